@@ -1,0 +1,157 @@
+"""How attributes become the columns of a utility function.
+
+Axes: r rows, f full columns (one for every level, and every pair of levels in an interaction),
+k coefficients. Every coding is X = Z A, with Z the full columns and A a matrix of contrasts, so
+A b lists every level's weight, and a change of reference is a linear map of the estimates.
+"""
+
+from collections.abc import Mapping, Sequence
+from functools import reduce
+from itertools import product
+from typing import Literal
+
+import numpy as np
+
+from preflab.core.record import Floats, Record
+
+Scheme = Literal["dummy", "effects"]
+
+
+class Factor(Record):
+    """A variable in the utility. Its raw values are numbers, or level numbers with -1 for none."""
+
+    name: str
+    title: str
+    role: Literal["attribute", "constant", "person"]
+    levels: tuple[str, ...] = ()  # none for a number
+    values: tuple[float, ...] = ()  # a number's levels as shown, or points across its range
+    average: tuple[float, ...] = (0.0,)  # its full columns, when other attributes are compared
+    unit: str = ""
+
+    @property
+    def width(self) -> int:
+        return len(self.levels) or 1
+
+    def expand(self, raw_r: Floats) -> Floats:
+        if self.levels:
+            return (raw_r[:, None] == np.arange(self.width)).astype(float)
+        return raw_r[:, None]
+
+
+class Coding(Record):
+    factors: tuple[Factor, ...]
+    terms: tuple[tuple[int, ...], ...]  # one factor for a main effect, two for an interaction
+    scheme: Scheme = "dummy"
+    reference: Mapping[str, str] = {}  # by factor; its first level unless given
+
+    @property
+    def attributes(self) -> list[int]:
+        return [index for index, factor in enumerate(self.factors) if factor.role == "attribute"]
+
+    def reference_of(self, factor: Factor) -> int:
+        return factor.levels.index(self.reference.get(factor.name, factor.levels[0]))
+
+    def is_effects(self, factor: Factor) -> bool:
+        return self.scheme == "effects" and factor.role == "attribute" and bool(factor.levels)
+
+    def expand(self, raw: Sequence[Floats]) -> Floats:
+        """Z (r, f), from each factor's raw values."""
+        return self._combine(
+            [f.expand(values) for f, values in zip(self.factors, raw, strict=True)]
+        )
+
+    def _combine(self, parts: Sequence[Floats]) -> Floats:
+        def cross(left: Floats, right: Floats) -> Floats:
+            return (left[:, :, None] * right[:, None]).reshape(len(left), -1)
+
+        return np.hstack([reduce(cross, (parts[index] for index in term)) for term in self.terms])
+
+    def _factor_contrasts(self, factor: Factor) -> Floats:
+        if not factor.levels:
+            return np.ones((1, 1))
+        contrasts = np.delete(np.eye(factor.width), self.reference_of(factor), axis=1)
+        if self.is_effects(factor):
+            contrasts[self.reference_of(factor)] = -1
+        return contrasts
+
+    def contrasts(self) -> Floats:
+        """A (f, k)."""
+        own = [self._factor_contrasts(factor) for factor in self.factors]
+        parts = [reduce(np.kron, (own[index] for index in term)) for term in self.terms]
+        ends = np.cumsum([part.shape for part in parts], axis=0)
+        contrasts_fk = np.zeros(ends[-1])
+        for part, (f, k) in zip(parts, ends, strict=True):
+            contrasts_fk[f - part.shape[0] : f, k - part.shape[1] : k] = part
+        return contrasts_fk
+
+    def columns(self) -> list["CodedColumn"]:
+        """A description of each full column."""
+        found = []
+        for number, term in enumerate(self.terms):
+            factors = [self.factors[index] for index in term]
+            for levels in product(*(factor.levels or ("",) for factor in factors)):
+                pairs = list(zip(factors, levels, strict=True))
+                omitted = [f for f, v in pairs if v and f.levels.index(v) == self.reference_of(f)]
+                found.append(
+                    CodedColumn(
+                        term=number,
+                        name=" × ".join(f"{f.name}_{v}" if v else f.name for f, v in pairs),
+                        title=self.term_title(number),
+                        level=" × ".join(filter(None, levels)) or _amount_label(factors),
+                        free=not omitted,
+                        zero=any(not self.is_effects(factor) for factor in omitted),
+                        categorical=any(levels),
+                    )
+                )
+        return found
+
+    def term_title(self, term: int) -> str:
+        return " × ".join(self.factors[index].title for index in self.terms[term])
+
+    def profiles(self, attribute: int) -> Floats:
+        """Z (levels, f) for each level of one attribute, with all else at its average."""
+        chosen = self.factors[attribute]
+        own = np.eye(chosen.width) if chosen.levels else np.array(chosen.values)[:, None]
+        parts = [np.tile(factor.average, (len(own), 1)) for factor in self.factors]
+        parts[attribute] = own
+        return self._combine(parts)
+
+
+class CodedColumn(Record):
+    term: int
+    name: str  # the `term` of the flat table
+    title: str
+    level: str
+    free: bool  # it has a coefficient of its own
+    zero: bool  # a dummy-coded reference, whose weight is 0 by definition
+    categorical: bool
+
+    @property
+    def label(self) -> str:
+        return f"{self.title} ({self.level})" if self.categorical else self.title
+
+
+def _amount_label(factors: Sequence[Factor]) -> str:
+    if len(factors) > 1:
+        return "Product"
+    if factors[0].role == "constant":
+        return "Constant"
+    return "1 against 0" if factors[0].values == (0, 1) else f"Per {factors[0].unit or 'unit'}"
+
+
+def recoding(old: Coding, new: Coding, products_ff: Floats) -> Floats | None:
+    """The map (k, k) from old coefficients to new, or None if the new coding is another model.
+
+    `products_ff` is Z'Z within tasks. The two differ when, say, an attribute is interacted with
+    age but the opt-out constant is not: the reference level then decides what the opt-out equals.
+    """
+    old_fk, new_fk = old.contrasts(), new.contrasts()
+    own_kk, cross_kk = new_fk.T @ products_ff @ new_fk, new_fk.T @ products_ff @ old_fk
+    scale_k1 = np.sqrt(np.maximum(np.diag(own_kk), 1e-300))[:, None]
+    solved_kk = np.linalg.lstsq(own_kk / scale_k1 / scale_k1.T, cross_kk / scale_k1, rcond=1e-12)[0]
+    total_k = np.diag(old_fk.T @ products_ff @ old_fk)
+    map_kk = solved_kk / scale_k1
+    if (total_k - (map_kk * cross_kk).sum(axis=0) > 1e-8 * total_k).any():
+        return None
+    # Rounding noise in place of a true zero would tie a coefficient to unrelated ones.
+    return np.where(np.abs(solved_kk) < 1e-9 * np.sqrt(total_k), 0.0, map_kk)

@@ -1,0 +1,69 @@
+"""The conditional logit: one set of preference weights for everyone."""
+
+from typing import Annotated, Literal
+
+from preflab.choice import methods
+from preflab.choice.estimate import LogitFit, fit_logit
+from preflab.choice.example import EXAMPLE_ROLES, simulated_answers
+from preflab.choice.guess import guess_roles
+from preflab.choice.prepare import ChoiceData, prepare
+from preflab.choice.report import LogitReport
+from preflab.choice.spec import ERROR_HELP, ERROR_LABELS, ChoiceSpec
+from preflab.core.analysis import Analysis, Example
+from preflab.core.progress import Progress
+from preflab.core.result import Result, Verdict, View
+from preflab.core.spec import Option
+
+NAME = "Conditional logit"
+
+
+class ConditionalLogitSpec(ChoiceSpec):
+    standard_errors: Annotated[
+        Literal["clustered", "robust", "hessian"],
+        Option("Standard errors", ERROR_HELP, labels=ERROR_LABELS, section="Estimation"),
+    ] = "clustered"
+
+
+def fit(data: ChoiceData, spec: ConditionalLogitSpec, progress: Progress) -> LogitFit:
+    return fit_logit(data, [1], None, spec.seed, spec.standard_errors, progress)
+
+
+def report(fitted: LogitFit, spec: ConditionalLogitSpec, view: View) -> Result:
+    parts = LogitReport(fitted, view, NAME)
+    sample, coding, sound = fitted.sample, parts.coded.coding, parts.opened.converged
+    summary = (
+        f"The model converged on {methods.sample_phrase(sample)}."
+        if sound
+        else "Some estimates do not exist for these data. The warnings say which, and what to do."
+    )
+    return Result(
+        NAME,
+        Verdict.of(parts.notes, summary, sound=sound),
+        parts.notes,
+        [
+            *parts.estimate_items(),
+            *parts.importance_items(),
+            parts.comparison.fit_table([NAME], "Checks"),
+            *parts.closing_items(),
+        ],
+        f"We analysed {methods.sample_phrase(sample)} with a conditional logit model (McFadden "
+        f"1974), fitted by maximum likelihood. {methods.utility_sentences(coding)} "
+        f"{methods.closing_sentences(coding, fitted.errors, spec.weights)}",
+        references=[methods.HAUBER, methods.MCFADDEN],
+        switches=parts.switches,
+    )
+
+
+ANALYSIS = Analysis(
+    spec_type=ConditionalLogitSpec,
+    fit_type=LogitFit,
+    check=lambda inputs, spec: prepare(inputs.data, spec),
+    fit=fit,
+    report=report,
+    guess=lambda inputs: ConditionalLogitSpec.parse(guess_roles(inputs.data)),
+    example=lambda: Example(
+        "Diabetes treatment choices (simulated)",
+        {"data": simulated_answers()},
+        ConditionalLogitSpec.parse(EXAMPLE_ROLES),
+    ),
+)

@@ -1,0 +1,162 @@
+"""Rows of a data set as answered choice tasks, with an account of those left out."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from preflab.choice.spec import ChoiceSpec
+from preflab.core.dataset import Dataset
+from preflab.core.flow import FlowStep
+from preflab.core.problem import Note, Problem, counted, listing, raise_any, refuse, warning
+from preflab.core.record import Bools, Floats, Ints
+from preflab.data.respondents import Respondents
+from preflab.numerics.grouping import distinct_rows
+
+Variable = tuple[Floats, tuple[str, ...]]
+
+MOST_OPTIONS = 100
+
+
+@dataclass(frozen=True)
+class Tasks:
+    """Axes: r rows, in order of respondent, task and alternative; t tasks; n respondents."""
+
+    data: Dataset  # the rows that are analysed, in that order
+    task_r: Ints
+    position_r: Ints
+    chosen_t: Ints  # the position of the option picked
+    person_t: Ints
+    ids: tuple[str, ...]
+    weights_n: Floats  # averaging 1
+    variables: Mapping[str, Variable]  # of the respondents, with no value missing
+    flow: tuple[FlowStep, ...]
+    notes: tuple[Note, ...]
+
+    @property
+    def count(self) -> int:
+        return len(self.person_t)
+
+    def per_task(self, flags_r: Bools) -> Ints:
+        return np.bincount(self.task_r[flags_r], minlength=self.count)
+
+
+def read_tasks(data: Dataset, spec: ChoiceSpec, person_variables: Sequence[str] = ()) -> Tasks:
+    people = Respondents.of(data, spec.respondent)
+    task_code_r, task_names = data.identifiers(spec.task)
+    task_r, member_t = distinct_rows([people.person_r, task_code_r])
+    person_t, chosen_r = people.person_r[member_t], data.binary(spec.chosen)
+    sizes_t = np.bincount(task_r)
+    picks_t = np.bincount(task_r[chosen_r == 1], minlength=len(sizes_t))
+    empty_t = np.bincount(task_r[np.isnan(chosen_r)], minlength=len(sizes_t)) == sizes_t
+    unanswered_t = (picks_t == 0) & (empty_t | spec.skip_unanswered)
+    alternative_r = data.categories(spec.alternative)[0] if spec.alternative else None
+
+    def problem(bad_t: Bools, cause: str, remedy: str) -> Iterator[Problem]:
+        if bad_t.any():
+            first = member_t[bad_t.argmax()]
+            place = (
+                f"Column '{spec.chosen}', first at respondent "
+                f"{people.ids[people.person_r[first]]}, task {task_names[task_code_r[first]]}"
+            )
+            tasks = counted(int(bad_t.sum()), "task has", "tasks have")
+            yield Problem(
+                f"{tasks} {cause}", place, remedy, tuple(data.rows[bad_t[task_r]].tolist())
+            )
+
+    check_roles = "Check that the Respondent and Task columns together identify one task"
+    raise_any(
+        [
+            *problem(
+                (picks_t == 0) & ~unanswered_t & (sizes_t > 1),
+                "no option marked as chosen.",
+                "Mark the option picked with 1. If 'neither' was picked, add a row for it. If the "
+                "task was skipped, tick 'Leave out tasks with no choice' (skip_unanswered).",
+            ),
+            *problem(
+                picks_t > 1,
+                "more than one option marked as chosen.",
+                f"{check_roles} and that no row is repeated, and keep a single 1 in each task.",
+            ),
+            *problem(
+                sizes_t > MOST_OPTIONS, f"more than {MOST_OPTIONS} options.", f"{check_roles}."
+            ),
+            *problem(
+                (sizes_t == 1) & ((sizes_t == 1).mean() > 0.5),
+                "only one row, but a choice needs a row for each option.",
+                f"{check_roles}. For yes/no tasks, add an opt-out row to each.",
+            ),
+            *problem(
+                _repeats_alternative(task_r, alternative_r) & (picks_t == 1),
+                f"the same '{spec.alternative}' on two rows.",
+                "Delete the repeated rows, or take that column out of the Alternative role.",
+            ),
+        ]
+    )
+
+    weights_n = people.weights(spec.weights)
+    variables = {name: people.variable(name) for name in person_variables}
+    reasons = {
+        "Task not answered": unanswered_t,
+        "Task with a single option": sizes_t == 1,
+        "Weight of zero": weights_n[person_t] == 0,
+        **{f"No value of '{name}'": np.isnan(v[0])[person_t] for name, v in variables.items()},
+    }
+    kept_t, flow, notes = _account(person_t, reasons)
+    rows = np.flatnonzero(kept_t[task_r])
+    keys = [task_r[rows]] if alternative_r is None else [alternative_r[rows], task_r[rows]]
+    rows = rows[np.lexsort(keys)]
+    kept_n, person_t = np.unique(person_t[kept_t], return_inverse=True)
+    sizes_t = sizes_t[kept_t]
+    task_r = np.repeat(np.arange(len(sizes_t)), sizes_t)
+    position_r = np.arange(len(rows)) - (np.cumsum(sizes_t) - sizes_t)[task_r]
+    return Tasks(
+        data=data.select(spec.used_columns()).take(rows),
+        task_r=task_r,
+        position_r=position_r,
+        chosen_t=position_r[chosen_r[rows] == 1],
+        person_t=person_t,
+        ids=tuple(people.ids[n] for n in kept_n.tolist()),
+        weights_n=weights_n[kept_n] / weights_n[kept_n].mean(),
+        variables={name: (values[kept_n], levels) for name, (values, levels) in variables.items()},
+        flow=flow,
+        notes=notes,
+    )
+
+
+def _repeats_alternative(task_r: Ints, alternative_r: Ints | None) -> Bools:
+    if alternative_r is None:
+        return np.zeros(task_r.max() + 1, dtype=bool)
+    _, member = distinct_rows([task_r, alternative_r])
+    return np.bincount(task_r[member]) < np.bincount(task_r)
+
+
+def _account(
+    person_t: Ints, reasons: Mapping[str, Bools]
+) -> tuple[Bools, tuple[FlowStep, ...], tuple[Note, ...]]:
+    """Apply each reason for leaving tasks out in turn."""
+
+    def size(kept_t: Bools) -> tuple[int, int]:
+        return int(np.count_nonzero(np.bincount(person_t[kept_t]))), int(kept_t.sum())
+
+    kept_t = np.ones(len(person_t), dtype=bool)
+    people, tasks = size(kept_t)
+    flow, losses = [FlowStep(label="In the data", respondents=people, tasks=tasks)], []
+    for label, dropped_t in reasons.items():
+        if (kept_t & dropped_t).any():
+            kept_t &= ~dropped_t
+            people_left, tasks_left = size(kept_t)
+            lost_people, lost_tasks = people - people_left, tasks - tasks_left
+            flow.append(FlowStep(label=label, respondents=-lost_people, tasks=-lost_tasks))
+            who = f"{counted(lost_people, 'respondent')} and " if lost_people else ""
+            losses.append(f"{who}{counted(lost_tasks, 'task')} ({label[0].lower()}{label[1:]})")
+            people, tasks = people_left, tasks_left
+    if not tasks:
+        raise refuse(
+            f"Nothing is left to analyse after leaving out {listing(losses)}.",
+            "The data",
+            "Check the columns' roles, and remove variables that are mostly empty.",
+        )
+    flow.append(FlowStep(label="Analysed", respondents=people, tasks=tasks))
+    notes = (warning(f"Left out: {'; '.join(losses)}."),) if losses else ()
+    return kept_t, tuple(flow), notes

@@ -1,0 +1,168 @@
+"""The utility function that a Spec asks for: its factors, terms and each row's raw values."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from preflab.choice.coding import Coding, Factor
+from preflab.choice.constants import Constants, find_constants, level_number
+from preflab.choice.spec import BUILT_IN, ChoiceSpec
+from preflab.choice.tasks import Tasks, Variable
+from preflab.core.dataset import fold
+from preflab.core.problem import Note, info, refuse, suggestion
+from preflab.core.record import Floats
+from preflab.data.respondents import read_variable
+
+_MOST_SHOWN_VALUES = 7
+
+
+@dataclass(frozen=True)
+class Utility:
+    coding: Coding
+    raw: list[Floats]  # by factor
+    unasked: str  # the name of a constant that PrefLab added on its own
+    notes: list[Note]
+
+
+def interacting_person_variables(spec: ChoiceSpec) -> list[str]:
+    own = {*spec.numeric, *spec.categorical, spec.opt_out, spec.status_quo, *BUILT_IN}
+    return [name for pair in spec.interactions for name in pair if name not in own]
+
+
+def read_utility(tasks: Tasks, spec: ChoiceSpec) -> Utility:
+    data = tasks.data
+    attributes = {
+        name: read_variable(data, name, name in spec.categorical)
+        for name in (*spec.numeric, *spec.categorical)
+    }
+    constants = find_constants(tasks, spec, attributes)
+    built = [
+        _attribute(tasks, name, variable, constants)
+        for name, variable in attributes.items()
+        if name not in constants.marks
+    ]
+    for name, (title, marked_r) in constants.marks.items():
+        built.append((Factor(name=name, title=title, role="constant"), marked_r.astype(float)))
+    if spec.constants:
+        built.append(_alternative_constants(tasks, spec, constants))
+    if not built:
+        raise refuse(
+            "The model has no attributes.",
+            "The settings 'numeric' and 'categorical'",
+            "Give at least one column the role of a numeric or categorical attribute.",
+        )
+    terms: list[tuple[int, ...]] = [(index,) for index in range(len(built))]
+    built += [_person(tasks, name) for name in dict.fromkeys(interacting_person_variables(spec))]
+    factors = tuple(factor for factor, _ in built)
+    terms += _interactions(spec, factors)
+    coding = Coding(
+        factors=factors,
+        terms=tuple(terms),
+        scheme=spec.coding,
+        reference=_references(spec, factors),
+    )
+    return Utility(coding, [raw for _, raw in built], constants.unasked, constants.notes)
+
+
+def _attribute(
+    tasks: Tasks, name: str, variable: Variable, constants: Constants
+) -> tuple[Factor, Floats]:
+    values_r, levels = variable
+    real_r, column = ~constants.opt_out_r, tasks.data.column(name)
+    if (empty_r := np.isnan(values_r) & real_r).any():
+        raise refuse(
+            f"The attribute '{name}' is empty on rows that are not an opt-out.",
+            f"Column '{name}'",
+            "Fill in the level that was shown. If these rows are an opt-out, say so under "
+            "'Opt-out rows'; if the attribute does not apply to them, enter 0.",
+            np.sort(tasks.data.rows[empty_r]),
+        )
+    shown = np.unique(values_r[real_r])
+    details = {"name": name, "title": column.title, "unit": column.unit, "role": "attribute"}
+    if levels:
+        # A level that only the opt-out has is no level.
+        raw_r = np.where(real_r, np.searchsorted(shown, values_r), -1).astype(float)
+        names = tuple(levels[int(code)] for code in shown)
+        average = (1 / len(names),) * len(names)
+        return Factor.model_validate(details | {"levels": names, "average": average}), raw_r
+    if np.nan_to_num(values_r[~real_r]).any():
+        constants.notes.append(
+            info(
+                f"The opt-out's values of '{name}' are not used. If that option really has "
+                "attribute levels, give it the role of a status quo instead."
+            )
+        )
+    values = shown if len(shown) <= _MOST_SHOWN_VALUES else np.linspace(shown[0], shown[-1], 5)
+    numeric = {"values": tuple(values.tolist()), "average": (float(values.mean()),)}
+    return Factor.model_validate(details | numeric), np.where(real_r, values_r, 0.0)
+
+
+def _alternative_constants(
+    tasks: Tasks, spec: ChoiceSpec, constants: Constants
+) -> tuple[Factor, Floats]:
+    codes_r = tasks.position_r
+    levels = tuple(str(position + 1) for position in range(codes_r.max() + 1))
+    if spec.alternative:
+        tasks.data.identifiers(spec.alternative)
+        codes_r, levels = tasks.data.categories(spec.alternative)
+    ordinary_r = ~constants.opt_out_r
+    for title, marked_r in constants.marks.values():
+        if title == "Status quo":
+            ordinary_r &= ~marked_r
+    shown = np.unique(codes_r[ordinary_r])
+    factor = Factor(
+        name="constant",
+        title="Alternative",
+        role="constant",
+        levels=tuple(levels[code] for code in shown),
+        average=(0.0,) * len(shown),
+    )
+    return factor, np.where(ordinary_r, np.searchsorted(shown, codes_r), -1).astype(float)
+
+
+def _person(tasks: Tasks, name: str) -> tuple[Factor, Floats]:
+    values_n, levels = tasks.variables[name]
+    if levels:
+        shown, codes_n = np.unique(values_n, return_inverse=True)
+        values_n, levels = codes_n.astype(float), tuple(levels[int(code)] for code in shown)
+    factor = Factor(name=name, title=tasks.data.column(name).title, role="person", levels=levels)
+    average = np.average(factor.expand(values_n), axis=0, weights=tasks.weights_n)
+    return factor.replace(average=tuple(average.tolist())), values_n[tasks.person_t[tasks.task_r]]
+
+
+def _interactions(spec: ChoiceSpec, factors: tuple[Factor, ...]) -> list[tuple[int, ...]]:
+    position = {factor.name: index for index, factor in enumerate(factors)}
+    for name, title in zip(BUILT_IN, ("Opt-out", "Status quo"), strict=True):
+        for index, factor in enumerate(factors):
+            if factor.role == "constant" and factor.title == title:
+                position.setdefault(name, index)
+    terms: dict[frozenset[int], tuple[int, ...]] = {}
+    for pair in spec.interactions:
+        place = f"The interaction of '{pair[0]}' and '{pair[1]}'"
+        for name in pair:
+            if name not in position:
+                raise refuse(f"The model has no '{name}'.", place, suggestion(name, position))
+        term = tuple(position[name] for name in pair)
+        if all(factors[index].role == "person" for index in term):
+            raise refuse(
+                "Neither variable is an attribute of the model.",
+                place,
+                "Pair an attribute with another attribute or with a respondent variable.",
+            )
+        terms.setdefault(frozenset(term), term)
+    return list(terms.values())
+
+
+def _references(spec: ChoiceSpec, factors: tuple[Factor, ...]) -> dict[str, str]:
+    categorical = {fold(factor.name): factor for factor in factors if factor.levels}
+    references = {}
+    for name, level in spec.reference.items():
+        if fold(name) not in categorical:
+            raise refuse(
+                f"A reference level is given for '{name}', which is not categorical in this model.",
+                "The setting 'reference'",
+                "Remove it, or make that column a categorical attribute.",
+            )
+        factor = categorical[fold(name)]
+        references[factor.name] = factor.levels[level_number(factor.levels, level, factor.name)]
+    return references

@@ -1,0 +1,212 @@
+"""A table of the user's data, and the only ways in which an analysis reads its columns."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any, Literal
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from preflab.core.problem import InputError, quoted, refuse, suggestion
+from preflab.core.record import Bools, Floats, Ints, Record
+
+Kind = Literal["numeric", "categorical", "identifier"]
+
+MOST_ROWS = 2_000_000
+MOST_COLUMNS = 5_000
+MOST_CELLS = 50_000_000
+
+_YES_NO = {
+    **dict.fromkeys(("1", "yes", "y", "true", "t", "chosen", "selected", "checked"), 1.0),
+    **dict.fromkeys(("0", "no", "n", "false", "f", "not chosen", "not selected", "unchecked"), 0.0),
+}
+_PLAIN_NUMBER = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d{1,2})?", re.ASCII)
+
+
+def fold(text: str) -> str:
+    """The form in which names and levels are compared: no letter case, no stray spaces."""
+    return " ".join(text.split()).casefold()
+
+
+def number_text(value: float) -> str:
+    return f"{value + 0.0:.15g}" if abs(value) < 1e15 else f"{value:.0f}"
+
+
+def natural_key(text: str) -> tuple[Any, ...]:
+    """Sorts 'level 2' before 'level 10'."""
+    if _PLAIN_NUMBER.fullmatch(text):
+        return ("", float(text))
+    parts = re.split(r"([0-9]+(?:\.[0-9]+)?)", fold(text))
+    return tuple(float(part) if index % 2 else part for index, part in enumerate(parts))
+
+
+class Column(Record):
+    """Numbers (`cells` are floats, NaN if empty) or text (`cells` index `texts`, -1 if empty)."""
+
+    name: str
+    kind: Kind
+    cells: Floats | Ints
+    texts: tuple[str, ...] | None = None  # in the order of the levels
+    label: str = ""
+    unit: str = ""
+
+    @property
+    def title(self) -> str:
+        return self.label or self.name
+
+    @property
+    def missing(self) -> Bools:
+        return np.isnan(self.cells) if self.texts is None else self.cells < 0
+
+    def text(self, index: int) -> str:
+        cell = self.cells[index]
+        if self.texts is None:
+            return "" if np.isnan(cell) else number_text(float(cell))
+        return "" if cell < 0 else self.texts[int(cell)]
+
+    def coded(self) -> tuple[Ints, tuple[str, ...]]:
+        """Each row's position among the distinct values that occur (-1 if empty), and those."""
+        present = ~self.missing
+        distinct, positions = np.unique(self.cells[present], return_inverse=True)
+        codes = np.full(len(present), -1, dtype=np.intp)
+        codes[present] = positions
+        if self.texts is None:
+            return codes, tuple(map(number_text, distinct.tolist()))
+        return codes, tuple(self.texts[index] for index in distinct.tolist())
+
+    def as_floats(self) -> tuple[Floats, Bools]:
+        """The values as numbers, yes and no as 1 and 0; and which rows hold other text."""
+        if self.texts is None:
+            return np.asarray(self.cells, dtype=float), np.zeros(len(self.cells), dtype=bool)
+        values = [float(t) if _PLAIN_NUMBER.fullmatch(t) else np.nan for t in self.texts]
+        if all(value in (0, 1) or np.isnan(value) for value in values):
+            values = [_YES_NO.get(fold(t), v) for t, v in zip(self.texts, values, strict=True)]
+        numbers = np.array([*values, np.nan])[self.cells.astype(np.intp)]
+        return numbers, np.isnan(numbers) & ~self.missing
+
+    @property
+    def is_binary(self) -> bool:
+        numbers, stray = self.as_floats()
+        present = numbers[~np.isnan(numbers)]
+        return bool(present.size and not stray.any() and ((present == 0) | (present == 1)).all())
+
+    @staticmethod
+    def of(name: str, values: ArrayLike | Sequence[Any], **details: Any) -> "Column":
+        """A column from numbers (NaN is empty) or from text ('' and None are empty)."""
+        array = np.asarray(values)
+        if array.dtype.kind in "biuf":
+            return Column(name=name, cells=array.astype(float), **{"kind": "numeric", **details})
+        words = ["" if value is None else str(value) for value in array.tolist()]
+        texts = details.pop("texts", None) or sorted(set(words) - {""}, key=natural_key)
+        position = {text: index for index, text in enumerate(texts)} | {"": -1}
+        cells = np.array([position[word] for word in words], dtype=np.int32)
+        return Column(
+            name=name, cells=cells, texts=tuple(texts), **{"kind": "categorical", **details}
+        )
+
+
+class Dataset(Record):
+    columns: tuple[Column, ...]
+    rows: Ints  # each row's number in the user's file, for messages
+
+    @staticmethod
+    def of(columns: Mapping[str, Any] | Iterable[Column]) -> "Dataset":
+        """A data set built in code, from columns or from a mapping of names to values."""
+        if isinstance(columns, Mapping):
+            columns = [Column.of(name, values) for name, values in columns.items()]
+        built = tuple(columns)
+        return Dataset(columns=built, rows=np.arange(len(built[0].cells)) + 2)
+
+    @property
+    def size(self) -> int:
+        return len(self.rows)
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        return tuple(column.name for column in self.columns)
+
+    def column(self, name: str) -> Column:
+        """The column of that name, whatever its letter case unless that is ambiguous."""
+        matches = [column for column in self.columns if column.name == name] or [
+            column for column in self.columns if fold(column.name) == fold(name)
+        ]
+        if len(matches) > 1:
+            raise refuse(
+                f"'{name}' could mean {quoted(column.name for column in matches)}.",
+                "The data's column names",
+                "Write the name exactly as it stands in the data.",
+            )
+        if not matches:
+            raise refuse(
+                f"The data have no column called '{name}'.",
+                "The data's column names",
+                suggestion(name, self.names),
+            )
+        return matches[0]
+
+    def numbers(self, name: str) -> Floats:
+        """The column as numbers, NaN where empty. A stray word is an error, with its rows."""
+        numbers, stray = self.column(name).as_floats()
+        if stray.any():
+            raise self.bad_cells(
+                name,
+                stray,
+                "A column that should hold numbers holds",
+                "Correct or empty these cells, or use the column as a categorical variable.",
+            )
+        return numbers
+
+    def binary(self, name: str) -> Floats:
+        """The column as 1, 0 and NaN."""
+        numbers, stray = self.column(name).as_floats()
+        bad = stray | ((numbers != 0) & (numbers != 1) & ~np.isnan(numbers))
+        if bad.any():
+            raise self.bad_cells(
+                name,
+                bad,
+                "A column that should hold only 1 and 0 (or yes and no) holds",
+                "Recode these cells as 1 or 0, or choose another column.",
+            )
+        return numbers
+
+    def categories(self, name: str) -> tuple[Ints, tuple[str, ...]]:
+        """Level numbers (-1 where empty) and level names. Letter case makes no new level."""
+        codes, texts = self.column(name).coded()
+        counts = np.bincount(codes[codes >= 0], minlength=len(texts))
+        spellings: dict[str, Counter[str]] = {}
+        for text, count in zip(texts, counts.tolist(), strict=True):
+            spellings.setdefault(fold(text), Counter())[text] = count
+        position = {key: index for index, key in enumerate(spellings)}
+        merged = np.array([*(position[fold(text)] for text in texts), -1])
+        return merged[codes], tuple(found.most_common(1)[0][0] for found in spellings.values())
+
+    def identifiers(self, name: str) -> tuple[Ints, tuple[str, ...]]:
+        """Each row's position among the distinct identifiers, and those. None may be empty."""
+        codes, texts = self.column(name).coded()
+        if (codes < 0).any():
+            raise refuse(
+                "An identifier is empty.",
+                f"Column '{name}'",
+                "Fill in the identifier on every row, or delete these rows.",
+                self.rows[codes < 0],
+            )
+        return codes, texts
+
+    def bad_cells(self, name: str, bad: Bools, cause: str, remedy: str) -> InputError:
+        """An error that quotes the offending values after `cause`, and lists their rows."""
+        column = self.column(name)
+        values = dict.fromkeys(column.text(int(i))[:40] for i in np.flatnonzero(bad)[:200])
+        return refuse(f"{cause} {quoted(values, 4)}.", f"Column '{name}'", remedy, self.rows[bad])
+
+    def take(self, rows: Bools | Ints) -> "Dataset":
+        columns = tuple(c.model_copy(update={"cells": c.cells[rows]}) for c in self.columns)
+        return Dataset(columns=columns, rows=self.rows[rows])
+
+    def select(self, names: Iterable[str]) -> "Dataset":
+        return Dataset(columns=tuple(map(self.column, dict.fromkeys(names))), rows=self.rows)
+
+    def with_column(self, column: Column) -> "Dataset":
+        """Replace the column of the same name, or add it at the end."""
+        columns = {existing.name: existing for existing in self.columns} | {column.name: column}
+        return Dataset(columns=tuple(columns.values()), rows=self.rows)

@@ -1,0 +1,1 @@
+"""Reading and preparing tables of data."""

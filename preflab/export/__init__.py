@@ -1,0 +1,1 @@
+"""Writers of a Result. They know nothing of particular models."""

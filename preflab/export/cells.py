@@ -1,0 +1,146 @@
+"""Writing cells of a workbook, such that the user's text can never become a formula or a date."""
+
+import math
+import re
+from copy import copy
+from dataclasses import dataclass
+from typing import Any
+
+from openpyxl import Workbook
+from openpyxl.cell.cell import Cell
+from openpyxl.styles import Alignment, Border, Font, PatternFill, Side
+from openpyxl.utils import get_column_letter
+from openpyxl.worksheet.hyperlink import Hyperlink
+from openpyxl.worksheet.properties import PageSetupProperties
+
+from preflab.core.sheet import Formula
+
+ACCENT = "1F5FA8"
+MUTED = "595959"
+_UNWRITABLE = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
+_MOST_CHARACTERS = 32_767
+
+
+def writable(text: str) -> str:
+    return _UNWRITABLE.sub(" ", text)[:_MOST_CHARACTERS]
+
+
+@dataclass(frozen=True)
+class Look:
+    size: int = 11
+    bold: bool = False
+    italic: bool = False
+    colour: str = "000000"
+    fill: str = ""
+    align: str = "general"
+    wrap: bool = False
+    above: bool = False  # a rule
+    below: bool = False
+    underline: bool = False
+    format: str = "General"
+
+
+PLAIN = Look()
+TITLE = Look(size=13, bold=True)
+HEADING = Look(bold=True, below=True)
+NOTE = Look(size=10, colour=MUTED, wrap=True)
+
+
+class Book:
+    """A workbook whose sheets get legal, distinct names and share their cell styles."""
+
+    def __init__(self) -> None:
+        self.workbook = Workbook()
+        self.workbook.remove(self.workbook.worksheets[0])
+        self.styles: dict[tuple[Look, bool], Any] = {}
+
+    def page(self, title: str) -> "Page":
+        name = " ".join(re.sub(r"[\[\]:*?/\\']", " ", writable(title)).split()) or "Sheet"
+        if len(name) > 31:
+            name = name.split(",")[0]
+        if len(name) > 31:
+            name = name[:32].rsplit(" ", 1)[0][:31]
+        taken = {existing.casefold() for existing in self.workbook.sheetnames} | {"history"}
+        numbered = (f"{name[:26]} ({number})" for number in range(2, len(taken) + 2))
+        if name.casefold() in taken:
+            name = next(other for other in numbered if other.casefold() not in taken)
+        return Page(self, name)
+
+
+class Page:
+    def __init__(self, book: Book, name: str) -> None:
+        self._styles = book.styles
+        self.name = name
+        self.sheet: Any = book.workbook.create_sheet(name)
+        self.sheet.sheet_view.showGridLines = False
+        self.sheet.sheet_properties.pageSetUpPr = PageSetupProperties(fitToPage=True)
+        self.sheet.page_setup.fitToHeight = 0
+        self.sheet.page_setup.paperSize = self.sheet.PAPERSIZE_A4
+        self._widths: dict[int, float] = {}
+
+    def put(self, row: int, column: int, value: object, look: Look = PLAIN) -> Cell:
+        cell: Any = self.sheet.cell(row, column)
+        if isinstance(value, Formula):
+            cell.value = f"={value.text}"
+        elif isinstance(value, str):
+            if value:
+                cell.value = writable(value)
+                cell.data_type = "s"
+        elif not isinstance(value, float) or math.isfinite(value):
+            cell.value = value
+        # The quote prefix keeps text as text even when someone edits the cell.
+        guarded = isinstance(value, str) and bool(value) and not value[0].isalpha()
+        if (look, guarded) in self._styles:
+            cell._style = copy(self._styles[look, guarded])
+        else:
+            _apply(cell, look, guarded)
+            self._styles[look, guarded] = copy(cell._style)
+        return cell
+
+    def paragraph(self, row: int, last_column: int, text: str, look: Look = NOTE) -> None:
+        """Wrapped text across the first columns. Excel does not size a merged row by itself."""
+        self.put(row, 1, text, look)
+        if last_column > 1:
+            self.sheet.merge_cells(
+                start_row=row, end_row=row, start_column=1, end_column=last_column
+            )
+        self.fit_height(row, text, sum(map(self.width, range(1, last_column + 1))), look)
+
+    def fit_height(self, row: int, text: str, width: float, look: Look = PLAIN) -> None:
+        lines = math.ceil(len(text) * look.size / 11 / max(width, 1) * 1.02 + 0.1)
+        height = min(409.0, max(1, lines) * (look.size + 4.0))
+        self.sheet.row_dimensions[row].height = max(
+            height, self.sheet.row_dimensions[row].height or 0
+        )
+
+    def link(self, row: int, column: int, text: str, target: "Page") -> None:
+        cell = self.put(row, column, text, Look(colour=ACCENT, underline=True))
+        cell.hyperlink = Hyperlink(ref=cell.coordinate, location=f"'{target.name}'!A1")
+
+    def width(self, column: int) -> float:
+        return self._widths.get(column, 8.43)
+
+    def set_width(self, column: int, width: float) -> None:
+        self._widths[column] = width
+        self.sheet.column_dimensions[get_column_letter(column)].width = width
+
+    def landscape(self) -> None:
+        self.sheet.page_setup.orientation = "landscape"
+
+
+def _apply(cell: Any, look: Look, guarded: bool) -> None:
+    rule = Side(style="thin")
+    cell.font = Font(
+        name="Calibri",
+        size=look.size,
+        bold=look.bold,
+        italic=look.italic,
+        color=look.colour,
+        underline="single" if look.underline else None,
+    )
+    cell.alignment = Alignment(horizontal=look.align, vertical="top", wrap_text=look.wrap)
+    cell.border = Border(top=rule if look.above else None, bottom=rule if look.below else None)
+    cell.number_format = look.format
+    cell.quotePrefix = guarded
+    if look.fill:
+        cell.fill = PatternFill("solid", fgColor=look.fill)

@@ -1,0 +1,232 @@
+"""A figure as a native, editable Excel chart, above the numbers that it draws."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from openpyxl.chart import BarChart, LineChart, Reference, ScatterChart
+from openpyxl.chart.data_source import AxDataSource, NumDataSource, NumRef, StrRef
+from openpyxl.chart.error_bar import ErrorBars
+from openpyxl.chart.label import DataLabelList
+from openpyxl.chart.legend import LegendEntry
+from openpyxl.chart.series import Series as ChartSeries
+from openpyxl.chart.series import SeriesLabel, XYSeries
+from openpyxl.chart.shapes import GraphicalProperties
+from openpyxl.drawing.line import LineProperties
+from openpyxl.drawing.text import CharacterProperties, ParagraphProperties
+
+from preflab.core.figure import Axis, Figure, Series
+from preflab.core.record import Floats
+from preflab.export.cells import HEADING, TITLE, Look, Page, writable
+
+_CHART_ROWS = 26
+_MARKERS = ("circle", "square", "triangle", "diamond")
+
+
+@dataclass
+class _Numbers:
+    """Writes columns under the chart, and gives back their ranges."""
+
+    page: Page
+    top: int
+    column: int = 0
+
+    def add(self, title: str, values: Any, number_format: str = "0.000") -> str:
+        self.column += 1
+        is_text = any(isinstance(value, str) for value in values)
+        self.page.set_width(self.column, 30 if is_text else max(12, min(len(title) + 2, 24)))
+        self.page.put(self.top, self.column, title, HEADING)
+        look = Look(format=number_format)
+        for row, value in enumerate(values if is_text else np.asarray(values).tolist(), start=1):
+            self.page.put(self.top + row, self.column, value, look)
+        last = self.top + max(len(values), 1)
+        return str(Reference(self.page.sheet, self.column, self.top + 1, self.column, last))
+
+
+def write_chart(page: Page, figure: Figure) -> None:
+    page.put(1, 1, figure.title, TITLE)
+    page.put(2, 1, figure.note, Look(size=10, colour="595959"))
+    page.landscape()
+    numbers = _Numbers(page, _CHART_ROWS + 4)
+    by_category = bool(figure.x.categories) or any(s.kind == "bars" for s in figure.series)
+    chart = _category_chart(figure, numbers) if by_category else _scatter_chart(figure, numbers)
+    _dress_axis(chart.x_axis, figure.x, by_category)
+    _dress_axis(chart.y_axis, figure.y, False)
+    named = sum(bool(series.name) for series in figure.series)
+    if named > 1:
+        chart.legend.position, chart.legend.overlay = "b", False
+    else:
+        chart.legend = None
+    chart.height, chart.width = 13, 15 if figure.square else 24
+    chart.roundedCorners, chart.display_blanks = False, "gap"
+    page.sheet.add_chart(chart, "A3")
+
+
+def _category_chart(figure: Figure, numbers: _Numbers) -> Any:
+    """Excel joins neighbouring categories, so an empty one goes between groups."""
+    places = np.arange(len(figure.x.categories), dtype=float)
+    names = list(figure.x.categories)
+    if not names:
+        every_x = np.concatenate([s.x for s in figure.series if s.kind == "bars"])
+        places = np.unique(every_x[np.isfinite(every_x)])
+        names = [f"{place:.4g}" for place in places]
+    groups = list(figure.x.groups) or [""] * len(names)
+    labels, slots = [], []
+    for index, (group, name) in enumerate(zip(groups, names, strict=True)):
+        if index and group != groups[index - 1]:
+            labels.append(" ")
+        slots.append(len(labels))
+        labels.append(f"{group}: {name}" if group else name)
+    categories = AxDataSource(strRef=StrRef(f=numbers.add(figure.x.label or "Category", labels)))
+
+    def spread(series: Series, values: Floats) -> Floats:
+        known = np.isfinite(series.x)
+        spread_out = np.full(len(labels), np.nan)
+        if figure.x.categories or series.kind == "bars":
+            nearest = np.abs(series.x[known, None] - places).argmin(axis=1)
+            spread_out[np.array(slots)[nearest]] = values[known]
+        else:
+            spread_out[slots] = np.interp(places, series.x[known], values[known], np.nan, np.nan)
+        return spread_out
+
+    bars, lines = BarChart(), LineChart()
+    only_bars = all(series.kind == "bars" for series in figure.series)
+    bars.type = "bar" if figure.horizontal and only_bars else "col"
+    bars.gapWidth = 60 if figure.x.categories else 5
+    for index, series in enumerate(figure.series):
+        if series.kind == "text":
+            continue
+        drawn: Any = ChartSeries(idx=index, order=index, cat=categories)
+        y, low, high = (
+            v if v is None else spread(series, v) for v in (series.y, series.low, series.high)
+        )
+        assert y is not None
+        drawn.val = _values(drawn, series, numbers, y, low, high, figure.y)
+        for title, quartile in zip(("Q1", "Q3"), series.box or (), strict=False):
+            numbers.add(f"{series.name} {title}".strip(), spread(series, quartile))
+        _dress_series(drawn, series, figure.colour(index), index)
+        (bars if series.kind == "bars" else lines).series.append(drawn)
+    if bars.type == "bar":
+        bars.x_axis.scaling.orientation = "maxMin"
+        bars.y_axis.crosses = "max"
+    if bars.series and lines.series:
+        bars += lines
+    return bars if bars.series else lines
+
+
+def _scatter_chart(figure: Figure, numbers: _Numbers) -> Any:
+    chart: Any = ScatterChart()
+    chart.scatterStyle = "lineMarker"
+    unnamed = []
+    x_range = ""
+    previous_x: Floats = np.empty(0)
+    for index, series in enumerate(figure.series):
+        for part in _single_points(series) if series.kind == "text" else [series]:
+            if not np.array_equal(part.x, previous_x, equal_nan=True):
+                x_range, previous_x = numbers.add(figure.x.label or "x", part.x, "General"), part.x
+            place = len(chart.series)
+            drawn: Any = XYSeries(
+                idx=place, order=place, xVal=AxDataSource(numRef=NumRef(f=x_range))
+            )
+            drawn.yVal = _values(drawn, part, numbers, part.y, part.low, part.high, figure.y)
+            _dress_series(drawn, part, figure.colour(index), index)
+            chart.series.append(drawn)
+            if not series.name or series.kind == "text":
+                unnamed.append(LegendEntry(idx=place, delete=True))
+    chart.legend.legendEntry = unnamed
+    if figure.x.integer:
+        every_x = np.concatenate([series.x for series in figure.series])
+        least, most = np.nanmin(every_x), np.nanmax(every_x)
+        chart.x_axis.scaling.min, chart.x_axis.scaling.max = least, most
+        chart.x_axis.majorUnit = 1 if most - least <= 20 else None
+    every_y = np.concatenate([series.y for series in figure.series])
+    # Excel starts an axis at zero unless the values are within a sixth of each other.
+    if (
+        np.isfinite(every_y).any()
+        and (least := np.nanmin(every_y)) > np.ptp(every_y[np.isfinite(every_y)]) > 0
+    ):
+        unit = 10 ** np.floor(np.log10(np.nanmax(every_y) - least))
+        if all(series.low is None for series in figure.series):
+            chart.y_axis.scaling.min = float(np.floor(least / unit) * unit)
+    return chart
+
+
+def _single_points(series: Series) -> list[Series]:
+    """Excel can label a point only with its series' name."""
+    return [
+        Series(label, "text", series.x[i : i + 1], series.y[i : i + 1])
+        for i, label in enumerate(series.labels)
+    ]
+
+
+def _values(
+    drawn: Any,
+    series: Series,
+    numbers: _Numbers,
+    y: Floats,
+    low: Floats | None,
+    high: Floats | None,
+    axis: Axis,
+) -> NumDataSource:
+    name = series.name or axis.label or "Value"
+    number_format = "0.0%" if axis.percent else "0.000"
+    drawn.tx = SeriesLabel(v=writable(name))
+    source = NumDataSource(numRef=NumRef(f=numbers.add(name, y, number_format)))
+    if low is not None and high is not None:
+        minus = numbers.add("Bar below", y - low, number_format)
+        plus = numbers.add("Bar above", high - y, number_format)
+        drawn.errBars = ErrorBars(
+            errDir="y",
+            errValType="cust",
+            noEndCap=True,
+            minus=NumDataSource(numRef=NumRef(f=minus)),
+            plus=NumDataSource(numRef=NumRef(f=plus)),
+        )
+    return source
+
+
+def _dress_series(drawn: Any, series: Series, colour: str, index: int) -> None:
+    colour = colour.removeprefix("#")
+    if drawn.errBars is not None:
+        bar_colour = "404040" if series.kind == "bars" else colour
+        drawn.errBars.spPr = GraphicalProperties(ln=LineProperties(solidFill=bar_colour, w=9525))
+    if series.kind == "bars":
+        drawn.spPr = GraphicalProperties(solidFill=colour)
+        drawn.invertIfNegative = False
+        return
+    line = LineProperties(solidFill=colour, w=19050, prstDash="dash" if series.dashed else None)
+    joined = series.kind in ("line", "linked")
+    drawn.spPr = GraphicalProperties(ln=line if joined else LineProperties(noFill=True))
+    drawn.smooth = False
+    if series.kind in ("line", "text"):
+        drawn.marker.symbol = "none"
+    else:
+        drawn.marker.symbol = _MARKERS[index % len(_MARKERS)]
+        drawn.marker.size = 6 if len(series.x) < 200 else 3
+        drawn.marker.spPr = GraphicalProperties(
+            solidFill=colour, ln=LineProperties(solidFill=colour)
+        )
+    if series.kind == "text":
+        drawn.dLbls = DataLabelList(
+            dLblPos="ctr", showSerName=True, showVal=False, showCatName=False, showLegendKey=False
+        )
+
+
+def _dress_axis(drawn: Any, axis: Axis, categorical: bool) -> None:
+    drawn.delete = axis.hidden
+    drawn.tickLblPos = "low" if drawn.crosses != "max" else "nextTo"
+    drawn.spPr = GraphicalProperties(ln=LineProperties(solidFill="808080"))
+    if axis.label and not axis.hidden:
+        drawn.title = writable(axis.label)
+        drawn.title.overlay = False
+        plain = ParagraphProperties(defRPr=CharacterProperties(sz=1000, b=False))
+        drawn.title.tx.rich.p[0].pPr = plain
+    if categorical or axis.hidden or axis.integer:
+        drawn.majorGridlines = None
+    else:
+        drawn.majorGridlines.spPr = GraphicalProperties(ln=LineProperties(solidFill="E5E5E5"))
+    if not categorical:
+        drawn.number_format = "0%" if axis.percent else "General"
+        drawn.numFmt.sourceLinked = False
+        if axis.limits:
+            drawn.scaling.min, drawn.scaling.max = axis.limits

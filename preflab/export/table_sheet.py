@@ -1,0 +1,76 @@
+"""A table on a sheet of its own, laid out as in a journal, with unrounded numbers."""
+
+from dataclasses import replace
+from functools import cache
+
+from preflab.core.table import Field, Table
+from preflab.export.cells import TITLE, Look, Page
+
+_WIDEST = 48
+_NOTE_WIDTH = 70
+
+
+def write_table(page: Page, table: Table, caution: str) -> None:
+    fields, spans = table.shown, table.spans()
+    for column, field in enumerate(fields, start=1):
+        longest = max((len(field.text(row)) for row in range(min(table.size, 300))), default=0)
+        page.set_width(column, min(_WIDEST, max(longest, len(field.title), 6) + 3))
+    for title, first, last in spans:
+        lack = len(title) + 3 - sum(page.width(c + 1) for c in range(first, last + 1))
+        for column in range(first + 1, last + 2) if lack > 0 else ():
+            page.set_width(column, page.width(column) + lack / (last - first + 1))
+    last_column = len(fields)
+    while sum(map(page.width, range(1, last_column + 1))) < _NOTE_WIDTH:
+        last_column += 1
+    if sum(map(page.width, range(1, last_column + 1))) > 100:
+        page.landscape()
+
+    page.put(1, 1, table.title, TITLE)
+    if caution:
+        page.paragraph(2, last_column, caution, Look(size=10, colour="9C4A00", wrap=True))
+    header = 4 if spans else 3
+    for column, field in enumerate(fields, start=1):
+        align = "left" if field.style == "text" else "right"
+        if spans:
+            page.put(3, column, None, Look(above=True, below=bool(field.span)))
+        page.put(
+            header, column, field.title, Look(bold=True, above=not spans, below=True, align=align)
+        )
+    for title, first, last in spans:
+        page.put(3, first + 1, title, Look(bold=True, above=True, below=True, align="center"))
+        if last > first:
+            page.sheet.merge_cells(
+                start_row=3, end_row=3, start_column=first + 1, end_column=last + 1
+            )
+    for column, field in enumerate(fields, start=1):
+        for row in range(table.size):
+            value = field.cell(row)
+            look = _look(_format(field, row), field.style == "text", row in field.bold)
+            if row == table.size - 1:
+                look = replace(look, below=True)
+            if isinstance(value, bool) or field.is_repeat(row):
+                value = field.text(row)
+            elif isinstance(value, str) and len(value) > _WIDEST:
+                look = replace(look, wrap=True)
+                page.fit_height(header + 1 + row, value, _WIDEST)
+            page.put(header + 1 + row, column, value, look)
+    if table.note:
+        page.paragraph(header + table.size + 1, last_column, f"Note. {table.note}")
+    page.sheet.freeze_panes = f"A{header + 1}"
+    page.sheet.print_title_rows = f"3:{header}"
+
+
+@cache
+def _look(number_format: str, is_text: bool, bold: bool) -> Look:
+    return Look(format=number_format, bold=bold, align="left" if is_text else "right")
+
+
+def _format(field: Field, row: int) -> str:
+    value = field.cell(row)
+    if field.style == "text" or not isinstance(value, int | float):
+        return "General"
+    if field.style == "p":
+        return '[<0.001]"< .001";.000'
+    decimals = field.decimals(value)
+    digits = "#,##0" + ("." + "0" * decimals if decimals else "") + "%" * (field.style == "percent")
+    return f"{digits};\\−{digits}"

@@ -1,0 +1,1 @@
+"""General numerical methods, free of any one model."""

@@ -1,0 +1,152 @@
+"""Estimates with their covariance: the delta method, intervals and Wald tests.
+
+Axes: p estimates, f directions in which the likelihood is flat, m derived quantities.
+"""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import special
+
+from preflab.core.record import Bools, Floats, Record
+from preflab.numerics.optimise import FLAT, Peak
+
+Z95 = float(special.ndtri(0.975))
+
+
+class Estimates(Record):
+    """Quantities that the data do not determine read as NaN, and so does all that uses them."""
+
+    point_p: Floats  # as the optimiser left them, undetermined ones included
+    covariance_pp: Floats
+    flat_pf: Floats  # how each moves along the flat directions
+    metric_pp: Floats  # the covariance if every scaled parameter had variance 1: a yardstick
+
+    @staticmethod
+    def of(values_p: Floats, covariance_pp: Floats) -> "Estimates":
+        flat_pf = np.zeros((len(values_p), 0))
+        return Estimates(
+            point_p=values_p, covariance_pp=covariance_pp, flat_pf=flat_pf, metric_pp=covariance_pp
+        )
+
+    @staticmethod
+    def at(peak: Peak, score_products_pp: Floats | None = None) -> "Estimates":
+        """The inverse information, or the sandwich if the scores' summed products are given."""
+        curvatures_p, axes_pp = np.linalg.eigh(peak.information_pp)
+        firm_p = curvatures_p > FLAT
+        covariance_pp = (axes_pp[:, firm_p] / curvatures_p[firm_p]) @ axes_pp[:, firm_p].T
+        if score_products_pp is not None:
+            covariance_pp = covariance_pp @ score_products_pp @ covariance_pp
+        return Estimates(
+            point_p=peak.theta_p,
+            covariance_pp=covariance_pp,
+            flat_pf=axes_pp[:, ~firm_p],
+            metric_pp=np.eye(len(firm_p)),
+        )
+
+    @property
+    def undetermined(self) -> Bools:
+        return (self.flat_pf**2).sum(axis=1) > 1e-6 * np.abs(np.diag(self.metric_pp)) + 1e-300
+
+    @property
+    def values(self) -> Floats:
+        return np.where(self.undetermined, np.nan, self.point_p)
+
+    @property
+    def se(self) -> Floats:
+        """NaN also for a quantity that is fixed, such as a reference level."""
+        variance_p = np.diag(self.covariance_pp)
+        return np.sqrt(np.where(self.undetermined | ~(variance_p > 0), np.nan, variance_p))
+
+    @property
+    def p_values(self) -> Floats:
+        return 2 * special.ndtr(-np.abs(self.values / self.se))
+
+    def interval(self) -> tuple[Floats, Floats]:
+        return self.values - Z95 * self.se, self.values + Z95 * self.se
+
+    def share_interval(self) -> tuple[Floats, Floats]:
+        """A 95% interval for proportions, symmetric in the log odds so that it stays in 0 to 1."""
+        share_p = np.clip(self.values, 1e-12, 1 - 1e-12)
+        centre_p, half_p = special.logit(share_p), Z95 * self.se / (share_p * (1 - share_p))
+        return special.expit(centre_p - half_p), special.expit(centre_p + half_p)
+
+    def derive(self, values_m: Floats, jacobian_mp: Floats) -> "Estimates":
+        """The delta method, given a function's values and derivatives."""
+        return Estimates(
+            point_p=values_m,
+            covariance_pp=jacobian_mp @ self.covariance_pp @ jacobian_mp.T,
+            flat_pf=jacobian_mp @ self.flat_pf,
+            metric_pp=jacobian_mp @ self.metric_pp @ jacobian_mp.T,
+        )
+
+    def linear(self, contrasts_mp: Floats) -> "Estimates":
+        return self.derive(contrasts_mp @ self.point_p, contrasts_mp)
+
+    def pick(self, which: slice | NDArray[Any] | list[int]) -> "Estimates":
+        return Estimates(
+            point_p=self.point_p[which],
+            covariance_pp=self.covariance_pp[which][:, which],
+            flat_pf=self.flat_pf[which],
+            metric_pp=self.metric_pp[which][:, which],
+        )
+
+    def apply(self, function: Callable[[Floats], Floats]) -> "Estimates":
+        """The delta method for any function from (p) to (m), by central differences."""
+        steps_p = 1e-5 * np.nan_to_num(self.se) + 1e-7 * np.abs(self.point_p)
+        steps_p = np.where(steps_p > 0, steps_p, 1e-9)
+        slopes = [
+            (function(self.point_p + step_p) - function(self.point_p - step_p)) / (2 * step_p.sum())
+            for step_p in np.diag(steps_p)
+        ]
+        return self.derive(function(self.point_p), np.column_stack(slopes))
+
+    def wald(self) -> tuple[float, int, float]:
+        """Chi-square, degrees of freedom and p of the test that all the quantities are zero."""
+        size, se_p = len(self.point_p), self.se
+        if not size or np.isnan(se_p).any():
+            return np.nan, size, np.nan
+        spread_p, axes_pp = np.linalg.eigh(self.covariance_pp / np.outer(se_p, se_p))
+        if spread_p[0] < 1e-10:
+            return np.nan, size, np.nan
+        statistic = float((((self.point_p / se_p) @ axes_pp) ** 2 / spread_p).sum())
+        return statistic, size, float(special.chdtrc(size, statistic))
+
+
+def information_criteria(log_likelihood: float, parameters: int, size: float) -> dict[str, float]:
+    """Each is -2 LL plus a penalty per parameter; `size` is the N in the penalty."""
+    penalties = {
+        "aic": 2.0,
+        "aic3": 3.0,
+        "bic": np.log(size),
+        "adjusted_bic": np.log((size + 2) / 24),
+        "caic": np.log(size) + 1,
+        "hqic": 2 * np.log(np.log(size)) if size > 1 else np.nan,
+    }
+    return {key: float(-2 * log_likelihood + parameters * cost) for key, cost in penalties.items()}
+
+
+def whitening(products_kk: Floats) -> Floats:
+    """The matrix W with W' products W = I, computed on the correlations so that units cancel."""
+    scale_k = np.sqrt(np.diag(products_kk))
+    spread_k, axes_kk = np.linalg.eigh(products_kk / np.outer(scale_k, scale_k))
+    return (axes_kk / np.sqrt(spread_k)) @ axes_kk.T / scale_k[:, None]
+
+
+def dependent_sets(products_kk: Floats) -> list[list[int]]:
+    """Sets of columns of X that are linearly dependent, from X'X. A zero column stands alone."""
+    scale_k = np.sqrt(np.maximum(np.diag(products_kk), 1e-300))
+    correlations_kk = products_kk / scale_k / scale_k[:, None]
+    if not len(scale_k) or np.linalg.eigvalsh(correlations_kk)[0] > 1e-10:
+        return []
+    kept: list[int] = []
+    found = []
+    for column in range(len(scale_k)):
+        slopes = np.linalg.solve(correlations_kk[np.ix_(kept, kept)], correlations_kk[kept, column])
+        if correlations_kk[column, column] - slopes @ correlations_kk[kept, column] > 1e-10:
+            kept.append(column)
+        else:
+            found.append([*(k for k, b in zip(kept, slopes, strict=True) if abs(b) > 1e-5), column])
+    return found

@@ -1,0 +1,93 @@
+"""The one multi-start driver behind every mixture model."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+from preflab.core.progress import SILENT, Progress
+from preflab.core.record import Floats, Record
+from preflab.numerics.optimise import Likelihood, Peak, climb, newton
+
+SAME_PEAK = 0.01  # in log-likelihood
+_BATCH = 50
+_ENOUGH_REPEATS = 3
+_MOST_FINISHED = 4
+
+
+class Search(Record):
+    """Where the starts ended."""
+
+    log_likelihoods: Floats  # one per start
+    best: float  # of the reported peak
+
+    @property
+    def starts(self) -> int:
+        return len(self.log_likelihoods)
+
+    @property
+    def reached_best(self) -> int:
+        return int((np.abs(self.log_likelihoods - self.best) < SAME_PEAK).sum())
+
+    @property
+    def rejected(self) -> int:
+        """Starts that ended higher than the reported peak, at points that were not regular."""
+        return int((self.log_likelihoods >= self.best + SAME_PEAK).sum())
+
+
+@dataclass(frozen=True)
+class MultiStart:
+    likelihood: Likelihood
+    # Starting points (s, p) for one generator each, and a guess at their inverse information.
+    draw: Callable[[list[np.random.Generator]], tuple[Floats, Floats]]
+    # Whether a peak may be reported. If none may, the highest is returned all the same.
+    regular: Callable[[Peak], bool] = lambda _peak: True
+    # An automatic search makes at least this many starts, and at most twice as many.
+    usual_starts: int = 200
+
+    def run(
+        self, starts: int | None, seed: int, progress: Progress = SILENT
+    ) -> tuple[Peak, Search]:
+        """With `starts` left to it, the search goes on while the best peak has few repeats."""
+        limit = starts or 2 * self.usual_starts
+        planned = starts or self.usual_starts
+        values_s = np.empty(0)
+        peaks: list[Peak] = []
+        done = 0.0
+        while True:
+            numbers = range(len(values_s), min(len(values_s) + _BATCH, limit))
+            # An automatic search usually ends as planned, so further starts get little of the bar.
+            end = min(0.9 * numbers.stop / planned, 0.8 + 0.2 * numbers.stop / limit)
+            end = numbers.stop / limit if starts else end
+            stage = progress.part(done, end)
+            theta_sp, inverse = self.draw([np.random.default_rng([seed, n]) for n in numbers])
+            ends_sp, new_s = climb(self.likelihood.evaluate, theta_sp, inverse, stage.part(0, 0.9))
+            self._finish(ends_sp, new_s, peaks, stage.part(0.9, 1))
+            values_s, done = np.concatenate([values_s, new_s]), end
+            best = max(peaks, key=lambda peak: (self.regular(peak), peak.log_likelihood))
+            search = Search(log_likelihoods=values_s, best=best.log_likelihood)
+            settled = len(values_s) >= planned and search.reached_best >= _ENOUGH_REPEATS
+            if settled or len(values_s) >= limit:
+                return best, search
+
+    def _finish(
+        self, ends_sp: Floats, values_s: Floats, peaks: list[Peak], progress: Progress
+    ) -> None:
+        """Take the leading end points to full precision, adding to `peaks` and `values_s`.
+
+        Peaks can lie closer together than BFGS's tolerance, so the order is known only then.
+        """
+        finished = 0
+        for start in np.argsort(-values_s):
+            value = values_s[start]
+            if any(abs(peak.log_likelihood - value) < SAME_PEAK / 5 for peak in peaks):
+                continue
+            regular = [peak.log_likelihood for peak in peaks if self.regular(peak)]
+            if regular and (value < max(regular) - 1 or finished >= _MOST_FINISHED):
+                return
+            if peaks and not np.isfinite(value):
+                return
+            part = progress.part(finished / (finished + 1), (finished + 1) / (finished + 2))
+            peaks.append(newton(self.likelihood, ends_sp[start], part))
+            values_s[start] = peaks[-1].log_likelihood
+            finished += 1

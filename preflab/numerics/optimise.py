@@ -1,0 +1,136 @@
+"""Maximising a log-likelihood: many starts at once by BFGS, then Newton's method to finish.
+
+Axes: s starts, p parameters. Parameters should be scaled so that a step of 1 is a large one.
+Nocedal and Wright (2006), Numerical Optimization, 2nd ed., sections 3.4 and 6.1.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Protocol
+
+import numpy as np
+
+from preflab.core.progress import SILENT, Progress
+from preflab.core.record import Floats
+
+
+class Likelihood(Protocol):
+    def evaluate(self, theta_sp: Floats) -> tuple[Floats, Floats]:
+        """Log-likelihoods (s) and gradients (s, p). A point that is not allowed gives -inf."""
+
+    def curvature(self, theta_p: Floats) -> tuple[float, Floats, Floats]:
+        """The log-likelihood, gradient (p) and observed information (p, p) at one point."""
+
+
+@dataclass(frozen=True)
+class Peak:
+    theta_p: Floats
+    log_likelihood: float
+    information_pp: Floats
+    converged: bool  # the slope is zero and no direction curves upwards
+    iterations: int
+
+
+# Information below this is none: the standard error would exceed 1,000 scaled units.
+FLAT = 1e-6
+
+
+def newton(
+    likelihood: Likelihood,
+    theta_p: Floats,
+    progress: Progress = SILENT,
+    most_iterations: int = 200,
+) -> Peak:
+    """Climb to full precision. A parameter with no finite best value runs until it is flat."""
+    value, gradient_p, information_pp = likelihood.curvature(theta_p)
+    radius = 5.0
+    for iteration in range(most_iterations):
+        progress.update(iteration / (iteration + 5))
+        if not (np.isfinite(value) and np.isfinite(information_pp).all()):
+            break
+        curvatures_p, axes_pp = np.linalg.eigh(information_pp)
+        # Absolute curvatures keep the step uphill away from a peak.
+        step_p = axes_pp @ (gradient_p @ axes_pp / np.maximum(np.abs(curvatures_p), 1e-9))
+        if step_p @ gradient_p < 1e-10 or np.abs(gradient_p).max() < 1e-8:
+            if curvatures_p[0] > -FLAT:
+                return Peak(theta_p, value, information_pp, True, iteration)
+            step_p = axes_pp[:, 0]  # a saddle: leave it along the upward curve
+        length = np.abs(step_p).max()
+        step_p = step_p * min(1.0, radius / length)
+        rounding = 1e-13 * (abs(value) + 1e3)
+        for halvings in range(40):
+            trial = likelihood.curvature(theta_p + step_p)
+            if trial[0] >= value - rounding:
+                radius = max(5.0, 2 * np.abs(step_p).max()) if halvings == 0 else 5.0
+                break
+            step_p = step_p / 2
+        else:
+            break
+        theta_p = theta_p + step_p
+        value, gradient_p, information_pp = trial
+    return Peak(theta_p, value, information_pp, False, iteration)
+
+
+def climb(
+    evaluate: Callable[[Floats], tuple[Floats, Floats]],
+    theta_sp: Floats,
+    inverse_information_spp: Floats,
+    progress: Progress = SILENT,
+    tolerance: float = 1e-4,
+    most_evaluations: int = 1000,
+) -> tuple[Floats, Floats]:
+    """End points (s, p) and their log-likelihoods (s), each within about `tolerance` of a peak.
+
+    Every round evaluates one trial point per unfinished start, so a start that must shorten its
+    step does not hold up the others. `inverse_information_spp` is a rough guess, (p, p) or per
+    start, which BFGS refines.
+    """
+    count, size = theta_sp.shape
+    theta_sp = theta_sp.copy()
+    value_s, gradient_sp = evaluate(theta_sp)
+    ends_sp, end_values_s = theta_sp.copy(), np.nan_to_num(value_s, nan=-np.inf, neginf=-np.inf)
+    live_s = np.flatnonzero(np.isfinite(value_s))
+    theta_sp, value_s, gradient_sp = theta_sp[live_s], value_s[live_s], gradient_sp[live_s]
+    inverse_spp = np.broadcast_to(inverse_information_spp, (count, size, size))[live_s]
+    reach_s, quiet_s = np.ones(len(live_s)), np.zeros(len(live_s), dtype=int)
+    work = 0.0
+    for _ in range(most_evaluations):
+        if not len(live_s):
+            break
+        work += len(live_s) / count
+        progress.update(max(1 - len(live_s) / count, work / (work + 25)))
+        direction_sp = (inverse_spp @ gradient_sp[:, :, None])[:, :, 0]
+        longest_s = np.abs(direction_sp).max(axis=1)
+        step_sp = direction_sp * (reach_s / np.maximum(longest_s / 2, 1))[:, None]
+        slope_s = (step_sp * gradient_sp).sum(axis=1)
+        trial_s, trial_gradient_sp = evaluate(theta_sp + step_sp)
+        gain_s = np.where(np.isfinite(trial_s), trial_s - value_s, -np.inf)
+        accepted_s = gain_s >= 1e-4 * slope_s
+        change_sp = np.where(accepted_s[:, None], gradient_sp - trial_gradient_sp, 0.0)
+        _update_inverse(inverse_spp, step_sp, change_sp)
+        theta_sp[accepted_s] += step_sp[accepted_s]
+        value_s[accepted_s] = trial_s[accepted_s]
+        gradient_sp[accepted_s] = trial_gradient_sp[accepted_s]
+        # A step that gained nearly all that its slope promised was too short.
+        timid_s = gain_s > 0.8 * slope_s
+        reach_s = np.where(
+            accepted_s, np.where(timid_s, np.clip(2 * reach_s, 1, 8), 1.0), 0.3 * reach_s
+        )
+        quiet_s = np.where(slope_s < tolerance, quiet_s + 1, 0)
+        ends_sp[live_s], end_values_s[live_s] = theta_sp, value_s
+        if not (going_s := quiet_s < 3).all():
+            live_s, theta_sp, value_s = live_s[going_s], theta_sp[going_s], value_s[going_s]
+            gradient_sp, inverse_spp = gradient_sp[going_s], inverse_spp[going_s]
+            reach_s, quiet_s = reach_s[going_s], quiet_s[going_s]
+    return ends_sp, end_values_s
+
+
+def _update_inverse(inverse_spp: Floats, step_sp: Floats, change_sp: Floats) -> None:
+    """The BFGS update in place, skipped for a start whose step met no downward curve."""
+    curve_s = (step_sp * change_sp).sum(axis=1)
+    usable_s = curve_s > 1e-12
+    rho_s = np.where(usable_s, 1 / np.where(usable_s, curve_s, 1), 0)[:, None]
+    mapped_sp = (inverse_spp @ change_sp[:, :, None])[:, :, 0]
+    stretch_s = 1 + rho_s * (change_sp * mapped_sp).sum(axis=1, keepdims=True)
+    other_sp = rho_s * (stretch_s * step_sp / 2 - mapped_sp)
+    inverse_spp += np.stack([step_sp, other_sp], axis=2) @ np.stack([other_sp, step_sp], axis=1)

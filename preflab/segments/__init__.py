@@ -1,0 +1,1 @@
+"""What every segmentation shares: class membership and its report."""

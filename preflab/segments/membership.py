@@ -1,0 +1,90 @@
+"""The multinomial logit that gives each person's prior class probabilities.
+
+Axes: n people, c columns (a constant, then the covariates), q classes, s starts.
+"""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import numpy as np
+
+from preflab.core.problem import quoted, refuse
+from preflab.core.record import Floats, Record
+from preflab.numerics.inference import dependent_sets, whitening
+
+
+class CovariateTerm(Record):
+    variable: str
+    level: str = ""
+    reference: str = ""
+
+    @property
+    def name(self) -> str:
+        return f"{self.variable}_{self.level}" if self.level else self.variable
+
+    @property
+    def label(self) -> str:
+        return f"{self.level} (against {self.reference})" if self.level else "Per unit"
+
+
+@dataclass(frozen=True)
+class Membership:
+    terms: tuple[CovariateTerm, ...]  # the columns after the constant
+    scaled_nc: Floats  # uncorrelated, with unit variance
+    to_natural_cc: Floats  # turns coefficients of `scaled_nc` into those of the user's columns
+
+    @staticmethod
+    def of(people: int, variables: Mapping[str, tuple[Floats, tuple[str, ...]]]) -> "Membership":
+        """From each covariate's complete values and, if it is categorical, its levels."""
+        terms, columns = [], []
+        for name, (values_n, levels) in variables.items():
+            distinct = np.unique(values_n)
+            if len(distinct) < 2:
+                raise refuse(
+                    f"'{name}' is the same for every respondent, so it cannot predict their class.",
+                    f"Column '{name}'",
+                    "Remove it from the membership covariates.",
+                )
+            if not levels:
+                terms.append(CovariateTerm(variable=name))
+                columns.append(values_n)
+                continue
+            for code in distinct[1:]:
+                level, reference = levels[int(code)], levels[int(distinct[0])]
+                terms.append(CovariateTerm(variable=name, level=level, reference=reference))
+                columns.append((values_n == code).astype(float))
+        z_nc = np.column_stack([np.ones(people), *columns])
+        centring_cc = np.eye(z_nc.shape[1])
+        centring_cc[0, 1:] = -z_nc[:, 1:].mean(axis=0)
+        z_nc = z_nc @ centring_cc
+        products_cc = z_nc.T @ z_nc / people
+        for dependent in dependent_sets(products_cc):
+            raise refuse(
+                f"The covariates {quoted(terms[c - 1].name for c in dependent if c)} overlap "
+                "completely: one of them follows from the others.",
+                "Membership covariates",
+                "Remove one of them.",
+            )
+        scaling_cc = whitening(products_cc)
+        return Membership(tuple(terms), z_nc @ scaling_cc, centring_cc @ scaling_cc)
+
+
+def softmax_in_place(logs_nqs: Floats) -> Floats:
+    """Turn logs into probabilities over the classes, and return the log of their sum (n, s)."""
+    top_ns = logs_nqs.max(axis=1)
+    logs_nqs -= top_ns[:, None]
+    # Subnormal numbers are slow, and a probability of e^-200 is none.
+    np.maximum(logs_nqs, -200, out=logs_nqs)
+    np.exp(logs_nqs, out=logs_nqs)
+    total_ns = logs_nqs.sum(axis=1)
+    logs_nqs /= total_ns[:, None]
+    return top_ns + np.log(total_ns)
+
+
+def priors(z_nc: Floats, gamma_cqs: Floats) -> tuple[Floats, Floats]:
+    """Prior class probabilities and their logs, (n, q, s); n is 1 if there are no covariates."""
+    rows_nc = z_nc if z_nc.shape[1] > 1 else z_nc[:1]
+    logs_nqs = (rows_nc @ gamma_cqs.reshape(len(gamma_cqs), -1)).reshape(-1, *gamma_cqs.shape[1:])
+    prior_nqs = logs_nqs.copy()
+    logs_nqs -= softmax_in_place(prior_nqs)[:, None]
+    return prior_nqs, logs_nqs

@@ -1,0 +1,152 @@
+"""The likelihood of a finite mixture, whatever the model inside each class.
+
+    log L = sum_n w_n log sum_q pi_nq L_n(beta_q),   pi_nq a multinomial logit in z_n
+
+Axes: n people, q classes, k coefficients per class, c membership columns, s starts, m = q * s
+coefficient vectors, p parameters: every beta_q, then the gamma_q of classes 2 onwards.
+The information is that of Louis (1982), J. R. Stat. Soc. B 44, 226-233.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, Protocol
+
+import numpy as np
+
+from preflab.core.progress import SILENT, Progress
+from preflab.core.record import Floats, Ints
+from preflab.numerics.parallel import map_blocks
+from preflab.segments.membership import Membership, priors, softmax_in_place
+
+
+class Block(Protocol):
+    """The model inside a class, for a block of people small enough to stay in cache."""
+
+    @property
+    def people(self) -> Ints: ...
+
+    def log_likelihood(self, beta_km: Floats) -> tuple[Floats, Any]:
+        """log L_n (n, m), and working values for one call of either method below."""
+
+    def gradient(self, working: Any, weights_nm: Floats) -> Floats:
+        """The weighted sum of people's scores (k, m)."""
+
+    def derivatives(self, working: Any, weights_nm: Floats) -> tuple[Floats, Floats]:
+        """People's own scores (n, m, k), and the weighted sum of their information (m, k, k)."""
+
+
+@dataclass(frozen=True)
+class Examined:
+    log_likelihood: float
+    gradient_p: Floats
+    information_pp: Floats
+    score_products_pp: Floats  # summed over people: the filling of the clustered sandwich
+    posterior_nq: Floats
+
+
+@dataclass(frozen=True)
+class Mixture:
+    blocks: Sequence[Block]
+    coefficients: int
+    classes: int
+    membership: Membership
+    weights_n: Floats
+    progress: Progress = SILENT  # only to notice Cancel inside a long evaluation
+
+    def unpack(self, theta_sp: Floats) -> tuple[Floats, Floats]:
+        """beta (k, q, s), and gamma (c, q, s) with the first class's zeros."""
+        starts, split = len(theta_sp), self.classes * self.coefficients
+        gamma_sqc = np.zeros((starts, self.classes, self.membership.scaled_nc.shape[1]))
+        gamma_sqc[:, 1:] = theta_sp[:, split:].reshape(gamma_sqc[:, 1:].shape)
+        beta_sqk = theta_sp[:, :split].reshape(starts, self.classes, -1)
+        return np.ascontiguousarray(beta_sqk.T), np.ascontiguousarray(gamma_sqc.T)
+
+    @staticmethod
+    def pack(beta_kqs: Floats, gamma_cqs: Floats) -> Floats:
+        starts = beta_kqs.shape[2]
+        return np.hstack([beta_kqs.T.reshape(starts, -1), gamma_cqs[:, 1:].T.reshape(starts, -1)])
+
+    def _posterior(
+        self, block: Block, beta_kqs: Floats, gamma_cqs: Floats
+    ) -> tuple[Floats, Floats, Floats, Any]:
+        self.progress.check()
+        logs_nm, working = block.log_likelihood(beta_kqs.reshape(self.coefficients, -1))
+        prior_nqs, log_prior_nqs = priors(self.membership.scaled_nc[block.people], gamma_cqs)
+        posterior_nqs = logs_nm.reshape(-1, *beta_kqs.shape[1:])
+        posterior_nqs += log_prior_nqs
+        value_s = self.weights_n[block.people] @ softmax_in_place(posterior_nqs)
+        return value_s, posterior_nqs, prior_nqs, working
+
+    def evaluate(self, theta_sp: Floats) -> tuple[Floats, Floats]:
+        beta_kqs, gamma_cqs = self.unpack(theta_sp)
+
+        def one(block: Block) -> tuple[Floats, Floats, Floats]:
+            value_s, posterior_nqs, prior_nqs, working = self._posterior(block, beta_kqs, gamma_cqs)
+            weights_n, z_nc = self.weights_n[block.people], self.membership.scaled_nc[block.people]
+            weighted_nm = posterior_nqs.reshape(len(weights_n), -1)
+            weighted_nm *= weights_n[:, None]
+            z_cn = z_nc.T * weights_n
+            z_cn = z_cn if len(prior_nqs) > 1 else z_cn.sum(axis=1, keepdims=True)
+            gamma_cm = z_nc.T @ weighted_nm - z_cn @ prior_nqs.reshape(len(prior_nqs), -1)
+            return value_s, block.gradient(working, weighted_nm), gamma_cm
+
+        value_s, beta_km, gamma_cm = map(sum, zip(*map_blocks(one, self.blocks), strict=True))
+        gradient_sp = self.pack(
+            np.reshape(beta_km, beta_kqs.shape), np.reshape(gamma_cm, gamma_cqs.shape)
+        )
+        return np.asarray(value_s), gradient_sp
+
+    def curvature(self, theta_p: Floats) -> tuple[float, Floats, Floats]:
+        found = self.examine(theta_p)
+        return found.log_likelihood, found.gradient_p, found.information_pp
+
+    def examine(self, theta_p: Floats) -> Examined:
+        size = len(theta_p)
+        value, gradient_p = 0.0, np.zeros(size)
+        information_pp, products_pp = np.zeros((2, size, size))
+        posterior_nq = np.empty((len(self.weights_n), self.classes))
+        beta_kq1, gamma_cq1 = self.unpack(theta_p[None])
+        parts = map_blocks(lambda b: self._examine(b, beta_kq1, gamma_cq1), self.blocks)
+        for block, part in zip(self.blocks, parts, strict=True):
+            value += part.log_likelihood
+            gradient_p += part.gradient_p
+            information_pp += part.information_pp
+            products_pp += part.score_products_pp
+            posterior_nq[block.people] = part.posterior_nq
+        return Examined(value, gradient_p, information_pp, products_pp, posterior_nq)
+
+    def _examine(self, block: Block, beta_kq1: Floats, gamma_cq1: Floats) -> Examined:
+        value_1, posterior_nq1, prior_nq1, working = self._posterior(block, beta_kq1, gamma_cq1)
+        w_n1, z_nc = self.weights_n[block.people, None], self.membership.scaled_nc[block.people]
+        posterior_nq = posterior_nq1[:, :, 0]
+        prior_nq = np.broadcast_to(prior_nq1[:, :, 0], posterior_nq.shape)
+        scores_nqk, information_qkk = block.derivatives(working, w_n1 * posterior_nq)
+
+        def by_class(values_nq: Floats) -> Floats:
+            return (values_nq[:, 1:, None] * z_nc[:, None]).reshape(len(z_nc), -1)
+
+        # The information is that with the classes known, less the variance of the score over them.
+        # The prior's own part of the score is the same in every class, so it has no variance.
+        expected_nb = (posterior_nq[:, :, None] * scores_nqk).reshape(len(z_nc), -1)
+        posterior_ng, prior_ng = by_class(posterior_nq), by_class(prior_nq)
+        expected_np = np.hstack([expected_nb, posterior_ng])
+        information_pp = (w_n1 * expected_np).T @ expected_np
+        split, k, c = expected_nb.shape[1], self.coefficients, z_nc.shape[1]
+        information_pp[split:, split:] -= (w_n1 * prior_ng).T @ prior_ng
+        for q in range(self.classes):
+            own, gamma = slice(q * k, q * k + k), slice(split + q * c - c, split + q * c)
+            weighted_kn = (w_n1 * expected_nb[:, own]).T
+            information_pp[own, own] += information_qkk[q] - weighted_kn @ scores_nqk[:, q]
+            if q:
+                information_pp[own, gamma] -= weighted_kn @ z_nc
+                information_pp[gamma, own] = information_pp[own, gamma].T
+                gap_n1 = w_n1 * (prior_nq - posterior_nq)[:, q, None]
+                information_pp[gamma, gamma] += (gap_n1 * z_nc).T @ z_nc
+        scores_np = w_n1 * np.hstack([expected_nb, posterior_ng - prior_ng])
+        return Examined(
+            float(value_1[0]),
+            scores_np.sum(axis=0),
+            information_pp,
+            scores_np.T @ scores_np,
+            posterior_nq,
+        )

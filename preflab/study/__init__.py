@@ -1,0 +1,1 @@
+"""The study document, its file, and recipes."""

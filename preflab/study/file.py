@@ -1,0 +1,114 @@
+"""The `.preflab` file: a zip of JSON and plain arrays. Nothing in it is executed or unpickled."""
+
+import io
+import json
+import math
+import zipfile
+import zlib
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.lib import format as npy
+from numpy.typing import NDArray
+from pydantic import Field
+
+from preflab import __version__
+from preflab.core.files import cannot_read, replacing
+from preflab.core.problem import InputError, refuse
+from preflab.core.record import Record
+from preflab.study.document import Item, Study
+
+SUFFIX = ".preflab"
+FORMAT = 1
+_MOST_BYTES = 4_000_000_000
+_MOST_JSON_BYTES = 300_000_000
+_ARRAY_KEY = "\0array"  # no column or level can be called this
+
+
+class _Entry(Record):
+    item: Item = Field(discriminator="kind")
+
+
+def save_study(study: Study, path: Path) -> None:
+    with (
+        replacing(path) as stream,
+        zipfile.ZipFile(stream, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive,
+    ):
+        archive.writestr("format.json", json.dumps({"format": FORMAT, "version": __version__}))
+
+        def store(array: NDArray[Any]) -> dict[str, str]:
+            name = f"arrays/{len(archive.filelist)}.npy"
+            with archive.open(name, "w", force_zip64=True) as member:
+                npy.write_array(member, array, allow_pickle=False)
+            return {_ARRAY_KEY: name}
+
+        items = [item.model_dump() for item in study.items.values()]
+        archive.writestr("study.json", json.dumps({"items": items}, default=store))
+
+
+def open_study(path: Path) -> Study:
+    try:
+        with zipfile.ZipFile(path) as archive:
+            _check_limits(archive, path)
+            header = json.loads(archive.read("format.json"))
+            if header["format"] > FORMAT:
+                raise refuse(
+                    f"'{path.name}' was saved by PrefLab {header['version']} in study format "
+                    f"{header['format']}. This is PrefLab {__version__}, which reads up to "
+                    f"format {FORMAT}.",
+                    str(path),
+                    "Install the newer PrefLab to open it. The file has not been changed.",
+                )
+
+            def restore(fields: dict[str, Any]) -> Any:
+                return _array(archive.read(fields[_ARRAY_KEY])) if _ARRAY_KEY in fields else fields
+
+            content = json.loads(archive.read("study.json"), object_hook=restore)
+        items = [_Entry(item=fields).item for fields in content["items"]]
+    except OSError as error:
+        raise cannot_read(path, error) from None
+    except MemoryError:
+        raise refuse(
+            f"There is not enough memory to open '{path.name}'.", str(path), "Close other programs."
+        ) from None
+    except (
+        zipfile.BadZipFile,
+        zlib.error,
+        EOFError,
+        RuntimeError,
+        LookupError,
+        ValueError,
+        TypeError,
+    ):
+        raise _damaged(path) from None
+    return Study({item.id: item for item in items})
+
+
+def _array(content: bytes) -> NDArray[Any]:
+    """The header is checked first, since NumPy would reserve whatever size it claims."""
+    stream = io.BytesIO(content)
+    npy.read_magic(stream)
+    shape, _, dtype = npy.read_array_header_1_0(stream)
+    if dtype.kind not in "biuf" or math.prod(shape) * dtype.itemsize > len(content):
+        raise ValueError("Not a plain array")
+    return np.load(io.BytesIO(content), allow_pickle=False)
+
+
+def _check_limits(archive: zipfile.ZipFile, path: Path) -> None:
+    members = archive.infolist()
+    text = sum(member.file_size for member in members if member.filename.endswith(".json"))
+    if text > _MOST_JSON_BYTES or sum(member.file_size for member in members) > _MOST_BYTES:
+        raise refuse(
+            f"'{path.name}' unpacks to more than a study may hold (4 GB, or 300 MB of text).",
+            str(path),
+            "Check that this is the right file.",
+        )
+
+
+def _damaged(path: Path) -> InputError:
+    return refuse(
+        f"'{path.name}' is damaged, or is not a PrefLab study.",
+        str(path),
+        "Try another copy of it. If it is in a synced folder, wait until it has downloaded.",
+    )

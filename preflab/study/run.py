@@ -1,0 +1,162 @@
+"""A run: one analysis carried out, with all that is needed to report it again."""
+
+import hashlib
+import time
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
+from datetime import datetime
+from typing import Any, Literal
+
+from pydantic import SerializeAsAny, model_validator
+
+from preflab import __version__, catalog
+from preflab.core.analysis import Fit, Inputs
+from preflab.core.dataset import Dataset, fold
+from preflab.core.problem import InputError, Problem, raise_any, refuse, warning
+from preflab.core.progress import SILENT, Progress
+from preflab.core.record import Record
+from preflab.core.result import Result, Verdict, View
+from preflab.core.spec import Option, Pairs, PerColumn, Role, Spec
+from preflab.numerics.parallel import single_threaded_blas
+
+
+class Run(Record):
+    kind: Literal["run"] = "run"
+    id: str = ""
+    name: str = ""
+    analysis: str
+    spec: SerializeAsAny[Spec]
+    fit: SerializeAsAny[Fit]
+    view: View = View()
+    sources: Mapping[str, str] = {}  # by slot: the id of the study's item
+    source_names: Mapping[str, str] = {}  # by slot: what that was called
+    fingerprints: Mapping[str, str]  # by slot
+    version: str
+    finished: str  # ISO date and time
+    fit_seconds: float
+
+    @model_validator(mode="before")
+    @classmethod
+    def _with_the_analysis_types(cls, fields: dict[str, Any]) -> dict[str, Any]:
+        analysis = catalog.analysis(fields["analysis"])
+        return fields | {
+            "spec": analysis.spec_type.model_validate(fields["spec"]),
+            "fit": analysis.fit_type.model_validate(fields["fit"]),
+        }
+
+    def result(self, *, stale: bool = False) -> Result:
+        result = catalog.analysis(self.analysis).report(self.fit, self.spec, self.view)
+        if stale:
+            note = warning(
+                "Out of date: the data have changed since this was fitted. Run it again."
+            )
+            notes = [note, *result.notes]
+            verdict = Verdict.of(
+                notes, result.verdict.text, sound=result.verdict.level != "unsound"
+            )
+            result = replace(result, notes=notes, verdict=verdict)
+        return replace(
+            result,
+            methods=f"{result.methods} The analysis was done in PrefLab {self.version}.",
+            settings=list(self._settings(result)),
+        )
+
+    def _settings(self, result: Result) -> Iterator[tuple[str, str]]:
+        yield "Analysis", catalog.entry(self.analysis).name
+        yield "PrefLab version", self.version
+        yield "Fitted", self.finished.replace("T", " ")
+        for slot in catalog.analysis(self.analysis).slots:
+            if slot.name in self.source_names:
+                yield slot.label, self.source_names[slot.name]
+        for name, control in self.spec.controls().items():
+            value = getattr(self.spec, name)
+            if self.spec.is_shown(name) and value not in ("", (), {}):
+                labels = control.labels if isinstance(control, Option | PerColumn) else None
+                yield control.label, _describe(value, labels or {})
+        for switch in result.switches:
+            if switch.key in self.view.choices:
+                yield f"Shown: {switch.label}", switch.options.get(switch.value, switch.value)
+
+
+def _describe(value: object, labels: Mapping[str, str], joint: str = ", ") -> str:
+    if isinstance(value, Record):
+        value = value.model_dump()
+    if isinstance(value, dict):
+        return "; ".join(f"{key}: {_describe(item, labels)}" for key, item in value.items())
+    if isinstance(value, tuple):
+        return joint.join(_describe(item, labels, " × ") for item in value)
+    if isinstance(value, bool):
+        return "Yes" if value else "No"
+    return "Automatic" if value is None else labels.get(str(value), str(value))
+
+
+def fingerprint(value: Record, spec: Spec, slot: str) -> str:
+    if isinstance(value, Dataset):
+        columns = value.select(spec.used_columns(slot) or value.names).columns
+        return hashlib.sha256("".join(c.fingerprint() for c in columns).encode()).hexdigest()[:24]
+    return value.fingerprint()
+
+
+def resolve(spec: Spec, inputs: Inputs) -> Spec:
+    """The Spec with its columns spelled as in the data."""
+    changes: dict[str, Any] = {}
+    problems: list[Problem] = []
+    for name, control in spec.controls().items():
+        value, data = getattr(spec, name), inputs.get(getattr(control, "input", "data"))
+        if isinstance(control, Role) and not spec.is_shown(name):
+            changes[name] = type(value)()
+        if not value or not isinstance(data, Dataset) or not spec.is_shown(name):
+            continue
+        spelling = {fold(column): column for column in data.names} | {n: n for n in data.names}
+        try:
+            if isinstance(control, Role):
+                names = tuple(data.column(column).name for column in spec.columns(name))
+                changes[name] = names[0] if isinstance(value, str) else names
+            elif isinstance(control, Pairs):
+                changes[name] = tuple(
+                    tuple(c if c in control.built_in else data.column(c).name for c in pair)
+                    for pair in value
+                )
+            elif isinstance(control, PerColumn):
+                changes[name] = {spelling.get(k, spelling.get(fold(k), k)): value[k] for k in value}
+        except InputError as error:
+            problems += [replace(p, place=f"The setting '{name}'") for p in error.problems]
+    raise_any(problems)
+    return spec.replace(**changes)
+
+
+def _checked_spec(key: str, inputs: Inputs, spec: Spec) -> Spec:
+    for slot in catalog.analysis(key).slots:
+        value = inputs.get(slot.name)
+        if slot.required and value is None:
+            raise refuse(f"The input '{slot.label}' is missing.", f"'{slot.name}'", "Choose one.")
+        if isinstance(value, Dataset) and not value.size:
+            raise refuse("The data have no rows.", slot.label, "Undo the filter that removed them.")
+    spec = resolve(spec, inputs)
+    spec.check()
+    return spec
+
+
+def check(key: str, inputs: Inputs, spec: Spec) -> None:
+    """Raise whatever `execute` would raise before fitting."""
+    catalog.analysis(key).check(inputs, _checked_spec(key, inputs, spec))
+
+
+def execute(key: str, inputs: Inputs, spec: Spec, progress: Progress = SILENT) -> Run:
+    """Check and fit. The caller gives the run its id, name and sources."""
+    analysis = catalog.analysis(key)
+    spec = _checked_spec(key, inputs, spec)
+    with single_threaded_blas():
+        progress.update(0, "Checking the data")
+        started = time.perf_counter()
+        fit = analysis.fit(analysis.check(inputs, spec), spec, progress)
+        seconds = time.perf_counter() - started
+    return Run(
+        analysis=key,
+        spec=spec,
+        fit=fit,
+        fingerprints={slot: fingerprint(value, spec, slot) for slot, value in inputs.items()},
+        version=__version__,
+        finished=datetime.now().isoformat(timespec="seconds"),
+        fit_seconds=seconds,
+    )

@@ -1,0 +1,60 @@
+"""Carrying out an analysis on a study's items, and building the example studies."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from preflab import catalog
+from preflab.core.analysis import Example, Inputs
+from preflab.core.dataset import Dataset
+from preflab.core.progress import SILENT, Progress
+from preflab.core.spec import Spec
+from preflab.study.document import DataItem, Study, new_id
+from preflab.study.run import Run, execute
+
+
+@dataclass(frozen=True)
+class Request:
+    """A fit to be made. It carries its data, so later edits to the study cannot reach it."""
+
+    analysis: str
+    spec: Spec
+    inputs: Inputs
+    sources: Mapping[str, str]
+    source_names: Mapping[str, str]
+
+    @staticmethod
+    def of(study: Study, analysis: str, sources: Mapping[str, str], spec: Spec) -> "Request":
+        inputs = study.inputs(sources)
+        names = {slot: study.items[item_id].name for slot, item_id in sources.items()}
+        return Request(analysis, spec, inputs, sources, names)
+
+    def run(self, progress: Progress = SILENT) -> Run:
+        return execute(self.analysis, self.inputs, self.spec, progress).replace(
+            id=new_id(),
+            name=catalog.entry(self.analysis).name,
+            sources=self.sources,
+            source_names=self.source_names,
+        )
+
+
+def example_study(analysis: str, progress: Progress = SILENT) -> Study:
+    """A study of simulated data, with the analysis already run on it."""
+    return _with_example(Study(), catalog.analysis(analysis).example(), progress)[0]
+
+
+def _with_example(study: Study, example: Example, progress: Progress) -> tuple[Study, str]:
+    sources = {}
+    for slot, value in example.inputs.items():
+        if isinstance(value, Example):
+            study, sources[slot] = _with_example(study, value, progress)
+            continue
+        name = example.title if slot == "data" else f"{example.title}: {slot}"
+        assert isinstance(value, Dataset)
+        item = DataItem(id=new_id(), name=study.unused_name(name), source=value)
+        study, sources[slot] = study.put(item), item.id
+    module = type(example.spec).__module__
+    # Likeliest first, so that the other analyses need not be imported.
+    entries = sorted(catalog.entries().values(), key=lambda entry: entry.module != module)
+    key = next(e.key for e in entries if catalog.analysis(e.key).spec_type is type(example.spec))
+    run = Request.of(study, key, sources, example.spec).run(progress)
+    return study.put(run.replace(name=study.unused_name(run.name))), run.id
