@@ -1,0 +1,1 @@
+"""PrefLab's window."""

@@ -1,0 +1,82 @@
+"""The menu bar."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import TYPE_CHECKING
+
+from PySide6.QtGui import QAction, QActionGroup, QKeySequence
+from PySide6.QtWidgets import QMenu, QMessageBox
+
+from preflab import __version__
+from preflab_ui import theme
+from preflab_ui.help_pages import FIRST_PAGE
+from preflab_ui.places import preferences
+from preflab_ui.study_files import recent_studies
+
+if TYPE_CHECKING:
+    from preflab_ui.window import MainWindow
+
+_Key = QKeySequence.StandardKey
+
+
+def _add(menu: QMenu, text: str, slot: Callable[[], object], keys: _Key | str = "") -> QAction:
+    action = menu.addAction(text)
+    action.setShortcut(QKeySequence(keys))
+    action.triggered.connect(lambda: slot())
+    return action
+
+
+def build_menus(window: "MainWindow") -> None:
+    session, files, bar = window.session, window.files, window.menuBar()
+
+    file_menu = bar.addMenu("&File")
+    _add(file_menu, "&New study", files.new, _Key.New)
+    _add(file_menu, "&Open study…", files.open, _Key.Open)
+    recent = file_menu.addMenu("Open &recent")
+    recent.aboutToShow.connect(partial(_list_recent, recent, window))
+    file_menu.addSeparator()
+    _add(file_menu, "&Save", files.save, _Key.Save)
+    _add(file_menu, "Save &as…", files.save_as, "Ctrl+Shift+S")
+    file_menu.addSeparator()
+    _add(file_menu, "&Import data…", lambda: session.import_wanted.emit(None), "Ctrl+I")
+    _add(file_menu, "&Export result to Excel…", window.export_result, "Ctrl+E")
+    file_menu.addSeparator()
+    _add(file_menu, "&Quit", window.close, "Ctrl+Q").setMenuRole(QAction.MenuRole.QuitRole)
+
+    edit_menu = bar.addMenu("&Edit")
+    for action, keys in (
+        (session.history.createUndoAction(window, "&Undo"), _Key.Undo),
+        (session.history.createRedoAction(window, "&Redo"), _Key.Redo),
+    ):
+        action.setShortcuts(keys)
+        edit_menu.addAction(action)
+
+    view_menu = bar.addMenu("&View")
+    for number, name in enumerate(("start", "design", "data", "models", "results")):
+        _add(view_menu, name.capitalize(), partial(window.show_workspace, name), f"Ctrl+{number}")
+    view_menu.addSeparator()
+    appearance = view_menu.addMenu("&Appearance")
+    group = QActionGroup(window)
+    for choice, text in (("system", "As the system"), ("light", "Light"), ("dark", "Dark")):
+        action = group.addAction(_add(appearance, text, partial(theme.follow_preference, choice)))
+        action.setCheckable(True)
+        action.setChecked(choice == preferences().value("theme", "system"))
+
+    help_menu = bar.addMenu("&Help")
+    _add(help_menu, "Help for this &screen", window.show_help_here, "F1")
+    _add(help_menu, "&Getting started", partial(window.show_help, FIRST_PAGE))
+    help_menu.addSeparator()
+    about = (
+        f"PrefLab {__version__}\n\nHealth preference studies, from survey design to manuscript "
+        "tables.\n\nFree software under the MIT licence. It uses Qt under the LGPL."
+    )
+    action = _add(help_menu, "&About PrefLab", partial(QMessageBox.about, window, "PrefLab", about))
+    action.setMenuRole(QAction.MenuRole.AboutRole)
+
+
+def _list_recent(menu: QMenu, window: "MainWindow") -> None:
+    menu.clear()
+    for path in recent_studies():
+        _add(menu, path.name.replace("&", "&&"), partial(window.files.open_path, path))
+    if menu.isEmpty():
+        menu.addAction("No recent studies").setEnabled(False)

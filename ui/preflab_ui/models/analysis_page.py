@@ -1,0 +1,195 @@
+"""One analysis's page: its inputs, its form, what the checks say, and Run."""
+
+from collections.abc import Mapping, Sequence
+from functools import partial
+
+from PySide6.QtCore import QTimer, Signal
+from PySide6.QtGui import QKeySequence, QShowEvent
+from PySide6.QtWidgets import QWidget
+
+from preflab import catalog
+from preflab.core.analysis import Slot
+from preflab.core.dataset import Dataset
+from preflab.core.problem import InputError, Problem, listing
+from preflab.core.spec import Spec
+from preflab.study.run import Run
+from preflab.study.running import Request
+from preflab_ui import tasks
+from preflab_ui.jobs import Job
+from preflab_ui.models.form import SpecForm
+from preflab_ui.session import Session
+from preflab_ui.widgets.basics import Choice, button, frame, label, row, stack, tip
+from preflab_ui.widgets.notices import Notice
+
+_CHECK_DELAY_MS = 300
+
+
+class AnalysisPage(QWidget):
+    back = Signal()
+
+    def __init__(self, session: Session, key: str) -> None:
+        super().__init__()
+        self._session, self.key = session, key
+        self._analysis, entry = catalog.analysis(key), catalog.entry(key)
+        self._data: dict[str, Dataset] = {}
+        self._check: Job | None = None
+        slots = self._analysis.slots
+        self.form = SpecForm(self._analysis.spec_type(), {slot.name: slot.label for slot in slots})
+        self.form.changed.connect(self._review)
+        self.pickers = {slot.name: Choice(slot.label) for slot in slots}
+        inputs = row()
+        for slot in slots:
+            picker = self.pickers[slot.name]
+            picker.setMinimumWidth(220 if len(slots) < 3 else 140)
+            picker.activated.connect(partial(self._input_changed, slot))
+            inputs.addLayout(stack(label(slot.label, "caption"), picker, gap=2))
+        self.notice = Notice()
+        self.run_button = button("Run", self.run, "primary", "run")
+        self.run_button.setShortcut(QKeySequence("Ctrl+Return"))
+        self.run_button.setToolTip(tip("Run (Ctrl+Enter)"))
+        self.run_button.setMinimumSize(130, 36)
+        self._timer = QTimer(self, singleShot=True, interval=_CHECK_DELAY_MS)
+        self._timer.timeout.connect(self._start_check)
+
+        back = button("", self.back.emit, "quiet", "left", name="All analyses")
+        titles = stack(label(entry.name, "title"), label(entry.question, "muted"), gap=0)
+        header = frame(row(back, titles, None, inputs, margins=(8, 8, 16, 8)), "bar")
+        again = button("Guess again", self._guess, "quiet")
+        again.setToolTip(tip("Reset every setting, and guess the roles from the data."))
+        footer = row(
+            self.notice, again, self.run_button, gap=12, margins=(16, 8, 16, 8), grow=self.notice
+        )
+        self.setLayout(stack(header, self.form, frame(footer, "footer"), gap=0, grow=self.form))
+        session.changed.connect(self._follow_study)
+
+    @property
+    def sources(self) -> dict[str, str]:
+        return {name: p.currentData() for name, p in self.pickers.items() if p.currentData()}
+
+    def open(self, sources: Mapping[str, str], spec: Spec | None) -> None:
+        """With no Spec, the user's settings stay unless the data are other data."""
+        before = self.sources
+        self._offer_inputs({**before, **sources} if spec is None else sources)
+        if spec is not None:
+            self._show(spec)
+        elif self.sources != before or not before:
+            self._guess()
+
+    def _offer_inputs(self, wanted: Mapping[str, str]) -> None:
+        for slot in self._analysis.slots:
+            items = [
+                item
+                for item in self._session.study.items.values()
+                if (
+                    slot.kind == "fit" and (not slot.analyses or item.analysis in slot.analyses)
+                    if isinstance(item, Run)
+                    else item.kind == slot.kind
+                )
+            ]
+            options = {item.id: item.name for item in reversed(items)}
+            if not (slot.required and options):
+                options = {"": "None", **options}
+            self.pickers[slot.name].offer(options, wanted.get(slot.name))
+
+    def _read_data(self) -> dict[str, Dataset]:
+        values = self._session.study.inputs(self.sources)
+        return {name: value for name, value in values.items() if isinstance(value, Dataset)}
+
+    def _show(self, spec: Spec) -> None:
+        self._data = self._read_data()
+        self.form.show_spec(spec, self._data)
+
+    def _missing_inputs(self) -> list[str]:
+        return [s.label for s in self._analysis.slots if s.required and s.name not in self.sources]
+
+    def _guess(self) -> None:
+        inputs = self._session.study.inputs(self.sources)
+        self._show(
+            self._analysis.spec_type() if self._missing_inputs() else self._analysis.guess(inputs)
+        )
+
+    def _input_changed(self, slot: Slot, _index: int) -> None:
+        """Settings carry over to data that have the same columns."""
+        spec, data = self.form.spec, self._read_data()
+        used = spec.used_columns(slot.name) if spec else ()
+        fits = bool(used) and slot.name in data and set(used) <= set(data[slot.name].names)
+        if spec and (fits or not slot.required):
+            self._show(spec)
+        else:
+            self._guess()
+
+    def showEvent(self, event: QShowEvent) -> None:
+        super().showEvent(event)
+        self._follow_study()
+
+    def _follow_study(self) -> None:
+        if not self.isVisible():
+            return
+        before = self.sources
+        self._offer_inputs(before)
+        data = self._read_data()
+        if self.sources != before:
+            self._guess()
+        elif any(data[name] is not self._data.get(name) for name in data):
+            self._data = data
+            self.form.show_data(data)
+
+    def _request(self) -> Request | None:
+        spec = self.form.spec
+        if spec is None or spec.missing_roles() or self._missing_inputs():
+            return None
+        return Request.of(self._session.study, self.key, self.sources, spec)
+
+    def _review(self) -> None:
+        """Say what is still missing, without calling it an error; or else check the data."""
+        if self._check is not None:
+            self._check.cancel()
+        self._timer.stop()
+        spec = self.form.spec
+        self.run_button.setEnabled(self._request() is not None)
+        if missing := self._missing_inputs():
+            self.notice.say(
+                "info", f"This analysis needs: {listing(missing)}. {catalog.entry(self.key).needs}"
+            )
+            self.notice.buttons.addWidget(
+                button("Import data", lambda: self._session.import_wanted.emit(None))
+            )
+        elif spec is None:
+            self.notice.say("info", "Correct the setting that is marked in red.")
+        elif roles := spec.missing_roles():
+            names = listing([spec.controls()[role].label for role in roles])
+            self.notice.say("info", f"To continue, choose a column for {names}.")
+        else:
+            self.notice.say("info", "Checking the data…")
+            self._timer.start()
+
+    def _start_check(self) -> None:
+        try:
+            request = self._request()
+        except InputError as error:
+            self._show_problems(error.problems)
+            return
+        if request is not None:
+            self._check = self._session.quick.submit(
+                "", partial(tasks.check_request, request), "check"
+            )
+            self._check.succeeded.connect(self._show_ready)
+            self._check.failed.connect(self._show_problems)
+
+    def _show_ready(self) -> None:
+        self.notice.say("good", "The data pass the checks. Confirm the settings, then Run.")
+
+    def _show_problems(self, problems: Sequence[Problem]) -> None:
+        data_id = self.sources.get("data", "")
+        show_rows = partial(self._session.rows_wanted.emit, data_id) if data_id else None
+        self.notice.show_problems("This cannot be fitted yet", problems, show_rows)
+        self.run_button.setEnabled(False)
+
+    def run(self) -> None:
+        if (request := self._request()) is not None:
+            self._session.start_fit(request).succeeded.connect(self._finished)
+
+    def _finished(self, run: Run) -> None:
+        """Go to the result, unless the user has moved on to something else."""
+        if self.isVisible() and len(self._session.fits.jobs) == 1:
+            self._session.item_wanted.emit(run.id)

@@ -1,0 +1,273 @@
+"""A widget for each kind of Control, other than a Role."""
+
+import re
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from typing import Any, get_args, get_origin
+
+from PySide6.QtCore import Signal
+from PySide6.QtWidgets import QLayout, QLineEdit, QWidget
+
+from preflab.core.dataset import Dataset, number_text
+from preflab.core.spec import Control, Flag, Grid, LevelOf, Number, Option, Pairs, PerColumn, Text
+from preflab_ui.models.grid_editor import RecordGrid
+from preflab_ui.widgets.basics import Choice, button, clear, label, row, stack, tick_box, tip
+
+_MOST_LEVELS = 200
+
+
+@dataclass(frozen=True)
+class Context:
+    """What an editor may need to know of the rest of the form."""
+
+    values: Mapping[str, Any]
+    data: Dataset | None
+
+    def columns(self, roles: tuple[str, ...]) -> list[str]:
+        found: list[str] = []
+        for role in roles:
+            value = self.values[role]
+            found += [value] if isinstance(value, str) else value
+        return [name for name in dict.fromkeys(found) if self.data and name in self.data.names]
+
+    def levels(self, column: str) -> dict[str, str]:
+        levels = self.data.categories(column)[1] if self.data else ()
+        return {level: level for level in levels[:_MOST_LEVELS]}
+
+
+class Editor(QWidget):
+    edited = Signal(object)
+
+    def __init__(self, control: Any, annotation: Any) -> None:
+        super().__init__()
+        self.control, self.annotation = control, annotation
+        self.error = label("", "fault", wrap=True)  # about text that is not yet a value
+        self.setToolTip(tip(control.help))
+        self.setLayout(stack(self.build(), self.error, gap=4))
+        self.error.hide()
+
+    def build(self) -> QLayout:
+        raise NotImplementedError
+
+    def show_value(self, value: Any, context: Context) -> None:
+        raise NotImplementedError
+
+    def labelled(self, widget: QWidget) -> QLayout:
+        name = label(self.control.label, wrap=True)
+        name.setFixedWidth(150)
+        widget.setAccessibleName(self.control.label)
+        return row(name, widget, grow=widget)
+
+
+class FlagEditor(Editor):
+    def build(self) -> QLayout:
+        self.box = tick_box(self.control.label)
+        self.box.clicked.connect(lambda: self.edited.emit(self.box.isChecked()))
+        return row(self.box)
+
+    def show_value(self, value: bool, _context: Context) -> None:
+        self.box.setChecked(value)
+
+
+class OptionEditor(Editor):
+    def build(self) -> QLayout:
+        self.choice = Choice(self.control.label)
+        self.choice.activated.connect(lambda: self.edited.emit(self.choice.currentData()))
+        return self.labelled(self.choice)
+
+    def show_value(self, value: str, _context: Context) -> None:
+        self.choice.offer(self.control.labels, value)
+
+
+class LevelEditor(OptionEditor):
+    def show_value(self, value: str, context: Context) -> None:
+        columns = context.columns((self.control.role,))
+        levels = context.levels(columns[0]) if columns else {}
+        self.choice.offer({"": "None", **levels, **({value: value} if value else {})}, value)
+        self.choice.setEnabled(bool(columns or value))
+
+
+class TicksEditor(Editor):
+    def build(self) -> QLayout:
+        self.boxes = {key: tick_box(text) for key, text in self.control.labels.items()}
+        for box in self.boxes.values():
+            box.clicked.connect(self._emit)
+        return stack(label(self.control.label, "caption"), *self.boxes.values(), gap=6)
+
+    def _emit(self) -> None:
+        self.edited.emit(tuple(key for key, box in self.boxes.items() if box.isChecked()))
+
+    def show_value(self, value: tuple[str, ...], _context: Context) -> None:
+        for key, box in self.boxes.items():
+            box.setChecked(key in value)
+
+
+class TextEditor(Editor):
+    def build(self) -> QLayout:
+        self.line = QLineEdit()
+        self.line.textEdited.connect(self._read)
+        self._value: Any = self
+        return self.labelled(self.line)
+
+    def parse(self, text: str) -> Any:
+        return text
+
+    def spell(self, value: Any) -> str:
+        return str(value)
+
+    def _read(self, text: str) -> None:
+        try:
+            self._value = self.parse(text.strip())
+            objection = self.control.objection(self._value)
+        except ValueError as error:
+            objection = str(error)
+        self.error.setText(f"{self.control.label} {objection}." if objection else "")
+        self.error.setVisible(bool(objection))
+        self.edited.emit(self._value if not objection else INVALID)
+
+    def show_value(self, value: Any, _context: Context) -> None:
+        if value is not INVALID and value != self._value:
+            self._value = value
+            self.line.setText(self.spell(value))
+            self.error.hide()
+
+
+INVALID = object()  # stands for text that is not a value, so that the form cannot be run
+
+
+class NumberEditor(TextEditor):
+    def build(self) -> QLayout:
+        layout = super().build()
+        kinds = get_args(self.annotation) or (self.annotation,)
+        self._whole, self._optional = int in kinds, type(None) in kinds
+        self._many = get_origin(self.annotation) is tuple
+        self.line.setPlaceholderText("Automatic" if self._optional else "")
+        if self._many:
+            return stack(layout, label(self.control.help, "small", wrap=True), gap=4)
+        return layout
+
+    def parse(self, text: str) -> Any:
+        text = text.replace("−", "-")
+        if not self._many:
+            return None if self._optional and not text else self._number(text)
+        numbers: list[float] = []
+        text = re.sub(r"(?<=\d)\s*(–|to|-(?=\s)|-(?<=\d-))\s*", ":", text) if self._whole else text
+        for part in filter(None, re.split(r"[,;\s]+", text)):
+            first, is_range, last = part.partition(":")
+            if is_range and not 0 <= self._number(last) - self._number(first) <= 1000:
+                raise ValueError("needs a short range from low to high, such as 1-6")
+            numbers += range(int(first), int(last) + 1) if last else [self._number(first)]
+        return tuple(numbers)
+
+    def _number(self, text: str) -> float:
+        try:
+            # '1,000' must not become 1, so a comma is a decimal mark only where it cannot group.
+            return int(text) if self._whole else float(re.sub(r",(?!\d{3}$)", ".", text))
+        except ValueError:
+            raise ValueError(f"needs a {'whole ' * self._whole}number") from None
+
+    def spell(self, value: Any) -> str:
+        if not isinstance(value, tuple):
+            return "" if value is None else number_text(value)
+        if self._whole and len(value) > 2 and value == tuple(range(value[0], value[-1] + 1)):
+            return f"{value[0]}-{value[-1]}"
+        return ", ".join(map(number_text, value))
+
+
+class PerColumnEditor(Editor):
+    def build(self) -> QLayout:
+        self._rows = stack(gap=6)
+        self._choices: dict[str, Choice] = {}
+        self._shown: object = None
+        return stack(label(self.control.label, "caption"), self._rows, gap=6)
+
+    def _emit(self) -> None:
+        chosen = {name: choice.currentData() for name, choice in self._choices.items()}
+        self.edited.emit({name: value for name, value in chosen.items() if value})
+
+    def show_value(self, value: Mapping[str, str], context: Context) -> None:
+        columns = context.columns(self.control.roles)
+        if self._shown != (columns, id(context.data)):
+            self._shown = columns, id(context.data)
+            clear(self._rows)
+            self._choices = {}
+            for name in columns:
+                options = {
+                    "": self.control.default,
+                    **(self.control.labels or context.levels(name)),
+                }
+                choice = self._choices[name] = Choice(f"{self.control.label}: {name}", options)
+                choice.activated.connect(self._emit)
+                title = label(name)
+                title.setFixedWidth(150)
+                self._rows.addLayout(row(title, choice, grow=choice))
+            if not columns:
+                self._rows.addWidget(label("No column needs one yet.", "small"))
+        for name, choice in self._choices.items():
+            choice.setCurrentIndex(max(choice.findData(value.get(name, "")), 0))
+
+
+class PairsEditor(Editor):
+    def build(self) -> QLayout:
+        self._pairs: tuple[tuple[str, str], ...] = ()
+        self._rows = stack(gap=2)
+        self.first, self.second = Choice("First variable"), Choice("Second variable")
+        self.add = button("Add", self._add, name=f"Add to {self.control.label}")
+        adding = row(self.first, label("×"), self.second, self.add)
+        adding.setStretch(0, 1)
+        adding.setStretch(2, 1)
+        return stack(label(self.control.label, "caption"), self._rows, adding, gap=6)
+
+    def _add(self) -> None:
+        pair = (self.first.currentData(), self.second.currentData())
+        if all(pair):
+            self.edited.emit(tuple(dict.fromkeys((*self._pairs, pair))))
+
+    def show_value(self, value: tuple[tuple[str, str], ...], context: Context) -> None:
+        self._pairs = value
+        clear(self._rows)
+        for pair in value:
+            rest = tuple(other for other in value if other != pair)
+            text = " × ".join(pair)
+            remove = button("", self._setter(rest), "quiet", "close", name=f"Remove {text}")
+            self._rows.addLayout(row(label(text), None, remove))
+        own = [*context.columns(self.control.roles), *self.control.built_in]
+        others = context.data.names if context.data else ()
+        for choice, names in ((self.first, own), (self.second, (*others, *own))):
+            choice.offer({"": "Choose…", **{name: name for name in names}}, choice.currentData())
+
+    def _setter(self, value: object) -> Callable[[], None]:
+        return lambda: self.edited.emit(value)
+
+
+class GridEditor(Editor):
+    def build(self) -> QLayout:
+        self.grid = RecordGrid(get_args(self.annotation)[0], self.control.label)
+        self.grid.edited.connect(self._read)
+        return stack(label(self.control.label, "caption"), self.grid, gap=6)
+
+    def _read(self, records: object, objection: str) -> None:
+        self.error.setText(objection)
+        self.error.setVisible(bool(objection))
+        self.edited.emit(INVALID if objection else records)
+
+    def show_value(self, value: Any, _context: Context) -> None:
+        if value is not INVALID:
+            self.grid.show_records(value)
+
+
+_EDITORS: dict[type[Control], type[Editor]] = {
+    Flag: FlagEditor,
+    Option: OptionEditor,
+    LevelOf: LevelEditor,
+    Text: TextEditor,
+    Number: NumberEditor,
+    PerColumn: PerColumnEditor,
+    Pairs: PairsEditor,
+    Grid: GridEditor,
+}
+
+
+def editor_for(control: Control, annotation: Any) -> Editor:
+    several = isinstance(control, Option) and get_origin(annotation) is tuple
+    return (TicksEditor if several else _EDITORS[type(control)])(control, annotation)

@@ -1,0 +1,235 @@
+"""The form of any Spec: columns on the left, role boxes in the middle, options on the right."""
+
+from collections.abc import Mapping, Sequence
+from functools import partial
+from typing import Any
+
+from PySide6.QtCore import Signal
+from PySide6.QtWidgets import QLabel, QMenu, QWidget
+
+from preflab.core.dataset import Dataset
+from preflab.core.spec import Hidden, Pairs, PerColumn, Role, Spec
+from preflab_ui.models.editors import INVALID, Context, Editor, editor_for
+from preflab_ui.models.roles import ColumnList, RoleBox, refusal
+from preflab_ui.widgets.basics import (
+    Choice,
+    Fold,
+    button,
+    frame,
+    label,
+    line_edit,
+    row,
+    scrolling,
+    stack,
+)
+
+
+class SpecForm(QWidget):
+    changed = Signal()
+
+    def __init__(self, spec: Spec, input_labels: Mapping[str, str] | None = None) -> None:
+        super().__init__()
+        self._type = type(spec)
+        self._controls = {k: c for k, c in spec.controls().items() if not isinstance(c, Hidden)}
+        self._values: dict[str, Any] = dict(spec)
+        self._data: Mapping[str, Dataset] = {}
+        self._parts: dict[str, QWidget] = {}
+        self._refusals: dict[str, QLabel] = {}
+        self.boxes: dict[str, RoleBox] = {}
+        self.editors: dict[str, Editor] = {}
+        self.folds: dict[str, Fold] = {}
+        self.columns = ColumnList()
+        self.columns.role_wanted.connect(self._offer_roles)
+        self.columns.dropped.connect(self._release)
+
+        roles, options, folds = stack(gap=8), stack(gap=12), stack(gap=0)
+        for name, control in self._controls.items():
+            part = (
+                self._role_part(name, control) if isinstance(control, Role) else self._editor(name)
+            )
+            self._parts[name] = part
+            if control.section and control.section not in self.folds:
+                self.folds[control.section] = Fold(control.section)
+                folds.addWidget(self.folds[control.section])
+            main = roles if isinstance(control, Role) else options
+            (self.folds[control.section].body if control.section else main).addWidget(part)
+
+        inputs = dict.fromkeys(box.role.input for box in self.boxes.values())
+        self._input = Choice("Columns of", {i: (input_labels or {}).get(i, i) for i in inputs})
+        self._input.activated.connect(self._list_columns)
+        self._query = line_edit("Find a column", "Find a column", "search")
+        self._query.textChanged.connect(self.columns.filter)
+        hint = label("Drag a column to a role, or press Enter.", "small", wrap=True)
+        left = frame(
+            stack(
+                label("Columns", "heading"),
+                self._input,
+                self._query,
+                self.columns,
+                hint,
+                margins=16,
+            ),
+            "sidebar",
+            260,
+        )
+        middle = scrolling(frame(stack(label("Roles", "heading"), roles, None, margins=16)))
+        settings = frame(stack(label("Options", "heading"), options, 4, folds, None, margins=16))
+        settings.setMaximumWidth(720)
+        right = frame(
+            row(scrolling(settings), margins=(1, 0, 0, 0)), "panel" if self.boxes else "clear"
+        )
+        layout = row(left, middle, right, gap=0)
+        layout.setStretch(1, 1)
+        layout.setStretch(2, 1)
+        self.setLayout(layout)
+        self._input.setVisible(len(inputs) > 1)
+        left.setVisible(bool(self.boxes))
+        middle.setVisible(bool(self.boxes))
+        self._show_values()
+
+    def _role_part(self, name: str, role: Role) -> QWidget:
+        box = self.boxes[name] = RoleBox(role, many=isinstance(self._values[name], tuple))
+        box.dropped.connect(partial(self.assign, name))
+        box.removed.connect(partial(self._unassign, name))
+        self._refusals[name] = label("", "fault", wrap=True)
+        title = label(role.label, wrap=True)
+        title.setFixedWidth(150)
+        title.setToolTip(box.toolTip())
+        add = button(
+            "",
+            lambda: self.assign(name, self.columns.selected()),
+            "quiet",
+            "arrow",
+            name=f"Use the selected columns as {role.label}",
+        )
+        remove = button(
+            "",
+            lambda: self._unassign(name, box.selected() or self._held(name)[-1:]),
+            "quiet",
+            "close",
+            name=f"Remove from {role.label}",
+        )
+        lead = stack(row(title, add, gap=0), None)
+        middle = stack(box, self._refusals[name], gap=2)
+        part = frame(row(lead, middle, stack(remove, None), gap=2, grow=middle))
+        self._refusals[name].hide()
+        return part
+
+    def _editor(self, name: str) -> Editor:
+        editor = editor_for(self._controls[name], self._type.model_fields[name].annotation)
+        editor.edited.connect(partial(self._set, name))
+        self.editors[name] = editor
+        return editor
+
+    @property
+    def spec(self) -> Spec | None:
+        """None while some text is not a value."""
+        unready = [name for name, value in self._values.items() if value is INVALID]
+        if any(not self._parts[name].isHidden() for name in unready):
+            return None
+        return self._lenient_spec()
+
+    def _lenient_spec(self) -> Spec:
+        return self._type.parse({k: v for k, v in self._values.items() if v is not INVALID})
+
+    def show_spec(self, spec: Spec, data: Mapping[str, Dataset]) -> None:
+        self._values = dict(spec)
+        self.show_data(data)
+
+    def show_data(self, data: Mapping[str, Dataset]) -> None:
+        self._data = data
+        self._list_columns()
+        self.changed.emit()
+
+    def _list_columns(self) -> None:
+        data = self._data.get(self._input.currentData())
+        self.columns.show_columns(data.names if data else (), data)
+        self.columns.filter(self._query.text())
+        self._show_values()
+
+    def _held(self, name: str) -> list[str]:
+        value = self._values[name]
+        return list(value) if isinstance(value, tuple) else [value] if value else []
+
+    def _hold(self, name: str, columns: Sequence[str]) -> None:
+        single = next(iter(columns), "")
+        self._values[name] = tuple(dict.fromkeys(columns)) if self.boxes[name].many else single
+
+    def assign(self, name: str, columns: Sequence[str]) -> None:
+        """Give columns a role, taking them from any other, or say why not."""
+        box, data = self.boxes[name], self._data.get(self.boxes[name].role.input)
+        if not columns or data is None:
+            why = "Select a column in the list first."
+        elif len(columns) > 1 and not box.many:
+            why = "This role takes one column."
+        elif not set(columns) <= set(data.names):
+            why = "That column is in another data set."
+        else:
+            why = next(filter(None, (refusal(box.role, data.column(c)) for c in columns)), "")
+        for other, message in self._refusals.items():
+            message.setText(why)
+            message.setVisible(bool(why) and other == name)
+        if box.role.section:
+            self.folds[box.role.section].set_open(True)
+        if why:
+            return
+        for other, rival in self.boxes.items():
+            if rival.role.input == box.role.input and not (rival.role.shared or box.role.shared):
+                self._hold(other, [column for column in self._held(other) if column not in columns])
+        self._hold(name, [*self._held(name), *columns] if box.many else columns)
+        self._after_edit()
+
+    def _unassign(self, name: str, columns: Sequence[str]) -> None:
+        self._hold(name, [column for column in self._held(name) if column not in columns])
+        self._after_edit()
+
+    def _release(self, columns: Sequence[str]) -> None:
+        for name in self.boxes:
+            self._hold(name, [column for column in self._held(name) if column not in columns])
+        self._after_edit()
+
+    def _offer_roles(self) -> None:
+        if columns := self.columns.selected():
+            self.role_menu = QMenu(self)
+            for name, box in self.boxes.items():
+                if not self._parts[name].isHidden() and box.role.input == self._input.currentData():
+                    self.role_menu.addAction(box.role.label, partial(self.assign, name, columns))
+            self.role_menu.addSeparator()
+            self.role_menu.addAction("No role", partial(self._release, columns))
+            corner = self.columns.visualItemRect(self.columns.currentItem()).bottomLeft()
+            self.role_menu.popup(self.columns.viewport().mapToGlobal(corner))
+
+    def _set(self, name: str, value: object) -> None:
+        self._values[name] = tuple(value) if isinstance(value, list) else value
+        self._after_edit()
+
+    def _after_edit(self) -> None:
+        """Drop the settings of columns that have left their role, and show the rest."""
+        context = Context(self._values, self._data.get("data"))
+        for name, control in self._controls.items():
+            if isinstance(control, PerColumn | Pairs):
+                kept, value = context.columns(control.roles), self._values[name]
+                self._values[name] = (
+                    tuple(pair for pair in value if {*kept, *control.built_in} & set(pair))
+                    if isinstance(control, Pairs)
+                    else {column: value[column] for column in value if column in kept}
+                )
+        self._show_values()
+        self.changed.emit()
+
+    def _show_values(self) -> None:
+        spec, context = self._lenient_spec(), Context(self._values, self._data.get("data"))
+        for name, part in self._parts.items():
+            part.setVisible(spec.is_shown(name))
+        for section, fold in self.folds.items():
+            fold.setVisible(
+                any(c.section == section and spec.is_shown(k) for k, c in self._controls.items())
+            )
+        for name, editor in self.editors.items():
+            editor.show_value(self._values[name], context)
+        used: dict[str, str] = {}
+        for name, box in self.boxes.items():
+            box.show_columns(self._held(name), self._data.get(box.role.input))
+            if box.role.input == self._input.currentData() and spec.is_shown(name):
+                used |= dict.fromkeys(self._held(name), name)
+        self.columns.dim(used)

@@ -1,0 +1,126 @@
+"""The open study and everything that the workspaces share. They talk only through this."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from PySide6.QtCore import QObject, Signal
+from PySide6.QtGui import QUndoCommand, QUndoStack
+
+from preflab import catalog
+from preflab.core.dataset import Dataset
+from preflab.core.problem import InputError, Problem
+from preflab.study.document import DataItem, Study, new_id
+from preflab.study.run import Run
+from preflab.study.running import Request
+from preflab_ui.jobs import Job, Lane
+from preflab_ui.worker import Task, fault
+
+
+class Session(QObject):
+    changed = Signal()  # the study is another one
+    started_afresh = Signal()  # and is not an edit of the last
+    job_added = Signal(object)  # one that the user should see in the queue
+    problems_found = Signal(str, object, str)  # heading, Problems, id of the data they concern
+    announced = Signal(str)  # a passing message for the status bar
+
+    # Requests, which the window routes to the right workspace.
+    workspace_wanted = Signal(str)  # "start", "design", "data", "models" or "results"
+    item_wanted = Signal(str)  # by id
+    rows_wanted = Signal(str, object)  # a data set's id, and row numbers as in its file
+    form_wanted = Signal(str, object, object)  # analysis, {slot: id}, and a Spec or None to guess
+    help_wanted = Signal(str)  # a page's name
+    import_wanted = Signal(object)  # a Path, or None to ask for one
+    example_wanted = Signal(str)  # an analysis's key
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.study = Study()
+        self.path: Path | None = None
+        self.current_data = ""  # the id of the data set that the user last looked at
+        self.history = QUndoStack(self)
+        self.history.setUndoLimit(200)
+        analyses = tuple(entry.module for entry in catalog.entries().values())
+        self.fits = Lane(("preflab.study.running", *analyses))
+        self.quick = Lane(("preflab.data.reading", "preflab_ui.tasks", "preflab.export.excel"))
+
+    def edit(self, description: str, study: Study, merge: str = "") -> None:
+        """Change the study, undoably. Consecutive edits with one `merge` key undo together."""
+        self.history.push(_Edit(self, description, study, merge))
+
+    def start_afresh(self, study: Study, path: Path | None, *, saved: bool = True) -> None:
+        self.fits.cancel_all()
+        self.quick.cancel_all()
+        self.study, self.path, self.current_data = study, path, ""
+        self.history.clear()
+        if not saved:
+            self.history.resetClean()
+        self.started_afresh.emit()
+        self.changed.emit()
+
+    def add_data(self, name: str, data: Dataset, **details: object) -> str:
+        """Add a data set and show it."""
+        fields = {"id": new_id(), "name": self.study.unused_name(name), "source": data, **details}
+        item = DataItem.model_validate(fields)
+        self.edit(f"Add {item.name}", self.study.put(item))
+        self.item_wanted.emit(item.id)
+        return item.id
+
+    def submit(self, lane: Lane, title: str, task: Task, failure: str, data_id: str = "") -> Job:
+        """Queue a task in view, with its problems reported under the heading `failure`."""
+        job = lane.submit(title, task)
+        job.failed.connect(lambda problems: self.report(failure, problems, data_id))
+        self.job_added.emit(job)
+        return job
+
+    def start_fit(self, request: Request) -> Job:
+        """Queue a fit. Its run joins the study when it is done."""
+        name = catalog.entry(request.analysis).name
+        data_id = request.sources.get("data", "")
+        job = self.submit(self.fits, name, request.run, f"{name} could not be fitted", data_id)
+        job.succeeded.connect(self._add_run)
+        return job
+
+    def _add_run(self, run: Run) -> None:
+        run = run.replace(name=self.study.unused_name(run.name))
+        self.edit(f"Run {run.name}", self.study.put(run))
+        self.announced.emit(f"{run.name} finished in {run.fit_seconds:.1f} s")
+
+    def report(self, heading: str, problems: Sequence[Problem], data_id: str = "") -> None:
+        self.problems_found.emit(heading, problems, data_id)
+
+    def report_fault(self, error: BaseException) -> None:
+        known = isinstance(error, InputError)
+        problems = error.problems if isinstance(error, InputError) else (fault(error),)
+        self.report("That could not be done" if known else "PrefLab met an error", problems)
+
+    def close(self) -> None:
+        self.fits.close()
+        self.quick.close()
+
+
+class _Edit(QUndoCommand):
+    """A study never changes, so undoing is going back to the one before."""
+
+    def __init__(self, session: Session, description: str, study: Study, merge: str) -> None:
+        super().__init__(description.replace("&", "&&"))
+        self._session, self._merge = session, merge
+        self._before, self._after = session.study, study
+
+    def id(self) -> int:
+        return 1 if self._merge else -1
+
+    def mergeWith(self, other: QUndoCommand) -> bool:
+        if not isinstance(other, _Edit) or other._merge != self._merge:
+            return False
+        self._after = other._after
+        return True
+
+    def redo(self) -> None:
+        self._show(self._after)
+
+    def undo(self) -> None:
+        self._show(self._before)
+
+    def _show(self, study: Study) -> None:
+        self._session.study = study
+        self._session.changed.emit()

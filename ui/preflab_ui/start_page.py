@@ -1,0 +1,125 @@
+"""The first thing that the user sees."""
+
+from collections.abc import Callable
+from functools import partial
+
+from PySide6.QtGui import QShowEvent
+from PySide6.QtWidgets import QGridLayout, QWidget
+
+from preflab import catalog
+from preflab_ui.autosave import Leftover, leftovers
+from preflab_ui.session import Session
+from preflab_ui.study_files import StudyFiles, recent_studies
+from preflab_ui.widgets.basics import (
+    Icon,
+    Tile,
+    button,
+    centred,
+    clear,
+    frame,
+    label,
+    row,
+    stack,
+    tip,
+)
+from preflab_ui.widgets.notices import Notice
+
+
+def _tile(icon: str, title: str, text: str, action: Callable[[], object]) -> Tile:
+    words = (label(title, "heading"), label(text, "muted", wrap=True))
+    return Tile(title, stack(Icon(icon, "link", 28), 4, *words, None, gap=4, margins=16), action)
+
+
+class StartPage(QWidget):
+    def __init__(self, session: Session, files: StudyFiles) -> None:
+        super().__init__()
+        self._files = files
+        self._recent = stack(gap=2)
+        self._recovery = stack()
+        tiles = row(
+            _tile(
+                "import",
+                "Import data",
+                "Drop a file of answers on this window, or choose one.",
+                lambda: session.import_wanted.emit(None),
+            ),
+            _tile(
+                "design",
+                "Design a survey",
+                "Go from attributes to choice tasks that are ready to field.",
+                lambda: session.workspace_wanted.emit("design"),
+            ),
+            _tile("open", "Open a study", "Carry on with a saved .preflab file.", files.open),
+            _tile("add", "New study", "Start again with an empty study.", files.new),
+            gap=16,
+        )
+        lists = row(
+            frame(
+                stack(label("Recent studies", "heading"), self._recent, None, margins=16),
+                "card",
+                300,
+            ),
+            frame(self._examples(session), "card"),
+            gap=16,
+        )
+        words = stack(
+            label("PrefLab", "hero"),
+            label("Health preference studies, from survey design to manuscript tables.", "muted"),
+            gap=0,
+        )
+        privacy = label("PrefLab works offline. Your data never leave this computer.", "small")
+        page = stack(
+            row(Icon("app", size=60), words, None, gap=16),
+            8,
+            self._recovery,
+            tiles,
+            lists,
+            privacy,
+            None,
+            gap=16,
+            margins=(0, 16, 0, 0),
+        )
+        self.setLayout(row(centred(page, 1060)))
+        for leftover in leftovers():
+            self._offer(leftover)
+
+    def _examples(self, session: Session) -> QGridLayout:
+        grid = QGridLayout()
+        grid.setContentsMargins(16, 16, 16, 16)
+        grid.setVerticalSpacing(2)
+        grid.addWidget(label("Examples, with simulated data", "heading"), 0, 0, 1, 3)
+        grid.setRowMinimumHeight(1, 4)
+        for index, entry in enumerate(catalog.entries().values()):
+            link = button(entry.name, partial(session.example_wanted.emit, entry.key), "link")
+            link.setAccessibleName(f"Example: {entry.name}")
+            link.setToolTip(tip(entry.question))
+            grid.addWidget(link, 2 + index // 3, index % 3)
+        for column in range(3):
+            grid.setColumnStretch(column, 1)
+        grid.setRowStretch(grid.rowCount(), 1)
+        return grid
+
+    def _offer(self, leftover: Leftover) -> None:
+        notice = Notice()
+        self._recovery.addWidget(notice)
+        notice.say("caution", "PrefLab did not close properly", leftover.description)
+
+        def recover() -> None:
+            notice.setHidden(self._files.recover(leftover))
+
+        def discard() -> None:
+            leftover.discard()
+            notice.hide()
+
+        notice.buttons.addWidget(button("Discard", discard))
+        notice.buttons.addWidget(button("Recover", recover, "primary"))
+
+    def showEvent(self, event: QShowEvent) -> None:
+        clear(self._recent)
+        for path in recent_studies():
+            link = button(path.stem, partial(self._files.open_path, path), "link", "study")
+            link.setToolTip(tip(str(path)))
+            self._recent.addWidget(link)
+        if not self._recent.count():
+            self._recent.addWidget(label("Studies that you save will appear here.", "muted"))
+        super().showEvent(event)

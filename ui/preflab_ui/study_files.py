@@ -1,0 +1,146 @@
+"""New, Open, Save and Recover: nothing here may lose unsaved work."""
+
+from functools import partial
+from pathlib import Path
+
+from PySide6.QtCore import QObject, Signal
+from PySide6.QtWidgets import QWidget
+
+from preflab.core.problem import InputError
+from preflab.study.document import Study
+from preflab.study.file import SUFFIX, open_study, save_study
+from preflab.study.running import example_study
+from preflab_ui import dialogs
+from preflab_ui.autosave import Autosave, Leftover
+from preflab_ui.jobs import wait_for
+from preflab_ui.places import preferences
+from preflab_ui.session import Session
+
+_MOST_RECENT = 8
+
+
+def recent_studies() -> list[Path]:
+    names = str(preferences().value("recent", "")).splitlines()
+    return [Path(name) for name in names]
+
+
+class StudyFiles(QObject):
+    saved = Signal()
+
+    def __init__(self, session: Session, window: QWidget) -> None:
+        super().__init__(window)
+        self._session, self._window = session, window
+        self.autosave = Autosave(session)
+        self._written: int | None = None  # the file's time when it was last read or written
+
+    def may_discard(self) -> bool:
+        """Offer to save unsaved work. False if the user wants to stay."""
+        if self._session.fits.jobs:
+            question = "A calculation is still running. Stop it?"
+            if not dialogs.ask(self._window, question, "Stop it"):
+                return False
+        if self._session.history.isClean():
+            return True
+        name = self._session.path.stem if self._session.path else "this study"
+        answer = dialogs.ask(self._window, f"Save the changes to {name}?", "Save", "Don't save")
+        return self.save() if answer == "Save" else bool(answer)
+
+    def new(self) -> None:
+        if self.may_discard():
+            self._session.start_afresh(Study(), None)
+            self._session.workspace_wanted.emit("data")
+
+    def open(self) -> None:
+        if path := dialogs.choose_file(self._window, "Open a study", "PrefLab studies", [SUFFIX]):
+            self.open_path(path)
+
+    def open_path(self, path: Path) -> None:
+        """Open a study, or import any other file."""
+        if path.suffix.lower() != SUFFIX:
+            self._session.import_wanted.emit(path)
+        elif self.may_discard() and (study := self._read(path)) is not None:
+            self._begin(study, path)
+            self._remember(path)
+
+    def open_example(self, analysis: str) -> None:
+        session = self._session
+        task = partial(example_study, analysis)
+        job = session.submit(session.fits, "Example study", task, "The example could not be made")
+        job.succeeded.connect(self._show_example)
+
+    def _show_example(self, example: Study) -> None:
+        """An example joins an open study, so that it never displaces the user's work."""
+        study = self._session.study
+        if not study.items and self._session.path is None and len(self._session.fits.jobs) == 1:
+            self._begin(example, None)
+            return
+        for item in example.items.values():
+            study = study.put(item.replace(name=study.unused_name(item.name)))
+        self._session.edit("Add an example", study)
+        self._session.item_wanted.emit(list(example.items)[-1])
+
+    def recover(self, leftover: Leftover) -> bool:
+        if not self.may_discard() or (study := self._read(leftover.file)) is None:
+            return False
+        self._begin(study, leftover.origin, saved=False)
+        # The study's own file may have been saved since, so treat it as read when autosaved.
+        self._written = _modified(leftover.file)
+        self.autosave.take_over(leftover)
+        return True
+
+    def save(self) -> bool:
+        path = self._session.path
+        if path is not None and (_modified(path) or 0) > (self._written or 0):
+            question = f"'{path.name}' has been changed elsewhere since you opened it."
+            answer = dialogs.ask(self._window, question, "Save a copy", "Overwrite")
+            if answer != "Overwrite":
+                return bool(answer) and self.save_as()
+        return self.save_as() if path is None else self._write(path)
+
+    def save_as(self) -> bool:
+        session = self._session
+        first = next(iter(session.study.items.values()), None)
+        name = session.path.stem if session.path else first.name if first else "Study"
+        path = dialogs.choose_target(self._window, "Save the study", name, "PrefLab study", SUFFIX)
+        return path is not None and self._write(path)
+
+    def _read(self, path: Path) -> Study | None:
+        try:
+            return wait_for(partial(open_study, path))
+        except InputError as error:
+            self._session.report("The study could not be opened", error.problems)
+            return None
+
+    def _write(self, path: Path) -> bool:
+        study = self._session.study
+        try:
+            wait_for(partial(save_study, study, path))
+        except InputError as error:
+            self._session.report("The study was not saved", error.problems)
+            return False
+        self._session.path = path
+        if self._session.study is study:  # a fit may have finished meanwhile
+            self._session.history.setClean()
+        self._remember(path)
+        self._session.announced.emit(f"Saved {path.name}")
+        return True
+
+    def _begin(self, study: Study, path: Path | None, *, saved: bool = True) -> None:
+        self._session.start_afresh(study, path, saved=saved)
+        if study.items:
+            self._session.item_wanted.emit(list(study.items)[-1])
+        else:
+            self._session.workspace_wanted.emit("data")
+
+    def _remember(self, path: Path) -> None:
+        self._written = _modified(path)
+        paths = list(dict.fromkeys([path.resolve(), *recent_studies()]))[:_MOST_RECENT]
+        preferences().setValue("recent", "\n".join(map(str, paths)))
+        self.saved.emit()
+
+
+def _modified(path: Path) -> int | None:
+    try:
+        return path.stat().st_mtime_ns
+    except OSError:
+        return None

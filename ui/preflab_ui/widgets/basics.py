@@ -1,0 +1,247 @@
+"""Labels, buttons and boxes in the window's style. Text is always shown as plain text."""
+
+import html
+from collections.abc import Callable, Mapping
+from typing import Any
+
+from PySide6.QtCore import QSize, Qt
+from PySide6.QtGui import QPainter, QPaintEvent, QWheelEvent
+from PySide6.QtWidgets import (
+    QBoxLayout,
+    QCheckBox,
+    QComboBox,
+    QFrame,
+    QHBoxLayout,
+    QLabel,
+    QLayout,
+    QLineEdit,
+    QPushButton,
+    QScrollArea,
+    QSizePolicy,
+    QVBoxLayout,
+    QWidget,
+)
+
+from preflab_ui import theme
+
+Part = QWidget | QLayout | int | None  # a number is a gap, and None takes up the spare room
+Margins = int | tuple[int, int, int, int]
+
+
+def tip(text: str) -> str:
+    """A tooltip that wraps, and in which the user's text cannot act as markup."""
+    return f"<span>{html.escape(text).replace(chr(10), '<br>')}</span>" if text else ""
+
+
+def set_role(widget: QWidget, role: str) -> None:
+    """Choose one of the looks in style.qss."""
+    widget.setProperty("role", role)
+    widget.style().unpolish(widget)
+    widget.style().polish(widget)
+
+
+def label(text: str = "", role: str = "", *, wrap: bool = False, select: bool = False) -> QLabel:
+    widget = QLabel()
+    widget.setTextFormat(Qt.TextFormat.PlainText)
+    widget.setText(text)
+    widget.setWordWrap(wrap)
+    widget.setProperty("role", role)
+    if select:
+        widget.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
+    return widget
+
+
+def button(
+    text: str,
+    action: Callable[[], object] | None = None,
+    role: str = "",
+    icon: str = "",
+    *,
+    name: str = "",
+) -> QPushButton:
+    """`name` describes a button that has only an icon."""
+    widget = QPushButton(f"{' ' * bool(icon and text)}{text.replace('&', '&&')}")
+    widget.setProperty("role", role)
+    widget.setAccessibleName(name or text)
+    widget.setToolTip(tip(name))
+    widget.setCursor(Qt.CursorShape.PointingHandCursor)
+    widget.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+    widget.setAutoDefault(False)
+    if icon:
+        widget.setIcon(theme.icon(icon, "on_accent" if role == "primary" else "muted"))
+    if action is not None:
+        widget.clicked.connect(lambda: action())
+    return widget
+
+
+def line_edit(name: str, placeholder: str = "", icon: str = "") -> QLineEdit:
+    widget = QLineEdit(placeholderText=placeholder, clearButtonEnabled=icon == "search")
+    widget.setAccessibleName(name)
+    if icon:
+        widget.addAction(theme.icon(icon), QLineEdit.ActionPosition.LeadingPosition)
+    return widget
+
+
+def tick_box(text: str) -> QCheckBox:
+    widget = QCheckBox(text.replace("&", "&&"))
+    widget.setAccessibleName(text)
+    return widget
+
+
+def _fill(layout: QBoxLayout, parts: tuple[Part, ...], gap: int, margins: Margins) -> None:
+    layout.setSpacing(gap)
+    layout.setContentsMargins(*((margins,) * 4 if isinstance(margins, int) else margins))
+    for part in parts:
+        if part is None:
+            layout.addStretch(1)
+        elif isinstance(part, int):
+            layout.addSpacing(part)
+        elif isinstance(part, QLayout):
+            layout.addLayout(part)
+        else:
+            layout.addWidget(part)
+
+
+def row(*parts: Part, gap: int = 8, margins: Margins = 0, grow: Part = None) -> QHBoxLayout:
+    """`grow` is the part that takes the spare room."""
+    layout = QHBoxLayout()
+    _fill(layout, parts, gap, margins)
+    if isinstance(grow, QWidget | QLayout):
+        layout.setStretchFactor(grow, 1)
+    return layout
+
+
+def stack(*parts: Part, gap: int = 8, margins: Margins = 0, grow: Part = None) -> QVBoxLayout:
+    layout = QVBoxLayout()
+    _fill(layout, parts, gap, margins)
+    if isinstance(grow, QWidget | QLayout):
+        layout.setStretchFactor(grow, 1)
+    return layout
+
+
+def frame(layout: QLayout, role: str = "clear", width: int = 0) -> QFrame:
+    widget = QFrame()
+    widget.setProperty("role", role)
+    widget.setLayout(layout)
+    if width:
+        widget.setFixedWidth(width)
+    return widget
+
+
+def rule() -> QFrame:
+    return frame(row(), "rule")
+
+
+def scrolling(content: QWidget) -> QScrollArea:
+    area = QScrollArea()
+    area.setWidgetResizable(True)
+    area.setFrameShape(QFrame.Shape.NoFrame)
+    area.setWidget(content)
+    content.setAutoFillBackground(False)
+    return area
+
+
+def centred(content: QLayout, width: int) -> QScrollArea:
+    """A scrolling page whose content is at most `width` wide."""
+    column = frame(content)
+    column.setMaximumWidth(width)
+    return scrolling(frame(row(column, margins=24)))
+
+
+def clear(layout: QLayout) -> None:
+    while (item := layout.takeAt(0)) is not None:
+        if (widget := item.widget()) is not None:
+            widget.hide()
+            widget.deleteLater()
+        elif (inner := item.layout()) is not None:
+            clear(inner)
+
+
+class Icon(QWidget):
+    def __init__(self, name: str, ink: str = "muted", size: int = 20) -> None:
+        super().__init__()
+        self._shown = name, ink
+        self.setFixedSize(size, size)
+
+    def show_icon(self, name: str, ink: str) -> None:
+        self._shown = name, ink
+        self.update()
+
+    def paintEvent(self, _event: QPaintEvent) -> None:
+        with QPainter(self) as painter:
+            theme.paint_icon(painter, self.rect(), *self._shown)
+
+
+class Choice(QComboBox):
+    """A drop-down of values with labels. `activated` tells of the user's own changes."""
+
+    def __init__(
+        self, name: str, options: Mapping[Any, str] | None = None, value: Any = None
+    ) -> None:
+        super().__init__()
+        self.setAccessibleName(name)
+        self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
+        self.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
+        self.setMinimumContentsLength(10)
+        self.setMaxVisibleItems(20)
+        self.offer(options or {}, value)
+
+    def offer(self, options: Mapping[Any, str], value: Any = None) -> None:
+        self.clear()
+        for key, text in options.items():
+            self.addItem(text, key)
+        self.setCurrentIndex(max(self.findData(value), 0))
+
+    def wheelEvent(self, event: QWheelEvent) -> None:
+        event.ignore()  # scrolling a page must not change a setting
+
+
+class Tile(QPushButton):
+    """A large button with a layout of its own."""
+
+    def __init__(self, name: str, content: QLayout, action: Callable[[], object]) -> None:
+        super().__init__()
+        self.setProperty("role", "tile")
+        self.setAccessibleName(name)
+        self.setCursor(Qt.CursorShape.PointingHandCursor)
+        self.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+        self.setLayout(content)
+        self._content = content
+        policy = QSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
+        policy.setHeightForWidth(True)
+        self.setSizePolicy(policy)
+        self.clicked.connect(lambda: action())
+
+    def sizeHint(self) -> QSize:
+        return self._content.sizeHint()
+
+    def minimumSizeHint(self) -> QSize:
+        return self._content.minimumSize()
+
+
+class Fold(QWidget):
+    """A section that opens on a click."""
+
+    def __init__(self, title: str, *, opened: bool = False) -> None:
+        super().__init__()
+        self.body = stack(gap=12, margins=(4, 0, 4, 12))
+        self._content = frame(self.body)
+        self.header = button(
+            title, lambda: self.set_open(self._content.isHidden()), "fold", "right"
+        )
+        self.setLayout(stack(rule(), self.header, self._content, gap=0))
+        self.set_open(opened)
+
+    def set_open(self, opened: bool) -> None:
+        self._content.setVisible(opened)
+        self.header.setIcon(theme.icon("down" if opened else "right"))
+
+
+def empty_state(icon: str, title: str, text: str, *actions: QWidget) -> QFrame:
+    """What belongs in a workspace that has nothing in it yet, and how to get it."""
+    words = label(text, "muted", wrap=True)
+    words.setAlignment(Qt.AlignmentFlag.AlignCenter)
+    words.setFixedWidth(460)
+    lines = (Icon(icon, "faint", 56), label(title, "title"), words)
+    centre = (row(None, part, None) for part in lines)
+    return frame(stack(None, *centre, 8, row(None, *actions, None), None, 60, gap=12))

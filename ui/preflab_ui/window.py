@@ -1,0 +1,170 @@
+"""The main window: the start page and four workspaces, and the routing between them."""
+
+import threading
+from collections.abc import Mapping, Sequence
+from functools import partial
+from importlib import import_module
+from pathlib import Path
+from typing import Any
+
+from PySide6.QtCore import QSize, QTimer
+from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent
+from PySide6.QtWidgets import QMainWindow, QPushButton, QStackedWidget
+
+from preflab import catalog
+from preflab.core.problem import Problem
+from preflab.core.spec import Spec
+from preflab_ui import theme
+from preflab_ui.help_pages import FIRST_PAGE
+from preflab_ui.help_viewer import HelpViewer
+from preflab_ui.menus import build_menus
+from preflab_ui.queue_strip import QueueStrip
+from preflab_ui.session import Session
+from preflab_ui.start_page import StartPage
+from preflab_ui.study_files import StudyFiles
+from preflab_ui.widgets.basics import button, frame, row, stack
+from preflab_ui.widgets.notices import Notice
+
+# Each is the class Workspace of the module preflab_ui.NAME.workspace, built when first needed.
+WORKSPACES = ("design", "data", "models", "results")
+_HOMES = {"design": "design", "data": "data", "run": "results"}  # by kind of item
+
+
+class MainWindow(QMainWindow):
+    def __init__(self) -> None:
+        super().__init__()
+        self.session = session = Session()
+        self.files = StudyFiles(session, self)
+        self.notice = Notice(closable=True)
+        self.queue = QueueStrip(session)
+        self.help: HelpViewer | None = None
+        self.steps: dict[str, QPushButton] = {}
+        self.current = "start"
+        self._pages: dict[str, Any] = {"start": StartPage(session, self.files)}
+        self._stack = QStackedWidget()
+        self._stack.addWidget(self._pages["start"])
+        parts = (self._top_bar(), self.notice, self._stack, self.queue)
+        self.setCentralWidget(frame(stack(*parts, gap=0, grow=self._stack)))
+        self.setWindowIcon(theme.icon("app"))
+        self.setAcceptDrops(True)
+        self.setMinimumSize(1000, 620)
+        self.resize(QSize(1360, 860).boundedTo(self.screen().availableSize()))
+        self.statusBar().setSizeGripEnabled(False)
+        build_menus(self)
+
+        session.workspace_wanted.connect(self.show_workspace)
+        session.item_wanted.connect(self._show_item)
+        session.rows_wanted.connect(self._show_rows)
+        session.form_wanted.connect(self._show_form)
+        session.help_wanted.connect(self.show_help)
+        session.import_wanted.connect(self._import)
+        session.example_wanted.connect(self.files.open_example)
+        session.problems_found.connect(self._show_problems)
+        session.announced.connect(self._announce)
+        session.job_added.connect(self.notice.hide)
+        session.started_afresh.connect(self.notice.hide)
+        for signal in (session.started_afresh, session.history.cleanChanged, self.files.saved):
+            signal.connect(self._show_title)
+        self._show_title()
+
+    def _top_bar(self) -> Any:
+        home = button("PrefLab", partial(self.show_workspace, "start"), "brand", "app")
+        home.setIconSize(QSize(24, 24))
+        home.setAccessibleName("Start page")
+        for name in WORKSPACES:
+            step = button(name.capitalize(), partial(self.show_workspace, name), "step", name)
+            step.setCheckable(True)
+            step.setIconSize(QSize(18, 18))
+            self.steps[name] = step
+        history = self.session.history
+        undo = button("", history.undo, "quiet", "undo", name="Undo")
+        redo = button("", history.redo, "quiet", "redo", name="Redo")
+        for tool, signal in ((undo, history.canUndoChanged), (redo, history.canRedoChanged)):
+            tool.setEnabled(False)
+            signal.connect(tool.setEnabled)
+        save = button("Save", self.files.save, "quiet", "save")
+        help_button = button("Help", self.show_help_here, "quiet", "help")
+        parts = (home, 24, *self.steps.values(), None, undo, redo, 8, save, help_button)
+        return frame(row(*parts, gap=0, margins=(8, 0, 12, 1)), "bar")
+
+    def warm_up(self) -> None:
+        """After the first paint, load what would otherwise stall a later click."""
+        self.session.quick.start()
+        self.session.fits.start()
+        modules = [entry.module for entry in catalog.entries().values()]
+        threading.Thread(target=lambda: [import_module(m) for m in modules], daemon=True).start()
+        QTimer.singleShot(0, self, lambda: self.workspace("results"))
+
+    def workspace(self, name: str) -> Any:
+        if name not in self._pages:
+            self._pages[name] = import_module(f"preflab_ui.{name}.workspace").Workspace(
+                self.session
+            )
+            self._stack.addWidget(self._pages[name])
+        return self._pages[name]
+
+    def show_workspace(self, name: str) -> None:
+        self.current = name
+        self._stack.setCurrentWidget(self.workspace(name))
+        for step_name, step in self.steps.items():
+            step.setChecked(step_name == name)
+
+    def show_help(self, page: str) -> None:
+        self.help = self.help or HelpViewer(self)
+        self.help.open_page(page)
+
+    def show_help_here(self) -> None:
+        self.show_help(getattr(self.workspace(self.current), "help_page", FIRST_PAGE))
+
+    def export_result(self) -> None:
+        self.show_workspace("results")
+        self.workspace("results").export()
+
+    def _show_item(self, item_id: str) -> None:
+        name = _HOMES[self.session.study.items[item_id].kind]
+        self.workspace(name).show_item(item_id)
+        self.show_workspace(name)
+
+    def _show_rows(self, data_id: str, rows: Sequence[int]) -> None:
+        if data_id in self.session.study.items:
+            self._show_item(data_id)
+            self.workspace("data").show_rows(rows)
+
+    def _show_form(self, analysis: str, sources: Mapping[str, str], spec: Spec | None) -> None:
+        self.workspace("models").open_form(analysis, sources, spec)
+        self.show_workspace("models")
+
+    def _import(self, path: Path | None) -> None:
+        self.workspace("data").import_file(path)
+
+    def _show_problems(self, heading: str, problems: Sequence[Problem], data_id: str) -> None:
+        show_rows = partial(self._show_rows, data_id) if data_id else None
+        self.notice.show_problems(heading, problems, show_rows)
+
+    def _announce(self, text: str) -> None:
+        self.statusBar().showMessage(f"  {text}", 10_000)
+
+    def _show_title(self) -> None:
+        name = self.session.path.stem if self.session.path else "Untitled study"
+        self.setWindowTitle(f"{name}[*] – PrefLab")
+        self.setWindowModified(not self.session.history.isClean())
+
+    def dragEnterEvent(self, event: QDragEnterEvent) -> None:
+        if any(url.isLocalFile() for url in event.mimeData().urls()):
+            event.acceptProposedAction()
+
+    def dropEvent(self, event: QDropEvent) -> None:
+        for url in event.mimeData().urls():
+            if url.isLocalFile():
+                # Later, so that a question cannot hold up the program that the file came from.
+                QTimer.singleShot(0, self, partial(self.files.open_path, Path(url.toLocalFile())))
+        event.acceptProposedAction()
+
+    def closeEvent(self, event: QCloseEvent) -> None:
+        if not self.files.may_discard():
+            event.ignore()
+            return
+        self.session.history.cleanChanged.disconnect(self._show_title)
+        self.files.autosave.close()
+        self.session.close()
+        event.accept()
