@@ -1,0 +1,63 @@
+import zipfile
+from dataclasses import replace
+
+import numpy as np
+import openpyxl
+import pytest
+
+from preflab.core.figure import Axis, Figure, Series
+from preflab.core.result import Result, Verdict
+from preflab.core.sheet import Formula, Sheet, SheetCell
+from preflab.core.table import Field, Table
+from preflab.export.excel import export_workbook
+from tests.choice.longhand import IDS, dataset, simulate
+from tests.support import recalculated, run_analysis
+
+EMPTY = Result("Title", Verdict("good", "Fine."), [], [], "Methods.")
+
+
+def cells(path):
+    workbook = openpyxl.load_workbook(path)
+    return [cell for sheet in workbook for row in sheet.iter_rows() for cell in row]
+
+
+def test_users_text_stays_text(tmp_path):
+    frame = simulate().replace({"route": {"injection": "=1+1", "patch": "1-2", "tablet": "#N/A"}})
+    frame = frame.rename(columns={"cost": "=cost\x07/[x]"})
+    model = {**IDS, "numeric": ["=cost\x07/[x]"], "categorical": ["route"], "coding": "effects"}
+    export_workbook(
+        run_analysis("conditional-logit", dataset(frame), **model).result(), tmp_path / "a.xlsx"
+    )
+    written = cells(tmp_path / "a.xlsx")
+    assert {cell.data_type for cell in written} == {"s", "n"}
+    assert {"=1+1", "1-2", "#N/A"} <= {cell.value for cell in written}
+
+
+def test_rows_per_person_are_written_only_on_request(tmp_path):
+    people = Table("people", "People", [Field("id", "Id", ["nhs-123"], "text")], identifier="id")
+    for wanted in (False, True):
+        export_workbook(replace(EMPTY, items=[people]), tmp_path / "a.xlsx", per_person=wanted)
+        assert ("nhs-123" in {cell.value for cell in cells(tmp_path / "a.xlsx")}) == wanted
+
+
+@pytest.mark.parametrize("categories", [(), ("a", "b", "c")])
+@pytest.mark.parametrize("kind", ["points", "line", "linked", "bars", "box"])
+def test_every_kind_of_series_is_a_native_chart_of_its_numbers(tmp_path, kind, categories):
+    x, y = np.arange(3.0), np.array([0.25, np.nan, 0.75])
+    series = Series(
+        "=S", kind, x, y, low=y - 0.1, high=y + 0.2, box=(y, y) if kind == "box" else None
+    )
+    figure = Figure("f", "Figure", Axis("x", categories=categories), Axis("y"), [series])
+    export_workbook(replace(EMPTY, items=[figure]), tmp_path / "a.xlsx")
+    assert b"errBars" in zipfile.ZipFile(tmp_path / "a.xlsx").read("xl/charts/chart1.xml")
+    assert {0.25, 0.75} <= {cell.value for cell in cells(tmp_path / "a.xlsx")}
+
+
+def test_formulas_are_live(tmp_path):
+    content = {
+        (1, 1): SheetCell(3.0, "input"),
+        (1, 2): SheetCell(Formula("A1*2")),
+        (1, 3): SheetCell("=A1"),
+    }
+    export_workbook(replace(EMPTY, sheets=[lambda: Sheet("Sums", content)]), tmp_path / "a.xlsx")
+    assert [cell.value for cell in recalculated(tmp_path / "a.xlsx")["Sums"][1]] == [3, 6, "=A1"]
