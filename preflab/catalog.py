@@ -15,6 +15,7 @@ _FAMILIES = (
     "mapping",
     "rasch",
     "recommender",
+    "data",
     "surveys",
     "design",
 )

@@ -12,6 +12,7 @@ from preflab.core.problem import InputError, refuse
 from preflab.core.record import Record
 from preflab.data.options import ReadOptions
 from preflab.data.steps import Step, prepare
+from preflab.study.design_item import DesignItem
 from preflab.study.run import Run, fingerprint
 
 
@@ -29,7 +30,7 @@ class DataItem(Record):
     steps: tuple[Step, ...] = ()
 
 
-Item = DataItem | Run
+Item = DataItem | DesignItem | Run
 T = TypeVar("T", bound=Item)
 
 
@@ -74,6 +75,8 @@ class Study:
         item = self.items.get(item_id)
         if item is None:
             raise refuse("An input is no longer in the study.", "The inputs", "Choose another.")
+        if isinstance(item, DesignItem):
+            return item.design
         return item.fit if isinstance(item, Run) else self.data(item_id)
 
     def data(self, item_id: str) -> Dataset:

@@ -12,6 +12,7 @@ from pydantic import ValidationError
 
 from preflab import catalog
 from preflab.core.analysis import Slot
+from preflab.core.design import Design
 from preflab.core.files import cannot_read, replacing
 from preflab.core.problem import InputError, refuse, suggestion
 from preflab.core.result import View
@@ -20,7 +21,8 @@ from preflab.data.options import ReadOptions
 from preflab.data.reading import read_table
 from preflab.data.steps import Step
 from preflab.data.writing import write_csv
-from preflab.study.document import DataItem, Study
+from preflab.study.design_item import DesignItem
+from preflab.study.document import DataItem, Item, Study
 from preflab.study.run import Run
 from preflab.study.running import Request
 
@@ -100,9 +102,16 @@ def _table(settings: dict[str, Any], name: str, path: Path) -> dict[str, Any]:
     return table
 
 
-def _read_input(
-    name: str, source: Mapping[str, Any], path: Path, within: tuple[Path, ...]
-) -> DataItem | Run:
+def _read_input(name: str, source: Mapping[str, Any], path: Path, within: tuple[Path, ...]) -> Item:
+    if set(source) == {"design"}:
+        file = path.parent / str(source["design"])
+        try:
+            design = Design.model_validate_json(file.read_bytes())
+        except OSError as error:
+            raise cannot_read(file, error) from None
+        except ValidationError as error:
+            raise InputError(*explain(error, Design, file.name)) from None
+        return DesignItem(id=name, name=file.name, design=design)
     if set(source) == {"recipe"}:
         earlier = (path.parent / str(source["recipe"])).resolve()
         if earlier in within:
@@ -125,6 +134,10 @@ def write_recipe(study: Study, run: Run, path: Path) -> None:
         if earlier := study.get(item_id, Run):
             write_recipe(study, earlier, beside)
             inputs[slot] = {"recipe": beside.name}
+        elif design := study.get(item_id, DesignItem):
+            with replacing(beside.with_suffix(".json")) as stream:
+                stream.write(design.design.model_dump_json().encode())
+            inputs[slot] = {"design": beside.with_suffix(".json").name}
         else:
             study.data(item_id)  # refuses one that is gone
             item = study.get(item_id, DataItem)

@@ -6,9 +6,11 @@ from dataclasses import dataclass
 from preflab import catalog
 from preflab.core.analysis import Example, Inputs
 from preflab.core.dataset import Dataset
+from preflab.core.design import Design
 from preflab.core.progress import SILENT, Progress
 from preflab.core.spec import Spec
-from preflab.study.document import DataItem, Study, new_id
+from preflab.study.design_item import DesignItem
+from preflab.study.document import DataItem, Item, Study, new_id
 from preflab.study.run import Run, execute
 
 
@@ -49,8 +51,12 @@ def _with_example(study: Study, example: Example, progress: Progress) -> tuple[S
             study, sources[slot] = _with_example(study, value, progress)
             continue
         name = example.title if slot == "data" else f"{example.title}: {slot}"
-        assert isinstance(value, Dataset)
-        item = DataItem(id=new_id(), name=study.unused_name(name), source=value)
+        item: Item
+        if isinstance(value, Design):
+            item = DesignItem(id=new_id(), name=study.unused_name(name), design=value)
+        else:
+            assert isinstance(value, Dataset)
+            item = DataItem(id=new_id(), name=study.unused_name(name), source=value)
         study, sources[slot] = study.put(item), item.id
     module = type(example.spec).__module__
     # Likeliest first, so that the other analyses need not be imported.
