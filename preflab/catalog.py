@@ -1,12 +1,16 @@
 """The list of analyses. Each family of methods keeps its lines in its own `entries.py`."""
 
+from collections.abc import Callable
 from functools import cache
 from importlib import import_module
 from importlib.util import find_spec
+from pkgutil import resolve_name
+from types import ModuleType
 from typing import Any
 
-from preflab.core.analysis import Analysis, Entry
+from preflab.core.analysis import Analysis, Entry, Fit
 from preflab.core.problem import refuse, suggestion
+from preflab.core.result import Addition, View
 
 _FAMILIES = (
     "choice",
@@ -21,15 +25,22 @@ _FAMILIES = (
 )
 
 
+def _family_lists() -> list[ModuleType]:
+    modules = (f"preflab.{family}" for family in _FAMILIES)
+    return [
+        import_module(f"{m}.entries") for m in modules if find_spec(m) and find_spec(f"{m}.entries")
+    ]
+
+
 @cache
 def entries() -> dict[str, Entry]:
-    modules = (f"preflab.{family}" for family in _FAMILIES)
-    return {
-        entry.key: entry
-        for module in modules
-        if find_spec(module) and find_spec(f"{module}.entries")
-        for entry in import_module(f"{module}.entries").ENTRIES
-    }
+    return {entry.key: entry for family in _family_lists() for entry in family.ENTRIES}
+
+
+@cache
+def additions() -> list[Callable[[Fit, View], Addition | None]]:
+    """Functions that may add sections to any fit's result, each listed as 'module:function'."""
+    return [resolve_name(n) for family in _family_lists() for n in getattr(family, "ADDITIONS", ())]
 
 
 def entry(key: str) -> Entry:

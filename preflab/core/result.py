@@ -1,7 +1,7 @@
 """A Result is the report of a Fit. Screen, workbook and JSON all render this one record."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import KW_ONLY, dataclass, field
+from dataclasses import KW_ONLY, dataclass, field, replace
 from typing import Literal
 
 from preflab.core.figure import Figure
@@ -44,7 +44,9 @@ class Switch:
     label: str
     value: str
     options: Mapping[str, str] = field(default_factory=dict)  # none for free text
-    group: str = ""  # a heading under "Display"; empty for a switch that is always in view
+    group: str = (
+        ""  # a heading under "Display", or the section that shows it; empty if always shown
+    )
 
 
 @dataclass(frozen=True)
@@ -70,6 +72,22 @@ class Verdict:
 
 
 @dataclass(frozen=True)
+class Addition:
+    """Sections that one family adds to other analyses' results, such as trade-offs.
+
+    Its warnings concern only those sections, so they stand there and not in the verdict.
+    """
+
+    items: Sequence[Table | Figure] = ()
+    _: KW_ONLY
+    notes: Sequence[Note] = ()
+    methods: str = ""
+    references: Sequence[str] = ()
+    switches: Sequence[Switch] = ()
+    sheets: Sequence[Callable[[], Sheet]] = ()
+
+
+@dataclass(frozen=True)
 class Result:
     title: str
     verdict: Verdict
@@ -81,6 +99,36 @@ class Result:
     switches: Sequence[Switch] = ()
     sheets: Sequence[Callable[[], Sheet]] = ()  # built only when a workbook is written
     settings: Sequence[tuple[str, str]] = ()  # filled in by the Run
+    section_notes: Mapping[str, Sequence[Note]] = field(default_factory=dict)
+
+    def extended(self, addition: Addition) -> "Result":
+        """The added sections go before the checks and flat tables that close a result."""
+        closing = [
+            index
+            for index, item in enumerate(self.items)
+            if item.section == "Checks" or (isinstance(item, Table) and item.use == "data")
+        ]
+        place = closing[0] if closing and closing[0] else len(self.items)
+        sections = dict.fromkeys((item.section for item in addition.items[:1]), addition.notes)
+        return replace(
+            self,
+            items=[*self.items[:place], *addition.items, *self.items[place:]],
+            methods=f"{self.methods} {addition.methods}".strip(),
+            references=sorted({*self.references, *addition.references}),
+            switches=[*self.switches, *addition.switches],
+            sheets=[*self.sheets, *addition.sheets],
+            section_notes={**self.section_notes, **sections},
+        )
+
+    @property
+    def all_notes(self) -> list[Note]:
+        """With those of single sections, each under its section's name."""
+        own = [
+            note.replace(text=f"{section}: {note.text}")
+            for section, notes in self.section_notes.items()
+            for note in notes
+        ]
+        return [*self.notes, *own]
 
     @property
     def tables(self) -> list[Table]:

@@ -13,9 +13,9 @@ from preflab.core.progress import SILENT, Progress
 from preflab.core.result import Result
 from preflab.core.sheet import Sheet
 from preflab.core.table import Table
-from preflab.export.cells import ACCENT, HEADING, MUTED, PLAIN, TITLE, Book, Look, Page
-from preflab.export.chart_sheet import write_chart
-from preflab.export.table_sheet import write_table
+from preflab.workbook.cells import ACCENT, HEADING, MUTED, PLAIN, TITLE, Book, Look, Page
+from preflab.workbook.chart_sheet import write_chart
+from preflab.workbook.table_sheet import write_table
 
 _VERDICT_FILLS = {"good": "E3F3E8", "caution": "FFF3D6", "unsound": "FBE3E1"}
 _WRAPPED = Look(wrap=True)
@@ -57,7 +57,10 @@ def workbook_bytes(result: Result, per_person: bool = False, progress: Progress 
             listed.append((item.section, f"Chart: {item.title}", page))
         elif item.identifier is None or per_person:
             page = book.page(item.title)
-            write_table(page, item, caution)
+            own = (
+                n.text for n in result.section_notes.get(item.section, ()) if n.level == "warning"
+            )
+            write_table(page, item, " ".join([caution, *own]).strip())
             listed.append((item.section, item.title, page))
         else:
             withheld.append(item.title)
@@ -83,10 +86,10 @@ def _write_contents(
     page.paragraph(3, 2, result.verdict.heading, Look(bold=True, fill=fill))
     page.paragraph(4, 2, result.verdict.text, Look(fill=fill, wrap=True))
     row = 5
-    for row, note in enumerate(result.notes, start=6):
+    for row, note in enumerate(result.all_notes, start=6):
         warned = note.level == "warning"
         _write_pair(page, row, "Warning" if warned else "Note", note.text, bold=warned)
-    row += 1 + bool(result.notes)
+    row += 1 + bool(result.all_notes)
     page.put(row, 1, "Section", HEADING)
     page.put(row, 2, "Sheet", HEADING)
     previous = ""

@@ -10,7 +10,7 @@ def result_json(result: Result, header: Mapping[str, object]) -> bytes:
     content = {
         **header,
         "verdict": {"level": result.verdict.level, "text": result.verdict.text},
-        "notes": [note.model_dump() for note in result.notes],
+        "notes": [note.model_dump() for note in result.all_notes],
         "tables": {table.key: table.records() for table in result.tables},
         "methods": result.methods,
         "references": list(result.references),

@@ -13,7 +13,7 @@ def result_text(result: Result) -> str:
     parts = [result.title, _wrap(f"{result.verdict.heading}. {result.verdict.text}")]
     parts += [
         _wrap(f"{'Warning' if note.level == 'warning' else 'Note'}: {note.text}")
-        for note in result.notes
+        for note in result.all_notes
     ]
     parts += [_table_text(table) for table in result.tables if table.use == "main"]
     return "\n\n".join(parts)

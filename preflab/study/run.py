@@ -46,6 +46,9 @@ class Run(Record):
 
     def result(self, *, stale: bool = False) -> Result:
         result = catalog.analysis(self.analysis).report(self.fit, self.spec, self.view)
+        for add in catalog.additions():
+            if (addition := add(self.fit, self.view)) is not None:
+                result = result.extended(addition)
         if stale:
             note = warning(
                 "Out of date: the data have changed since this was fitted. Run it again."

@@ -28,6 +28,7 @@ class Session(QObject):
     item_wanted = Signal(str)  # by id
     rows_wanted = Signal(str, object)  # a data set's id, and row numbers as in its file
     form_wanted = Signal(str, object, object)  # analysis, {slot: id}, and a Spec or None to guess
+    comparison_wanted = Signal(object)  # the ids of runs
     help_wanted = Signal(str)  # a page's name
     import_wanted = Signal(object)  # a Path, or None to ask for one
     example_wanted = Signal(str)  # an analysis's key

@@ -14,6 +14,7 @@ from preflab_ui.results.switches import Switches
 from preflab_ui.results.verdict import VerdictStrip
 from preflab_ui.session import Session
 from preflab_ui.widgets.basics import button, frame, row, scrolling, stack, tip
+from preflab_ui.widgets.notices import Notice
 
 _METHODS = "Methods"
 
@@ -32,7 +33,8 @@ class ResultPage(QWidget):
         self.tabs.setAccessibleName("Sections")
         self.tabs.currentChanged.connect(lambda: self._show_section(keep_place=False))
         self.main_switches, self.other_switches = Switches(vertical=False), Switches(vertical=True)
-        for switches in (self.main_switches, self.other_switches):
+        self.section_switches, self.section_notice = Switches(vertical=False), Notice()
+        for switches in (self.main_switches, self.other_switches, self.section_switches):
             switches.switched.connect(self.change_view)
         side = frame(row(scrolling(self.other_switches), margins=(1, 0, 0, 0)), "panel", 240)
         self.display = button("Display", role="quiet", icon="models")
@@ -46,7 +48,12 @@ class ResultPage(QWidget):
             self.tabs, self.main_switches, self.display, margins=(12, 0, 12, 1), grow=self.tabs
         )
         top = frame(stack(row(self.verdict, margins=(16, 0, 16, 0)), tools, gap=6), "bar")
-        body = frame(row(self._stack, side, gap=0), "paper")
+        self._lead = frame(
+            stack(row(self.section_switches, None), self.section_notice, margins=(24, 12, 24, 4))
+        )
+        body = frame(
+            row(stack(self._lead, self._stack, gap=0, grow=self._stack), side, gap=0), "paper"
+        )
         self.setLayout(stack(top, body, gap=0, grow=body))
         side.hide()
 
@@ -58,9 +65,10 @@ class ResultPage(QWidget):
         self.result: Result = run.result(stale=stale)
         self.verdict.show_result(self.result)
         self.main_switches.show_switches([s for s in self.result.switches if not s.group])
-        self.other_switches.show_switches([s for s in self.result.switches if s.group])
-        self.display.setVisible(bool(self.other_switches.widgets))
         own = list(dict.fromkeys(item.section for item in self.result.items))
+        others = [s for s in self.result.switches if s.group and s.group not in own]
+        self.other_switches.show_switches(others)
+        self.display.setVisible(bool(self.other_switches.widgets))
         sections = [*own[:1], *self._panels, *own[1:], _METHODS]
         if sections != self._sections:
             current, self._sections = self.section, sections
@@ -81,6 +89,7 @@ class ResultPage(QWidget):
 
     def _show_section(self, *, keep_place: bool) -> None:
         section = self.section
+        self._show_lead(section)
         if (panel := self._panels.get(section)) is not None:
             if isinstance(panel, Panel):
                 panel = self._panels[section] = panel.build(self._session, self.run_id)
@@ -101,6 +110,20 @@ class ResultPage(QWidget):
         page.setAutoFillBackground(False)
         self._stack.setCurrentWidget(self.content)
         QTimer.singleShot(0, self, lambda: bar.setValue(place))
+
+    def _show_lead(self, section: str) -> None:
+        """The switches and notes that belong to this section alone."""
+        switches = [switch for switch in self.result.switches if switch.group == section]
+        notes = self.result.section_notes.get(section, ())
+        self.section_switches.show_switches(switches)
+        self.section_notice.hide()
+        if notes:
+            warned = any(note.level == "warning" for note in notes)
+            heading = "Use with care" if warned else "Note"
+            self.section_notice.say(
+                "caution" if warned else "info", heading, *(n.text for n in notes)
+            )
+        self._lead.setVisible(bool(switches or notes))
 
     def change_view(self, changes: Mapping[str, str]) -> None:
         study = self._session.study

@@ -37,11 +37,11 @@ class Switches(QFrame):
         self.widgets = {}
         group = ""
         for switch in switches:
-            if switch.group != group:
+            if self._vertical and switch.group != group:
                 self._layout.addSpacing(8 * bool(group))
                 self._layout.addWidget(label(switch.group.upper(), "caption"))
                 group = switch.group
-            if switch.options and switch.label != switch.group:
+            if not self._vertical or (switch.options and switch.label != switch.group):
                 self._layout.addWidget(
                     label(switch.label, "" if self._vertical else "muted", wrap=self._vertical)
                 )
@@ -58,7 +58,8 @@ class Switches(QFrame):
                 choice.setMaximumWidth(260)
             choice.activated.connect(lambda: self.switched.emit({switch.key: choice.currentData()}))
             return choice
-        line = line_edit(switch.label, switch.label)
+        line = line_edit(switch.label, switch.label if self._vertical else "")
+        line.setMaximumWidth(260 if self._vertical else 110)
 
         def finish() -> None:
             if line.isModified():

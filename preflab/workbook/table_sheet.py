@@ -4,7 +4,7 @@ from dataclasses import replace
 from functools import cache
 
 from preflab.core.table import Field, Table
-from preflab.export.cells import TITLE, Look, Page
+from preflab.workbook.cells import TITLE, Look, Page
 
 _WIDEST = 48
 _NOTE_WIDTH = 70

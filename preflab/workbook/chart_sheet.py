@@ -17,7 +17,7 @@ from openpyxl.drawing.text import CharacterProperties, ParagraphProperties
 
 from preflab.core.figure import Axis, Figure, Series
 from preflab.core.record import Floats
-from preflab.export.cells import HEADING, TITLE, Look, Page, writable
+from preflab.workbook.cells import HEADING, TITLE, Look, Page, writable
 
 _CHART_ROWS = 26
 _MARKERS = ("circle", "square", "triangle", "diamond")

@@ -1,0 +1,1 @@
+"""The parts of which every PrefLab workbook is made: safe cells, tables and charts."""
