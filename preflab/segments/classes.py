@@ -6,11 +6,13 @@ from functools import cached_property
 
 import numpy as np
 
+from preflab.core.record import Floats
 from preflab.core.result import Switch, View
 from preflab.core.table import Field, Table
 from preflab.numerics.fields import interval_fields, wald_fields
 from preflab.numerics.inference import Estimates
 from preflab.segments.membership import CovariateTerm
+from preflab.segments.segmentation import Segmentation
 from preflab.segments.solution import Solution
 
 SECTION = "Membership"
@@ -59,6 +61,15 @@ class Classes:
         identity_qq = np.eye(self.solution.classes)
         against = identity_qq[self.others] - identity_qq[self.reference]
         return self.solution.membership.linear(np.kron(against, np.eye(len(self.covariates) + 1)))
+
+    def segmentation(self, ids: Sequence[str], weights_n: Floats | None = None) -> Segmentation:
+        return Segmentation(
+            ids=tuple(ids),
+            names=tuple(self.names),
+            posterior_nq=self.solution.posterior_nq,
+            weights_n=weights_n,
+            covariates=tuple(dict.fromkeys(term.variable for term in self.covariates)),
+        )
 
     def shares_table(self) -> Table:
         shares, posterior_nq = self.solution.shares, self.solution.posterior_nq
