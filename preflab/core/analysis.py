@@ -20,6 +20,13 @@ class Fit(Record):
 
     notes: tuple[Note, ...] = ()
 
+    def sample_digest(self) -> str:
+        """Equal for two fits only if their likelihoods describe the same observations.
+
+        Fits are ranked against each other only then. Empty if the fit is never to be ranked.
+        """
+        return ""
+
 
 R = TypeVar("R", bound=Record)
 

@@ -1,7 +1,7 @@
 """The description of a figure, which the screen and each exporter draw in their own way."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import KW_ONLY, dataclass, field
+from dataclasses import KW_ONLY, dataclass, field, replace
 from typing import Literal
 
 from preflab.core.record import Floats
@@ -69,6 +69,17 @@ class Figure:
     section: str = "Results"
     horizontal: bool = False  # x's categories run down the page, which suits long labels
     square: bool = False  # one unit is as long on both axes
+    hidden: frozenset[str] = frozenset()  # names of the series that the user has switched off
+    edit_key: str = ""  # set by the Run: where the View keeps the user's changes to it
+
+    def as_published(self) -> "Figure":
+        """Without its hidden series; the others keep their colours."""
+        series = [
+            one if one.kind == "text" else replace(one, colour=self.colour(index))
+            for index, one in enumerate(self.series)
+        ]
+        shown = [one for one in series if one.name not in self.hidden]
+        return replace(self, series=shown or series, hidden=frozenset())
 
     def colour(self, index: int) -> str:
         chosen = self.series[index].colour

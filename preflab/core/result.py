@@ -44,9 +44,8 @@ class Switch:
     label: str
     value: str
     options: Mapping[str, str] = field(default_factory=dict)  # none for free text
-    group: str = (
-        ""  # a heading under "Display", or the section that shows it; empty if always shown
-    )
+    # The section that shows it, or else its heading under "Display"; empty if always in view.
+    group: str = ""
 
 
 @dataclass(frozen=True)

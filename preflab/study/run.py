@@ -12,6 +12,8 @@ from pydantic import SerializeAsAny, model_validator
 from preflab import __version__, catalog
 from preflab.core.analysis import Fit, Inputs
 from preflab.core.dataset import Dataset, fold
+from preflab.core.figure import Figure
+from preflab.core.figure_edits import edited
 from preflab.core.problem import InputError, Problem, raise_any, refuse, warning
 from preflab.core.progress import SILENT, Progress
 from preflab.core.record import Record
@@ -24,6 +26,7 @@ class Run(Record):
     kind: Literal["run"] = "run"
     id: str = ""
     name: str = ""
+    comment: str = ""  # the user's own notes
     analysis: str
     spec: SerializeAsAny[Spec]
     fit: SerializeAsAny[Fit]
@@ -60,25 +63,33 @@ class Run(Record):
             result = replace(result, notes=notes, verdict=verdict)
         return replace(
             result,
+            items=[edited(i, self.view) if isinstance(i, Figure) else i for i in result.items],
             methods=f"{result.methods} The analysis was done in PrefLab {self.version}.",
             settings=list(self._settings(result)),
         )
 
     def _settings(self, result: Result) -> Iterator[tuple[str, str]]:
         yield "Analysis", catalog.entry(self.analysis).name
+        if self.comment:
+            yield "Notes", self.comment
         yield "PrefLab version", self.version
         yield "Fitted", self.finished.replace("T", " ")
         for slot in catalog.analysis(self.analysis).slots:
             if slot.name in self.source_names:
                 yield slot.label, self.source_names[slot.name]
-        for name, control in self.spec.controls().items():
-            value = getattr(self.spec, name)
-            if self.spec.is_shown(name) and value not in ("", (), {}):
-                labels = control.labels if isinstance(control, Option | PerColumn) else None
-                yield control.label, _describe(value, labels or {})
+        yield from self.chosen_settings(defaults=True)
         for switch in result.switches:
             if switch.key in self.view.choices:
                 yield f"Shown: {switch.label}", switch.options.get(switch.value, switch.value)
+
+    def chosen_settings(self, *, defaults: bool = False) -> Iterator[tuple[str, str]]:
+        """Each setting's label and value, with or without those left at their defaults."""
+        for name, control in self.spec.controls().items():
+            value = getattr(self.spec, name)
+            wanted = defaults or value != type(self.spec).model_fields[name].default
+            if wanted and self.spec.is_shown(name) and value not in ("", (), {}):
+                labels = control.labels if isinstance(control, Option | PerColumn) else None
+                yield control.label, _describe(value, labels or {})
 
 
 def _describe(value: object, labels: Mapping[str, str], joint: str = ", ") -> str:
