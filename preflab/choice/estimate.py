@@ -5,13 +5,19 @@ from dataclasses import replace
 
 import numpy as np
 
-from preflab.choice.prepare import ChoiceData, ChoiceSample
-from preflab.core.analysis import Fit
+from preflab.choice.coding_view import CodingView
+from preflab.choice.population import ChoiceFit, Population
+from preflab.choice.prepare import ChoiceData
+from preflab.choice.spread import Spread
+from preflab.choice.tastes import Tastes
 from preflab.core.problem import counted, warning
 from preflab.core.progress import Progress
 from preflab.core.record import Floats
+from preflab.core.result import View
 from preflab.numerics.multistart import MultiStart, Search
 from preflab.numerics.optimise import Peak, newton
+from preflab.segments.classes import Classes
+from preflab.segments.comparison import Comparison
 from preflab.segments.membership import CovariateTerm
 from preflab.segments.mixture import Examined, Mixture
 from preflab.segments.solution import Solution, solution_at
@@ -19,11 +25,34 @@ from preflab.segments.solution import Solution, solution_at
 _FEW_CLUSTERS = 30
 
 
-class LogitFit(Fit):
-    sample: ChoiceSample
+class LogitFit(ChoiceFit):
     covariates: tuple[CovariateTerm, ...]
     solutions: tuple[Solution, ...]  # by rising number of classes
     errors: str  # the kind of standard errors that were really computed
+    tastes: tuple[Tastes, ...]  # one for each solution
+
+    def population(self, view: View) -> Population:
+        by_tasks = view.choices.get("criteria_n") == "tasks"
+        size = self.sample.tasks if by_tasks else len(self.sample.ids)
+        index = Comparison(self.solutions, view, size, "").current
+        solution, tastes = self.solutions[index], self.tastes[index]
+        coded = CodingView.of(self.sample, view)
+        return Population(
+            model=solution.name,
+            coding=self.sample.coding,
+            names=Classes(solution, self.covariates, view).names if solution.classes > 1 else [""],
+            shares=solution.shares,
+            means=tastes.means,
+            distributions=tastes.spread.distributions,
+            ids=self.sample.ids,
+            posterior_nq=solution.posterior_nq,
+            conditional_nk=tastes.conditional_nk,
+            digest=self.sample.digest,
+            log_likelihood=solution.log_likelihood,
+            parameters=solution.parameters,
+            converged=solution.converged,
+            sampler=tastes.points,
+        ).recoded(coded.coding, coded.map_kk)
 
 
 def fit_logit(
@@ -80,6 +109,19 @@ def fit_logit(
         covariates=data.membership.terms,
         solutions=tuple(solutions),
         errors=errors,
+        tastes=tuple(map(_tastes, solutions)),
+    )
+
+
+def _tastes(solution: Solution) -> Tastes:
+    assert solution.joint is not None
+    beta_qk = solution.coefficients.point_p.reshape(solution.classes, -1)
+    with_scale = np.insert(np.eye(len(solution.joint.point_p)), beta_qk.size, 0.0, axis=0)
+    return Tastes(
+        spread=Spread.none(beta_qk.shape[1]),
+        classes=solution.classes,
+        joint=solution.joint.linear(with_scale),
+        conditional_nk=solution.posterior_nq @ beta_qk,
     )
 
 

@@ -32,6 +32,7 @@ class ChoiceSample(Record):
     tasks: int
     null_log_likelihood: float
     flow: tuple[FlowStep, ...]
+    digest: str = ""  # of the people, their tasks and their choices, but not the attributes
 
 
 @dataclass(frozen=True)
@@ -81,6 +82,7 @@ def encode(tasks: Tasks, utility: Utility, covariates: Sequence[str] = ()) -> Ch
         tasks=tasks.count,
         null_log_likelihood=choices.null_log_likelihood(tasks.weights_n),
         flow=tasks.flow,
+        digest=tasks.digest(),
     )
     membership = Membership.of(len(tasks.ids), {name: tasks.variables[name] for name in covariates})
     return ChoiceData(sample, choices, to_natural_kk, tasks.weights_n, membership, tuple(notes))

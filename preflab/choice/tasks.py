@@ -1,5 +1,6 @@
 """Rows of a data set as answered choice tasks, with an account of those left out."""
 
+import hashlib
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
@@ -32,6 +33,7 @@ class Tasks:
     variables: Mapping[str, Variable]  # of the respondents, with no value missing
     flow: tuple[FlowStep, ...]
     notes: tuple[Note, ...]
+    chosen_in_file_t: Ints | None = None  # its position before sorting by alternative
 
     @property
     def count(self) -> int:
@@ -39,6 +41,13 @@ class Tasks:
 
     def per_task(self, flags_r: Bools) -> Ints:
         return np.bincount(self.task_r[flags_r], minlength=self.count)
+
+    def digest(self) -> str:
+        chosen_t = self.chosen_t if self.chosen_in_file_t is None else self.chosen_in_file_t
+        found = hashlib.sha256("\0".join(self.ids).encode())
+        for values in (self.person_t, np.bincount(self.task_r), chosen_t, self.weights_n * 1e6):
+            found.update(np.rint(values).astype("<i8").data)
+        return found.hexdigest()[:24]
 
 
 def read_tasks(data: Dataset, spec: ChoiceSpec, person_variables: Sequence[str] = ()) -> Tasks:
@@ -110,17 +119,19 @@ def read_tasks(data: Dataset, spec: ChoiceSpec, person_variables: Sequence[str] 
     sizes_t = sizes_t[kept_t]
     task_r = np.repeat(np.arange(len(sizes_t)), sizes_t)
     position_r = np.arange(len(rows)) - (np.cumsum(sizes_t) - sizes_t)[task_r]
+    picked_r = chosen_r[rows] == 1
     return Tasks(
         data=data.select(spec.used_columns()).take(rows),
         task_r=task_r,
         position_r=position_r,
-        chosen_t=position_r[chosen_r[rows] == 1],
+        chosen_t=position_r[picked_r],
         person_t=person_t,
         ids=tuple(people.ids[n] for n in kept_n.tolist()),
         weights_n=weights_n[kept_n] / weights_n[kept_n].mean(),
         variables={name: (values[kept_n], levels) for name, (values, levels) in variables.items()},
         flow=flow,
         notes=notes,
+        chosen_in_file_t=np.bincount(task_r, rows < rows[picked_r][task_r]).astype(np.intp),
     )
 
 

@@ -24,6 +24,7 @@ class Solution(Record):
     membership: Estimates  # (q * c), zero for the first class
     shares: Estimates  # (q), the mean prior probabilities
     posterior_nq: Floats
+    joint: Estimates | None = None  # the coefficients and then the log shares, with covariances
     entropy: float | None
     classification_error: float | None
     search: Search
@@ -81,6 +82,13 @@ def solution_at(
         weighted_nq.T @ (prior_nq[:, :, None] * z_nc[:, None]).reshape(len(z_nc), -1)
     ).reshape(classes, classes, columns)
     shares_q = weighted_nq.sum(axis=0)
+    slopes_qg = slopes_qrc[:, 1:].reshape(classes, -1)
+    jacobian = np.zeros((len(to_natural_bb) + classes, len(theta_p)))
+    jacobian[:-classes, beta], jacobian[-classes:, gamma] = (
+        to_natural_bb,
+        slopes_qg / shares_q[:, None],
+    )
+    joint = scaled.derive(np.append(to_natural_bb @ theta_p[beta], np.log(shares_q)), jacobian)
     entropy, error = classification_quality(found.posterior_nq, weights_n)
     return Solution(
         log_likelihood=found.log_likelihood,
@@ -88,7 +96,8 @@ def solution_at(
         coefficients=scaled.pick(beta).linear(to_natural_bb),
         plain_coefficients=Estimates.at(peak).pick(beta).linear(to_natural_bb),
         membership=scaled.pick(gamma).linear(np.kron(free_qq, mixture.membership.to_natural_cc)),
-        shares=scaled.pick(gamma).derive(shares_q, slopes_qrc[:, 1:].reshape(classes, -1)),
+        shares=scaled.pick(gamma).derive(shares_q, slopes_qg),
+        joint=joint,
         posterior_nq=found.posterior_nq,
         entropy=entropy,
         classification_error=error,

@@ -1,0 +1,102 @@
+"""What every fitted choice model says about the population, in one form.
+
+Axes: q classes, k coefficients (of `coding`, in the user's units), m points, n respondents,
+b draws of the parameters.
+"""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from preflab.choice.coding import Coding
+from preflab.choice.prepare import ChoiceSample
+from preflab.core.analysis import Fit
+from preflab.core.record import Floats, Ints
+from preflab.core.result import View
+from preflab.numerics.inference import Estimates
+
+POINTS_PER_CLASS = 1000
+
+
+@dataclass(frozen=True)
+class Points:
+    """Coefficient vectors that stand for the population. Replicates add a leading axis b."""
+
+    beta_mk: Floats
+    weights_m: Floats  # they sum to 1
+    class_m: Ints  # never has the axis b
+
+    def of_class(self, q: int) -> "Points":
+        """One class's points, with weights that again sum to 1."""
+        own_m = self.class_m == q
+        weights_m = self.weights_m[..., own_m]
+        weights_m = weights_m / weights_m.sum(axis=-1, keepdims=True)
+        return Points(self.beta_mk[..., own_m, :], weights_m, self.class_m[own_m])
+
+
+# (draws of the parameters or None for the estimates, points per class, seed) -> Points
+Sampler = Callable[[int | None, int, int], Points]
+
+
+@dataclass(frozen=True)
+class Population:
+    model: str  # such as "3 classes" or "Mixed logit"
+    coding: Coding
+    names: Sequence[str]  # of the classes; a single empty name where there are none
+    shares: Estimates  # (q)
+    # (q * k). With scale classes, these are the weights of the most consistent one.
+    means: Estimates
+    # (k): how each varies inside a class: "fixed", "normal" or "lognormal".
+    distributions: Sequence[str]
+    ids: Sequence[str]
+    posterior_nq: Floats
+    conditional_nk: Floats  # each respondent's expected coefficients, given their choices
+    digest: str  # equal for fits to the same people, tasks and choices
+    log_likelihood: float | None  # None for a Bayesian fit
+    parameters: int
+    converged: bool
+    sampler: Sampler
+
+    @property
+    def by_class(self) -> list[Estimates]:
+        size = len(self.distributions)
+        return [self.means.pick(slice(q * size, q * size + size)) for q in range(len(self.names))]
+
+    @property
+    def is_continuous(self) -> bool:
+        return any(kind != "fixed" for kind in self.distributions)
+
+    def points(self, per_class: int = POINTS_PER_CLASS, seed: int = 1) -> Points:
+        """One point per class and scale class, or `per_class` where coefficients are random."""
+        return self.sampler(None, per_class, seed)
+
+    def replicates(self, count: int, per_class: int = POINTS_PER_CLASS, seed: int = 1) -> Points:
+        """The same points under `count` draws from the sampling or posterior distribution.
+
+        Where `converged` is false, the estimates that do not exist are held as they were left.
+        """
+        return self.sampler(count, per_class, seed)
+
+    def recoded(self, coding: Coding, map_kk: Floats) -> "Population":
+        def sampler(count: int | None, per_class: int, seed: int) -> Points:
+            points = self.sampler(count, per_class, seed)
+            return replace(points, beta_mk=points.beta_mk @ map_kk.T)
+
+        return replace(
+            self,
+            coding=coding,
+            means=self.means.linear(np.kron(np.eye(len(self.names)), map_kk)),
+            conditional_nk=self.conditional_nk @ map_kk.T,
+            sampler=sampler,
+        )
+
+
+class ChoiceFit(Fit):
+    """The base of every choice model's Fit."""
+
+    sample: ChoiceSample
+
+    def population(self, view: View) -> Population:
+        """For the solution, coding and class names that the view shows."""
+        raise NotImplementedError
