@@ -1,6 +1,7 @@
 """A table of the user's data, and the only ways in which an analysis reads its columns."""
 
 import re
+import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, Literal
@@ -8,7 +9,7 @@ from typing import Any, Literal
 import numpy as np
 from numpy.typing import ArrayLike
 
-from preflab.core.problem import InputError, quoted, refuse, suggestion
+from preflab.core.problem import InputError, Note, quoted, refuse, suggestion
 from preflab.core.record import Bools, Floats, Ints, Record
 
 Kind = Literal["numeric", "categorical", "identifier"]
@@ -21,12 +22,25 @@ _YES_NO = {
     **dict.fromkeys(("1", "yes", "y", "true", "t", "chosen", "selected", "checked"), 1.0),
     **dict.fromkeys(("0", "no", "n", "false", "f", "not chosen", "not selected", "unchecked"), 0.0),
 }
-_PLAIN_NUMBER = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d{1,2})?", re.ASCII)
+_PLAIN_NUMBER = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)([eE]([-+]?\d{1,2}|-\d{3}))?", re.ASCII)
+_MISSING_REMEDY = (
+    "Correct these cells. If they stand for no answer, make them missing codes (in a recipe: "
+    'data = {file = "…", missing = ["NA"]}). If they are levels, make the column categorical.'
+)
 
 
 def fold(text: str) -> str:
     """The form in which names and levels are compared: no letter case, no stray spaces."""
-    return " ".join(text.split()).casefold()
+    return " ".join(unicodedata.normalize("NFKC", text).split()).casefold()
+
+
+def level_key(text: str) -> str:
+    """Spellings with one key are one level: 'Male', 'male' and 'male.'."""
+    return fold(text).removesuffix(".") or text
+
+
+def plain_number(text: str) -> float | None:
+    return float(text) if _PLAIN_NUMBER.fullmatch(text) else None
 
 
 def number_text(value: float) -> str:
@@ -50,6 +64,8 @@ class Column(Record):
     texts: tuple[str, ...] | None = None  # in the order of the levels
     label: str = ""
     unit: str = ""
+    values: tuple[float, ...] | None = None  # the number behind each text, as in SPSS's labels
+    missing_codes: tuple[str, ...] | None = None  # those already made empty; None if undecided
 
     @property
     def title(self) -> str:
@@ -67,21 +83,40 @@ class Column(Record):
 
     def coded(self) -> tuple[Ints, tuple[str, ...]]:
         """Each row's position among the distinct values that occur (-1 if empty), and those."""
+        if self.texts is not None:
+            cells = self.cells.astype(np.intp)
+            occurs = np.bincount(cells + 1, minlength=len(self.texts) + 1)[1:] > 0
+            texts = tuple(self.texts[index] for index in np.flatnonzero(occurs).tolist())
+            return np.append(np.cumsum(occurs) - 1, -1)[cells], texts
         present = ~self.missing
         distinct, positions = np.unique(self.cells[present], return_inverse=True)
         codes = np.full(len(present), -1, dtype=np.intp)
         codes[present] = positions
+        return codes, tuple(map(number_text, distinct.tolist()))
+
+    def levels(self) -> tuple[Ints, tuple[str, ...]]:
+        """As `coded`, with the spellings of one level merged under the commonest."""
+        codes, texts = self.coded()
         if self.texts is None:
-            return codes, tuple(map(number_text, distinct.tolist()))
-        return codes, tuple(self.texts[index] for index in distinct.tolist())
+            return codes, texts
+        counts = np.bincount(codes[codes >= 0], minlength=len(texts))
+        keys = [level_key(text) for text in texts]
+        spellings: dict[str, Counter[str]] = {}
+        for key, text, count in zip(keys, texts, counts.tolist(), strict=True):
+            spellings.setdefault(key, Counter())[text] = count
+        position = {key: index for index, key in enumerate(spellings)}
+        merged = np.array([*(position[key] for key in keys), -1])
+        return merged[codes], tuple(found.most_common(1)[0][0] for found in spellings.values())
 
     def as_floats(self) -> tuple[Floats, Bools]:
         """The values as numbers, yes and no as 1 and 0; and which rows hold other text."""
         if self.texts is None:
             return np.asarray(self.cells, dtype=float), np.zeros(len(self.cells), dtype=bool)
         values = [float(t) if _PLAIN_NUMBER.fullmatch(t) else np.nan for t in self.texts]
-        if all(value in (0, 1) or np.isnan(value) for value in values):
-            values = [_YES_NO.get(fold(t), v) for t, v in zip(self.texts, values, strict=True)]
+        if self.values is not None:
+            values = list(self.values)
+        elif all(value in (0, 1) or value != value for value in values):
+            values = [_YES_NO.get(level_key(t), v) for t, v in zip(self.texts, values, strict=True)]
         numbers = np.array([*values, np.nan])[self.cells.astype(np.intp)]
         return numbers, np.isnan(numbers) & ~self.missing
 
@@ -109,6 +144,10 @@ class Column(Record):
 class Dataset(Record):
     columns: tuple[Column, ...]
     rows: Ints  # each row's number in the user's file, for messages
+    # What reading and preparation did, for the reports. Tables derived in an analysis lack it.
+    removed: tuple["Removal", ...] = ()
+    notes: tuple[Note, ...] = ()
+    unfinished: str = ""  # why preparation stopped early; such data must not be analysed
 
     @staticmethod
     def of(columns: Mapping[str, Any] | Iterable[Column]) -> "Dataset":
@@ -128,9 +167,11 @@ class Dataset(Record):
 
     def column(self, name: str) -> Column:
         """The column of that name, whatever its letter case unless that is ambiguous."""
-        matches = [column for column in self.columns if column.name == name] or [
-            column for column in self.columns if fold(column.name) == fold(name)
-        ]
+        matches: list[Column] = []
+        for form in (str, fold, _as_words):
+            wanted = form(name)
+            if matches := [column for column in self.columns if form(column.name) == wanted]:
+                break
         if len(matches) > 1:
             raise refuse(
                 f"'{name}' could mean {quoted(column.name for column in matches)}.",
@@ -149,12 +190,8 @@ class Dataset(Record):
         """The column as numbers, NaN where empty. A stray word is an error, with its rows."""
         numbers, stray = self.column(name).as_floats()
         if stray.any():
-            raise self.bad_cells(
-                name,
-                stray,
-                "A column that should hold numbers holds",
-                "Correct or empty these cells, or use the column as a categorical variable.",
-            )
+            cause = "A column that should hold numbers holds"
+            raise self.bad_cells(name, stray, cause, _MISSING_REMEDY)
         return numbers
 
     def binary(self, name: str) -> Floats:
@@ -172,14 +209,10 @@ class Dataset(Record):
 
     def categories(self, name: str) -> tuple[Ints, tuple[str, ...]]:
         """Level numbers (-1 where empty) and level names. Letter case makes no new level."""
-        codes, texts = self.column(name).coded()
-        counts = np.bincount(codes[codes >= 0], minlength=len(texts))
-        spellings: dict[str, Counter[str]] = {}
-        for text, count in zip(texts, counts.tolist(), strict=True):
-            spellings.setdefault(fold(text), Counter())[text] = count
-        position = {key: index for index, key in enumerate(spellings)}
-        merged = np.array([*(position[fold(text)] for text in texts), -1])
-        return merged[codes], tuple(found.most_common(1)[0][0] for found in spellings.values())
+        column = self.column(name)
+        if column.kind == "numeric" and column.texts is not None:
+            self.numbers(name)  # a stray word among numbers must not become a level
+        return column.levels()
 
     def identifiers(self, name: str) -> tuple[Ints, tuple[str, ...]]:
         """Each row's position among the distinct identifiers, and those. None may be empty."""
@@ -203,6 +236,13 @@ class Dataset(Record):
         columns = tuple(c.model_copy(update={"cells": c.cells[rows]}) for c in self.columns)
         return Dataset(columns=columns, rows=self.rows[rows])
 
+    def without(self, rows: Bools, reason: str) -> "Dataset":
+        """The other rows, with these entered in the account of who was left out."""
+        if not rows.any():
+            return self
+        removal = Removal(reason=reason, data=self.take(rows))
+        return self.take(~rows).replace(removed=(*self.removed, removal), notes=self.notes)
+
     def select(self, names: Iterable[str]) -> "Dataset":
         return Dataset(columns=tuple(map(self.column, dict.fromkeys(names))), rows=self.rows)
 
@@ -210,3 +250,15 @@ class Dataset(Record):
         """Replace the column of the same name, or add it at the end."""
         columns = {existing.name: existing for existing in self.columns} | {column.name: column}
         return Dataset(columns=tuple(columns.values()), rows=self.rows)
+
+
+class Removal(Record):
+    reason: str
+    data: Dataset  # the rows that were taken out
+
+
+def _as_words(name: str) -> str:
+    return fold(name.replace("_", " "))
+
+
+NO_DATA = Dataset(columns=(), rows=np.zeros(0, dtype=int))

@@ -10,6 +10,8 @@ RESPONDENT = (
     *("participantid", "patient", "patientid", "person", "personid", "subject", "subjectid"),
     *("recordid", "individual", "pid", "sysrespnum", "caseid", "userid", "id"),
 )
+TASK = ("task", "taskid", "tasknumber", "choiceset", "choicetask", "set", "question", "scenario")
+ALTERNATIVE = ("alternative", "alt", "altid", "option", "concept", "profile", "position")
 
 
 def squeezed(name: str) -> str:

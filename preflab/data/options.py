@@ -4,10 +4,24 @@ from typing import Literal
 
 from preflab.core.record import Record
 
-WORKBOOK_SUFFIXES = (".xlsx", ".xlsm", ".xls", ".ods")
-SUFFIXES = (".csv", ".tsv", ".txt", *WORKBOOK_SUFFIXES)
+WORKBOOK_SUFFIXES = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
+LABELLED_SUFFIXES = (".sav", ".zsav", ".por", ".dta", ".sas7bdat", ".xpt")
+SUFFIXES = (".csv", ".tsv", ".txt", ".dat", *WORKBOOK_SUFFIXES, *LABELLED_SUFFIXES)
+ROW_NUMBERS = "Row in the original file"  # a column of a copy that PrefLab wrote
+
+Decimal = Literal[".", ","]
 
 
 class ReadOptions(Record):
-    sheet: str = ""  # the largest unless named
-    decimal: Literal[".", ","] | None = None  # found from the values unless given
+    """Whatever is not given is found from the file."""
+
+    sheet: str = ""
+    decimal: Decimal | None = None
+    separator: Literal[",", ";", "\t", "|", " "] | None = None
+    encoding: str = ""  # by default UTF-8, UTF-16 or Western Windows
+    header_row: int | None = None  # rows count from 1; 0 says that the columns have no names
+    first_row: int | None = None  # of the data
+    last_row: int | None = None
+    keep: tuple[str, ...] = ()  # columns to read although they identify people
+    text_columns: tuple[str, ...] = ()  # columns to keep as they are spelled
+    exact: bool = False  # a copy that PrefLab wrote: nothing is skipped, tidied or guessed

@@ -17,6 +17,7 @@ from preflab.core.problem import refuse
 from preflab.core.record import Ints
 from preflab.data.cells import Decimal, find_decimal_mark, parse_number, tidy, typed_column
 from preflab.data.options import WORKBOOK_SUFFIXES, ReadOptions
+from preflab.data.writing import read_copy
 
 _MOST_BYTES = 2_000_000_000
 _TOP_ROWS = 30
@@ -27,6 +28,8 @@ RawColumn = tuple[Ints, list[str]]  # each row's position among the distinct tex
 
 def read_table(path: Path, options: ReadOptions = ReadOptions()) -> Dataset:  # noqa: B008 (frozen)
     try:
+        if options.exact:
+            return read_copy(path, options.text_columns)
         if path.stat().st_size > _MOST_BYTES:
             raise refuse("The file is larger than 2 GB.", path.name, "Split it, or drop columns.")
         if path.suffix.lower() in WORKBOOK_SUFFIXES:

@@ -1,50 +1,46 @@
-"""Preparation steps: typed changes that are replayed on a data set's source table."""
+"""The steps that change one table. Those that join or reshape tables are in `preflab.surveys`."""
 
-from collections.abc import Callable, Sequence
-from typing import Literal
+from preflab.data.editing import AddValues, DeleteRows, EditCells
+from preflab.data.missing import MissingCodes
+from preflab.data.row_steps import ExcludeValues, FilterRows, StartFrom, Subsample
+from preflab.data.transforms import Bin, Compute, Recode, ReverseScore, ScoreScale
+from preflab.data.variables import DropColumns, RenameColumn, SetVariable
 
-import numpy as np
+__all__ = [
+    "AddValues",
+    "Bin",
+    "Compute",
+    "DataStep",
+    "DeleteRows",
+    "DropColumns",
+    "EditCells",
+    "ExcludeValues",
+    "FilterRows",
+    "MissingCodes",
+    "Recode",
+    "RenameColumn",
+    "ReverseScore",
+    "ScoreScale",
+    "SetVariable",
+    "StartFrom",
+    "Subsample",
+]
 
-from preflab.core.dataset import Dataset, Kind, fold
-from preflab.core.record import Record
-
-# Gives the value of another input of the study, such as a design, by its id.
-Lookup = Callable[[str], Record]
-
-
-class SetVariable(Record):
-    step: Literal["variable"] = "variable"
-    column: str
-    kind: Kind | None = None
-    label: str | None = None
-    unit: str | None = None
-    levels: tuple[str, ...] | None = None  # their order; any others follow
-
-    @property
-    def description(self) -> str:
-        return f"Describe '{self.column}'"
-
-    @property
-    def uses(self) -> tuple[str, ...]:
-        """The ids of the other inputs that the step reads."""
-        return ()
-
-    def apply(self, data: Dataset, _lookup: Lookup) -> Dataset:
-        changes = self.model_dump(include={"kind", "label", "unit"}, exclude_none=True)
-        column = data.column(self.column)
-        if self.levels is not None:
-            codes_r, texts = column.coded()
-            rank = {fold(level): index for index, level in enumerate(self.levels)}
-            order = np.argsort([rank.get(fold(text), len(rank)) for text in texts], kind="stable")
-            changes["cells"] = np.append(np.argsort(order), -1).astype(np.int32)[codes_r]
-            changes["texts"] = tuple(texts[index] for index in order)
-        return data.with_column(column.model_copy(update=changes))
-
-
-Step = SetVariable
-
-
-def prepare(source: Dataset, steps: Sequence[Step], lookup: Lookup) -> Dataset:
-    for step in steps:
-        source = step.apply(source, lookup)
-    return source
+DataStep = (
+    SetVariable
+    | RenameColumn
+    | DropColumns
+    | MissingCodes
+    | Recode
+    | Bin
+    | ReverseScore
+    | ScoreScale
+    | Compute
+    | FilterRows
+    | ExcludeValues
+    | Subsample
+    | StartFrom
+    | EditCells
+    | DeleteRows
+    | AddValues
+)

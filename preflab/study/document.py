@@ -1,19 +1,21 @@
 """The study: data sets, designs and runs, by id. It never changes; an edit makes a new one."""
 
 import secrets
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Literal, TypeVar
 
 from preflab.core.analysis import Inputs
-from preflab.core.dataset import Dataset
+from preflab.core.dataset import NO_DATA, Dataset
 from preflab.core.problem import InputError, refuse
 from preflab.core.record import Record
 from preflab.data.options import ReadOptions
-from preflab.data.steps import Step, prepare
+from preflab.data.preparation import Preparation, prepare
 from preflab.study.design_item import DesignItem
+from preflab.study.log import LogEntry
 from preflab.study.run import Run, fingerprint
+from preflab.study.steps import Step
 
 
 def new_id() -> str:
@@ -24,7 +26,7 @@ class DataItem(Record):
     kind: Literal["data"] = "data"
     id: str
     name: str
-    source: Dataset
+    source: Dataset = NO_DATA  # none if the first step starts from another data set
     file: str = ""  # where the source was read from, if it was
     options: ReadOptions = ReadOptions()
     steps: tuple[Step, ...] = ()
@@ -37,8 +39,9 @@ T = TypeVar("T", bound=Item)
 @dataclass(frozen=True)
 class Study:
     items: Mapping[str, Item] = field(default_factory=dict)
-    # Prepared data sets, handed on through edits that do not touch them.
-    prepared: dict[str, Dataset] = field(default_factory=dict, compare=False, repr=False)
+    log: tuple[LogEntry, ...] = ()
+    # Handed on through edits, so that only new steps have to be carried out.
+    prepared: dict[str, Preparation] = field(default_factory=dict, compare=False, repr=False)
 
     def all(self, kind: type[T]) -> list[T]:
         return [item for item in self.items.values() if isinstance(item, kind)]
@@ -49,21 +52,14 @@ class Study:
 
     def put(self, item: Item) -> "Study":
         """Add the item, or replace the one with its id."""
-        return self._edited({**self.items, item.id: item}, item.id)
+        return replace(self, items={**self.items, item.id: item}, prepared=dict(self.prepared))
 
     def remove(self, item_id: str) -> "Study":
-        return self._edited({k: item for k, item in self.items.items() if k != item_id}, item_id)
-
-    def _edited(self, items: Mapping[str, Item], changed: str) -> "Study":
-        kept = {k: data for k, data in self.prepared.items() if changed not in self._sources(k)}
-        return replace(self, items=items, prepared=kept)
-
-    def _sources(self, item_id: str) -> Iterator[str]:
-        yield item_id
-        if item := self.get(item_id, DataItem):
-            for step in item.steps:
-                for used in step.uses:
-                    yield from self._sources(used)
+        return replace(
+            self,
+            items={key: item for key, item in self.items.items() if key != item_id},
+            prepared={key: done for key, done in self.prepared.items() if key != item_id},
+        )
 
     def unused_name(self, name: str) -> str:
         taken = {item.name for item in self.items.values()}
@@ -80,14 +76,37 @@ class Study:
         return item.fit if isinstance(item, Run) else self.data(item_id)
 
     def data(self, item_id: str) -> Dataset:
-        if item_id not in self.prepared:
-            item = self.get(item_id, DataItem)
-            if item is None:
-                raise refuse(
-                    "A data set is no longer in the study.", "The inputs", "Choose another."
-                )
-            self.prepared[item_id] = prepare(item.source, item.steps, self.value)
-        return self.prepared[item_id]
+        """If a step fails, the data as they were before it, marked as unfinished."""
+        return self.preparation(item_id).data
+
+    def preparation(self, item_id: str, waiting: tuple[str, ...] = ()) -> Preparation:
+        """`waiting` lists the data sets whose steps need this one."""
+        item = self.get(item_id, DataItem)
+        if item is None:
+            raise refuse("A data set is no longer in the study.", "The inputs", "Choose another.")
+        lookup = partial(self._for_step, waiting=(*waiting, item_id))
+        done = prepare(item.source, item.steps, lookup, self.prepared.get(item_id))
+        self.prepared[item_id] = done
+        return done
+
+    def _for_step(self, item_id: str, waiting: tuple[str, ...]) -> Record:
+        if item_id in waiting:
+            raise refuse("Two data sets are each made from the other.", "", "Remove this step.")
+        if self.get(item_id, DataItem) is None:
+            return self.value(item_id)
+        data = self.preparation(item_id, waiting).data
+        if data.unfinished:
+            name = self.items[item_id].name
+            raise refuse(f"A step of '{name}' has failed.", name, "Repair that step first.")
+        return data
+
+    def warmed(self) -> "Study":
+        """Prepare every data set and check every run now. A window calls this on a thread."""
+        for item in self.all(DataItem):
+            self.preparation(item.id)
+        for run in self.all(Run):
+            self.is_stale(run)
+        return self
 
     def inputs(self, sources: Mapping[str, str]) -> Inputs:
         """The values of inputs that are given by slot and id."""
@@ -102,9 +121,17 @@ class Study:
         if run.id not in self._stale:
             try:
                 self._stale[run.id] = any(
-                    fingerprint(self.value(item_id), run.spec, slot) != run.fingerprints[slot]
-                    for slot, item_id in run.sources.items()
+                    self._fingerprint(run, slot) != run.fingerprints[slot] for slot in run.sources
                 )
             except InputError:
                 self._stale[run.id] = True
         return self._stale[run.id]
+
+    def _fingerprint(self, run: Run, slot: str) -> str:
+        item_id = run.sources[slot]
+        if self.get(item_id, DataItem) is None:
+            return fingerprint(self.value(item_id), run.spec, slot)
+        done, columns = self.preparation(item_id), run.spec.used_columns(slot)
+        if columns not in done.fingerprints:
+            done.fingerprints[columns] = fingerprint(done.data, run.spec, slot)
+        return "" if done.data.unfinished else done.fingerprints[columns]

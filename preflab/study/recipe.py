@@ -3,7 +3,7 @@
 import os
 import tomllib
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -12,23 +12,27 @@ from pydantic import ValidationError
 
 from preflab import catalog
 from preflab.core.analysis import Slot
+from preflab.core.dataset import Dataset, number_text
 from preflab.core.design import Design
 from preflab.core.files import cannot_read, replacing
-from preflab.core.problem import InputError, refuse, suggestion
+from preflab.core.problem import InputError, raise_any, refuse, suggestion
 from preflab.core.result import View
 from preflab.core.spec import Spec, explain
+from preflab.data.missing import MissingCodes
 from preflab.data.options import ReadOptions
 from preflab.data.reading import read_table
-from preflab.data.steps import Step
+from preflab.data.step import BaseStep
 from preflab.data.writing import write_csv
 from preflab.study.design_item import DesignItem
 from preflab.study.document import DataItem, Item, Study
 from preflab.study.run import Run
 from preflab.study.running import Request
+from preflab.study.steps import Step
 
 
 class _DataInput(ReadOptions):
-    file: str
+    file: str = ""  # none if the first step starts from another input
+    missing: tuple[str | float, ...] = ()  # codes that stand for no answer, in every column
     steps: tuple[Step, ...] = ()
 
 
@@ -76,23 +80,36 @@ def read_recipe(path: Path, within: tuple[Path, ...] = ()) -> Recipe:
         known = [*analysis.spec_type.model_fields, "data", "inputs", "view"]
         raise refuse(f"'{name}' is not a known key.", path.name, suggestion(name, known))
     spec: Spec = analysis.spec_type.parse(settings, path.name)
+    files = [path]
+    # A Spec that names files reads them into itself, so that a study never depends on them.
+    if with_files := getattr(spec, "with_files", None):
+        spec, named = with_files(path.parent)
+        files += named
 
     study = Study()
     for name, source in inputs.items():
         source = source if isinstance(source, dict) else {"file": source}
-        study = study.put(_read_input(name, source, path, within))
+        if set(source) in ({"design"}, {"recipe"}):
+            item = _read_input(name, source, path, within, files)
+        else:
+            item = _read_data(name, source, path, spec.used_columns(name), files)
+        study = study.put(item)
     slots: dict[str, Slot] = {slot.name: slot for slot in analysis.slots}
     used = {other for item in study.all(DataItem) for step in item.steps for other in step.uses}
     for name in inputs.keys() - slots.keys() - used:
         raise refuse(f"The analysis has no input '{name}'.", path.name, suggestion(name, slots))
+    for name in used - inputs.keys():
+        remedy = f"Add it under [inputs.{name}]."
+        raise refuse(f"A step uses the input '{name}', which is missing.", path.name, remedy)
+    for data_item in study.all(DataItem):
+        _require_prepared(study, data_item)
     sources = {name: name for name in slots if name in inputs}
     for name in sources:
         if study.items[name].kind != slots[name].kind.replace("fit", "run"):
             remedy = 'Give an earlier fit as recipe = "…", and data as file = "…".'
             raise refuse(f"The input '{name}' is of the wrong kind.", path.name, remedy)
     choices = {name: str(value) for name, value in view.items()}
-    files = (path, *(Path(item.file) for item in study.all(DataItem)))
-    return Recipe(Request.of(study, key, sources, spec), View(choices=choices), files)
+    return Recipe(Request.of(study, key, sources, spec), View(choices=choices), tuple(files))
 
 
 def _table(settings: dict[str, Any], name: str, path: Path) -> dict[str, Any]:
@@ -102,9 +119,19 @@ def _table(settings: dict[str, Any], name: str, path: Path) -> dict[str, Any]:
     return table
 
 
-def _read_input(name: str, source: Mapping[str, Any], path: Path, within: tuple[Path, ...]) -> Item:
+def _require_prepared(study: Study, item: DataItem) -> None:
+    done = study.preparation(item.id)
+    if done.problems:
+        step = f"{item.name}, step {done.count + 1} ({item.steps[done.count].description})"
+        raise_any(replace(p, place=f"{step}. {p.place}".strip()) for p in done.problems)
+
+
+def _read_input(
+    name: str, source: Mapping[str, Any], path: Path, within: tuple[Path, ...], files: list[Path]
+) -> Item:
     if set(source) == {"design"}:
         file = path.parent / str(source["design"])
+        files.append(file)
         try:
             design = Design.model_validate_json(file.read_bytes())
         except OSError as error:
@@ -112,51 +139,117 @@ def _read_input(name: str, source: Mapping[str, Any], path: Path, within: tuple[
         except ValidationError as error:
             raise InputError(*explain(error, Design, file.name)) from None
         return DesignItem(id=name, name=file.name, design=design)
-    if set(source) == {"recipe"}:
-        earlier = (path.parent / str(source["recipe"])).resolve()
-        if earlier in within:
-            raise refuse("The recipe needs its own result.", path.name, "Name another recipe.")
-        return read_recipe(earlier, (*within, earlier)).run().replace(id=name)
+    earlier = (path.parent / str(source["recipe"])).resolve()
+    if earlier in within:
+        raise refuse("The recipe needs its own result.", path.name, "Name another recipe.")
+    recipe = read_recipe(earlier, (*within, earlier))
+    files += recipe.files
+    return recipe.run().replace(id=name)
+
+
+def _read_data(
+    name: str, source: Mapping[str, Any], path: Path, needed: tuple[str, ...], files: list[Path]
+) -> DataItem:
+    """The files that are read are added to `files`."""
+
+    def with_tables(step: object) -> object:
+        """A step may hold a table of its own, which lies in a file beside the recipe."""
+        if not isinstance(step, dict) or not isinstance(step.get("table"), dict):
+            return step
+        study = Study().put(own := _read_data(name, step["table"], path, (), files))
+        _require_prepared(study, own)
+        return step | {"table": study.data(name)}
+
+    place = f"{path.name}, input '{name}'"
+    if isinstance(source.get("steps"), list):
+        source = {**source, "steps": [with_tables(step) for step in source["steps"]]}
     try:
         given = _DataInput.model_validate(source)
     except ValidationError as error:
-        raise InputError(*explain(error, _DataInput, f"{path.name}, input '{name}'")) from None
-    file = path.parent / given.file
-    table = read_table(file, given)
-    return DataItem(id=name, name=file.name, source=table, file=str(file), steps=given.steps)
+        raise InputError(*explain(error, _DataInput, place)) from None
+    if not given.file:
+        if not any(step.uses for step in given.steps[:1]):
+            raise refuse("The key 'file' is missing.", place, "Add it.")
+        return DataItem(id=name, name=name, steps=given.steps)
+    files.append(file := path.parent / given.file)
+    table = read_table(file, given.replace(keep=(*given.keep, *needed)))
+    codes = tuple(code if isinstance(code, str) else number_text(code) for code in given.missing)
+    first = [MissingCodes(codes=dict.fromkeys(table.names, codes))] if codes else []
+    return DataItem(id=name, name=file.name, source=table, steps=(*first, *given.steps))
 
 
 def write_recipe(study: Study, run: Run, path: Path) -> None:
     """Data that are not in a file as they stand are written beside the recipe."""
-    inputs: dict[str, dict[str, Any]] = {}
+    writer = _InputWriter(study, path, {item_id: slot for slot, item_id in run.sources.items()})
     for slot, item_id in run.sources.items():
-        beside = path.with_name(f"{path.stem}-{slot}.toml")
-        if earlier := study.get(item_id, Run):
-            write_recipe(study, earlier, beside)
-            inputs[slot] = {"recipe": beside.name}
-        elif design := study.get(item_id, DesignItem):
-            with replacing(beside.with_suffix(".json")) as stream:
-                stream.write(design.design.model_dump_json().encode())
-            inputs[slot] = {"design": beside.with_suffix(".json").name}
-        else:
-            study.data(item_id)  # refuses one that is gone
-            item = study.get(item_id, DataItem)
-            assert item is not None
-            inputs[slot] = _describe_data(item, beside.with_suffix(".csv"))
-    settings = {"analysis": run.analysis, **run.spec.model_dump(mode="json", exclude_none=True)}
-    settings = {key: value for key, value in settings.items() if value not in ("", {})}
-    tables = {"inputs": inputs, "view": dict(run.view.choices)}
+        writer.write(slot, item_id)
+    spec = run.spec
+    settings = {"analysis": run.analysis, **spec.model_dump(mode="json", exclude_none=True)}
+    fields = type(spec).model_fields
+    settings = {k: v for k, v in settings.items() if v not in ("", {}) or v != fields[k].default}
+    tables = {"inputs": writer.inputs, "view": dict(run.view.choices)}
     with replacing(path) as stream:
         tomli_w.dump(settings | {name: table for name, table in tables.items() if table}, stream)
 
 
-def _describe_data(item: DataItem, beside: Path) -> dict[str, Any]:
-    steps = [step.model_dump(mode="json", exclude_none=True) for step in item.steps]
-    if _still_on_disk(item):
-        options = item.options.model_dump(exclude_defaults=True)
-        return {"file": _relative(Path(item.file), beside.parent), **options, "steps": steps}
-    restoring = [step.model_dump(exclude_none=True) for step in write_csv(item.source, beside)]
-    return {"file": beside.name, "decimal": ".", "steps": restoring + steps}
+class _InputWriter:
+    """Describes a run's inputs, and those that their steps use, under readable names."""
+
+    def __init__(self, study: Study, path: Path, names: dict[str, str]) -> None:
+        self._study, self._path, self._names = study, path, names
+        self.inputs: dict[str, dict[str, Any]] = {}
+
+    def write(self, name: str, item_id: str) -> None:
+        self._study.value(item_id)  # refuses one that is gone
+        item = self._study.items[item_id]
+        if isinstance(item, Run):
+            write_recipe(self._study, item, beside := self._beside(name, ".toml"))
+            self.inputs[name] = {"recipe": beside.name}
+        elif isinstance(item, DesignItem):
+            with replacing(beside := self._beside(name, ".json")) as stream:
+                stream.write(item.design.model_dump_json().encode())
+            self.inputs[name] = {"design": beside.name}
+        else:
+            _require_prepared(self._study, item)
+            source = self._source(item, name)
+            steps = [self._step(s, f"{name}-step-{n}") for n, s in enumerate(item.steps, start=1)]
+            self.inputs[name] = source | {"steps": [*source.get("steps", ()), *steps]}
+
+    def _beside(self, name: str, suffix: str) -> Path:
+        """Never a file that the study's data were imported from."""
+        imported = {Path(item.file).resolve() for item in self._study.all(DataItem) if item.file}
+        while (file := self._path.with_name(f"{self._path.stem}-{name}{suffix}")).resolve() in (
+            imported
+        ):
+            name += "-copy"
+        return file
+
+    def _name_of(self, item_id: str) -> str:
+        if item_id not in self._names:
+            name = f"{self._study.items[item_id].kind}-{len(self._names) + 1}"
+            self._names[item_id] = name
+            self.write(name, item_id)
+        return self._names[item_id]
+
+    def _source(self, item: DataItem, name: str) -> dict[str, Any]:
+        if not item.source.columns:
+            return {}
+        if _still_on_disk(item):
+            options = item.options.model_dump(exclude_defaults=True)
+            return {"file": _relative(Path(item.file), self._path.parent), **options}
+        return self._copy(item.source, name)
+
+    def _copy(self, data: Dataset, name: str) -> dict[str, Any]:
+        options, restoring = write_csv(data, beside := self._beside(name, ".csv"))
+        steps = [step.model_dump(exclude_none=True) for step in restoring]
+        return {"file": beside.name, **options.model_dump(exclude_defaults=True), "steps": steps}
+
+    def _step(self, step: BaseStep, name: str) -> dict[str, Any]:
+        fields = step.model_dump(mode="json", exclude_none=True, exclude={"table"})
+        if isinstance(table := getattr(step, "table", None), Dataset):
+            fields["table"] = self._copy(table, name)
+        used = (key for key in step.input_fields if fields.get(key))
+        return fields | {key: self._name_of(fields[key]) for key in used}
 
 
 def _still_on_disk(item: DataItem) -> bool:

@@ -8,8 +8,8 @@ from PySide6.QtWidgets import QStackedWidget
 
 from preflab.core.problem import counted
 from preflab.data.options import SUFFIXES, ReadOptions
-from preflab.data.steps import Step
 from preflab.study.document import DataItem
+from preflab.study.steps import Step
 from preflab_ui import dialogs, tasks, theme
 from preflab_ui.data.table import DataTable
 from preflab_ui.data.variable_panel import VariablePanel

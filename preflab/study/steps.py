@@ -1,0 +1,9 @@
+"""Every kind of preparation step that a study or a recipe can hold."""
+
+from typing import Annotated
+
+from pydantic import Field
+
+from preflab.data.steps import DataStep
+
+Step = Annotated[DataStep, Field(discriminator="step")]
