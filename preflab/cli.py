@@ -11,6 +11,7 @@ from pathlib import Path
 from preflab import __version__
 from preflab.core.files import replacing
 from preflab.core.problem import InputError
+from preflab.export.pictures import Renderer
 
 
 def _parser() -> argparse.ArgumentParser:
@@ -21,6 +22,7 @@ def _parser() -> argparse.ArgumentParser:
     run.add_argument("recipe", type=Path, metavar="RECIPE.toml")
     run.add_argument("--json", type=Path, metavar="FILE", help="write every table as JSON")
     run.add_argument("--xlsx", type=Path, metavar="FILE", help="write an Excel workbook")
+    run.add_argument("--docx", type=Path, metavar="FILE", help="write a Word report")
     run.add_argument(
         "--per-person", action="store_true", help="add tables with a row per person to the workbook"
     )
@@ -28,14 +30,16 @@ def _parser() -> argparse.ArgumentParser:
     return parser
 
 
-def _run(arguments: argparse.Namespace) -> int:
+def _run(arguments: argparse.Namespace, render: Renderer) -> int:
     # Imported here so that --help and --version answer at once.
+    from preflab.export.document import document_bytes, usual_items, with_items
     from preflab.export.json_output import result_json
     from preflab.export.text import result_text
     from preflab.study.recipe import read_recipe
 
     recipe = read_recipe(arguments.recipe)
-    recipe.refuse_to_overwrite(path for path in (arguments.json, arguments.xlsx) if path)
+    documents = {".xlsx": arguments.xlsx, ".docx": arguments.docx}
+    recipe.refuse_to_overwrite(filter(None, (arguments.json, *documents.values())))
     started = time.perf_counter()
     run = recipe.run()
     result = run.result()
@@ -45,26 +49,27 @@ def _run(arguments: argparse.Namespace) -> int:
         "seconds": time.perf_counter() - started,
         "fit_seconds": run.fit_seconds,
     }
-    # Both files are written in full before either takes the place of an old one.
+    # The files are written in full before any takes the place of an old one.
     with ExitStack() as outputs:
         if arguments.json:
             outputs.enter_context(replacing(arguments.json)).write(result_json(result, header))
-        if arguments.xlsx:
-            from preflab.export.excel import workbook_bytes
-
-            stream = outputs.enter_context(replacing(arguments.xlsx))
-            stream.write(workbook_bytes(result, arguments.per_person))
+        for suffix, path in documents.items():
+            if path:
+                everything = arguments.per_person and suffix == ".xlsx"
+                wanted = [usual or everything for usual in usual_items(result, suffix)]
+                content = document_bytes([with_items(result, wanted)], path, suffix, render)
+                outputs.enter_context(replacing(path)).write(content)
     print(result_text(result))
     return 0
 
 
-def main(argv: Sequence[str] | None = None) -> int:
+def main(render: Renderer, argv: Sequence[str] | None = None) -> int:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8")
     arguments = _parser().parse_args(argv)
     try:
-        return arguments.command(arguments)
+        return arguments.command(arguments, render)
     except InputError as error:
         print(error, file=sys.stderr)
         return 2

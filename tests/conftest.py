@@ -39,13 +39,14 @@ def command(tmp_path, capsys):
     import tomli_w
 
     from preflab.cli import main
+    from preflab_ui.pictures import render
 
     def run(*options, **keys):
         recipe, output = tmp_path / "recipe.toml", tmp_path / "result.json"
         keys = {key: str(v) if isinstance(v, Path) else v for key, v in keys.items()}
         recipe.write_text(tomli_w.dumps(keys), encoding="utf-8")
         output.unlink(missing_ok=True)
-        status = main(["run", str(recipe), "--json", str(output), *map(str, options)])
+        status = main(render, ["run", str(recipe), "--json", str(output), *map(str, options)])
         content = json.loads(output.read_text()) if output.exists() else None
         return status, content, capsys.readouterr().err
 

@@ -113,6 +113,12 @@ class Driver:
     def wait_for_jobs(self):
         self.wait(lambda: not self.session.fits.jobs and not self.session.quick.jobs)
 
+    def menu(self, button, text):
+        """Choose an item from a button's menu."""
+        menu = self.find(QAbstractButton, button).menu()
+        menu.aboutToShow.emit()
+        next(action for action in menu.actions() if action.text() == text).trigger()
+
     def find_all(self, kind=QWidget, name=None):
         """The visible widgets of a kind, with an accessible name if one is given."""
         QApplication.processEvents()

@@ -1,3 +1,4 @@
+import openpyxl
 import pytest
 
 from tests.choice.longhand import IDS, simulate
@@ -21,6 +22,13 @@ def test_json_has_the_public_shape(command, keys, tmp_path):
     assert fit["converged"] is True
     row = content["tables"]["estimates"][3]
     assert [row[key] for key in ("model", "group", "term")] == ["2 classes", "Class 1", "cost"]
+
+
+@pytest.mark.parametrize("options", [(), ("--per-person",)])
+def test_rows_per_person_are_written_only_on_request(command, keys, tmp_path, options):
+    command("--xlsx", tmp_path / "out.xlsx", *options, **keys)
+    titles = [sheet["A1"].value for sheet in openpyxl.load_workbook(tmp_path / "out.xlsx")]
+    assert any(title.startswith("Each respondent") for title in titles) == bool(options)
 
 
 @pytest.mark.parametrize(

@@ -3,8 +3,10 @@
 import io
 import json
 import pickle
+from collections import Counter
 from functools import cache
 
+import docx
 import numpy as np
 import openpyxl
 import pytest
@@ -14,14 +16,17 @@ from preflab.core.analysis import Inputs
 from preflab.core.dataset import Dataset
 from preflab.core.problem import InputError
 from preflab.core.progress import Cancelled, Progress
+from preflab.export.document import usual_items, with_items
 from preflab.export.excel import workbook_bytes
 from preflab.export.json_output import result_json
 from preflab.export.text import result_text
+from preflab.export.word import report_bytes
 from preflab.study.file import open_study, save_study
 from preflab.study.recipe import read_recipe, write_recipe
 from preflab.study.run import Run, check, execute
 from preflab_ui.help_pages import page_text, page_titles
 from preflab_ui.models.form import SpecForm
+from preflab_ui.pictures import render
 from tests.support import cached_example
 
 pytestmark = pytest.mark.parametrize(
@@ -65,10 +70,10 @@ def test_every_switch_can_be_turned(key):
         assert {s.key: s.value for s in turned.switches}[switch.key] == value
 
 
-def test_workbook_holds_the_numbers_of_the_result(key):
+def test_workbook_holds_the_numbers_of_the_result(key, qapp):
     result = example(key)[1].result()
-    workbook = openpyxl.load_workbook(io.BytesIO(workbook_bytes(result, per_person=True)))
-    sheets = [(sheet["A1"].value, sheet) for sheet in workbook if not sheet._charts]
+    workbook = openpyxl.load_workbook(io.BytesIO(workbook_bytes([result], render)))
+    sheets = [(sheet["A1"].value, sheet) for sheet in workbook if not sheet._charts + sheet._images]
     for table in result.tables:
         sheet = sheets.pop([title for title, _ in sheets].index(table.title))[1]
         top = 5 if table.spans() else 4
@@ -80,6 +85,18 @@ def test_workbook_holds_the_numbers_of_the_result(key):
                     np.array(written, float), np.array(expected, float), 1e-14
                 )
     assert sum(len(s._charts) + len(s._images) for s in workbook) >= len(result.figures)
+
+
+def test_word_report_holds_the_same_numbers_and_figures(key, qapp):
+    result = example(key)[1].result()
+    result = with_items(result, usual_items(result, ".docx"))
+    document = docx.Document(io.BytesIO(report_bytes([result], render)))
+    written = Counter(text.text for table in document.tables for text in table._tbl.iter("{*}t"))
+    fields = [field for table in result.tables for field in table.shown if field.style != "text"]
+    expected = Counter(field.text(row) for field in fields for row in range(len(field.values)))
+    assert not expected - written
+    assert len(document.inline_shapes) == len(result.figures)
+    assert result.methods in [paragraph.text for paragraph in document.paragraphs]
 
 
 def test_reopens_unchanged_and_up_to_date(key, tmp_path):

@@ -5,6 +5,7 @@ inputs + Spec -> check -> fit -> Fit, and Fit + View -> report -> Result.
 
 from collections.abc import Callable, Mapping
 from dataclasses import KW_ONLY, dataclass
+from types import MappingProxyType
 from typing import Generic, Literal, TypeVar
 
 from preflab.core.dataset import Dataset
@@ -33,6 +34,12 @@ R = TypeVar("R", bound=Record)
 
 class Inputs(dict[str, Record]):
     """An analysis's data sets, designs and earlier fits, by the name of their Slot."""
+
+    views: Mapping[str, View] = MappingProxyType({})
+
+    def view(self, name: str) -> View:
+        """How the user has an earlier fit shown: which solution is open, and its classes' names."""
+        return self.views.get(name, View())
 
     def one(self, name: str, kind: type[R]) -> R:
         value = self[name]

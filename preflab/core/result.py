@@ -98,6 +98,7 @@ class Result:
     switches: Sequence[Switch] = ()
     sheets: Sequence[Callable[[], Sheet]] = ()  # built only when a workbook is written
     settings: Sequence[tuple[str, str]] = ()  # filled in by the Run
+    withheld: Sequence[str] = ()  # titles of the per-person tables that an export leaves out
     section_notes: Mapping[str, Sequence[Note]] = field(default_factory=dict)
 
     def extended(self, addition: Addition) -> "Result":

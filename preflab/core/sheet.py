@@ -4,6 +4,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field
 from typing import Literal
 
+CellStyle = Literal["plain", "title", "heading", "input", "output", "note"]
+
 
 @dataclass(frozen=True)
 class Formula:
@@ -15,7 +17,7 @@ class Formula:
 @dataclass(frozen=True)
 class SheetCell:
     value: str | float | Formula | None
-    style: Literal["plain", "title", "heading", "input", "output", "note"] = "plain"
+    style: CellStyle = "plain"
     _: KW_ONLY
     format: str = ""  # an Excel number format
     choices: str = ""  # a range on the same sheet, such as "$H$2:$H$5", offered as a drop-down
@@ -30,6 +32,7 @@ class Sheet:
     _: KW_ONLY
     widths: Mapping[int, float] = field(default_factory=dict)
     hidden_columns: Sequence[int] = ()
+    print_area: str = ""  # such as "A1:F30", where the rest is only working
 
 
 def address(row: int, column: int, *, fixed: bool = False) -> str:

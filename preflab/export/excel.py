@@ -1,106 +1,155 @@
-"""A Result as a workbook that is fit to send to a co-author."""
+"""One Result, or a whole study's, as a workbook that is fit to send to a co-author."""
 
 import io
-from dataclasses import replace
-from pathlib import Path
+from collections.abc import Sequence
+from dataclasses import dataclass, field
 
-from openpyxl.utils import get_column_letter
-from openpyxl.worksheet.datavalidation import DataValidation
+from openpyxl.drawing.image import Image
 
-from preflab.core.files import cannot_write, replacing
+from preflab.core.figure import Figure
 from preflab.core.problem import counted
 from preflab.core.progress import SILENT, Progress
 from preflab.core.result import Result
-from preflab.core.sheet import Sheet
 from preflab.core.table import Table
-from preflab.workbook.cells import ACCENT, HEADING, MUTED, PLAIN, TITLE, Book, Look, Page
-from preflab.workbook.chart_sheet import write_chart
-from preflab.workbook.table_sheet import write_table
+from preflab.export.pictures import Renderer
+from preflab.workbook.cells import ACCENT, HEADING, TITLE, Book, Look, Page
+from preflab.workbook.chart_sheet import has_native_chart, write_chart
+from preflab.workbook.formula_sheet import write_formulas
+from preflab.workbook.table_sheet import sheet_sized_parts, write_table
 
 _VERDICT_FILLS = {"good": "E3F3E8", "caution": "FFF3D6", "unsound": "FBE3E1"}
 _WRAPPED = Look(wrap=True)
-_SHEET_LOOKS = {
-    "plain": PLAIN,
-    "title": TITLE,
-    "heading": HEADING,
-    "input": Look(fill="FFF9E5"),
-    "output": Look(bold=True, fill="E8F0FA"),
-    "note": Look(size=10, colour=MUTED),
-}
+_BANNER = Look(size=16, bold=True, colour=ACCENT)
+_PICTURE_PIXELS = 860
 
 
-def export_workbook(
-    result: Result, path: Path, per_person: bool = False, progress: Progress = SILENT
-) -> None:
-    try:
-        content = workbook_bytes(result, per_person, progress)
-    except OSError as error:  # openpyxl builds each sheet in a temporary file
-        raise cannot_write(path, error) from None
-    with replacing(path) as stream:
-        stream.write(content)
-
-
-def workbook_bytes(result: Result, per_person: bool = False, progress: Progress = SILENT) -> bytes:
-    """Tables with a row per person are left out unless asked for, since workbooks get passed on."""
+def workbook_bytes(
+    results: Sequence[Result],
+    render: Renderer,
+    log: Table | None = None,
+    progress: Progress = SILENT,
+) -> bytes:
+    """Every item of each result is written, so leave the unwanted ones out first."""
     book = Book()
-    contents = book.page("Contents")
-    listed: list[tuple[str, str, Page]] = []
-    withheld = []
-    warnings = sum(note.level == "warning" for note in result.notes)
-    caution = "" if result.verdict.level == "good" else f"{result.verdict.heading}: see "
-    caution += f"{counted(warnings, 'warning')} on the Contents sheet." if caution else ""
-    for index, item in enumerate(result.items):
-        progress.update(0.6 * index / len(result.items), "Writing the workbook")
-        if not isinstance(item, Table):
-            page = book.page(f"Chart {item.title.split(',')[0]}")
-            write_chart(page, item)
-            listed.append((item.section, f"Chart: {item.title}", page))
-        elif item.identifier is None or per_person:
-            page = book.page(item.title)
-            own = (
-                n.text for n in result.section_notes.get(item.section, ()) if n.level == "warning"
-            )
-            write_table(page, item, " ".join([caution, *own]).strip())
-            listed.append((item.section, item.title, page))
-        else:
-            withheld.append(item.title)
-    for build in result.sheets:
-        sheet = build()
-        listed.append(("Live formulas", sheet.title, _write_formulas(book, sheet)))
-    listed.append(("Record", "Methods and references", _write_methods(book, result)))
-    listed.append(("Record", "Settings, seed and version", _write_settings(book, result)))
-    _write_contents(contents, result, listed, withheld)
+    overview = book.page("Contents") if len(results) > 1 or log else None
+    fronts = []
+    for index, result in enumerate(results):
+        writer = _ResultWriter(book, result, f"{index + 1} " if overview else "")
+        part = progress.part(0.6 * index / len(results), 0.6 * (index + 1) / len(results))
+        fronts.append(writer.write(render, part))
+    if overview:
+        _write_overview(overview, results, fronts)
+        if log:
+            write_table(page := book.page(log.title), log, "")
+            overview.link(len(results) + 5, 1, log.title, page)
+    progress.update(0.6, "Saving the workbook")
     book.workbook.properties.creator = "PrefLab"
     stream = io.BytesIO()
     book.workbook.save(stream)
     return stream.getvalue()
 
 
-def _write_contents(
-    page: Page, result: Result, listed: list[tuple[str, str, Page]], withheld: list[str]
-) -> None:
-    page.set_width(1, 22)
-    page.set_width(2, 78)
-    page.put(1, 1, result.title, Look(size=16, bold=True, colour=ACCENT))
-    fill = _VERDICT_FILLS[result.verdict.level]
-    page.paragraph(3, 2, result.verdict.heading, Look(bold=True, fill=fill))
-    page.paragraph(4, 2, result.verdict.text, Look(fill=fill, wrap=True))
-    row = 5
-    for row, note in enumerate(result.all_notes, start=6):
-        warned = note.level == "warning"
-        _write_pair(page, row, "Warning" if warned else "Note", note.text, bold=warned)
-    row += 1 + bool(result.all_notes)
-    page.put(row, 1, "Section", HEADING)
-    page.put(row, 2, "Sheet", HEADING)
-    previous = ""
-    for section, title, target in listed:
-        row += 1
-        page.put(row, 1, section if section != previous else "")
-        page.link(row, 2, title, target)
-        previous = section
-    for number, title in enumerate(withheld):
-        text = f"Not included, as it has a row per person: {title}. It can be added when exporting."
-        page.paragraph(row + 2 + number, 2, text)
+def _write_overview(page: Page, results: Sequence[Result], fronts: Sequence[Page]) -> None:
+    page.set_width(1, 60)
+    page.set_width(2, 30)
+    page.put(1, 1, "Results of the study", _BANNER)
+    page.put(3, 1, "Result", HEADING)
+    page.put(3, 2, "Verdict", HEADING)
+    for number, (result, front) in enumerate(zip(results, fronts, strict=True), start=1):
+        page.link(3 + number, 1, f"{number}. {result.title}", front)
+        fill = _VERDICT_FILLS[result.verdict.level]
+        page.put(3 + number, 2, result.verdict.heading, Look(fill=fill))
+
+
+@dataclass
+class _ResultWriter:
+    book: Book
+    result: Result
+    prefix: str  # of its sheets' names, where a workbook holds several results
+    listed: list[tuple[str, str, Page]] = field(default_factory=list)
+
+    def write(self, render: Renderer, progress: Progress) -> Page:
+        result = self.result
+        front = self.book.page(f"{self.prefix}{result.title}" if self.prefix else "Contents")
+        for index, item in enumerate(result.items):
+            progress.update(index / len(result.items), "Writing the workbook")
+            if isinstance(item, Figure):
+                self._figure(item.as_published(), render)
+            else:
+                for part in sheet_sized_parts(item):
+                    page = self._page(item.section, part.title)
+                    write_table(page, part, self._caution(item.section, front))
+        for build in result.sheets:
+            sheet = build()
+            write_formulas(self._page("Live formulas", sheet.title), sheet)
+        self._methods(self._page("Record", "Methods and references", "Methods"))
+        self._settings(self._page("Record", "Settings, seed and version", "Settings"))
+        self._contents(front)
+        return front
+
+    def _page(self, section: str, title: str, name: str = "") -> Page:
+        page = self.book.page(self.prefix + (name or title))
+        self.listed.append((section, title, page))
+        return page
+
+    def _caution(self, section: str, front: Page) -> str:
+        result = self.result
+        parts = [n.text for n in result.section_notes.get(section, ()) if n.level == "warning"]
+        if result.verdict.level != "good":
+            count = sum(note.level == "warning" for note in result.notes)
+            what = counted(count, "warning") if count else "the verdict"
+            parts.insert(0, f"{result.verdict.heading}: see {what} on the sheet '{front.name}'.")
+        return " ".join(parts)
+
+    def _figure(self, figure: Figure, render: Renderer) -> None:
+        page = self._page(figure.section, f"Chart: {figure.title}", f"Chart {figure.title}")
+        pictured = not has_native_chart(figure)
+        write_chart(page, figure, with_chart=not pictured)
+        if pictured:
+            picture = Image(io.BytesIO(render(figure)))
+            scale = min(_PICTURE_PIXELS / picture.width, 500 / picture.height)
+            picture.width, picture.height = int(picture.width * scale), int(picture.height * scale)
+            page.sheet.add_image(picture, "A3")
+
+    def _contents(self, page: Page) -> None:
+        result, notes = self.result, self.result.all_notes
+        page.set_width(1, 22)
+        page.set_width(2, 78)
+        page.put(1, 1, result.title, _BANNER)
+        fill = _VERDICT_FILLS[result.verdict.level]
+        page.paragraph(3, 2, result.verdict.heading, Look(bold=True, fill=fill))
+        page.paragraph(4, 2, result.verdict.text, Look(fill=fill, wrap=True))
+        for row, note in enumerate(notes, start=6):
+            warned = note.level == "warning"
+            _write_pair(page, row, "Warning" if warned else "Note", note.text, bold=warned)
+        row = 6 + len(notes) + bool(notes)
+        page.put(row, 1, "Section", HEADING)
+        page.put(row, 2, "Sheet", HEADING)
+        previous = ""
+        for section, title, target in self.listed:
+            row += 1
+            page.put(row, 1, section if section != previous else "")
+            page.link(row, 2, title, target)
+            previous = section
+        for number, title in enumerate(result.withheld):
+            text = f"Left out, as it has a row per person: {title}. It can be added when exporting."
+            page.paragraph(row + 2 + number, 2, text)
+
+    def _methods(self, page: Page) -> None:
+        page.set_width(1, 100)
+        page.put(1, 1, "Methods", TITLE)
+        page.paragraph(3, 1, self.result.methods, _WRAPPED)
+        if self.result.references:
+            page.put(5, 1, "References", HEADING)
+        for row, reference in enumerate(self.result.references, start=6):
+            page.paragraph(row, 1, reference, _WRAPPED)
+
+    def _settings(self, page: Page) -> None:
+        page.set_width(1, 38)
+        page.set_width(2, 66)
+        page.put(1, 1, "Settings", TITLE)
+        for row, (label, value) in enumerate(self.result.settings, start=3):
+            _write_pair(page, row, label, value)
 
 
 def _write_pair(page: Page, row: int, label: str, text: str, *, bold: bool = False) -> None:
@@ -108,44 +157,3 @@ def _write_pair(page: Page, row: int, label: str, text: str, *, bold: bool = Fal
     page.put(row, 2, text, _WRAPPED)
     page.fit_height(row, label, page.width(1))
     page.fit_height(row, text, page.width(2))
-
-
-def _write_methods(book: Book, result: Result) -> Page:
-    page = book.page("Methods")
-    page.set_width(1, 100)
-    page.put(1, 1, "Methods", TITLE)
-    page.paragraph(3, 1, result.methods, _WRAPPED)
-    if result.references:
-        page.put(5, 1, "References", HEADING)
-    for row, reference in enumerate(result.references, start=6):
-        page.paragraph(row, 1, reference, _WRAPPED)
-    return page
-
-
-def _write_settings(book: Book, result: Result) -> Page:
-    page = book.page("Settings")
-    page.set_width(1, 34)
-    page.set_width(2, 66)
-    page.put(1, 1, "Settings", TITLE)
-    for row, (label, value) in enumerate(result.settings, start=3):
-        _write_pair(page, row, label, value)
-    return page
-
-
-def _write_formulas(book: Book, sheet: Sheet) -> Page:
-    page = book.page(sheet.title)
-    page.landscape()
-    lists: dict[str, DataValidation] = {}
-    for (row, column), cell in sheet.cells.items():
-        look = replace(_SHEET_LOOKS[cell.style], format=cell.format or "General")
-        written = page.put(row, column, cell.value, look)
-        if cell.choices:
-            if cell.choices not in lists:
-                lists[cell.choices] = DataValidation("list", cell.choices, showErrorMessage=True)
-                page.sheet.add_data_validation(lists[cell.choices])
-            lists[cell.choices].add(written.coordinate)
-    for column, width in sheet.widths.items():
-        page.set_width(column, width)
-    for column in sheet.hidden_columns:
-        page.sheet.column_dimensions[get_column_letter(column)].hidden = True
-    return page

@@ -18,6 +18,7 @@ from preflab.core.files import cannot_read, replacing
 from preflab.core.problem import InputError, refuse
 from preflab.core.record import Record
 from preflab.study.document import Item, Study
+from preflab.study.log import LogEntry
 
 SUFFIX = ".preflab"
 FORMAT = 1
@@ -44,7 +45,8 @@ def save_study(study: Study, path: Path) -> None:
             return {_ARRAY_KEY: name}
 
         items = [item.model_dump() for item in study.items.values()]
-        archive.writestr("study.json", json.dumps({"items": items}, default=store))
+        log = [entry.model_dump() for entry in study.log]
+        archive.writestr("study.json", json.dumps({"items": items, "log": log}, default=store))
 
 
 def open_study(path: Path) -> Study:
@@ -66,6 +68,7 @@ def open_study(path: Path) -> Study:
 
             content = json.loads(archive.read("study.json"), object_hook=restore)
         items = [_Entry(item=fields).item for fields in content["items"]]
+        log = tuple(map(LogEntry.model_validate, content["log"]))
     except OSError as error:
         raise cannot_read(path, error) from None
     except MemoryError:
@@ -82,7 +85,7 @@ def open_study(path: Path) -> Study:
         TypeError,
     ):
         raise _damaged(path) from None
-    return Study({item.id: item for item in items})
+    return Study({item.id: item for item in items}, log=log)
 
 
 def _array(content: bytes) -> NDArray[Any]:

@@ -19,6 +19,7 @@ from preflab.core.progress import SILENT, Progress
 from preflab.core.record import Record
 from preflab.core.result import Result, Verdict, View
 from preflab.core.spec import Option, Pairs, PerColumn, Role, Spec
+from preflab.data.account import Account, require_prepared
 from preflab.numerics.parallel import single_threaded_blas
 
 
@@ -33,7 +34,9 @@ class Run(Record):
     view: View = View()
     sources: Mapping[str, str] = {}  # by slot: the id of the study's item
     source_names: Mapping[str, str] = {}  # by slot: what that was called
+    source_views: Mapping[str, View] = {}  # by slot: an earlier run's View at the time
     fingerprints: Mapping[str, str]  # by slot
+    account: Account = Account()
     version: str
     finished: str  # ISO date and time
     fit_seconds: float
@@ -52,6 +55,7 @@ class Run(Record):
         for add in catalog.additions():
             if (addition := add(self.fit, self.view)) is not None:
                 result = result.extended(addition)
+        result = self.account.added_to(result)
         if stale:
             note = warning(
                 "Out of date: the data have changed since this was fitted. Run it again."
@@ -144,6 +148,8 @@ def _checked_spec(key: str, inputs: Inputs, spec: Spec) -> Spec:
         value = inputs.get(slot.name)
         if slot.required and value is None:
             raise refuse(f"The input '{slot.label}' is missing.", f"'{slot.name}'", "Choose one.")
+        if isinstance(value, Dataset):
+            require_prepared(value, slot.label)
         if isinstance(value, Dataset) and not value.size:
             raise refuse("The data have no rows.", slot.label, "Undo the filter that removed them.")
     spec = resolve(spec, inputs)
@@ -170,6 +176,7 @@ def execute(key: str, inputs: Inputs, spec: Spec, progress: Progress = SILENT) -
         spec=spec,
         fit=fit,
         fingerprints={slot: fingerprint(value, spec, slot) for slot, value in inputs.items()},
+        account=Account.of(inputs.get("data"), spec),
         version=__version__,
         finished=datetime.now().isoformat(timespec="seconds"),
         fit_seconds=seconds,

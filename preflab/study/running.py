@@ -27,6 +27,8 @@ class Request:
     @staticmethod
     def of(study: Study, analysis: str, sources: Mapping[str, str], spec: Spec) -> "Request":
         inputs = study.inputs(sources)
+        earlier = {slot: study.get(item_id, Run) for slot, item_id in sources.items()}
+        inputs.views = {slot: run.view for slot, run in earlier.items() if run}
         names = {slot: study.items[item_id].name for slot, item_id in sources.items()}
         return Request(analysis, spec, inputs, sources, names)
 
@@ -36,6 +38,7 @@ class Request:
             name=catalog.entry(self.analysis).name,
             sources=self.sources,
             source_names=self.source_names,
+            source_views=dict(self.inputs.views),
         )
 
 

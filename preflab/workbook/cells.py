@@ -4,6 +4,7 @@ import math
 import re
 from copy import copy
 from dataclasses import dataclass
+from itertools import count
 from typing import Any
 
 from openpyxl import Workbook
@@ -33,6 +34,7 @@ class Look:
     colour: str = "000000"
     fill: str = ""
     align: str = "general"
+    indent: int = 0
     wrap: bool = False
     above: bool = False  # a rule
     below: bool = False
@@ -76,6 +78,7 @@ class Page:
         self.sheet.sheet_properties.pageSetUpPr = PageSetupProperties(fitToPage=True)
         self.sheet.page_setup.fitToHeight = 0
         self.sheet.page_setup.paperSize = self.sheet.PAPERSIZE_A4
+        self.sheet.oddFooter.center.text = "&A, page &P of &N"
         self._widths: dict[int, float] = {}
 
     def put(self, row: int, column: int, value: object, look: Look = PLAIN) -> Cell:
@@ -120,6 +123,10 @@ class Page:
     def width(self, column: int) -> float:
         return self._widths.get(column, 8.43)
 
+    def columns_within(self, width: float) -> int:
+        """How many columns it takes to span that many characters."""
+        return next(n for n in count(1) if sum(map(self.width, range(1, n + 1))) >= width)
+
     def set_width(self, column: int, width: float) -> None:
         self._widths[column] = width
         self.sheet.column_dimensions[get_column_letter(column)].width = width
@@ -138,7 +145,9 @@ def _apply(cell: Any, look: Look, guarded: bool) -> None:
         color=look.colour,
         underline="single" if look.underline else None,
     )
-    cell.alignment = Alignment(horizontal=look.align, vertical="top", wrap_text=look.wrap)
+    cell.alignment = Alignment(
+        horizontal=look.align, vertical="top", wrap_text=look.wrap, indent=look.indent
+    )
     cell.border = Border(top=rule if look.above else None, bottom=rule if look.below else None)
     cell.number_format = look.format
     cell.quotePrefix = guarded

@@ -1,6 +1,6 @@
 """A figure as a native, editable Excel chart, above the numbers that it draws."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -14,12 +14,13 @@ from openpyxl.chart.series import SeriesLabel, XYSeries
 from openpyxl.chart.shapes import GraphicalProperties
 from openpyxl.drawing.line import LineProperties
 from openpyxl.drawing.text import CharacterProperties, ParagraphProperties
+from openpyxl.utils import get_column_letter
 
 from preflab.core.figure import Axis, Figure, Series
 from preflab.core.record import Floats
 from preflab.workbook.cells import HEADING, TITLE, Look, Page, writable
 
-_CHART_ROWS = 26
+_ROWS_PER_CM = 2
 _MARKERS = ("circle", "square", "triangle", "diamond")
 
 
@@ -35,7 +36,8 @@ class _Numbers:
         self.column += 1
         is_text = any(isinstance(value, str) for value in values)
         self.page.set_width(self.column, 30 if is_text else max(12, min(len(title) + 2, 24)))
-        self.page.put(self.top, self.column, title, HEADING)
+        heading = replace(HEADING, align="left" if is_text else "right")
+        self.page.put(self.top, self.column, title, heading)
         look = Look(format=number_format)
         for row, value in enumerate(values if is_text else np.asarray(values).tolist(), start=1):
             self.page.put(self.top + row, self.column, value, look)
@@ -43,11 +45,22 @@ class _Numbers:
         return str(Reference(self.page.sheet, self.column, self.top + 1, self.column, last))
 
 
-def write_chart(page: Page, figure: Figure) -> None:
+def has_native_chart(figure: Figure) -> bool:
+    """Excel's box plot needs the raw values, and a chart holds at most 255 series."""
+    count = sum(len(s.labels) if s.kind == "text" else 3 for s in figure.series)
+    return count <= 255 and all(series.kind != "box" for series in figure.series)
+
+
+def write_chart(page: Page, figure: Figure, *, with_chart: bool = True) -> None:
     page.put(1, 1, figure.title, TITLE)
     page.put(2, 1, figure.note, Look(size=10, colour="595959"))
     page.landscape()
-    numbers = _Numbers(page, _CHART_ROWS + 4)
+    if not figure.x.categories:
+        figure = _with_band_edges(figure)
+    tall = figure.horizontal and all(series.kind == "bars" for series in figure.series)
+    bars = len(figure.x.categories) * (len(figure.series) + 1)
+    height_cm = min(max(13, 3 + 0.25 * bars), 40) if tall and with_chart else 13
+    numbers = _Numbers(page, round(height_cm * _ROWS_PER_CM) + 4)
     by_category = bool(figure.x.categories) or any(s.kind == "bars" for s in figure.series)
     chart = _category_chart(figure, numbers) if by_category else _scatter_chart(figure, numbers)
     _dress_axis(chart.x_axis, figure.x, by_category)
@@ -57,9 +70,24 @@ def write_chart(page: Page, figure: Figure) -> None:
         chart.legend.position, chart.legend.overlay = "b", False
     else:
         chart.legend = None
-    chart.height, chart.width = 13, 15 if figure.square else 24
+    chart.height, chart.width = height_cm, 15 if figure.square else 24
     chart.roundedCorners, chart.display_blanks = False, "gap"
-    page.sheet.add_chart(chart, "A3")
+    if with_chart:
+        page.sheet.add_chart(chart, "A3")
+    page.sheet.print_area = f"A1:{get_column_letter(page.columns_within(135))}{numbers.top - 1}"
+    page.sheet.page_setup.fitToHeight = 1
+
+
+def _with_band_edges(figure: Figure) -> Figure:
+    """A scatter chart cannot shade a band, so its edges become dashed lines."""
+    series, edges = [], []
+    for index, one in enumerate(figure.series):
+        if one.kind == "line" and one.low is not None and one.high is not None:
+            look: dict[str, Any] = {"colour": figure.colour(index), "dashed": True}
+            edges += [Series("", "line", one.x, edge, **look) for edge in (one.low, one.high)]
+            one = replace(one, low=None, high=None)
+        series.append(one)
+    return replace(figure, series=[*series, *edges])
 
 
 def _category_chart(figure: Figure, numbers: _Numbers) -> Any:
@@ -129,6 +157,8 @@ def _scatter_chart(figure: Figure, numbers: _Numbers) -> Any:
                 idx=place, order=place, xVal=AxDataSource(numRef=NumRef(f=x_range))
             )
             drawn.yVal = _values(drawn, part, numbers, part.y, part.low, part.high, figure.y)
+            for title, quartile in zip(("Q1", "Q3"), part.box or (), strict=False):
+                numbers.add(f"{part.name} {title}".strip(), quartile)
             _dress_series(drawn, part, figure.colour(index), index)
             chart.series.append(drawn)
             if not series.name or series.kind == "text":

@@ -8,20 +8,40 @@ from preflab.workbook.cells import TITLE, Look, Page
 
 _WIDEST = 48
 _NOTE_WIDTH = 70
+_MOST_ROWS = 1_048_576 - 10  # with room for the title, headings and note
+
+
+def sheet_sized_parts(table: Table) -> list[Table]:
+    """The table itself, or its continuations if it is longer than a sheet."""
+    if table.size <= _MOST_ROWS:
+        return [table]
+    return [
+        replace(
+            table,
+            title=f"{table.title} (continued)" if first else table.title,
+            fields=[
+                replace(
+                    field,
+                    values=field.values[first : first + _MOST_ROWS],
+                    bold=frozenset(row - first for row in field.bold),
+                )
+                for field in table.fields
+            ],
+        )
+        for first in range(0, table.size, _MOST_ROWS)
+    ]
 
 
 def write_table(page: Page, table: Table, caution: str) -> None:
     fields, spans = table.shown, table.spans()
     for column, field in enumerate(fields, start=1):
         longest = max((len(field.text(row)) for row in range(min(table.size, 300))), default=0)
-        page.set_width(column, min(_WIDEST, max(longest, len(field.title), 6) + 3))
+        page.set_width(column, min(_WIDEST, max(longest, len(field.title), 6) + 4))
     for title, first, last in spans:
         lack = len(title) + 3 - sum(page.width(c + 1) for c in range(first, last + 1))
         for column in range(first + 1, last + 2) if lack > 0 else ():
             page.set_width(column, page.width(column) + lack / (last - first + 1))
-    last_column = len(fields)
-    while sum(map(page.width, range(1, last_column + 1))) < _NOTE_WIDTH:
-        last_column += 1
+    last_column = max(len(fields), page.columns_within(_NOTE_WIDTH))
     if sum(map(page.width, range(1, last_column + 1))) > 100:
         page.landscape()
 
@@ -31,10 +51,14 @@ def write_table(page: Page, table: Table, caution: str) -> None:
     header = 4 if spans else 3
     for column, field in enumerate(fields, start=1):
         align = "left" if field.style == "text" else "right"
+        indent = int(field.style == "text" and column > 1)
         if spans:
             page.put(3, column, None, Look(above=True, below=bool(field.span)))
         page.put(
-            header, column, field.title, Look(bold=True, above=not spans, below=True, align=align)
+            header,
+            column,
+            field.title,
+            Look(bold=True, above=not spans, below=True, align=align, indent=indent),
         )
     for title, first, last in spans:
         page.put(3, first + 1, title, Look(bold=True, above=True, below=True, align="center"))
@@ -45,7 +69,7 @@ def write_table(page: Page, table: Table, caution: str) -> None:
     for column, field in enumerate(fields, start=1):
         for row in range(table.size):
             value = field.cell(row)
-            look = _look(_format(field, row), field.style == "text", row in field.bold)
+            look = _look(_format(field, row), field.style == "text", row in field.bold, column > 1)
             if row == table.size - 1:
                 look = replace(look, below=True)
             if isinstance(value, bool) or field.is_repeat(row):
@@ -61,8 +85,10 @@ def write_table(page: Page, table: Table, caution: str) -> None:
 
 
 @cache
-def _look(number_format: str, is_text: bool, bold: bool) -> Look:
-    return Look(format=number_format, bold=bold, align="left" if is_text else "right")
+def _look(number_format: str, is_text: bool, bold: bool, inner: bool) -> Look:
+    """Text is indented so that it does not touch the numbers on its left."""
+    align = "left" if is_text else "right"
+    return Look(format=number_format, bold=bold, align=align, indent=int(is_text and inner))
 
 
 def _format(field: Field, row: int) -> str:

@@ -9,11 +9,17 @@ from preflab.core.figure import Axis, Figure, Series
 from preflab.core.result import Result, Verdict
 from preflab.core.sheet import Formula, Sheet, SheetCell
 from preflab.core.table import Field, Table
-from preflab.export.excel import export_workbook
+from preflab.export.excel import workbook_bytes
+from preflab.workbook import table_sheet
+from preflab_ui.pictures import render
 from tests.choice.longhand import IDS, dataset, simulate
 from tests.support import recalculated, run_analysis
 
 EMPTY = Result("Title", Verdict("good", "Fine."), [], [], "Methods.")
+
+
+def export_workbook(result, path):
+    path.write_bytes(workbook_bytes([result], render))
 
 
 def cells(path):
@@ -33,23 +39,32 @@ def test_users_text_stays_text(tmp_path):
     assert {"=1+1", "1-2", "#N/A"} <= {cell.value for cell in written}
 
 
-def test_rows_per_person_are_written_only_on_request(tmp_path):
-    people = Table("people", "People", [Field("id", "Id", ["nhs-123"], "text")], identifier="id")
-    for wanted in (False, True):
-        export_workbook(replace(EMPTY, items=[people]), tmp_path / "a.xlsx", per_person=wanted)
-        assert ("nhs-123" in {cell.value for cell in cells(tmp_path / "a.xlsx")}) == wanted
+def test_a_table_longer_than_a_sheet_is_continued(tmp_path, monkeypatch):
+    monkeypatch.setattr(table_sheet, "_MOST_ROWS", 10)
+    table = Table("long", "Long", [Field("x", "x", np.arange(25) + 0.5)])
+    export_workbook(replace(EMPTY, items=[table]), tmp_path / "a.xlsx")
+    numbers = [cell.value for cell in cells(tmp_path / "a.xlsx") if isinstance(cell.value, float)]
+    assert numbers == (np.arange(25) + 0.5).tolist()
+
+
+def test_a_box_plot_is_a_picture_above_its_numbers(tmp_path, qapp):
+    y = np.array([1.5, 2.5])
+    series = Series("", "box", y, y, low=y - 1, high=y + 1, box=(y - 0.25, y + 0.25))
+    figure = Figure("f", "Figure", Axis("x"), Axis("y"), [series])
+    export_workbook(replace(EMPTY, items=[figure]), tmp_path / "a.xlsx")
+    assert len(openpyxl.load_workbook(tmp_path / "a.xlsx")["Chart Figure"]._images) == 1
+    assert {1.25, 2.75} <= {cell.value for cell in cells(tmp_path / "a.xlsx")}
 
 
 @pytest.mark.parametrize("categories", [(), ("a", "b", "c")])
-@pytest.mark.parametrize("kind", ["points", "line", "linked", "bars", "box"])
+@pytest.mark.parametrize("kind", ["points", "line", "linked", "bars"])
 def test_every_kind_of_series_is_a_native_chart_of_its_numbers(tmp_path, kind, categories):
     x, y = np.arange(3.0), np.array([0.25, np.nan, 0.75])
-    series = Series(
-        "=S", kind, x, y, low=y - 0.1, high=y + 0.2, box=(y, y) if kind == "box" else None
-    )
+    series = Series("=S", kind, x, y, low=y - 0.1, high=y + 0.2)
     figure = Figure("f", "Figure", Axis("x", categories=categories), Axis("y"), [series])
     export_workbook(replace(EMPTY, items=[figure]), tmp_path / "a.xlsx")
-    assert b"errBars" in zipfile.ZipFile(tmp_path / "a.xlsx").read("xl/charts/chart1.xml")
+    chart = zipfile.ZipFile(tmp_path / "a.xlsx").read("xl/charts/chart1.xml")
+    assert (b'"dash"' if kind == "line" and not categories else b"errBars") in chart
     assert {0.25, 0.75} <= {cell.value for cell in cells(tmp_path / "a.xlsx")}
 
 

@@ -3,7 +3,8 @@
 import sys
 
 from preflab import cli
+from preflab_ui.pictures import render
 
 
 def main() -> None:
-    sys.exit(cli.main())
+    sys.exit(cli.main(render))

@@ -40,6 +40,7 @@ def build_menus(window: "MainWindow") -> None:
     file_menu.addSeparator()
     _add(file_menu, "&Import data…", lambda: session.import_wanted.emit(None), "Ctrl+I")
     _add(file_menu, "&Export result to Excel…", window.export_result, "Ctrl+E")
+    _add(file_menu, "Export a &Word report…", window.export_report, "Ctrl+Shift+E")
     file_menu.addSeparator()
     _add(file_menu, "&Quit", window.close, "Ctrl+Q").setMenuRole(QAction.MenuRole.QuitRole)
 

@@ -1,6 +1,7 @@
 """The open study and everything that the workspaces share. They talk only through this."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from PySide6.QtCore import QObject, Signal
@@ -10,6 +11,7 @@ from preflab import catalog
 from preflab.core.dataset import Dataset
 from preflab.core.problem import InputError, Problem
 from preflab.study.document import DataItem, Study, new_id
+from preflab.study.log import LogEntry
 from preflab.study.run import Run
 from preflab.study.running import Request
 from preflab_ui.jobs import Job, Lane
@@ -48,6 +50,12 @@ class Session(QObject):
         """Change the study, undoably. Consecutive edits with one `merge` key undo together."""
         self.history.push(_Edit(self, description, study, merge))
 
+    def change_view(self, run_id: str, changes: Mapping[str, str]) -> None:
+        """Change what a run shows. Further changes to the same choices undo together."""
+        if (run := self.study.get(run_id, Run)) and run.view.changed(changes) != run.view:
+            changed = run.replace(view=run.view.changed(changes))
+            self.edit("Change the display", self.study.put(changed), f"{run_id} {sorted(changes)}")
+
     def start_afresh(self, study: Study, path: Path | None, *, saved: bool = True) -> None:
         self.fits.cancel_all()
         self.quick.cancel_all()
@@ -83,7 +91,8 @@ class Session(QObject):
 
     def _add_run(self, run: Run) -> None:
         run = run.replace(name=self.study.unused_name(run.name))
-        self.edit(f"Run {run.name}", self.study.put(run))
+        study = replace(self.study.put(run), log=(*self.study.log, LogEntry.of(run)))
+        self.edit(f"Run {run.name}", study)
         self.announced.emit(f"{run.name} finished in {run.fit_seconds:.1f} s")
 
     def report(self, heading: str, problems: Sequence[Problem], data_id: str = "") -> None:

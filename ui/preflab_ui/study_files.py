@@ -106,7 +106,7 @@ class StudyFiles(QObject):
 
     def _read(self, path: Path) -> Study | None:
         try:
-            return wait_for(partial(open_study, path))
+            return wait_for(lambda: open_study(path).warmed())
         except InputError as error:
             self._session.report("The study could not be opened", error.problems)
             return None

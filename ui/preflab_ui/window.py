@@ -55,6 +55,7 @@ class MainWindow(QMainWindow):
         session.workspace_wanted.connect(self.show_workspace)
         session.item_wanted.connect(self._show_item)
         session.rows_wanted.connect(self._show_rows)
+        session.comparison_wanted.connect(self._compare)
         session.form_wanted.connect(self._show_form)
         session.help_wanted.connect(self.show_help)
         session.import_wanted.connect(self._import)
@@ -119,6 +120,14 @@ class MainWindow(QMainWindow):
     def export_result(self) -> None:
         self.show_workspace("results")
         self.workspace("results").export()
+
+    def export_report(self) -> None:
+        self.show_workspace("results")
+        self.workspace("results").export_report()
+
+    def _compare(self, run_ids: Sequence[str]) -> None:
+        self.workspace("results").compare(run_ids)
+        self.show_workspace("results")
 
     def _show_item(self, item_id: str) -> None:
         name = _HOMES[self.session.study.items[item_id].kind]

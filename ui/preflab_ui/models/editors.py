@@ -12,6 +12,7 @@ from preflab.core.dataset import Dataset, number_text
 from preflab.core.spec import Control, Flag, Grid, LevelOf, Number, Option, Pairs, PerColumn, Text
 from preflab_ui.models.grid_editor import RecordGrid
 from preflab_ui.widgets.basics import Choice, button, clear, label, row, stack, tick_box, tip
+from preflab_ui.widgets.numbers import typed_number
 
 _MOST_LEVELS = 200
 
@@ -161,8 +162,7 @@ class NumberEditor(TextEditor):
 
     def _number(self, text: str) -> float:
         try:
-            # '1,000' must not become 1, so a comma is a decimal mark only where it cannot group.
-            return int(text) if self._whole else float(re.sub(r",(?!\d{3}$)", ".", text))
+            return int(text) if self._whole else typed_number(text)
         except ValueError:
             raise ValueError(f"needs a {'whole ' * self._whole}number") from None
 

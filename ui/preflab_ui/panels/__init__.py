@@ -21,6 +21,8 @@ class Panel:
     applies: Callable[[Run], bool]
     # Given the run's id. The widget lives while that run is open, and follows `session.changed`.
     build: Callable[[Session, str], QWidget]
+    # A panel with the title of a section stands above its tables, or else in their place.
+    replaces: bool = False
 
 
 @cache

@@ -1,5 +1,6 @@
 """The axes and legend of a figure. They paint the user's text as plain text."""
 
+import math
 from collections.abc import Callable, Sequence
 from itertools import groupby
 from typing import Any
@@ -48,26 +49,49 @@ class CategoryAxis(pg.AxisItem):  # type: ignore[misc]
         self._axis, self._font, self._ink = axis, font, ink
         self._bold = QFont(font)
         self._bold.setWeight(QFont.Weight.DemiBold)
-        self._names_width = _widest(axis.categories, font)
-        self._groups_width = _widest(axis.groups, self._bold)
         self._line = QFontMetricsF(font).height()
-        if side == "left":
+        self._turned = False
+        self.fit_to(800)
+
+    def fit_to(self, width: float) -> None:
+        """Take no more of a figure that wide than leaves the plot readable."""
+        axis = self._axis
+        names, groups = _widest(axis.categories, self._font), _widest(axis.groups, self._bold)
+        if self.orientation == "left":
+            scale = min(1.0, 0.5 * width / (names + groups))
+            self._names_width, self._groups_width = names * scale, groups * scale
             self.setWidth(self._names_width + self._groups_width + 10)
-        else:
-            self.setHeight(self._line * (2 + bool(axis.groups) + bool(axis.label)) + 10)
+            return
+        # Names that cannot be wrapped into their place are turned on their side.
+        words = [word for name in axis.categories for word in name.split()]
+        room = (width - 90) / len(axis.categories)
+        self._turned = _widest(words, self._font) - 12 > room or names > 2.2 * room
+        wrapped = self._line * (2 if names - 12 > room else 1)
+        self._names_height = min(names, 130) if self._turned else wrapped + 2
+        self.setHeight(
+            self._names_height + self._line * (bool(axis.groups) + bool(axis.label)) + 10
+        )
 
     def _place(self, position: float) -> float:
         fraction = (position - min(self.range)) / (max(self.range) - min(self.range))
         return float(fraction * (self.height() if self.orientation == "left" else self.width()))
 
     def _write(self, painter: QPainter, area: QRectF, text: str, font: QFont, flags: Any) -> None:
-        lines = max(1, min(2, int(area.height() // self._line)))
+        flags |= Qt.TextFlag.TextWordWrap
         metrics = QFontMetricsF(font)
-        if metrics.horizontalAdvance(text) > area.width():
-            room = area.width() * (1 if lines == 1 else 1.7)
-            text = metrics.elidedText(text, Qt.TextElideMode.ElideMiddle, room)
+        room = area.width() * min(3, max(1, area.height() // self._line))
+        whole = text
+        while room > 10:
+            needed = metrics.boundingRect(area, flags, text)
+            if (
+                needed.width() <= area.width() + 1
+                and needed.height() <= max(area.height(), self._line) + 1
+            ):
+                break
+            text = metrics.elidedText(whole, Qt.TextElideMode.ElideMiddle, room)
+            room *= 0.9
         painter.setFont(font)
-        painter.drawText(area, flags | Qt.TextFlag.TextWordWrap, text)
+        painter.drawText(area, flags, text)
 
     def paint(self, painter: QPainter, _option: object, _widget: object) -> None:
         painter.setPen(self._ink)
@@ -85,12 +109,31 @@ class CategoryAxis(pg.AxisItem):  # type: ignore[misc]
                     ) | _Align.AlignVCenter
                 else:
                     top, height = (
-                        (2 * self._line + 6, self._line) if is_group else (4, 2 * self._line)
+                        (self._names_height + 6, self._line + 1)
+                        if is_group
+                        else (4, self._names_height)
                     )
-                    area = QRectF(start, top, end - start, height + 1)
+                    area = QRectF(start, top, end - start, height)
                     flags = _Align.AlignHCenter | _Align.AlignTop
-                if self.boundingRect().contains(area.center()):
-                    self._write(painter, area, text, font, flags)
+                crowding = math.ceil(0.9 * self._line / max(self._place(1) - self._place(0), 0.01))
+                upright = is_group or self.orientation == "left" or not self._turned
+                skipped = (
+                    not is_group
+                    and first % crowding
+                    and (self._turned or self.orientation == "left")
+                )
+                if skipped or not self.boundingRect().contains(area.center()):
+                    continue
+                painter.save()
+                if not upright:
+                    painter.translate(area.center())
+                    painter.rotate(-90)
+                    area = QRectF(
+                        -area.height() / 2, -self._line / 2, area.height(), self._line + 1
+                    )
+                    flags = _Align.AlignRight | _Align.AlignVCenter
+                self._write(painter, area, text, font, flags)
+                painter.restore()
         if self._axis.label and self.orientation == "bottom":
             area = QRectF(0, self.height() - self._line - 1, self.width(), self._line + 1)
             self._write(painter, area, self._axis.label, self._font, _Align.AlignCenter)
@@ -110,10 +153,11 @@ class Legend(pg.GraphicsWidget):  # type: ignore[misc]
         font: QFont,
         ink: QColor,
         toggle: Callable[[str, bool], None],
+        hidden: frozenset[str],
     ) -> None:
         super().__init__()
         self._keys, self._font, self._ink, self._toggle = keys, font, ink, toggle
-        self._hidden: set[str] = set()
+        self._hidden = set(hidden)
         self._areas: list[QRectF] = []
         self.setCursor(Qt.CursorShape.PointingHandCursor)
         self.geometryChanged.connect(self._flow)

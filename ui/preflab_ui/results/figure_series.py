@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pyqtgraph as pg
 from PySide6.QtCore import Qt
-from PySide6.QtGui import QColor
+from PySide6.QtGui import QColor, QFont
 
 from preflab.core.figure import Figure, Series
 from preflab.core.record import Floats
@@ -24,7 +24,7 @@ class Drawn:
     items: list[Any]
 
 
-def draw_series(figure: Figure, index: int, ink: QColor) -> Drawn:
+def draw_series(figure: Figure, index: int, ink: QColor, font: QFont) -> Drawn:
     series, colour = figure.series[index], QColor(figure.colour(index))
     x, width = _positions(figure, index)
     y, low, high = series.y, series.low, series.high
@@ -88,6 +88,7 @@ def draw_series(figure: Figure, index: int, ink: QColor) -> Drawn:
             items.append(
                 pg.TextItem(text, ink if series.colour is None else colour, anchor=(0.5, 0.5))
             )
+            items[-1].setFont(font)
             items[-1].setPos(*point)
     return Drawn(series, colour, symbol, x, items)
 

@@ -1,32 +1,42 @@
-"""One run's result: the verdict, then its sections as tabs."""
+"""The result of a run, or of comparing several: the verdict, then its sections as tabs."""
 
-from collections.abc import Mapping
+import operator
+from collections.abc import Mapping, Sequence
+from functools import partial
 
+import numpy as np
 from PySide6.QtCore import QSignalBlocker, QTimer
 from PySide6.QtWidgets import QStackedWidget, QTabBar, QWidget
 
+from preflab.core.figure import Figure
+from preflab.core.problem import counted
 from preflab.core.result import Result
 from preflab.core.table import Table
+from preflab.data.respondents import Respondents
+from preflab.study.document import DataItem
 from preflab.study.run import Run
-from preflab_ui.panels import Panel, all_panels
+from preflab.study.subject import Subject
+from preflab_ui.data.applying import add_run_values
+from preflab_ui.panels import all_panels
+from preflab_ui.results.exporting import Exporter
 from preflab_ui.results.section import items_page, methods_page
 from preflab_ui.results.switches import Switches
 from preflab_ui.results.verdict import VerdictStrip
 from preflab_ui.session import Session
-from preflab_ui.widgets.basics import button, frame, row, scrolling, stack, tip
+from preflab_ui.widgets.basics import button, clear, frame, row, scrolling, stack, tip
 from preflab_ui.widgets.notices import Notice
 
 _METHODS = "Methods"
 
 
 class ResultPage(QWidget):
-    def __init__(self, session: Session, run: Run) -> None:
+    def __init__(self, session: Session, runs: Sequence[Run]) -> None:
         super().__init__()
-        self._session, self.run_id = session, run.id
-        self._shown: tuple[Run, bool] | None = None
-        self._panels: dict[str, Panel | QWidget] = {
-            p.title: p for p in all_panels() if p.applies(run)
-        }
+        self._session, self._exporter = session, Exporter(session, self)
+        self.run_ids = [run.id for run in runs]
+        self._subject: Subject | None = None
+        self._panels = {p.title: p for p in all_panels() if len(runs) == 1 and p.applies(runs[0])}
+        self._built: dict[str, QWidget] = {}
         self._sections: list[str] = []
         self.verdict = VerdictStrip()
         self.tabs = QTabBar(drawBase=False, expanding=False)
@@ -41,35 +51,41 @@ class ResultPage(QWidget):
         self.display.setToolTip(tip("Reference levels, names and other choices that need no refit"))
         self.display.setCheckable(True)
         self.display.toggled.connect(side.setVisible)
-        self.content = scrolling(QWidget())
+
+        # What leads a section stays while its tables are drawn again, and so keeps the keyboard.
+        self._lead_layout = stack(
+            row(self.section_switches, None), self.section_notice, margins=(24, 12, 24, 0)
+        )
+        self._lead, self._items = frame(self._lead_layout), stack()
+        self.content = scrolling(frame(stack(self._lead, self._items, gap=0, grow=self._items)))
         self._stack = QStackedWidget()
         self._stack.addWidget(self.content)
         tools = row(
             self.tabs, self.main_switches, self.display, margins=(12, 0, 12, 1), grow=self.tabs
         )
         top = frame(stack(row(self.verdict, margins=(16, 0, 16, 0)), tools, gap=6), "bar")
-        self._lead = frame(
-            stack(row(self.section_switches, None), self.section_notice, margins=(24, 12, 24, 4))
-        )
-        body = frame(
-            row(stack(self._lead, self._stack, gap=0, grow=self._stack), side, gap=0), "paper"
-        )
+        body = frame(row(self._stack, side, gap=0), "paper")
         self.setLayout(stack(top, body, gap=0, grow=body))
         side.hide()
 
-    def show_run(self, run: Run) -> None:
-        stale = self._session.study.is_stale(run)
-        if self._shown and self._shown[0] is run and self._shown[1] == stale:
+    def show_subject(self, subject: Subject) -> None:
+        before = self._subject
+        if (
+            before
+            and before.stale == subject.stale
+            and all(map(operator.is_, before.runs, subject.runs))
+        ):
             return
-        self._shown = run, stale
-        self.result: Result = run.result(stale=stale)
+        self._subject = subject
+        self.result: Result = subject.result()
         self.verdict.show_result(self.result)
-        self.main_switches.show_switches([s for s in self.result.switches if not s.group])
         own = list(dict.fromkeys(item.section for item in self.result.items))
-        others = [s for s in self.result.switches if s.group and s.group not in own]
-        self.other_switches.show_switches(others)
+        self.main_switches.show_switches([s for s in self.result.switches if not s.group])
+        self.other_switches.show_switches(
+            [s for s in self.result.switches if s.group and s.group not in own]
+        )
         self.display.setVisible(bool(self.other_switches.widgets))
-        sections = [*own[:1], *self._panels, *own[1:], _METHODS]
+        sections = [*own[:1], *(t for t in self._panels if t not in own), *own[1:], _METHODS]
         if sections != self._sections:
             current, self._sections = self.section, sections
             with QSignalBlocker(self.tabs):
@@ -85,53 +101,94 @@ class ResultPage(QWidget):
         return self._sections[self.tabs.currentIndex()] if self._sections else ""
 
     def open_section(self, section: str) -> None:
-        self.tabs.setCurrentIndex(self._sections.index(section))
+        if section in self._sections:
+            self.tabs.setCurrentIndex(self._sections.index(section))
 
     def _show_section(self, *, keep_place: bool) -> None:
         section = self.section
-        self._show_lead(section)
-        if (panel := self._panels.get(section)) is not None:
-            if isinstance(panel, Panel):
-                panel = self._panels[section] = panel.build(self._session, self.run_id)
-                self._stack.addWidget(panel)
-            self._stack.setCurrentWidget(panel)
-            return
         items = [item for item in self.result.items if item.section == section]
-        page = (
-            items_page(items, self.change_view, self._use_as_data)
-            if items
-            else methods_page(self.result)
-        )
+        panel = self._panels.get(section)
+        leads = bool(items) and panel is not None and not panel.replaces
+        if panel is not None and section not in self._built:
+            self._built[section] = panel.build(self._session, self.run_ids[0])
+            (self._lead_layout if leads else self._stack).addWidget(self._built[section])
+        if panel is not None and not leads:
+            self._stack.setCurrentWidget(self._built[section])
+            return
+        self._show_lead(section, leads)
         bar = self.content.verticalScrollBar()
         place = bar.value() if keep_place else 0
-        # Deleted later, since the click that led here may have come from inside it.
-        self.content.takeWidget().deleteLater()
-        self.content.setWidget(page)
-        page.setAutoFillBackground(False)
+        clear(self._items)
+        self._items.addWidget(items_page(items, self) if items else methods_page(self.result))
         self._stack.setCurrentWidget(self.content)
         QTimer.singleShot(0, self, lambda: bar.setValue(place))
 
-    def _show_lead(self, section: str) -> None:
-        """The switches and notes that belong to this section alone."""
+    def _show_lead(self, section: str, has_panel: bool) -> None:
+        """The switches, notes and panel that belong to this section alone."""
         switches = [switch for switch in self.result.switches if switch.group == section]
         notes = self.result.section_notes.get(section, ())
         self.section_switches.show_switches(switches)
         self.section_notice.hide()
         if notes:
             warned = any(note.level == "warning" for note in notes)
-            heading = "Use with care" if warned else "Note"
-            self.section_notice.say(
-                "caution" if warned else "info", heading, *(n.text for n in notes)
-            )
-        self._lead.setVisible(bool(switches or notes))
+            level, heading = ("caution", "Use with care") if warned else ("info", "Note")
+            self.section_notice.say(level, heading, *(note.text for note in notes))
+        for title, widget in self._built.items():
+            if widget.parent() is self._lead:
+                widget.setVisible(title == section)
+        self._lead.setVisible(bool(switches or notes or has_panel))
+
+    @property
+    def _run(self) -> Run | None:
+        return self._session.study.get(self.run_ids[0], Run) if len(self.run_ids) == 1 else None
 
     def change_view(self, changes: Mapping[str, str]) -> None:
-        study = self._session.study
-        if (run := study.get(self.run_id, Run)) and run.view.changed(changes) != run.view:
-            changed = run.replace(view=run.view.changed(changes))
-            self._session.edit(
-                "Change the display", study.put(changed), f"{run.id} {sorted(changes)}"
-            )
+        if run := self._run:
+            self._session.change_view(run.id, changes)
 
-    def _use_as_data(self, table: Table) -> None:
+    def save_figure(self, figure: Figure) -> None:
+        self._exporter.figure(figure)
+
+    def _data_id(self) -> str:
+        """The data set that this run, or the run before it, was fitted to."""
+        study, run = self._session.study, self._run
+        while run is not None and "data" not in run.sources:
+            run = next(filter(None, (study.get(i, Run) for i in run.sources.values())), None)
+        return run.sources["data"] if run and study.get(run.sources["data"], DataItem) else ""
+
+    def table_actions(self, table: Table) -> list[QWidget]:
+        if table.use != "data" and table.identifier is None:
+            return []
+        actions: list[QWidget] = []
+        if table.identifier is not None and self._run and self._data_id():
+            add = partial(add_run_values, self._session, self._run.id, table)
+            actions.append(button("Add to the data", add, "link"))
+        return [*actions, button("Open as a data set", partial(self._open_as_data, table), "link")]
+
+    def _open_as_data(self, table: Table) -> None:
         self._session.add_data(table.title, table.dataset())
+
+    def _memberships(self) -> Table | None:
+        personal = (table for table in self.result.tables if table.identifier is not None)
+        return next((t for t in personal if any(f.key == "class" for f in t.fields)), None)
+
+    def classes_of(self, table: Table) -> Sequence[str]:
+        """The classes that a table's rows stand for, if their respondents can be shown."""
+        shows = table.key == "shares" and self._memberships() is not None and self._data_id()
+        return list(table.fields[0].values) if shows else []
+
+    def show_members(self, name: str) -> None:
+        people, data_id = self._memberships(), self._data_id()
+        if people is None or not data_id:
+            return
+        classes = next(field for field in people.fields if field.key == "class").values
+        members = {
+            str(i) for i, own in zip(people.fields[0].values, classes, strict=True) if own == name
+        }
+        data = self._session.study.data(data_id)
+        respondents = Respondents.of(data, people.identifier or "")
+        member_n = np.array([person in members for person in respondents.ids], dtype=bool)
+        self._session.rows_wanted.emit(data_id, data.rows[member_n[respondents.person_r]].tolist())
+        self._session.announced.emit(
+            f"{counted(int(member_n.sum()), 'respondent')} most likely in {name}"
+        )

@@ -4,6 +4,7 @@ from typing import Any
 
 from PySide6.QtCore import (
     QAbstractTableModel,
+    QMimeData,
     QModelIndex,
     QPersistentModelIndex,
     QRect,
@@ -23,6 +24,7 @@ from PySide6.QtGui import (
 from PySide6.QtWidgets import QApplication, QHeaderView, QSizePolicy, QTableView
 
 from preflab.core.table import Field, Table
+from preflab.export.clipboard import table_html, table_tabbed
 from preflab_ui import theme
 from preflab_ui.widgets.basics import tip
 
@@ -186,11 +188,11 @@ class TableView(QTableView):
             self.followed.emit(self.table.links[index.row()])
 
     def copy(self) -> None:
-        """Copy the whole table as tab-separated text."""
-        fields = self.table.shown
-        lines = ["\t".join(f"{field.span} {field.title}".strip() for field in fields)]
-        lines += ["\t".join(field.text(row) for field in fields) for row in range(self.table.size)]
-        QApplication.clipboard().setText("\n".join(lines).replace("−", "-"))
+        """Copy the whole table, with its formatting for Word and Excel."""
+        content = QMimeData()
+        content.setHtml(table_html(self.table))
+        content.setText(table_tabbed(self.table))
+        QApplication.clipboard().setMimeData(content)
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         if event.matches(QKeySequence.StandardKey.Copy):

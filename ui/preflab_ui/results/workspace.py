@@ -1,27 +1,48 @@
-"""The Results workspace: every run of the study, and the way out to Excel."""
+"""The Results workspace: every run of the study, alone, side by side or compared."""
 
+from collections.abc import Sequence
 from functools import partial
 
-from PySide6.QtWidgets import QMenu, QStackedWidget
+from PySide6.QtGui import QShowEvent
+from PySide6.QtWidgets import QMenu, QPlainTextEdit, QPushButton, QStackedWidget
 
-from preflab.core.problem import Problem
+from preflab import catalog
 from preflab.study.run import Run
-from preflab_ui import dialogs, tasks, theme
-from preflab_ui.help_pages import FIRST_PAGE
+from preflab.study.subject import Subject
+from preflab_ui.results.exporting import Exporter
+from preflab_ui.results.log_page import log_page
 from preflab_ui.results.page import ResultPage
+from preflab_ui.results.run_tree import RunTree
 from preflab_ui.session import Session
-from preflab_ui.widgets.basics import button, clear, empty_state, frame, label, row, stack
-from preflab_ui.widgets.item_list import ItemList
+from preflab_ui.widgets.basics import (
+    Choice,
+    ElidedLabel,
+    button,
+    clear,
+    empty_state,
+    frame,
+    label,
+    row,
+    rule,
+    scrolling,
+    stack,
+    tick_box,
+)
+from preflab_ui.widgets.dialog import FormDialog
+
+_LAYOUTS = {"table": "In one table", "pair": "Side by side"}
 
 
 class Workspace(QStackedWidget):
     def __init__(self, session: Session) -> None:
         super().__init__()
-        self._session = session
-        self.page: ResultPage | None = None
-        self.items = ItemList(session, "Results")
-        self._title, self._subtitle = label("", "title"), label("", "muted")
-        self._holder = stack()
+        self._session, self._exporter = session, Exporter(session, self)
+        self.pages: list[ResultPage] = []
+        self.tree = RunTree(session)
+        self.tree.add_action("Notes…", self._edit_notes)
+        self.tree.add_action("Duplicate and change…", self._edit_settings)
+        self._title, self._subtitle = ElidedLabel("title"), ElidedLabel("muted")
+        self._holder = row(gap=0)
         choose = partial(session.form_wanted.emit, "", {}, None)
         self.addWidget(
             empty_state(
@@ -34,89 +55,200 @@ class Workspace(QStackedWidget):
                 ),
             )
         )
-        more = button("", role="quiet", icon="more", name="More ways to export")
-        menu = QMenu(more)
-        menu.addAction("Export to Excel with each person's values…", partial(self.export, True))
-        menu.addAction("Save as a recipe…", self._save_recipe)
-        more.setMenu(menu)
-        header = row(
-            stack(self._title, self._subtitle, gap=0),
-            None,
-            button("Change settings", self._edit_settings, icon="models"),
-            button("Export to Excel", self.export, "primary", "export"),
-            more,
-            margins=(16, 10, 12, 10),
-        )
+        self._arrangement = Choice("Show the results", _LAYOUTS)
+        self._arrangement.setMinimumWidth(150)
+        self._arrangement.activated.connect(self._show_current)
+        self._change = button("Change settings", self._edit_settings, icon="models")
+        self._export = button("Export to Excel", self.export, "primary", "export")
+        self.more = button("More", icon="more")
+        self.more.setMenu(menu := QMenu(self.more))
+        menu.aboutToShow.connect(partial(self._fill_menu, menu))
+        titles = stack(self._title, self._subtitle, gap=0)
+        tools = (self._arrangement, self._change, self.more, self._export)
+        header = row(titles, *tools, margins=(16, 10, 16, 10), grow=titles)
+        self._compare = button("Compare results", self._choose_comparison, icon="compare")
+        self.log: QPushButton = button("Log of runs", self._show_current, "quiet", "stale")
+        self.log.setCheckable(True)
         new = button("New analysis", choose, icon="add")
-        sidebar = frame(
-            stack(label("RESULTS", "caption"), self.items, new, margins=12), "sidebar", 220
+        sidebar = stack(
+            label("RESULTS", "caption"), self.tree, self.log, self._compare, new, margins=12
         )
         main = frame(stack(header, self._holder, gap=0, grow=self._holder), "paper")
-        self.addWidget(frame(row(sidebar, main, gap=0)))
-        self.items.chosen.connect(self._show_current)
-        session.changed.connect(self._refresh)
+        self.addWidget(frame(row(frame(sidebar, "sidebar", 230), main, gap=0)))
+        self.tree.chosen.connect(self._choose)
+        session.changed.connect(self._follow_study)
         self._refresh()
 
     @property
+    def page(self) -> ResultPage | None:
+        return self.pages[0] if self.pages else None
+
+    @property
     def run(self) -> Run | None:
-        return self._session.study.get(self.items.current_id, Run)
+        runs = self.tree.runs
+        return runs[0] if len(runs) == 1 else None
 
     @property
     def help_page(self) -> str:
-        return self.run.analysis if self.run else FIRST_PAGE
+        return self.run.analysis if self.run else "results"
 
     def show_item(self, item_id: str) -> None:
-        self.items.select(item_id)
+        self.compare([item_id])
+
+    def compare(self, run_ids: Sequence[str]) -> None:
+        self.tree.refresh()
+        self.tree.select(run_ids)
+
+    def showEvent(self, event: QShowEvent) -> None:
+        super().showEvent(event)
+        self._refresh()
+
+    def _follow_study(self) -> None:
+        """While out of sight, edits elsewhere need not wait for results to be drawn again."""
+        if self.isVisible():
+            self._refresh()
+        elif any(i not in self._session.study.items for page in self.pages for i in page.run_ids):
+            self._clear()
 
     def _refresh(self) -> None:
-        study = self._session.study
-        stale, fresh = theme.icon("stale", "caution"), theme.icon("results")
-        runs = study.all(Run)
-        self.items.show_items([(r.id, r.name, stale if study.is_stale(r) else fresh) for r in runs])
-        self.setCurrentIndex(int(bool(runs)))
+        count = len(self._session.study.all(Run))
+        self.tree.refresh()
+        self._compare.setEnabled(count > 1)
+        self.setCurrentIndex(int(count > 0))
         self._show_current()
 
+    def _choose(self) -> None:
+        if self.tree.runs:
+            self.log.setChecked(False)
+            self._show_current()
+        else:  # a click on a heading or on empty space keeps what is open
+            shown = [
+                i for page in self.pages for i in page.run_ids if i in self._session.study.items
+            ]
+            if shown:
+                self.tree.select(shown)
+
+    def _clear(self) -> None:
+        clear(self._holder)
+        self.pages = []
+
     def _show_current(self) -> None:
-        run = self.run
-        if self.page is not None and (run is None or self.page.run_id != run.id):
-            clear(self._holder)
-            self.page = None
-        if run is None:
+        study = self._session.study
+        runs = [] if self.log.isChecked() else self.tree.runs
+        paired = len(runs) == 2 and self._arrangement.currentData() == "pair"
+        groups = [[run] for run in runs] if paired else [runs] if runs else []
+        self._arrangement.setVisible(len(runs) == 2)
+        self._change.setVisible(len(runs) == 1)
+        for tool in (self.more, self._export):
+            tool.setVisible(bool(runs))
+        if not groups or [[run.id for run in g] for g in groups] != [p.run_ids for p in self.pages]:
+            self._build(groups)
+        for page, group in zip(self.pages, groups, strict=True):
+            page.show_subject(Subject.of(study, *group))
+        if len(runs) == 1:
+            when = runs[0].finished.replace("T", " ")[:16]
+            facts = [*runs[0].source_names.values(), when, " ".join(runs[0].comment.split())]
+            self._name(runs[0].name, " · ".join(filter(None, facts)))
+        elif runs:
+            self._name("Model comparison", " · ".join(run.name for run in runs))
+        else:
+            self._name("Log of runs", "")
+            self._holder.addWidget(log_page(study))
+
+    def _name(self, title: str, subtitle: str) -> None:
+        self._title.setText(title)
+        self._subtitle.setText(subtitle)
+
+    def _build(self, groups: Sequence[Sequence[Run]]) -> None:
+        self._clear()
+        for index, group in enumerate(groups):
+            page = ResultPage(self._session, group)
+            self.pages.append(page)
+            name = row(label(group[0].name, "heading"), margins=(16, 0, 16, 6))
+            parts = (name, page) if len(groups) > 1 else (page,)
+            if index:
+                self._holder.addWidget(frame(row(), "sidebar", 1))
+                page.tabs.tabBarClicked.connect(partial(_follow_tab, page, self.pages[0]))
+                self.pages[0].tabs.tabBarClicked.connect(partial(_follow_tab, self.pages[0], page))
+            self._holder.addLayout(stack(*parts, gap=0, grow=page), 1)
+
+    def _fill_menu(self, menu: QMenu) -> None:
+        menu.clear()
+        subject, exporter = self._subject(), self._exporter
+        menu.addAction("Word report…", partial(exporter.choose, subject, ".docx"))
+        menu.addAction("Excel, choosing the tables…", partial(exporter.choose, subject, ".xlsx"))
+        menu.addAction(
+            "Excel, the whole study…", lambda: exporter.choose(subject, ".xlsx", whole_study=True)
+        )
+        if (run := self.run) is None:
             return
-        if self.page is None:
-            self.page = ResultPage(self._session, run)
-            self._holder.addWidget(self.page)
-        self._title.setText(run.name)
-        when = run.finished.replace("T", " ")[:16]
-        self._subtitle.setText(" · ".join([*run.source_names.values(), when]))
-        self.page.show_run(run)
+        menu.addAction("Save as a recipe…", partial(exporter.recipe, run))
+        menu.addSeparator()
+        for entry in catalog.entries().values():
+            slots = catalog.analysis(entry.key).slots
+            if slot := next(
+                (s for s in slots if s.kind == "fit" and run.analysis in s.analyses), None
+            ):
+                sources = {**run.sources, slot.name: run.id}
+                wanted = partial(self._session.form_wanted.emit, entry.key, sources, None)
+                menu.addAction(f"Go on to: {entry.name}", wanted)
+        menu.addSeparator()
+        for action in self.tree.actions():  # copies, since clearing the menu destroys its own
+            menu.addAction(action.text(), action.trigger)
+
+    def _subject(self) -> Subject:
+        return Subject.of(self._session.study, *self.tree.runs)
+
+    def export(self) -> None:
+        if self.tree.runs:
+            self._exporter.workbook(self._subject())
+
+    def export_report(self) -> None:
+        if self.tree.runs:
+            self._exporter.choose(self._subject(), ".docx")
 
     def _edit_settings(self) -> None:
+        """The form opens with this run's settings; running it makes a new result."""
         if run := self.run:
             self._session.form_wanted.emit(run.analysis, run.sources, run.spec)
 
-    def export(self, per_person: bool = False) -> None:
-        run, session = self.run, self._session
-        if run is None:
+    def _edit_notes(self) -> None:
+        if (run := self.run) is None:
             return
-        if path := dialogs.choose_target(
-            self, "Export to Excel", run.name, "Excel workbook", ".xlsx"
-        ):
-            task = partial(tasks.write_workbook, run, session.study.is_stale(run), path, per_person)
-            job = session.submit(
-                session.quick, f"Writing {path.name}", task, "The workbook was not saved"
-            )
-            job.succeeded.connect(lambda: session.announced.emit(f"Saved {path}"))
+        dialog, text = FormDialog("Notes", "Keep the notes", self), QPlainTextEdit(run.comment)
+        text.setAccessibleName("Notes")
+        text.setTabChangesFocus(True)
+        dialog.body.addWidget(text)
+        dialog.body.addWidget(label("They are exported with the result's settings.", "small"))
 
-    def _save_recipe(self) -> None:
-        run, session = self.run, self._session
-        if run is None:
-            return
-        failure = "The recipe was not saved"
-        if session.study.is_stale(run):
-            cause = "The data have changed since this was fitted, so a recipe would not repeat it."
-            session.report(failure, [Problem(cause, run.name, "Run the analysis again first.")])
-        elif path := dialogs.choose_target(self, "Save as a recipe", run.name, "Recipe", ".toml"):
-            task = partial(tasks.write_recipe, session.study, run, path)
-            job = session.submit(session.quick, f"Writing {path.name}", task, failure)
-            job.succeeded.connect(lambda: session.announced.emit(f"Saved {path}"))
+        def save() -> None:
+            if current := self._session.study.get(run.id, Run):
+                noted = current.replace(comment=text.toPlainText().strip())
+                self._session.edit(f"Notes on {run.name}", self._session.study.put(noted))
+
+        dialog.ask(save)
+        text.setFocus()
+
+    def _choose_comparison(self) -> None:
+        dialog, runs = FormDialog("Compare results", "Compare", self), self._session.study.all(Run)
+        selected = self.tree.runs[-1:] or runs[-1:]
+        boxes = {run.id: tick_box(run.name) for run in runs}
+        for run in runs:
+            digest = run.fit.sample_digest()
+            alike = bool(digest) and digest == selected[0].fit.sample_digest()
+            boxes[run.id].setChecked(alike or run is selected[0])
+
+        def ticked() -> list[str]:
+            return [run_id for run_id, box in boxes.items() if box.isChecked()]
+
+        for box in boxes.values():
+            box.toggled.connect(lambda: dialog.confirm.setEnabled(len(ticked()) > 1))
+        dialog.confirm.setEnabled(len(ticked()) > 1)
+        dialog.body.addWidget(scrolling(frame(stack(*boxes.values(), None))))
+        dialog.body.addWidget(rule())
+        dialog.body.addWidget(label("You can also Ctrl+click results in the list.", "small"))
+        dialog.ask(lambda: self.compare(ticked()))
+
+
+def _follow_tab(leader: ResultPage, follower: ResultPage, index: int) -> None:
+    follower.open_section(leader.tabs.tabText(index).replace("&&", "&"))

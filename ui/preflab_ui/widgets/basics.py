@@ -172,6 +172,22 @@ class Icon(QWidget):
             theme.paint_icon(painter, self.rect(), *self._shown)
 
 
+class ElidedLabel(QLabel):
+    """One line that gives way, with an ellipsis, when there is no room for it."""
+
+    def __init__(self, role: str = "") -> None:
+        super().__init__()
+        self.setTextFormat(Qt.TextFormat.PlainText)
+        self.setProperty("role", role)
+        self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
+
+    def paintEvent(self, _event: QPaintEvent) -> None:
+        text = self.fontMetrics().elidedText(self.text(), Qt.TextElideMode.ElideRight, self.width())
+        self.setToolTip(tip(self.text()) if text != self.text() else "")
+        with QPainter(self) as painter:
+            painter.drawText(self.rect(), Qt.AlignmentFlag.AlignVCenter, text)
+
+
 class Choice(QComboBox):
     """A drop-down of values with labels. `activated` tells of the user's own changes."""
 

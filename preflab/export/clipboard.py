@@ -1,0 +1,58 @@
+"""A table as HTML and as plain text, for pasting into Word or Excel."""
+
+from html import escape
+
+from preflab.core.table import Field, Table
+
+_RULE = "1px solid black"
+
+
+def _text(field: Field, row: int) -> str:
+    """Numbers as a spreadsheet reads them."""
+    text = field.text(row)
+    return text if field.style == "text" else text.replace("−", "-").replace(",", "")
+
+
+def table_html(table: Table) -> str:
+    fields = table.shown
+
+    def cell(text: str, is_text: bool, style: str = "", span: int = 1) -> str:
+        # Excel reads this property, and then leaves "1-2" and "=1+1" as they are.
+        kind = "text-align:left;mso-number-format:'\\@'" if is_text else "text-align:right"
+        look = f"padding:1px 8px;{kind};{style}"
+        return f'<td colspan="{span}" style="{look}">{escape(text)}</td>'
+
+    top, heading = f"border-top:{_RULE};", f"font-weight:bold;border-bottom:{_RULE};"
+    rows = [cell(table.title, True, "font-weight:bold", len(fields))]
+    if spans := {first: (title, last - first + 1) for title, first, last in table.spans()}:
+        tops = [spans.get(i, ("", 1)) for i, f in enumerate(fields) if i in spans or not f.span]
+        style = f"{top}text-align:center;"
+        rows.append("".join(cell(t, True, style + heading * bool(t), n) for t, n in tops))
+    rows.append(
+        "".join(cell(f.title, f.style == "text", heading + top * (not spans)) for f in fields)
+    )
+    for row in range(table.size):
+        foot = f"border-bottom:{_RULE};" * (row == table.size - 1)
+        rows.append(
+            "".join(
+                cell(_text(f, row), f.style == "text", foot + "font-weight:bold" * (row in f.bold))
+                for f in fields
+            )
+        )
+    if table.note:
+        rows.append(cell(f"Note. {table.note}", True, "font-size:9pt", len(fields)))
+    body = "".join(f"<tr>{cells}</tr>" for cells in rows)
+    style = "border-collapse:collapse;font-family:Calibri,sans-serif;font-size:10pt"
+    return f'<meta charset="utf-8"><table style="{style}">{body}</table>'
+
+
+def table_tabbed(table: Table) -> str:
+    def safe(text: str, is_text: bool) -> str:
+        text = " ".join(text.split())
+        return f"'{text}" if is_text and text.startswith(("=", "+", "-", "@")) else text
+
+    fields = table.shown
+    lines = ["\t".join(safe(f"{field.span} {field.title}", True) for field in fields)]
+    for row in range(table.size):
+        lines.append("\t".join(safe(_text(field, row), field.style == "text") for field in fields))
+    return "\n".join(lines)

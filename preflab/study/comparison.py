@@ -1,0 +1,230 @@
+"""Several runs in one set of tables. Only fits to the same observations are ranked."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import permutations
+from typing import Any
+
+import numpy as np
+
+from preflab.core.figure import Axis, Figure, Series
+from preflab.core.problem import Note, info, listing, quoted, warning
+from preflab.core.result import Result, Verdict
+from preflab.core.table import Field, Table
+from preflab.study.nesting import likelihood_ratio, nested
+from preflab.study.run import Run
+
+_FIT = "Model fit"
+
+
+@dataclass(frozen=True, eq=False)
+class _Model:
+    """A run's opened solution, or one of several models that the run fitted side by side."""
+
+    name: str
+    run: Run
+    result: Result
+    fit: dict[str, Any]  # its row of the `fit` table
+    stale: bool
+
+    def rows(self, key: str) -> list[dict[str, Any]]:
+        own = self.fit.get("model")
+        rows = [row for table in self.result.tables if table.key == key for row in table.records()]
+        return [row for row in rows if own is None or row.get("model", own) == own]
+
+
+def _models(run: Run, result: Result, stale: bool) -> list[_Model]:
+    table = next((table for table in result.tables if table.key == "fit"), None)
+    # The same N for every model, whatever each run shows.
+    if table is not None and run.view.choices.get("criteria_n", "respondents") != "respondents":
+        table = run.replace(view=run.view.changed({"criteria_n": ""})).result().table("fit")
+    rows: list[dict[str, Any]] = table.records() if table else [{}]
+    if table is not None and table.current is not None:
+        rows = [rows[table.current]]
+    return [
+        _Model(f"{run.name}, {row['model']}" if detailed else run.name, run, result, row, stale)
+        for row in rows
+        for detailed in [len(rows) > 1 or (row.get("classes") or 1) > 1]
+    ]
+
+
+def compare(runs: Sequence[Run], results: Sequence[Result], stale: Sequence[bool]) -> Result:
+    models = [m for each in zip(runs, results, stale, strict=True) for m in _models(*each)]
+    digests = [run.fit.sample_digest() for run in runs]
+    same_sample = all(digests) and len(set(digests)) == 1
+    notes = _notes(runs, results, digests)
+    ranked = [
+        m for m in models if same_sample and m.fit.get("converged") and m.fit.get("bic") is not None
+    ]
+    items: list[Table | Figure] = [_fit_table(models, ranked)]
+    if same_sample and (tests := _tests(models)):
+        items.append(tests)
+    items += [*_importance(models), *_estimates(models)]
+    text = "These fits are shown side by side, but are not ranked."
+    if len(ranked) > 1:
+        best = min(ranked, key=lambda model: model.fit["bic"])
+        text = f"The fits describe the same observations. BIC is lowest for '{best.name}'."
+    ranking = " They were fitted to the same observations and ranked by BIC." * (len(ranked) > 1)
+    methods = " ".join(
+        f"{run.name}: {result.methods}" for run, result in zip(runs, results, strict=True)
+    )
+    return Result(
+        "Model comparison",
+        Verdict.of(notes, text),
+        notes,
+        items,
+        f"We compared {len(models)} models.{ranking} {methods}",
+        references=sorted({reference for result in results for reference in result.references}),
+        settings=[
+            (f"{run.name}: {name}", value)
+            for run, result in zip(runs, results, strict=True)
+            for name, value in result.settings
+        ],
+    )
+
+
+def _notes(runs: Sequence[Run], results: Sequence[Result], digests: Sequence[str]) -> list[Note]:
+    notes = []
+    if unrankable := [run.name for run, digest in zip(runs, digests, strict=True) if not digest]:
+        notes.append(
+            info(f"{quoted(unrankable)}: no likelihood that can be ranked against others.")
+        )
+    elif len(set(digests)) > 1:
+        notes.append(
+            warning(
+                "These were fitted to different people, answers or weights, so their likelihoods "
+                "and criteria cannot be compared. A covariate with empty cells is a common cause: "
+                "see each result's account of its sample."
+            )
+        )
+    for run, result in zip(runs, results, strict=True):
+        if result.verdict.level != "good":
+            first = next(
+                (n.text for n in result.notes if n.level == "warning"), result.verdict.text
+            )
+            notes.append(warning(f"{run.name} ({result.verdict.heading.lower()}). {first}"))
+    return notes
+
+
+def _fit_table(models: Sequence[_Model], ranked: Sequence[_Model]) -> Table:
+    def values(key: str) -> list[Any]:
+        return [model.fit.get(key) for model in models]
+
+    def lowest(key: str) -> frozenset[int]:
+        rows = [i for i, m in enumerate(models) if m in ranked and m.fit.get(key) is not None]
+        return frozenset(sorted(rows, key=values(key).__getitem__)[: len(rows) > 1])
+
+    least = min((model.fit["bic"] for model in ranked), default=0) if len(ranked) > 1 else None
+    gaps = [m.fit["bic"] - least if least is not None and m in ranked else None for m in models]
+    fields = [
+        Field("model", "Model", [model.name for model in models], "text"),
+        Field("log_likelihood", "Log-likelihood", values("log_likelihood"), digits=2),
+        Field("parameters", "Parameters", values("parameters"), "integer"),
+        Field("aic", "AIC", values("aic"), digits=1, bold=lowest("aic")),
+        Field("bic", "BIC", values("bic"), digits=1, bold=lowest("bic")),
+        Field("bic_gap", "Above lowest BIC", gaps, digits=1),
+        Field("mcfadden_r2", "R²", values("mcfadden_r2")),
+        Field("holdout_hit_rate", "Hold-out hits", values("holdout_hit_rate"), "percent"),
+        Field("converged", "Converged", values("converged"), "text"),
+    ]
+    note = "Each run appears with the solution that is open in its own result. R² is McFadden's."
+    if len(ranked) > 1:
+        note += " The lowest criterion among the converged fits is in bold."
+    shown = [field for field in fields if any(value is not None for value in field.values)]
+    return Table("fit", "Fit of the models", shown, note=note, section=_FIT, use="main")
+
+
+def _tests(models: Sequence[_Model]) -> Table | None:
+    pairs = [
+        (small, large)
+        for small, large in permutations(models, 2)
+        if all(m.fit.get("converged") and not m.stale for m in (small, large))
+        and small.fit.get("classes") == large.fit.get("classes")
+        and small.fit["parameters"] < large.fit["parameters"]
+        and nested(small.run, large.run)
+    ]
+    if not pairs:
+        return None
+    tests = [likelihood_ratio(small.fit, large.fit) for small, large in pairs]
+    return Table(
+        "likelihood_ratio",
+        "Likelihood-ratio tests",
+        [
+            Field("smaller", "Smaller model", [small.name for small, _ in pairs], "text"),
+            Field("larger", "Larger model", [large.name for _, large in pairs], "text"),
+            Field("statistic", "χ²", [test[0] for test in tests], digits=2),
+            Field("df", "df", [test[1] for test in tests], "integer"),
+            Field("p", "p", [test[2] for test in tests], "p"),
+        ],
+        note="Given only where one model is the other with terms removed. The test is not valid "
+        "between numbers of classes, for the spread of a coefficient, or with weights. It takes "
+        "the model to be right, so for a conditional logit prefer the clustered Wald tests.",
+        section=_FIT,
+        use="main",
+    )
+
+
+def _aligned(
+    models: Sequence[_Model], table: str, label: str
+) -> tuple[list[str], dict[str, dict[str, dict[str, Any]]]]:
+    """The row labels, and for each model and class its rows by label."""
+    columns: dict[str, dict[str, dict[str, Any]]] = {}
+    for number, model in enumerate(models, start=1):
+        for row in model.rows(table):
+            if row.get(label) is not None:
+                heading = " · ".join(filter(None, (f"Model {number}", row.get("group"))))
+                columns.setdefault(heading, {})[str(row[label])] = row
+    return list(dict.fromkeys(name for rows in columns.values() for name in rows)), columns
+
+
+def _legend(models: Sequence[_Model]) -> str:
+    return listing([f"model {n} is '{model.name}'" for n, model in enumerate(models, start=1)], 99)
+
+
+def _estimates(models: Sequence[_Model]) -> list[Table]:
+    terms, columns = _aligned(models, "estimates", "term")
+    if not terms:
+        return []
+    fields = [Field("term", "Term", terms, "text")]
+    for number, (heading, rows) in enumerate(columns.items(), start=1):
+        for key, title in (("estimate", "Estimate"), ("se", "SE")):
+            values = [rows.get(term, {}).get(key) for term in terms]
+            fields.append(Field(f"{key}_{number}", title, values, span=heading))
+    note = (
+        f"Here {_legend(models)}. Each keeps the coding of its own result. The sizes of logit "
+        "weights differ with each model's scale, so compare signs, ratios and importance."
+    )
+    return [Table("estimates", "Estimates side by side", fields, note=note, section="Estimates")]
+
+
+def _importance(models: Sequence[_Model]) -> list[Table | Figure]:
+    attributes, columns = _aligned(models, "importance", "attribute")
+    if not attributes:
+        return []
+
+    def values(rows: dict[str, dict[str, Any]], key: str) -> Any:
+        return np.array([rows.get(name, {}).get(key) for name in attributes], dtype=float)
+
+    places, note = np.arange(len(attributes), dtype=float), f"Here {_legend(models)}."
+    fields = [Field("attribute", "Attribute", attributes, "text")]
+    series = []
+    for number, (heading, rows) in enumerate(columns.items(), start=1):
+        span, _, group = heading.partition(" · ")
+        shares = values(rows, "importance")
+        fields.append(Field(f"importance_{number}", group or "All", shares, "percent", span=span))
+        series.append(
+            Series(
+                heading,
+                "points",
+                places,
+                shares,
+                low=values(rows, "low"),
+                high=values(rows, "high"),
+            )
+        )
+    title, section = "Relative importance side by side", "Importance"
+    axes = Axis(categories=attributes), Axis("Relative importance", percent=True)
+    return [
+        Table("importance", title, fields, note=note, section=section, use="main"),
+        Figure("importance", title, *axes, series, note=note, section=section, horizontal=True),
+    ]

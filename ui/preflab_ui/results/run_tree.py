@@ -1,0 +1,138 @@
+"""The tree of a study's runs, each under the data set or earlier run that it came from."""
+
+from collections.abc import Callable, Sequence
+
+from PySide6.QtCore import QPoint, QSignalBlocker, QSize, Qt, Signal
+from PySide6.QtGui import QAction, QKeySequence
+from PySide6.QtWidgets import QMenu, QTreeWidget, QTreeWidgetItem
+
+from preflab.study.run import Run
+from preflab_ui import theme
+from preflab_ui.session import Session
+from preflab_ui.widgets.basics import tip
+
+_ID = Qt.ItemDataRole.UserRole
+
+
+class RunTree(QTreeWidget):
+    chosen = Signal()
+
+    def __init__(self, session: Session) -> None:
+        super().__init__()
+        self._session = session
+        self._entries: dict[str, QTreeWidgetItem] = {}
+        self._shape: object = None
+        self.setProperty("role", "items")
+        self.setAccessibleName("Results")
+        self.setHeaderHidden(True)
+        self.setRootIsDecorated(False)
+        self.setItemsExpandable(False)
+        self.setIndentation(10)
+        self.setIconSize(QSize(16, 16))
+        self.setSelectionMode(QTreeWidget.SelectionMode.ExtendedSelection)
+        self.setContextMenuPolicy(Qt.ContextMenuPolicy.CustomContextMenu)
+        self.customContextMenuRequested.connect(self._menu)
+        self.itemSelectionChanged.connect(self.chosen)
+        self.itemChanged.connect(self._rename)
+        self.add_action("Rename", self.start_renaming, "F2")
+        self.add_action("Delete", self.delete, QKeySequence.StandardKey.Delete)
+
+    def add_action(
+        self, text: str, slot: Callable[[], object], keys: str | QKeySequence.StandardKey = ""
+    ) -> None:
+        action = QAction(text, self)
+        action.setShortcut(QKeySequence(keys))
+        action.setShortcutContext(Qt.ShortcutContext.WidgetShortcut)
+        action.triggered.connect(lambda: slot())
+        self.addAction(action)
+
+    @property
+    def runs(self) -> list[Run]:
+        """The selected runs, oldest first."""
+        selected = {entry.data(0, _ID) for entry in self.selectedItems()}
+        return [run for run in self._session.study.all(Run) if run.id in selected]
+
+    def select(self, ids: Sequence[str]) -> None:
+        with QSignalBlocker(self):
+            self.setCurrentItem(self._entries[ids[-1]])
+            for item_id, entry in self._entries.items():
+                entry.setSelected(item_id in ids)
+        self.viewport().update()
+        self.chosen.emit()
+
+    def refresh(self) -> None:
+        study = self._session.study
+        runs = study.all(Run)
+        parents = {run.id: self._parent_of(run) for run in runs}
+        with QSignalBlocker(self):
+            if parents != self._shape:
+                self._build(parents)
+            for item_id, entry in self._entries.items():
+                item = study.items.get(item_id)
+                entry.setText(0, item.name if item else "Other results")
+                if isinstance(item, Run):
+                    stale = study.is_stale(item)
+                    entry.setIcon(
+                        0, theme.icon("stale", "caution") if stale else theme.icon("results")
+                    )
+                    lines = (item.name, "Out of date" * stale, item.comment)
+                    entry.setToolTip(0, tip("\n".join(filter(None, lines))))
+        self.viewport().update()
+
+    def _parent_of(self, run: Run) -> str:
+        study = self._session.study
+        present = [source for source in run.sources.values() if source in study.items]
+        return next(iter(sorted(present, key=lambda source: not study.get(source, Run))), "")
+
+    def _build(self, parents: dict[str, str]) -> None:
+        selected = [run.id for run in self.runs] or list(parents)[-1:]
+        self.clear()
+        self._shape, self._entries = parents, {}
+
+        def entry_of(item_id: str) -> QTreeWidgetItem:
+            if item_id not in self._entries:
+                if item_id in parents:
+                    entry = QTreeWidgetItem(entry_of(parents[item_id]))
+                    entry.setFlags(entry.flags() | Qt.ItemFlag.ItemIsEditable)
+                    entry.setData(0, _ID, item_id)
+                else:
+                    entry = QTreeWidgetItem(self)
+                    entry.setFlags(Qt.ItemFlag.ItemIsEnabled)
+                    entry.setIcon(0, theme.icon("data", "faint"))
+                    entry.setForeground(0, theme.colour("faint").darker(125))
+                self._entries[item_id] = entry
+            return self._entries[item_id]
+
+        for run_id in parents:
+            entry_of(run_id)
+        self.expandAll()
+        if selected:
+            self.setCurrentItem(self._entries[selected[-1]])
+        for run_id in selected:
+            self._entries[run_id].setSelected(True)
+
+    def _menu(self, place: QPoint) -> None:
+        if self.runs:
+            menu = QMenu(self)
+            menu.addActions(self.actions())
+            menu.popup(self.mapToGlobal(place))
+
+    def start_renaming(self) -> None:
+        if runs := self.runs:
+            self.editItem(self._entries[runs[-1].id])
+
+    def _rename(self, entry: QTreeWidgetItem) -> None:
+        study, name = self._session.study, entry.text(0).strip()
+        run = study.get(entry.data(0, _ID), Run)
+        if run and name and name != run.name:
+            renamed = run.replace(name=study.unused_name(name))
+            self._session.edit(f"Rename {run.name}", study.put(renamed))
+        else:
+            self.refresh()
+
+    def delete(self) -> None:
+        study, runs = self._session.study, self.runs
+        for run in runs:
+            study = study.remove(run.id)
+        if runs:
+            self._session.edit(f"Delete {runs[0].name if len(runs) == 1 else 'results'}", study)
