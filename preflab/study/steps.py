@@ -5,5 +5,6 @@ from typing import Annotated
 from pydantic import Field
 
 from preflab.data.steps import DataStep
+from preflab.surveys.steps import SurveyStep
 
-Step = Annotated[DataStep, Field(discriminator="step")]
+Step = Annotated[DataStep | SurveyStep, Field(discriminator="step")]

@@ -173,18 +173,29 @@ def _items(design: Design, task_r: Ints, position_r: Ints) -> list[Column]:
 
 
 def _differences(design: Design, task_r: Ints) -> list[Column]:
-    """B less A: in amounts, or in a 0/1 code for each level after the first."""
-    levels_tjk = np.array([task.levels for task in design.tasks])
-    columns = []
-    for k, name in enumerate(attribute_columns(design)):
-        attribute = design.attributes[k]
-        if attribute.values is not None:
-            codes = {name: np.array([*attribute.values, 0.0])}
-        else:
-            dummies = np.eye(len(attribute.levels) + 1)
-            codes = {f"{name}: {text}": dummies[i] for i, text in enumerate(attribute.levels) if i}
-        for title, code_l in codes.items():
-            difference_t = code_l[levels_tjk[:, 1, k]] - code_l[levels_tjk[:, 0, k]]
-            unit = attribute.unit if attribute.values is not None else ""
-            columns.append(Column.of(title, difference_t[task_r], unit=unit))
-    return columns
+    levels_rjk = np.array([task.levels for task in design.tasks])[task_r]
+    return [
+        difference
+        for k, name in enumerate(attribute_columns(design))
+        for difference in differences(
+            attribute_column(name, design.attributes[k], levels_rjk[:, :, k].ravel()), 0.0
+        )
+    ]
+
+
+def differences(pairs: Column, empty: float) -> list[Column]:
+    """From A's and B's cells in turn, B less A: in amounts, or in a 0/1 code for each level after
+    the first. An empty cell counts as `empty`, unless both are."""
+    absent_rj = pairs.missing.reshape(-1, 2)
+    fill_rj = np.where(absent_rj.all(axis=1, keepdims=True), 0.0, empty)
+    codes: dict[str, Floats | Ints | Bools] = {pairs.name: pairs.cells}
+    if pairs.texts is not None:
+        codes = {f"{pairs.name}: {t}": pairs.cells == i for i, t in enumerate(pairs.texts) if i}
+    return [
+        Column.of(
+            name,
+            np.diff(np.where(absent_rj, fill_rj, code.reshape(-1, 2)))[:, 0],
+            unit=pairs.unit if pairs.texts is None else "",
+        )
+        for name, code in codes.items()
+    ]

@@ -1,0 +1,138 @@
+import openpyxl
+import pytest
+
+from preflab.core.design import Attribute, Task
+from preflab.core.problem import InputError
+from preflab.surveys.cards import blocks, design_code
+from preflab.surveys.design_files import read_design
+from preflab.surveys.formats import export_design
+from tests.surveys.fielding import KINDS, make_design
+
+
+def imported(folder, text, name="design.csv", kind=None):
+    (folder / name).write_text(text, encoding="utf-8")
+    return read_design(folder / name, kind)
+
+
+def by_block(design):
+    return [[design.tasks[t].levels for t in tasks] for tasks in blocks(design).values()]
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_the_workbook_gives_back_the_same_design(kind, tmp_path):
+    design = make_design(kind, labelled=True, status_quo=0, question="=Which?")
+    repeat = design.tasks[0].replace(role="repeat", repeats=1)
+    design = design.replace(tasks=(*design.tasks, repeat))
+    design = design.replace(rating_scale=(-10, 10)) if kind == "rating" else design
+    export_design(design, "excel", tmp_path / "d.xlsx")
+    found = read_design(tmp_path / "d.xlsx").design
+    assert found == design
+    assert design_code(found) == design_code(design)
+
+
+def test_levels_that_look_like_numbers_or_dates_survive(tmp_path):
+    attribute = Attribute(name="task", levels=("1-2", "007", "1.50", "TRUE"))
+    design = make_design(
+        attributes=(attribute,), tasks=(Task(levels=((0,), (1,))), Task(levels=((2,), (-1,))))
+    )
+    export_design(design, "excel", tmp_path / "d.xlsx")
+    assert read_design(tmp_path / "d.xlsx").design == design
+
+
+def test_changes_to_the_workbook_are_read_or_refused_by_row(tmp_path):
+    path = tmp_path / "d.xlsx"
+    export_design(make_design(), "excel", path)
+    book = openpyxl.load_workbook(path)
+    book["Design"]["F3"], book["Design"]["H3"] = 50, "none "
+    book.save(path)
+    assert read_design(path).design.tasks[0].levels[1][::2] == (2, 0)
+    book["Design"]["H3"] = "Nausia, mild"
+    book.save(path)
+    with pytest.raises(InputError, match=r"(?s)row 3.*Did you mean 'Nausea, mild'"):
+        read_design(path)
+
+
+@pytest.mark.parametrize("kind", ["choice", "best-worst-1", "best-worst-3"])
+def test_sawtooth_designs_come_back(kind, tmp_path):
+    design = make_design(kind)
+    export_design(design, "sawtooth", tmp_path / "d.csv")
+    found = read_design(tmp_path / "d.csv", "best-worst-3" if kind.endswith("3") else None).design
+    assert (found.kind, by_block(found)) == (kind, by_block(design))
+    assert [a.name for a in found.attributes] == [a.name for a in design.attributes]
+
+
+def test_sawtooths_fixed_tasks_end_every_block(tmp_path):
+    text = "Version,Task,Concept,Brand,Price\n0,1,1,3,3\n0,1,2,1,1\n"
+    text += "1,1,1,1,0\n1,1,2,2,0\n2,1,1,2,1\n2,1,2,3,2\n"
+    design = imported(tmp_path, text).design
+    fixed = ((2, 2), (0, 0))
+    assert by_block(design) == [[((0, -1), (1, -1)), fixed], [((1, 0), (2, 1)), fixed]]
+    assert [task.role for task in design.tasks] == ["main", "hold-out"] * 2
+
+
+def test_the_real_ngene_file(shared):
+    design = read_design(shared("formats", "examples", "ngene-design.ngd")).design
+    assert design.alternatives == (
+        "walking",
+        "bicycle",
+        "car",
+        "tram",
+        "shuttle",
+        "shuttleOnDemand",
+    )
+    assert design.labelled
+    assert [task.block for task in design.tasks] == [1, 2, 3, 4, 1, 2, 4, 3, 2, 4, 3, 1, 2, 3, 4, 1]
+
+    def amounts(name, task):
+        k, attribute = next((k, a) for k, a in enumerate(design.attributes) if a.name == name)
+        return [
+            attribute.values[row[k]] if row[k] >= 0 else None for row in design.tasks[task].levels
+        ]
+
+    assert amounts("time", 0) == [25, 10, 15, 14, 8, 23]
+    assert amounts("cost", 15) == [None, None, 3, 2, 3, 5.5]
+
+
+def test_ngenes_syntax_tells_of_the_opt_out(tmp_path):
+    text = (
+        "Design\tChoice situation\talt1.cost\talt1.form\talt2.cost\talt2.form\t\n"
+        "1\t1\t2,5\t0\t10\t1\t\n1\t2\t10\t1\t5\t0\t\n2\t1\t5\t0\t5\t1\t\n"
+        "||||||||||\nDesign\n;alts = alt1*, alt2*, none ? the opt-out\n;rows = 2\n$"
+    )
+    found = imported(tmp_path, text, "d.ngd")
+    design = found.design
+    assert (design.opt_out, design.labelled, len(design.tasks)) == ("none", False, 2)
+    assert [a.values for a in design.attributes] == [(2.5, 5, 10), None]
+    assert "2 designs" in " ".join(note.text for note in found.notes)
+
+
+LONG = "task,alt,Cost,Location\n2,B,10,Home\n1,A,10,Home\n1,B,20,None\n1,C,,\n2,A,20,None\n2,C,,\n"
+WIDE = (
+    "My design\n\nSet;Cost_A;Location_A;Cost_B;Location_B\n1;10;Home;20;None\n2;20;none;10;Home\n"
+)
+
+
+@pytest.mark.parametrize("text", [LONG, WIDE])
+def test_plain_tables(text, tmp_path):
+    design = imported(tmp_path, text).design
+    assert by_block(design) == [[((0, 0), (1, 1)), ((1, 1), (0, 0))]]
+    assert design.attributes[0].values == (10, 20)
+    assert [level.lower() for level in design.attributes[1].levels] == ["home", "none"]
+    assert design.opt_out == ("Neither" if text is LONG else "")
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "cause"),
+    [
+        ("d.csv", LONG.replace("2,A,20,None\n", ""), "one row for each alternative"),
+        ("d.csv", LONG + "1,A,20,Home\n", "one row for each alternative"),
+        ("d.csv", "age,sex\n30,F\n40,M\n", "No tasks"),
+        ("d.csv", "", ""),
+        ("d.ngd", "", "not an Ngene design"),
+        ("d.ngd", "Design\tChoice situation\ta.x\tb.x\n1\t1\t2\n", "row 2"),
+        ("d.xlsx", "not a workbook", ""),
+    ],
+)
+def test_what_is_no_design_is_refused(name, text, cause, tmp_path):
+    with pytest.raises(InputError, match=cause or None):
+        imported(tmp_path, text, name)
