@@ -1,6 +1,7 @@
 """Queues of work, each with a thread that supervises one worker process."""
 
 import multiprocessing
+import pickle
 import queue
 import threading
 import time
@@ -11,6 +12,7 @@ from typing import Any, TypeVar
 from PySide6.QtCore import QEventLoop, QMetaObject, QObject, Qt, Signal
 
 from preflab.core.problem import Problem
+from preflab_ui.preloading import IMPORTING
 from preflab_ui.worker import Task, fault, serve
 
 T = TypeVar("T")
@@ -157,7 +159,9 @@ class Lane(QObject):
             while job.cancelled is None or time.monotonic() - job.cancelled < patience:
                 self._stop.value = job.stopping or job.cancelled is not None
                 if self._connection.poll(0.02):
-                    outcome, value = self._connection.recv()
+                    message = self._connection.recv_bytes()
+                    with IMPORTING:
+                        outcome, value = pickle.loads(message)  # from our own worker
                     if outcome != "progress":
                         return outcome, value
                     self._message.emit(job, outcome, value)
@@ -172,9 +176,14 @@ class Lane(QObject):
 
 def wait_for(work: Callable[[], T]) -> T:
     """Do short work, such as a save, on a thread while the window keeps painting."""
+
+    def guarded() -> T:
+        with IMPORTING:
+            return work()
+
     loop = QEventLoop()
     with ThreadPoolExecutor(1) as pool:
-        future = pool.submit(work)
+        future = pool.submit(guarded)
         queued = Qt.ConnectionType.QueuedConnection
         future.add_done_callback(lambda _: QMetaObject.invokeMethod(loop, "quit", queued))
         loop.exec(QEventLoop.ProcessEventsFlag.ExcludeUserInputEvents)

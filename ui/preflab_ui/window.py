@@ -1,6 +1,5 @@
 """The main window: the start page and four workspaces, and the routing between them."""
 
-import threading
 from collections.abc import Mapping, Sequence
 from functools import partial
 from importlib import import_module
@@ -18,6 +17,7 @@ from preflab_ui import theme
 from preflab_ui.help_pages import FIRST_PAGE
 from preflab_ui.help_viewer import HelpViewer
 from preflab_ui.menus import build_menus
+from preflab_ui.preloading import preload
 from preflab_ui.queue_strip import QueueStrip
 from preflab_ui.session import Session
 from preflab_ui.start_page import StartPage
@@ -93,8 +93,8 @@ class MainWindow(QMainWindow):
         self.session.quick.start()
         self.session.fits.start()
         modules = [entry.module for entry in catalog.entries().values()]
-        threading.Thread(target=lambda: [import_module(m) for m in modules], daemon=True).start()
-        QTimer.singleShot(0, self, lambda: self.workspace("results"))
+        workspaces = [f"preflab_ui.{name}.workspace" for name in WORKSPACES[1:] + WORKSPACES[:1]]
+        preload([*workspaces[:1], *modules, *workspaces[1:]], self)
 
     def workspace(self, name: str) -> Any:
         if name not in self._pages:
