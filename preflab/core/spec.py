@@ -5,6 +5,7 @@ Each field is annotated with one Control, which the window maps to a widget.
 
 from collections.abc import Iterator, Mapping
 from dataclasses import KW_ONLY, dataclass, field
+from functools import cache
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import ValidationError
@@ -124,7 +125,8 @@ class Spec(Record):
     ] = 1
 
     @classmethod
-    def controls(cls) -> dict[str, Control]:
+    @cache
+    def controls(cls) -> Mapping[str, Control]:
         """Every field's control, in the order of the form."""
         found = {
             name: next(item for item in details.metadata if isinstance(item, Control))

@@ -22,7 +22,7 @@ class LogEntry(Record):
             finished=run.finished.replace("T", " "),
             name=run.name,
             data=", ".join(run.source_names.values()),
-            verdict=run.result().verdict.heading,
+            verdict=run.verdict,
             settings="; ".join(f"{name}: {value}" for name, value in run.chosen_settings()),
         )
 

@@ -28,6 +28,7 @@ class Run(Record):
     id: str = ""
     name: str = ""
     comment: str = ""  # the user's own notes
+    verdict: str = ""  # its heading when the fit finished, for the log
     analysis: str
     spec: SerializeAsAny[Spec]
     fit: SerializeAsAny[Fit]

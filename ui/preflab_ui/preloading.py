@@ -1,8 +1,9 @@
-"""Importing the rest of PrefLab after the first paint, a module at a time, while it is idle."""
+"""Getting the rest of PrefLab ready after the first paint, a step at a time, between events."""
 
+import gc
 import threading
 from collections import deque
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from importlib import import_module
 
 from PySide6.QtCore import QObject, QTimer
@@ -11,23 +12,25 @@ from PySide6.QtCore import QObject, QTimer
 # library from different ends can each be handed a half-made module.
 IMPORTING = threading.RLock()
 
-# Loaded in pieces, so that no single pause is long.
+# Loaded first, so that no single pause is long.
 _LIBRARIES = ("scipy", "scipy.special", "scipy.sparse", "pyqtgraph")
 
 
-def preload(modules: Iterable[str], owner: QObject) -> QTimer:
-    waiting = deque([*_LIBRARIES, *modules])
+def preload(steps: Iterable[str | Callable[[], object]], owner: QObject) -> None:
+    """Each step is a module to import, or something to call."""
+    # Freezing spares every later collection a walk through all that was loaded.
+    waiting = deque([*_LIBRARIES, *steps, gc.freeze])
     timer = QTimer(owner, interval=5)
 
-    def step() -> None:
+    def advance() -> None:
         if IMPORTING.acquire(blocking=False):
             try:
-                import_module(waiting.popleft())
+                step = waiting.popleft()
+                import_module(step) if isinstance(step, str) else step()
             finally:
                 IMPORTING.release()
                 if not waiting:
                     timer.stop()
 
-    timer.timeout.connect(step)
+    timer.timeout.connect(advance)
     timer.start()
-    return timer

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 from PySide6.QtCore import QObject, Signal
@@ -14,6 +15,8 @@ from preflab.study.document import DataItem, Study, new_id
 from preflab.study.log import LogEntry
 from preflab.study.run import Run
 from preflab.study.running import Request
+from preflab_ui import tasks
+from preflab_ui.garbage import Collector
 from preflab_ui.jobs import Job, Lane
 from preflab_ui.worker import Task, fault
 
@@ -40,6 +43,7 @@ class Session(QObject):
         self.study = Study()
         self.path: Path | None = None
         self.current_data = ""  # the id of the data set that the user last looked at
+        self._collector = Collector(self)
         self.history = QUndoStack(self)
         self.history.setUndoLimit(200)
         analyses = tuple(entry.module for entry in catalog.entries().values())
@@ -85,7 +89,9 @@ class Session(QObject):
         """Queue a fit. Its run joins the study when it is done."""
         name = catalog.entry(request.analysis).name
         data_id = request.sources.get("data", "")
-        job = self.submit(self.fits, name, request.run, f"{name} could not be fitted", data_id)
+        job = self.submit(
+            self.fits, name, partial(tasks.fit, request), f"{name} could not be fitted", data_id
+        )
         job.succeeded.connect(self._add_run)
         return job
 
@@ -106,6 +112,7 @@ class Session(QObject):
     def close(self) -> None:
         self.fits.close()
         self.quick.close()
+        self._collector.close()
 
 
 class _Edit(QUndoCommand):

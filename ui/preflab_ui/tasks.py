@@ -22,6 +22,12 @@ def read_file(path: Path, options: ReadOptions, _progress: Progress) -> Dataset:
     return read_table(path, options)
 
 
+def fit(request: Request, progress: Progress) -> Run:
+    """Reporting it here too means that a run which cannot be shown never joins the study."""
+    run = request.run(progress)
+    return run.replace(verdict=run.result().verdict.heading)
+
+
 def check_request(request: Request, _progress: Progress) -> None:
     check(request.analysis, request.inputs, request.spec)
 

@@ -93,8 +93,12 @@ class MainWindow(QMainWindow):
         self.session.quick.start()
         self.session.fits.start()
         modules = [entry.module for entry in catalog.entries().values()]
-        workspaces = [f"preflab_ui.{name}.workspace" for name in WORKSPACES[1:] + WORKSPACES[:1]]
-        preload([*workspaces[:1], *modules, *workspaces[1:]], self)
+        modules += [f"preflab_ui.{name}.workspace" for name in WORKSPACES]
+        built = [partial(self.workspace, name) for name in WORKSPACES]
+        preload([*modules, catalog.additions, *built, self._prepare_results], self)
+
+    def _prepare_results(self) -> None:
+        self.workspace("results").warm_up()
 
     def workspace(self, name: str) -> Any:
         if name not in self._pages:

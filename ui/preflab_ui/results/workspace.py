@@ -3,13 +3,17 @@
 from collections.abc import Sequence
 from functools import partial
 
+import numpy as np
 from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QMenu, QPlainTextEdit, QPushButton, QStackedWidget
 
 from preflab import catalog
+from preflab.core.figure import Axis, Figure, Series
 from preflab.study.run import Run
 from preflab.study.subject import Subject
+from preflab_ui.panels import all_panels
 from preflab_ui.results.exporting import Exporter
+from preflab_ui.results.figure_view import FigureView
 from preflab_ui.results.log_page import log_page
 from preflab_ui.results.page import ResultPage
 from preflab_ui.results.run_tree import RunTree
@@ -91,6 +95,14 @@ class Workspace(QStackedWidget):
     @property
     def help_page(self) -> str:
         return self.run.analysis if self.run else "results"
+
+    def warm_up(self) -> None:
+        """The first figure and the panels' modules cost far more than later ones."""
+        all_panels()
+        points = np.arange(2.0)
+        FigureView(
+            Figure("", "", Axis("x"), Axis("y"), [Series("", "linked", points, points)])
+        ).grab()
 
     def show_item(self, item_id: str) -> None:
         self.compare([item_id])
