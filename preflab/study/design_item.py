@@ -4,6 +4,7 @@ from typing import Literal
 
 from preflab.core.design import Design
 from preflab.core.record import Record
+from preflab.design.plan import Making, Plan
 
 
 class DesignItem(Record):
@@ -13,3 +14,5 @@ class DesignItem(Record):
     design: Design
     version: int = 1
     locked: bool = False  # once exported, since answers will be joined to it
+    plan: Plan = Plan()
+    making: Making = Making()

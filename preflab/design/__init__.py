@@ -1,0 +1,1 @@
+"""Survey designs: building, checking and sizing them."""

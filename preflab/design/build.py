@@ -1,0 +1,252 @@
+"""From attributes and a plan to a finished design."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from preflab.core.design import Design
+from preflab.core.problem import InputError, Note, counted, info, listing, refuse, warning
+from preflab.core.progress import SILENT, Progress
+from preflab.core.record import Floats
+from preflab.design import bibd, feasible, orthogonal
+from preflab.design.blocks import assign_blocks
+from preflab.design.diagnostics import measures, profile_text
+from preflab.design.extras import reordered, with_planned_checks
+from preflab.design.limits import Limits
+from preflab.design.model import Model, levels_of, tasks_of
+from preflab.design.plan import MOST_TASKS, Dropped, Making, Plan, can_dominate
+from preflab.design.priors import prior_draws
+from preflab.design.search import Search
+from preflab.design.verify import flaws
+
+PAIRINGS = {"lma": "L^MA", "rotation": "rotation", "mix-and-match": "mix-and-match"}
+_PRIORS = {"zero": "zero", "direction": "direction-only", "fixed": "fixed", "bayesian": "Bayesian"}
+_RELAXATIONS = {
+    "rule": "remove a rule",
+    "dominated": "allow dominated tasks",
+    "identical": "add levels or show fewer alternatives",
+    "repeated": "allow repeated tasks",
+    "overlap": "keep fewer attributes the same",
+}
+
+
+@dataclass(frozen=True)
+class Built:
+    design: Design
+    making: Making
+    history: tuple[tuple[float, float], ...] = ()  # a search's seconds and D-errors
+
+
+def build(draft: Design, plan: Plan, progress: Progress = SILENT) -> Built:
+    """New tasks for the draft. Asked to stop, a search returns its best so far."""
+    draft = draft.replace(tasks=())
+    model = feasible.check_definition(draft, plan)
+    if draft.kind == "best-worst-1":
+        built = _item_sets(model, plan, progress)
+    elif draft.kind == "best-worst-2":
+        built = _profiles(model, plan, progress)
+    elif plan.method == "orthogonal":
+        built = _from_array(model, plan, progress)
+    else:
+        built = _efficient(model, plan, progress)
+    return Built(
+        with_planned_checks(_blocked(built.design, plan), plan), built.making, built.history
+    )
+
+
+def planned_tasks(model: Model, plan: Plan) -> int | None:
+    """The number of main tasks before any filter, or None if an exact array would be too large."""
+    design = model.design
+    if design.kind == "best-worst-1":
+        return plan.tasks or bibd.usual_sets(
+            len(design.attributes[0].levels), len(design.alternatives)
+        )
+    if design.kind == "best-worst-2":
+        plan = _profile_plan(design, plan)
+    elif plan.method == "efficient":
+        return plan.tasks or feasible.usual_tasks(model, plan)
+    if plan.array == "nearly":
+        return plan.tasks or orthogonal.nearly_runs(design, plan)
+    return orthogonal.exact_runs(design, plan)
+
+
+def planned_blocks(design: Design, plan: Plan, tasks: int) -> int:
+    """Everyone sees all the item sets of a usual case 1 design, since its balance is the point."""
+    whole = design.kind == "best-worst-1" and tasks <= bibd.MOST_EXACT_SETS
+    return plan.blocks or (1 if whole else feasible.usual_blocks(tasks))
+
+
+def _blocked(design: Design, plan: Plan) -> Design:
+    count, random = len(design.tasks), np.random.default_rng(plan.seed)
+    blocks = planned_blocks(design, plan, count)
+    _check_blocks(blocks, count)
+    block_t = assign_blocks(Limits(design, plan).counts(levels_of(design)[:, None]), blocks, random)
+    tasks = (
+        task.replace(block=block + 1)
+        for task, block in zip(design.tasks, block_t.tolist(), strict=True)
+    )
+    return reordered(design.replace(tasks=tuple(tasks)), random.permutation(count).tolist())
+
+
+def _check_blocks(blocks: int, tasks: int) -> None:
+    if blocks > tasks:
+        cause = f"{counted(tasks, 'task')} cannot fill {blocks} blocks."
+        raise refuse(cause, "Blocks", "Use fewer blocks or more tasks.")
+
+
+def _efficient(model: Model, plan: Plan, progress: Progress) -> Built:
+    draft, tasks = model.design, plan.tasks or feasible.usual_tasks(model, plan)
+    feasible.check_request(model, plan, tasks)
+    _check_blocks(plan.blocks or 1, tasks)
+    draws_dk = prior_draws(model, plan)
+    found = Search(model, Limits(draft, plan), tasks, draws_dk, progress).run()
+    design = draft.replace(tasks=tasks_of(found.levels_tja))
+    if found.faults or not math.isfinite(model.d_error(found.levels_tja, draws_dk)):
+        raise _unmet(design, plan)
+    demands = {
+        "level balance": plan.balance,
+        "no dominated alternatives": plan.forbid_dominated and can_dominate(draft),
+        "no repeated tasks": not plan.allow_repeats,
+        f"{counted(plan.overlap, 'attribute')} held the same in each task": plan.overlap > 0,
+        f"{counted(len(plan.rules), 'rule')} on combinations of levels": bool(plan.rules),
+    }
+    asked = listing([text for text, wanted in demands.items() if wanted])
+    prior = "" if draft.kind == "rating" else f" with {_PRIORS[plan.prior]} priors"
+    method = (
+        f"A D-efficient design{prior} was found by coordinate exchange with simulated annealing"
+        f"{f', aiming at {asked}' * bool(asked)}."
+    )
+    stopped = [info("The search was cut short. This is the best design that it had found.")]
+    notes = (*stopped[: found.stopped], *_prior_warnings(model, draws_dk))
+    return Built(design, Making(method=method, notes=notes), found.history)
+
+
+def _prior_warnings(model: Model, draws_dk: Floats) -> list[Note]:
+    sizes_k = np.abs(draws_dk.mean(axis=0)) * [term.span for term in model.terms]
+    large = [term.label for term, size in zip(model.terms, sizes_k, strict=True) if size > 8]
+    text = f"The prior for {listing(large)} would decide a choice on its own. Check its unit."
+    return [warning(text)] if large else []
+
+
+def _unmet(design: Design, plan: Plan) -> InputError:
+    allowed = {"dominated": not plan.forbid_dominated, "repeated": plan.allow_repeats}
+    kinds = {flaw.kind for flaw in flaws(design, plan) if not allowed.get(flaw.kind)}
+    if not kinds:
+        return refuse(
+            f"No {len(design.tasks)} tasks were found that identify the model.",
+            "Tasks",
+            "Add tasks, relax the constraints, or check that the priors are in the right units.",
+        )
+    active = {
+        "rule": bool(plan.rules),
+        "dominated": plan.forbid_dominated and can_dominate(design),
+        "overlap": plan.overlap > 0,
+    }
+    ways = [way for kind, way in _RELAXATIONS.items() if kind in kinds or active.get(kind)]
+    return refuse(
+        f"No {len(design.tasks)} tasks were found that meet every constraint at once.",
+        "Constraints",
+        f"Try one of these: {'; '.join(['use fewer tasks'] * ('repeated' in kinds) + ways)}.",
+    )
+
+
+def _array_name(plan: Plan, levels: Sequence[int], runs: int) -> str:
+    name = {
+        "orthogonal": "an orthogonal array",
+        "nearly": "a nearly orthogonal array",
+        "full": "the full factorial",
+    }
+    return f"{name[plan.array]} ({orthogonal.pattern(levels)} in {runs} runs)"
+
+
+def _from_array(model: Model, plan: Plan, progress: Progress) -> Built:
+    draft = model.design
+    feasible.check_rules(model, plan)
+    array = orthogonal.base_array(draft, plan, progress.part(0, 0.7))
+    arranging = SILENT if progress.stop_requested() else progress.part(0.7, 1)
+    levels_tja = orthogonal.arranged_tasks(model, plan, array, prior_draws(model, plan), arranging)
+    whole = draft.replace(tasks=tasks_of(levels_tja))
+    reasons: dict[int, str] = {}
+    for flaw in flaws(whole, plan):
+        if flaw.kind == "rule" or plan.drop_flawed:
+            reasons.setdefault(flaw.task, flaw.text)
+    kept = whole.replace(tasks=tuple(t for i, t in enumerate(whole.tasks) if i not in reasons))
+    if not kept.tasks:
+        remedy = "Keep and flag such tasks, or use an efficient design."
+        raise refuse("Every task is dominated or breaks a rule.", "The filter", remedy)
+    name = _array_name(plan, orthogonal.column_levels(draft, plan), len(array))
+    method = f"Tasks were formed from {name} by the {PAIRINGS[plan.pairing]} method."
+    if not reasons:
+        return Built(kept, Making(method=method))
+    making = Making(
+        method=f"{method} Removing {len(reasons)} that were dominated, identical, repeated or "
+        f"prohibited left {len(kept.tasks)}.",
+        notes=(
+            info(
+                f"The filter removed {counted(len(reasons), 'task')}, so the design is not "
+                "exactly orthogonal."
+            ),
+        ),
+        dropped=tuple(_dropped(whole, index, reason) for index, reason in reasons.items()),
+        filtering=(measures(whole, plan), measures(kept, plan)),
+    )
+    return Built(kept, making)
+
+
+def _dropped(design: Design, index: int, reason: str) -> Dropped:
+    words = tuple(profile_text(design, profile) for profile in design.tasks[index].levels)
+    return Dropped(number=index + 1, alternatives=words, reason=reason)
+
+
+def _profile_plan(design: Design, plan: Plan) -> Plan:
+    """Case 2 takes a small orthogonal array, if there is one and no rule or size is against it."""
+    runs = orthogonal.exact_runs(design, plan.replace(array="orthogonal"))
+    exact = (
+        runs is not None
+        and not plan.rules
+        and (plan.tasks == runs or (not plan.tasks and runs <= 36))
+    )
+    return plan.replace(array="orthogonal" if exact else "nearly")
+
+
+def _profiles(model: Model, plan: Plan, progress: Progress) -> Built:
+    draft, plan = model.design, _profile_plan(model.design, plan)
+    feasible.check_rules(model, plan)
+    array, notes = orthogonal.base_array(draft, plan, progress), []
+    if plan.array == "orthogonal":
+        # Otherwise the first profile would always have the first level of everything.
+        random, sizes = np.random.default_rng(plan.seed), [len(a.levels) for a in draft.attributes]
+        array = np.column_stack(
+            [random.permutation(n)[own] for n, own in zip(sizes, array.T, strict=True)]
+        )
+    else:
+        notes.append(info("The profiles are nearly, not exactly, orthogonal."))
+    name = _array_name(plan, orthogonal.column_levels(draft, plan), len(array))
+    making = Making(method=f"Profiles were taken from {name}.", notes=tuple(notes))
+    return Built(draft.replace(tasks=tasks_of(array[:, None])), making)
+
+
+def _item_sets(model: Model, plan: Plan, progress: Progress) -> Built:
+    draft = model.design
+    items, size = len(draft.attributes[0].levels), len(draft.alternatives)
+    sets = plan.tasks or bibd.usual_sets(items, size)
+    if not feasible.least_tasks(model) <= sets <= MOST_TASKS:
+        cause = f"{counted(sets, 'set')} of {size} cannot compare {items} items."
+        raise refuse(
+            cause,
+            "Sets",
+            f"Use at least {feasible.least_tasks(model)}; {bibd.usual_sets(items, size)} is usual.",
+        )
+    sets_bk = bibd.item_sets(items, size, sets, np.random.default_rng(plan.seed), progress)
+    member_bv = np.eye(items)[sets_bk].sum(axis=1)
+    exact = np.ptp((member_bv.T @ member_bv)[np.triu_indices(items, 1)]) == 0
+    near = [f"{v} items in {b} sets of {k}" for v, k, b in bibd.nearest_exact(items, size)]
+    note = info(f"Exact balance is possible with {', or '.join(near)}.")
+    making = Making(
+        method=f"The {items} items were shown in a {'' if exact else 'nearly '}balanced "
+        f"incomplete block design of {sets} sets of {size}.",
+        notes=(note,) if near and not exact else (),
+    )
+    return Built(draft.replace(tasks=tasks_of(sets_bk[..., None])), making)

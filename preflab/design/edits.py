@@ -1,0 +1,141 @@
+"""Edits to a design that keep its tasks, priors and rules in step with it."""
+
+from collections.abc import Mapping, Sequence
+
+from preflab.core.design import Attribute, Design, Task
+from preflab.design.extras import reordered
+from preflab.design.plan import ALTERNATIVE, OPT_OUT, Condition, Plan, Prior, Rule
+
+# By old name: the new name, and each surviving level's old and new text.
+_Renaming = Mapping[str, tuple[str, Mapping[str, str]]]
+
+
+def with_attributes(
+    design: Design, plan: Plan, attributes: Sequence[tuple[int | None, Attribute]]
+) -> tuple[Design, Plan]:
+    """Each attribute comes with its former position, or None if it is new. Tasks survive
+    renaming and reordering, but not the gain or loss of an attribute or a level."""
+    kept = [
+        (place, design.attributes[place], new) for place, new in attributes if place is not None
+    ]
+    renaming = {old.name: (new.name, _matched(old.levels, new.levels)) for _, old, new in kept}
+    edited = design.replace(attributes=tuple(new for _, new in attributes), tasks=())
+    if len(kept) == len(attributes) == len(design.attributes) and all(
+        len(old.levels) == len(new.levels) for _, old, new in kept
+    ):
+        numbers = [
+            (place, [*(new.levels.index(renaming[old.name][1][text]) for text in old.levels), -1])
+            for place, old, new in kept
+        ]
+        tasks = (
+            task.replace(
+                levels=[[own[profile[place]] for place, own in numbers] for profile in task.levels]
+            )
+            for task in design.tasks
+        )
+        edited = edited.replace(tasks=tuple(tasks))
+    # Priors are differences from the first level, so they lapse when another takes its place.
+    rebased = {
+        old.name
+        for _, old, new in kept
+        if new.values is None
+        and old.levels
+        and (renaming[old.name][1].get(old.levels[0]),) != new.levels[:1]
+    }
+    plan = plan.replace(priors=[p for p in plan.priors if not rebased & set(p.term[::2])])
+    return edited, _renamed(plan, renaming | {ALTERNATIVE: _same(ALTERNATIVE, design.alternatives)})
+
+
+def with_question(design: Design, plan: Plan, edited: Design) -> tuple[Design, Plan]:
+    """For a change to the wording, the alternatives, the opt-out or the status quo."""
+    old, new = design.alternatives, edited.alternatives
+    if len(old) != len(new) or design.status_quo != edited.status_quo:
+        edited = edited.replace(tasks=())
+    renaming = {a.name: _same(a.name, a.levels) for a in design.attributes}
+    plan = _renamed(plan, renaming | {ALTERNATIVE: (ALTERNATIVE, _matched(old, new))})
+    if not edited.labelled:
+        plan = plan.replace(interactions=[p for p in plan.interactions if ALTERNATIVE not in p])
+    return edited, plan
+
+
+def _same(name: str, levels: Sequence[str]) -> tuple[str, Mapping[str, str]]:
+    return name, {level: level for level in levels}
+
+
+def _matched(old: Sequence[str], new: Sequence[str]) -> dict[str, str]:
+    """Levels keep their text, or are reworded in order if as many are new as are gone."""
+    gone, fresh = [x for x in old if x not in new], [x for x in new if x not in old]
+    reworded = dict(zip(gone, fresh, strict=True)) if len(gone) == len(fresh) else {}
+    return {level: level for level in old if level in new} | reworded
+
+
+def _renamed(plan: Plan, renaming: _Renaming) -> Plan:
+    def pair(name: str, level: str) -> tuple[str, str] | None:
+        new_name, levels = renaming.get(name, (None, {}))
+        known = not level or level in levels
+        return (new_name, levels.get(level, "")) if new_name is not None and known else None
+
+    def condition(old: Condition) -> Condition | None:
+        pairs = [found for level in old.levels if (found := pair(old.attribute, level))]
+        return (
+            Condition(attribute=pairs[0][0], levels=tuple(p[1] for p in pairs)) if pairs else None
+        )
+
+    priors: list[Prior] = []
+    for prior in plan.priors:
+        pairs = [pair(*prior.term[n : n + 2]) for n in range(0, len(prior.term), 2)]
+        if prior.term == OPT_OUT or all(pairs):
+            priors.append(prior.replace(term=[word for found in pairs for word in found or ()]))
+    rules = []
+    for rule in plan.rules:
+        parts = [new for old in rule.conditions if (new := condition(old))]
+        if len(parts) == len(rule.conditions):
+            rules.append(
+                Rule(when=tuple(parts[: len(rule.when)]), then=parts[-1] if rule.then else None)
+            )
+    return plan.replace(
+        priors=priors,
+        rules=rules,
+        interactions=[
+            [renaming[name][0] for name in both]
+            for both in plan.interactions
+            if set(both) <= renaming.keys()
+        ],
+        status_quo=dict(found for item in plan.status_quo.items() if (found := pair(*item))),
+    )
+
+
+def with_prior(plan: Plan, term: tuple[str, ...], **numbers: float) -> Plan:
+    old = next((prior for prior in plan.priors if prior.term == term), Prior(term=term))
+    others = (prior for prior in plan.priors if prior.term != term)
+    return plan.replace(priors=(*others, old.replace(**numbers)), prior_source="")
+
+
+def _family(design: Design, index: int) -> list[int]:
+    """A task with its repeats, which must change together."""
+    original = design.tasks[index].repeats or index + 1
+    return [n for n, task in enumerate(design.tasks) if original in (n + 1, task.repeats)]
+
+
+def with_level(design: Design, task: int, alternative: int, attribute: int, level: int) -> Design:
+    levels = [list(profile) for profile in design.tasks[task].levels]
+    levels[alternative][attribute] = level
+    return with_tasks_changed(design, _family(design, task), levels=levels)
+
+
+def with_block(design: Design, task: int, block: int) -> Design:
+    moved = with_tasks_changed(design, _family(design, task), block=block)
+    return without_tasks(moved, ())
+
+
+def with_tasks_changed(design: Design, indices: Sequence[int], **changes: object) -> Design:
+    tasks = (t.replace(**changes) if n in indices else t for n, t in enumerate(design.tasks))
+    return design.replace(tasks=tuple(tasks))
+
+
+def without_tasks(design: Design, indices: Sequence[int]) -> Design:
+    """Blocks are numbered afresh, so that none is left empty."""
+    design = reordered(design, [n for n in range(len(design.tasks)) if n not in indices])
+    blocks = sorted({task.block for task in design.tasks})
+    tasks: list[Task] = [task.replace(block=blocks.index(task.block) + 1) for task in design.tasks]
+    return design.replace(tasks=tuple(tasks))

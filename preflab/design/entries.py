@@ -1,0 +1,14 @@
+"""This family's line in the catalogue. The Design workspace, not Models, is its screen."""
+
+from preflab.core.analysis import Entry
+
+ENTRIES = (
+    Entry(
+        "choice-design",
+        "preflab.design.choice_design",
+        "Efficient choice design",
+        "",
+        "Which choice tasks should the survey ask?",
+        "Attributes and their levels. No data.",
+    ),
+)

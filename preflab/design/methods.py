@@ -1,0 +1,44 @@
+"""A design in words."""
+
+from collections import Counter
+
+from preflab.core.design import Design, TaskRole
+from preflab.core.problem import counted, listing
+from preflab.design.plan import Making, compares_profiles
+from preflab.surveys.wording import has_opt_out
+
+_CHECKS: dict[TaskRole, str] = {
+    "repeat": "repeated task",
+    "dominance": "dominance test",
+    "hold-out": "hold-out task",
+}
+
+
+def load_text(design: Design) -> str:
+    """How many tasks a person answers, checks included."""
+    loads = Counter(task.block for task in design.tasks).values()
+    return f"{min(loads)}" if len(set(loads)) == 1 else f"{min(loads)} to {max(loads)}"
+
+
+def methods_text(design: Design, making: Making) -> str:
+    """A paragraph for the manuscript."""
+    main = sum(task.role == "main" for task in design.tasks)
+    blocks = {task.block for task in design.tasks}
+    shown = f" in {len(blocks)} blocks" * (len(blocks) > 1)
+    if compares_profiles(design):
+        noun = "labelled alternative" if design.labelled else "alternative"
+        shown += (
+            f", each with {counted(len(design.alternatives), noun)} described by "
+            f"{counted(len(design.attributes), 'attribute')}"
+        )
+        shown += ", and an opt-out" * has_opt_out(design)
+    first = Counter(task.role for task in design.tasks if task.block == min(blocks))
+    checks = [counted(first[role], name) for role, name in _CHECKS.items() if first[role]]
+    including = f", including {listing(checks)}" if checks else ""
+    sentences = (
+        making.method,
+        "The tasks were then edited by hand." * (making.edited and bool(making.method)),
+        f"The design had {counted(main, 'main task')}{shown}.",
+        f"Each respondent answered {load_text(design)} tasks{including}.",
+    )
+    return " ".join(filter(None, sentences))

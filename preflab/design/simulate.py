@@ -1,0 +1,46 @@
+"""Simulated answers to a design, on which to rehearse the analysis.
+
+Axes: n respondents, s tasks shown, o options, k coefficients.
+"""
+
+import numpy as np
+
+from preflab.core.dataset import Dataset
+from preflab.core.design import Design
+from preflab.design.model import Model, levels_of
+from preflab.design.plan import Plan
+from preflab.design.sample_size import error_scale, expected_effects
+from preflab.surveys.answers import Answers, check_size, long_table, offered
+
+
+def simulate_answers(
+    design: Design, plan: Plan, respondents: int, seed: int = 1, variety: float = 0.0
+) -> Dataset:
+    """People take the blocks in turn. Their coefficients are normal around the expected effects,
+    with `variety` times an effect's size as its standard deviation."""
+    model, random = Model(design, plan), np.random.default_rng(seed)
+    blocks, block_t = np.unique([task.block for task in design.tasks], return_inverse=True)
+    check_size(respondents * len(block_t) * model.options // len(blocks))
+    effects_k = expected_effects(model, plan)
+    beta_nk = effects_k * (1 + variety * random.standard_normal((respondents, model.size)))
+    person_s, task_s = np.nonzero(np.arange(respondents)[:, None] % len(blocks) == block_t)
+    utility_so = np.empty((len(task_s), model.options))
+    for task, x_ok in enumerate(model.code(levels_of(design, design.tasks))):
+        utility_so[task_s == task] = beta_nk[person_s[task_s == task]] @ x_ok.T
+    worst_s = None
+    if design.kind == "rating":
+        noise_s = random.normal(0, error_scale(design, plan), len(task_s))
+        rating_s = np.mean(design.rating_scale) + utility_so[:, 1] - utility_so[:, 0] + noise_s
+        answer_s = rating_s.round(2).clip(*design.rating_scale)
+    else:
+        open_so = offered(design)[task_s]
+        answer_s = np.where(
+            open_so, utility_so + random.gumbel(size=open_so.shape), -np.inf
+        ).argmax(axis=1)
+        if design.kind != "choice":
+            open_so[np.arange(len(task_s)), answer_s] = False
+            worst_s = np.where(
+                open_so, random.gumbel(size=open_so.shape) - utility_so, -np.inf
+            ).argmax(axis=1)
+    names = [f"S{number + 1}" for number in range(respondents)]
+    return long_table(design, Answers(names, person_s, task_s, answer_s, worst_s))
