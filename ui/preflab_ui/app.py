@@ -22,7 +22,7 @@ def main() -> None:
     theme.follow_preference()
     window = MainWindow()
     sys.excepthook = lambda _kind, error, _trace: window.session.report_fault(error)
-    window.show()
+    window.show_to_fit()
     application.processEvents()
     QTimer.singleShot(0, window.warm_up)
     for argument in application.arguments()[1:]:

@@ -27,6 +27,7 @@ from preflab_ui.widgets.notices import Notice
 
 # Each is the class Workspace of the module preflab_ui.NAME.workspace, built when first needed.
 WORKSPACES = ("design", "data", "models", "results")
+_USUAL_SIZE = QSize(1360, 860)
 _HOMES = {"design": "design", "data": "data", "run": "results"}  # by kind of item
 
 
@@ -48,7 +49,7 @@ class MainWindow(QMainWindow):
         self.setWindowIcon(theme.icon("app"))
         self.setAcceptDrops(True)
         self.setMinimumSize(1000, 620)
-        self.resize(QSize(1360, 860).boundedTo(self.screen().availableSize()))
+        self.resize(_USUAL_SIZE.boundedTo(self.screen().availableSize() * 0.92))
         self.statusBar().setSizeGripEnabled(False)
         build_menus(self)
 
@@ -87,6 +88,11 @@ class MainWindow(QMainWindow):
         help_button = button("Help", self.show_help_here, "quiet", "help")
         parts = (home, 24, *self.steps.values(), None, undo, redo, 8, save, help_button)
         return frame(row(*parts, gap=0, margins=(8, 0, 12, 1)), "bar")
+
+    def show_to_fit(self) -> None:
+        """On a laptop's screen, take all of it."""
+        roomy = self.screen().availableSize().height() > _USUAL_SIZE.height() + 60
+        self.show() if roomy else self.showMaximized()
 
     def warm_up(self) -> None:
         """After the first paint, load what would otherwise stall a later click."""
