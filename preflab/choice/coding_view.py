@@ -20,6 +20,10 @@ class CodingView:
     notes: list[Note]
 
     @staticmethod
+    def as_fitted(sample: ChoiceSample) -> "CodingView":
+        return CodingView(sample.coding, np.eye(sample.coding.contrasts().shape[1]), [], [])
+
+    @staticmethod
     def of(sample: ChoiceSample, view: View) -> "CodingView":
         fitted = sample.coding
         same = np.eye(fitted.contrasts().shape[1])

@@ -43,7 +43,7 @@ def report(fitted: LogitFit, spec: ConditionalLogitSpec, view: View) -> Result:
         [
             *parts.estimate_items(),
             *parts.importance_items(),
-            parts.comparison.fit_table([NAME], "Checks"),
+            parts.fit_table([NAME], "Checks"),
             *parts.closing_items(),
         ],
         f"We analysed {methods.sample_phrase(sample)} with a conditional logit model (McFadden "

@@ -4,6 +4,16 @@ from preflab.core.analysis import Entry
 
 _TOPIC = "Choice experiments"
 _CHOICES = "Choice data with a row for each option of each task."
+_PANEL = f"{_CHOICES} Several tasks per person."
+
+# The analyses whose Fit is a ChoiceFit of attributes.
+CHOICE_MODELS = (
+    "conditional-logit",
+    "latent-class-logit",
+    "scale-adjusted-logit",
+    "random-effects-logit",
+    "mixed-logit",
+)
 
 ENTRIES = (
     Entry(
@@ -20,6 +30,30 @@ ENTRIES = (
         "Latent class logit",
         _TOPIC,
         "Are there groups with different preferences?",
-        f"{_CHOICES} Several tasks per person.",
+        _PANEL,
+    ),
+    Entry(
+        "scale-adjusted-logit",
+        "preflab.choice.scale_adjusted_logit",
+        "Scale-adjusted latent class logit",
+        _TOPIC,
+        "Do the groups differ in preference, or only in consistency?",
+        _PANEL,
+    ),
+    Entry(
+        "random-effects-logit",
+        "preflab.choice.random_effects_logit",
+        "Random-effects latent class logit",
+        _TOPIC,
+        "Are there a few groups, with variety inside each?",
+        _PANEL,
+    ),
+    Entry(
+        "mixed-logit",
+        "preflab.choice.mixed_logit",
+        "Mixed logit",
+        _TOPIC,
+        "How much do preferences vary from person to person?",
+        _PANEL,
     ),
 )

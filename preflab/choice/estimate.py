@@ -1,28 +1,37 @@
-"""Fitting the latent class logit, of which the conditional logit is the one-class case."""
+"""Fitting the logit models by maximum likelihood.
+
+The conditional logit is the latent class logit of one class, and the mixed logit is one class
+with random coefficients.
+"""
 
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from preflab.choice.coding_view import CodingView
+from preflab.choice.describe import describe
+from preflab.choice.model import Model
 from preflab.choice.population import ChoiceFit, Population
 from preflab.choice.prepare import ChoiceData
+from preflab.choice.settle import Integrator, RoughStart
 from preflab.choice.spread import Spread
+from preflab.choice.starts import ClassStarts
 from preflab.choice.tastes import Tastes
-from preflab.core.problem import counted, warning
+from preflab.choice.variation import Variation
+from preflab.core.problem import Note, counted, warning
 from preflab.core.progress import Progress
-from preflab.core.record import Floats
 from preflab.core.result import View
 from preflab.numerics.multistart import MultiStart, Search
-from preflab.numerics.optimise import Peak, newton
+from preflab.numerics.optimise import FLAT, Peak, climb, newton
 from preflab.segments.classes import Classes
 from preflab.segments.comparison import Comparison
 from preflab.segments.membership import CovariateTerm
-from preflab.segments.mixture import Examined, Mixture
-from preflab.segments.solution import Solution, solution_at
+from preflab.segments.segmentation import PersonValues, Segmentation
+from preflab.segments.solution import Solution
 
 _FEW_CLUSTERS = 30
+PLAIN = Variation()
 
 
 class LogitFit(ChoiceFit):
@@ -30,13 +39,25 @@ class LogitFit(ChoiceFit):
     solutions: tuple[Solution, ...]  # by rising number of classes
     errors: str  # the kind of standard errors that were really computed
     tastes: tuple[Tastes, ...]  # one for each solution
+    scale_covariates: tuple[CovariateTerm, ...] = ()
+    # With scale classes or random coefficients: the same numbers of classes without them.
+    nested: tuple[Solution, ...] = ()
 
-    def population(self, view: View) -> Population:
+    def comparison(self, view: View) -> Comparison:
         by_tasks = view.choices.get("criteria_n") == "tasks"
         size = self.sample.tasks if by_tasks else len(self.sample.ids)
-        index = Comparison(self.solutions, view, size, "").current
+        unit = "tasks" if by_tasks else "respondents"
+        return Comparison(self.solutions, view, size, unit, self.sample.null_log_likelihood)
+
+    def coded(self, view: View) -> CodingView:
+        """Which weights vary, and which vary together, depends on the coding: it then stays."""
+        if self.tastes[0].spread.dimensions:
+            return CodingView.as_fitted(self.sample)
+        return CodingView.of(self.sample, view)
+
+    def population(self, view: View) -> Population:
+        index, coded = self.comparison(view).current, self.coded(view)
         solution, tastes = self.solutions[index], self.tastes[index]
-        coded = CodingView.of(self.sample, view)
         return Population(
             model=solution.name,
             coding=self.sample.coding,
@@ -52,7 +73,15 @@ class LogitFit(ChoiceFit):
             parameters=solution.parameters,
             converged=solution.converged,
             sampler=tastes.points,
+            classifier=tastes.class_weights,
         ).recoded(coded.coding, coded.map_kk)
+
+    def segmentation(self, view: View) -> Segmentation:
+        classes = Classes(self.comparison(view).opened, self.covariates, view)
+        return classes.segmentation(self.sample.ids, self.sample.weights_n)
+
+    def person_values(self) -> PersonValues:
+        return self.population(View()).person_values("conditional mean coefficients")
 
 
 def fit_logit(
@@ -62,11 +91,47 @@ def fit_logit(
     seed: int,
     errors: str,
     progress: Progress,
+    variation: Variation = PLAIN,
 ) -> LogitFit:
-    size, people = len(data.to_natural_kk), len(data.weights_n)
-    notes = list(data.notes)
-    most_parameters = max(classes) * size + (max(classes) - 1) * (len(data.membership.terms) + 1)
-    if errors == "clustered" and people <= size:
+    if variation.random:
+        data = data.on_own_axes()
+    size = len(data.to_natural_kk)
+    plain = Model(data, data.choices.blocks(), Spread.none(size), 1, 1, progress)
+    # The work grows with the classes, and so does the number of iterations.
+    work = np.cumsum([0.0, 0.5, *(0.1 if c == 1 and variation.is_plain else c**2 for c in classes)])
+    work /= work[-1]
+    pooled = newton(plain.taste, np.zeros(size), progress.part(0, work[1], "Conditional logit"))
+    spread = variation.spread(pooled.theta_p, np.diag(data.to_natural_kk))
+    varied = replace(plain, spread=spread, scale_classes=variation.scale_classes)
+    largest = replace(varied, classes=max(classes))
+    errors, notes = usable_errors(errors, data, varied.parameters, largest.parameters)
+    search = _Search(pooled, starts, seed, errors, variation.draws)
+    found, nested = [], []
+    for index, count in enumerate(classes):
+        name = counted(count, "class", "classes") if len(classes) > 1 or count > 1 else "Fitting"
+        part = progress.part(work[index + 1], work[index + 2], name)
+        model = plain if count == 1 else replace(plain, classes=count)
+        peak, fitted = search.plain(model, part if variation.is_plain else part.part(0, 0.1))
+        if not variation.is_plain:
+            nested.append(fitted[0])
+            fitted = search.varied(replace(varied, classes=count), peak, part.part(0.1, 1))
+        found.append(fitted)
+    return LogitFit(
+        notes=(*data.notes, *notes),
+        sample=data.sample,
+        covariates=data.membership.terms,
+        solutions=tuple(solution for solution, _ in found),
+        errors=errors,
+        tastes=tuple(tastes for _, tastes in found),
+        scale_covariates=varied.scale_membership.terms if variation.scale_classes > 1 else (),
+        nested=tuple(nested),
+    )
+
+
+def usable_errors(errors: str, data: ChoiceData, least: int, most: int) -> tuple[str, list[Note]]:
+    """The kind of standard errors that models of so many parameters can have, and warnings."""
+    people, notes = len(data.weights_n), []
+    if errors == "clustered" and people <= least:
         # People's scores sum to zero, so the clustered covariance would be singular.
         errors = "hessian"
         notes.append(
@@ -75,82 +140,75 @@ def fit_logit(
                 "come from the Hessian and describe only these people."
             )
         )
-    elif errors == "clustered" and people < max(_FEW_CLUSTERS, most_parameters):
+    elif errors == "clustered" and people < max(_FEW_CLUSTERS, most):
         notes.append(warning(f"With only {people} respondents, clustered errors may be too small."))
-    if errors == "hessian" and np.ptp(data.weights_n) > 1e-9:
+    elif errors == "hessian" and people < _FEW_CLUSTERS and least > len(data.to_natural_kk):
+        notes.append(warning(f"{people} respondents are too few to show how people differ."))
+    if errors == "hessian" and data.is_weighted:
         notes.append(warning("Hessian errors ignore the sampling weights. Use clustered errors."))
+    return errors, notes
 
-    def score_products(theta_p: Floats, found: Examined) -> Floats | None:
-        if errors == "robust":
-            return data.choices.task_score_products(theta_p, data.weights_n)
-        return found.score_products_pp if errors == "clustered" else None
 
-    single = Mixture(data.choices.blocks(), size, 1, data.membership, data.weights_n, progress)
-    # The work grows with the classes, and so does the number of iterations.
-    work = np.cumsum([0.0, 0.5, *(0.1 if count == 1 else count**2 for count in classes)])
-    work /= work[-1]
-    pooled = newton(single, np.zeros(size), progress.part(0, work[1], "Conditional logit"))
-    # Small samples have the most local peaks, and can afford the most starts.
-    usual = 200 if len(single.blocks) <= 4 else 100 if len(single.blocks) <= 16 else 50
-    solutions = []
-    for index, count in enumerate(classes):
-        mixture = replace(single, classes=count)
-        if count == 1:
-            peak, best = pooled, pooled.log_likelihood
-            search = Search(log_likelihoods=np.array([best]), best=best)
+def _is_regular(peak: Peak) -> bool:
+    return peak.converged and bool(np.linalg.eigvalsh(peak.information_pp)[0] > FLAT)
+
+
+def _single(peak: Peak) -> Search:
+    return Search(log_likelihoods=np.array([peak.log_likelihood]), best=peak.log_likelihood)
+
+
+@dataclass(frozen=True)
+class _Search:
+    pooled: Peak
+    starts: int | None
+    seed: int
+    errors: str
+    draws: int | None
+
+    def _usual(self, model: Model) -> int:
+        """Small samples have the most local peaks, and can afford the most starts."""
+        return 200 if len(model.blocks) <= 4 else 100 if len(model.blocks) <= 16 else 50
+
+    def plain(self, model: Model, progress: Progress) -> tuple[Peak, tuple[Solution, Tastes]]:
+        peak, search = self.pooled, _single(self.pooled)
+        if model.classes > 1:
+            draw = ClassStarts(model, self.pooled).draw
+            driver = MultiStart(model.taste, draw, usual_starts=self._usual(model))
+            peak, search = driver.run(self.starts, self.seed, progress)
+        return peak, describe(model, model.taste, peak, search, self.errors)
+
+    def varied(self, model: Model, nested: Peak, progress: Progress) -> tuple[Solution, Tastes]:
+        draw = ClassStarts(model, self.pooled, nested.theta_p).draw
+        mixture = model.searched(self.seed)
+        likelihood = model.likelihood(mixture)
+        if not model.spread.dimensions:
+            # A regular peak takes a few Newton steps. A start that runs away would take them all.
+            driver = MultiStart(likelihood, draw, _is_regular, self._usual(model) // 2, 50)
+            peak, search = driver.run(self.starts, self.seed, progress)
+            theta_p = model.largest_scale_first(peak.theta_p)
+            peak = newton(likelihood, theta_p, most_iterations=50 if peak.converged else 1)
+            return describe(model, likelihood, peak, search, self.errors)
+
+        integrator = Integrator(model, self.seed)
+        if model.cells == 1 and model.spread.form in ("independent", "correlated"):
+            # Accurately integrated, this likelihood seldom has a second peak.
+            theta_sp, inverse_pp = draw([np.random.default_rng(self.seed)])
+            ends_sp, _ = climb(
+                likelihood.evaluate, theta_sp, inverse_pp, progress.part(0, 0.1), 0.1
+            )
+            near = integrator.approach(ends_sp[0], progress.part(0.1, 0.3))
+            search, rest = _single(near), progress.part(0.3, 1)
         else:
-            part = progress.part(work[index + 1], work[index + 2], f"{count} classes")
-            draw = ClassStarts(mixture, pooled, data.sample.tasks).draw
-            peak, search = MultiStart(mixture, draw, usual_starts=usual).run(starts, seed, part)
-        solutions.append(solution_at(mixture, peak, search, data.to_natural_kk, score_products))
-    return LogitFit(
-        notes=tuple(notes),
-        sample=data.sample,
-        covariates=data.membership.terms,
-        solutions=tuple(solutions),
-        errors=errors,
-        tastes=tuple(map(_tastes, solutions)),
-    )
-
-
-def _tastes(solution: Solution) -> Tastes:
-    assert solution.joint is not None
-    beta_qk = solution.coefficients.point_p.reshape(solution.classes, -1)
-    with_scale = np.insert(np.eye(len(solution.joint.point_p)), beta_qk.size, 0.0, axis=0)
-    return Tastes(
-        spread=Spread.none(beta_qk.shape[1]),
-        classes=solution.classes,
-        joint=solution.joint.linear(with_scale),
-        conditional_nk=solution.posterior_nq @ beta_qk,
-    )
-
-
-class ClassStarts:
-    """Random classes around the pooled estimates, spread as the respondents' own scores are."""
-
-    def __init__(self, mixture: Mixture, pooled: Peak, tasks: int) -> None:
-        self.mixture = mixture
-        size, classes, people = mixture.coefficients, mixture.classes, len(mixture.weights_n)
-        # A little of the information at zero keeps this invertible under perfect prediction.
-        inverse_kk = np.linalg.inv(pooled.information_pp + 0.05 * tasks * np.eye(size))
-        self.centre_k = np.clip(pooled.theta_p, -5, 5)
-        products_kk = replace(mixture, classes=1).examine(pooled.theta_p).score_products_pp
-        spread_kk = people * inverse_kk @ products_kk @ inverse_kk + 1e-4 * np.eye(size)
-        self.root_kk = np.linalg.cholesky(spread_kk)
-        columns = mixture.membership.scaled_nc.shape[1]
-        split = classes * size
-        # The inverse information if the classes were known and of equal size.
-        self.inverse_pp = np.zeros((split + (classes - 1) * columns,) * 2)
-        self.inverse_pp[:split, :split] = np.kron(np.eye(classes), classes * inverse_kk)
-        self.inverse_pp[split:, split:] = np.kron(
-            np.eye(classes - 1) + 1, np.eye(columns) * classes / people
-        )
-
-    def draw(self, generators: list[np.random.Generator]) -> tuple[Floats, Floats]:
-        shape = (self.mixture.classes, self.mixture.coefficients)
-        theta_sp = np.zeros((len(generators), len(self.inverse_pp)))
-        for theta_p, random in zip(theta_sp, generators, strict=True):
-            width = np.exp(random.uniform(np.log(0.3), np.log(1.5)))
-            beta_qk = self.centre_k + width * random.standard_normal(shape) @ self.root_kk.T
-            theta_p[: beta_qk.size] = beta_qk.ravel()
-        return theta_sp, self.inverse_pp
+            usual = 10 if model.cells == 1 else 30
+            driver = RoughStart(
+                likelihood, draw, usual_starts=usual, rough=mixture, integrator=integrator
+            )
+            if model.scale_classes > 1:
+                driver = replace(driver, regular=_is_regular)
+            near, search = driver.run(self.starts, self.seed, progress.part(0, 0.7))
+            near = replace(near, theta_p=model.largest_scale_first(near.theta_p))
+            rest = progress.part(0.7, 1)
+        settled = integrator.settle(near, self.draws, rest)
+        shift = settled.integration.log_likelihood - search.best
+        search = Search(log_likelihoods=search.log_likelihoods + shift, best=search.best + shift)
+        return describe(model, settled.likelihood, settled.peak, search, self.errors, settled)

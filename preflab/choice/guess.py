@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 
+from preflab.choice.spec import TASK_ROLE
 from preflab.core.dataset import Column, Dataset
 from preflab.core.record import Floats, Ints
 from preflab.data.names import find_named, guess_respondent, squeezed
@@ -33,7 +34,7 @@ _CHOSEN = ("chosen", "choice", "selected", "picked", "best", "response", "answer
 _ALTERNATIVE = ("alternative", "alt", "altid", "option", "concept", "profile", "position")
 _OPT_OUT = ("optout", "ascoptout", "neither", "none", "nochoice", "notreatment", "ascnone")
 _STATUS_QUO = ("statusquo", "sq", "ascsq", "current", "currentcare", "usualcare")
-_NOT_ATTRIBUTES = {"worst", "block", "version", "row", "rownumber", "index", "rank"}
+_NOT_ATTRIBUTES = {"worst", "block", "version", "row", "rownumber", "index", "rank", "seconds"}
 _SAMPLE_ROWS = 6000
 _MOST_COLUMNS = 150
 
@@ -49,6 +50,8 @@ def guess_roles(data: Dataset) -> dict[str, Any]:
     respondent = respondent or next(iter(n for n in data.names if n not in binary), "")
     roles: dict[str, Any] = {"respondent": respondent, "chosen": find_named(binary, _CHOSEN)}
     roles["task"] = find_named(set(data.names) - {respondent}, _TASK)
+    if role := find_named(data.names, (squeezed(TASK_ROLE),)):
+        roles["task_role"] = role
     if respondent and not (roles["task"] and roles["chosen"]):
         roles |= _by_pattern(data, codes, roles, binary)
     if not (respondent and roles["task"]):
@@ -78,6 +81,13 @@ def guess_roles(data: Dataset) -> dict[str, Any]:
     numeric = {c.name: c.as_floats()[0] for c in attributes if c.kind == "numeric"}
     roles["numeric"] = _without_copies(numeric, task_r, member_t)
     return roles
+
+
+def guess_random(roles: dict[str, Any]) -> dict[str, Any]:
+    """The roles, with every attribute and marked constant as a normal random coefficient."""
+    names = [*roles.get("numeric", ()), *roles.get("categorical", ())]
+    names += [roles[role] for role in ("opt_out", "status_quo") if roles.get(role)]
+    return roles | {"random": dict.fromkeys(names, "normal")}
 
 
 def _sample_rows(data: Dataset, respondent: str) -> Ints:

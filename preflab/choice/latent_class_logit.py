@@ -1,14 +1,28 @@
 """The latent class logit: groups of people, each with its own preference weights."""
 
-from typing import Annotated, Literal
+from dataclasses import replace
+from typing import Annotated, ClassVar, Literal
+
+from pydantic import BeforeValidator
 
 from preflab.choice import methods
 from preflab.choice.estimate import LogitFit, fit_logit
 from preflab.choice.example import EXAMPLE_ROLES, simulated_answers
 from preflab.choice.guess import guess_roles
-from preflab.choice.prepare import ChoiceData, prepare
+from preflab.choice.prepare import prepare
 from preflab.choice.report import LogitReport
 from preflab.choice.spec import ERROR_HELP, ERROR_LABELS, ChoiceSpec
+from preflab.choice.spread import Form
+from preflab.choice.variation import (
+    DRAWS,
+    Checked,
+    Distributions,
+    Variation,
+    constants_control,
+    random_coefficients,
+    random_control,
+    random_or_all,
+)
 from preflab.core.analysis import Analysis, Example, Inputs
 from preflab.core.figure import Figure
 from preflab.core.problem import counted, listing, refuse
@@ -17,10 +31,36 @@ from preflab.core.result import Result, Verdict, View
 from preflab.core.spec import Number, Option, Role
 from preflab.core.table import Table
 
-_MOST_PARAMETERS = 600
+_SCALE, _RANDOM = "Scale classes", "Random effects inside classes"
+
+CLASSES = Number("Classes", "One model is fitted for each number, such as 1-6.", least=1, most=15)
+SCALE_CLASSES = Number(
+    "Scale classes",
+    "Groups who answer more or less consistently, whatever their class. 1 means none; 2 is usual.",
+    least=1,
+    most=4,
+    section=_SCALE,
+)
+RANDOM_FORM = Option(
+    "How they vary",
+    "A common factor moves all of a person's random weights together, and is quickest. "
+    "Independent weights each have a standard deviation of their own.",
+    labels={
+        "independent": "Independently",
+        "one-factor": "With one common factor",
+        "two-factor": "With two common factors",
+        "correlated": "With free correlations",
+    },
+    section=_RANDOM,
+)
+# A number that a recipe may also write as a list of one, as it does the classes.
+Single = Annotated[
+    int, BeforeValidator(lambda v: v[0] if isinstance(v, list) and len(v) == 1 else v)
+]
 
 
 class LatentClassLogitSpec(ChoiceSpec):
+    always_random: ClassVar[bool] = False
     covariates: Annotated[
         tuple[str, ...],
         Role(
@@ -28,16 +68,29 @@ class LatentClassLogitSpec(ChoiceSpec):
             "Respondent variables that may predict a person's class. Optional.",
         ),
     ] = ()
-    classes: Annotated[
-        tuple[int, ...],
-        Number("Classes", "One model is fitted for each number, such as 1-6.", least=1, most=15),
-    ] = (1, 2, 3, 4, 5)
+    classes: Annotated[tuple[int, ...], CLASSES] = (1, 2, 3, 4, 5)
+    scale_classes: Annotated[Single, SCALE_CLASSES] = 1
+    scale_covariates: Annotated[
+        tuple[str, ...],
+        Role(
+            "Scale covariates",
+            "Respondent variables that may predict how consistently a person answers. Optional.",
+            shared=True,
+            section=_SCALE,
+            when=("scale_classes", (2, 3, 4)),
+        ),
+    ] = ()
+    random: Annotated[Distributions, random_control(_RANDOM)] = {}  # noqa: RUF012
+    random_form: Annotated[Form, RANDOM_FORM] = "independent"
+    random_constants: Annotated[bool, constants_control(_RANDOM)] = False
+    draws: Annotated[int | None, replace(DRAWS, section=_RANDOM)] = None
     starts: Annotated[
         int | None,
         Number(
             "Random starts",
-            "Automatic makes 50 to 200 by the size of the data, and up to twice as many while "
-            "fewer than three have reached the best fit.",
+            "Automatic makes 50 to 200 by the size of the data (half that with scale classes, and "
+            "30 with random effects), and up to twice as many while fewer than three have "
+            "reached the best fit.",
             least=1,
             most=10_000,
             section="Estimation",
@@ -54,35 +107,36 @@ class LatentClassLogitSpec(ChoiceSpec):
     ] = "clustered"
 
 
-def check(inputs: Inputs, spec: LatentClassLogitSpec) -> ChoiceData:
+def check(inputs: Inputs, spec: LatentClassLogitSpec) -> Checked:
     place = "The setting 'classes'"
     if not spec.classes:
         raise refuse("No number of classes is given.", place, "Ask for, say, 1 to 5 classes.")
-    data = prepare(inputs.data, spec, spec.covariates)
+    data = prepare(inputs.data, spec, spec.covariates, spec.scale_covariates)
     most, people = max(spec.classes), len(data.weights_n)
     if most > people:
         raise refuse(
             f"{counted(people, 'respondent')} cannot fill {most} classes.", place, "Ask for fewer."
         )
-    parameters = most * (len(data.to_natural_kk) + len(data.membership.terms) + 1)
-    if parameters > _MOST_PARAMETERS:
-        raise refuse(
-            f"{most} classes need about {parameters} parameters; the limit is {_MOST_PARAMETERS}.",
-            place,
-            "Ask for fewer classes, or use fewer attributes and covariates.",
-        )
-    return data
+    if spec.always_random:
+        data, random = random_or_all(data, spec.random, spec.random_constants)
+    else:
+        random = random_coefficients(data.sample.coding, spec.random, spec.random_constants)
+    variation = Variation(random, spec.random_form, spec.draws, spec.scale_classes)
+    variation.check(data, most)
+    return Checked(data, variation)
 
 
-def fit(data: ChoiceData, spec: LatentClassLogitSpec, progress: Progress) -> LogitFit:
-    classes = sorted(set(spec.classes))
-    return fit_logit(data, classes, spec.starts, spec.seed, spec.standard_errors, progress)
+def fit(checked: Checked, spec: LatentClassLogitSpec, progress: Progress) -> LogitFit:
+    classes, errors = sorted(set(spec.classes)), spec.standard_errors
+    return fit_logit(
+        checked.data, classes, spec.starts, spec.seed, errors, progress, checked.variation
+    )
 
 
 def report(fitted: LogitFit, spec: LatentClassLogitSpec, view: View) -> Result:
     parts = LogitReport(fitted, view)
     comparison, opened = parts.comparison, parts.opened
-    items: list[Table | Figure] = [comparison.fit_table()]
+    items: list[Table | Figure] = [parts.fit_table(), *parts.nested_items()]
     if len(fitted.solutions) > 1:
         items.append(comparison.figure())
     items += [
@@ -90,7 +144,8 @@ def report(fitted: LogitFit, spec: LatentClassLogitSpec, view: View) -> Result:
         *parts.importance_items(),
         *parts.estimate_items(),
         *parts.classes.tables(fitted.sample.ids, spec.respondent),
-        *([comparison.starts_table()] if opened.classes > 1 else []),
+        *parts.variation_items(spec.respondent),
+        *([comparison.starts_table()] if opened.classes > 1 or opened.search.starts > 1 else []),
         *parts.closing_items(),
     ]
     summary = f"The solution with {opened.name} "
@@ -101,13 +156,21 @@ def report(fitted: LogitFit, spec: LatentClassLogitSpec, view: View) -> Result:
         summary += f"converged, and {search.reached_best} of {search.starts} starts reached it."
     else:
         summary += "converged."
+    summary = " ".join(filter(None, (summary, comparison.advice(), parts.nested_advice())))
+    scaled, random = bool(parts.tastes.scales), bool(parts.tastes.integration)
+    kinds = ["scale-adjusted"] * scaled + ["random-effects"] * random
     return Result(
-        "Latent class logit",
-        Verdict.of(parts.notes, f"{summary} {comparison.advice()}".strip(), sound=opened.converged),
+        " ".join([*kinds, "latent class logit"]).capitalize(),
+        Verdict.of(parts.notes, summary, sound=opened.converged),
         parts.notes,
         items,
         _methods(parts, spec),
-        references=[methods.GREENE_HENSHER, methods.HAUBER],
+        references=[
+            methods.GREENE_HENSHER,
+            *[methods.GREENE_HENSHER_RANDOM] * random,
+            methods.HAUBER,
+            *[methods.MAGIDSON_VERMUNT] * scaled,
+        ],
         switches=parts.switches,
     )
 
@@ -126,6 +189,18 @@ def _methods(parts: LogitReport, spec: LatentClassLogitSpec) -> str:
             f"Class membership was a multinomial logit in {listing(spec.covariates, 99)}, "
             "estimated jointly."
         )
+    if parts.tastes.scales:
+        predicted = listing(spec.scale_covariates, 99)
+        sentences.append(
+            f"Each respondent also belonged to one of {spec.scale_classes} scale classes (Magidson "
+            "and Vermunt 2007), independently of their class, with the largest scale factor fixed "
+            f"at 1{f' and membership a multinomial logit in {predicted}' if predicted else ''}."
+        )
+    if parts.tastes.integration:
+        sentences.append("Classes had random effects (Greene and Hensher 2013).")
+        sentences.append(methods.random_sentences(coding, parts.tastes, spec.seed))
+    if fitted.nested and opened.converged and opened.search.rejected:
+        sentences.append("Starts whose estimates grew without limit were set aside.")
     starts = sorted({s.search.starts for s in fitted.solutions if s.classes > 1})
     if starts:
         span = f"{starts[0]} to {starts[-1]}" if len(starts) > 1 else str(starts[0])

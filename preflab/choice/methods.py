@@ -2,6 +2,7 @@
 
 from preflab.choice.coding import Coding
 from preflab.choice.prepare import ChoiceSample
+from preflab.choice.tastes import Tastes
 from preflab.core.problem import counted, listing
 
 MCFADDEN = (
@@ -17,6 +18,26 @@ GREENE_HENSHER = (
     "Greene WH, Hensher DA. A latent class model for discrete choice analysis: contrasts with "
     "mixed logit. Transp Res B. 2003;37(8):681–698."
 )
+REVELT_TRAIN = (
+    "Revelt D, Train K. Mixed logit with repeated choices: households' choices of appliance "
+    "efficiency level. Rev Econ Stat. 1998;80(4):647–657."
+)
+GREENE_HENSHER_RANDOM = (
+    "Greene WH, Hensher DA. Revealing additional dimensions of preference heterogeneity in a "
+    "latent class mixed multinomial logit model. Appl Econ. 2013;45(14):1897–1902."
+)
+MAGIDSON_VERMUNT = (
+    "Magidson J, Vermunt JK. Removing the scale factor confound in multinomial logit choice "
+    "models to obtain better estimates of preference. In: Proceedings of the Sawtooth Software "
+    "Conference; 2007:139–154."
+)
+
+_FORMS = {
+    "independent": "independently",
+    "correlated": "with a full covariance matrix",
+    "one-factor": "through one common factor",
+    "two-factor": "through two common factors",
+}
 
 ERRORS = {
     "clustered": "Standard errors are clustered by respondent (sandwich, no small-sample factor).",
@@ -53,6 +74,28 @@ def utility_sentences(coding: Coding) -> str:
     if pairs := [coding.term_title(t) for t, term in enumerate(coding.terms) if len(term) > 1]:
         parts.append(f"the interaction{'s' * (len(pairs) > 1)} {listing(pairs, 99)}")
     return f"Utility included {'; '.join(parts)}."
+
+
+def random_sentences(coding: Coding, tastes: Tastes, seed: int) -> str:
+    if not tastes.integration:
+        return "No coefficient was random."
+    spread, step = tastes.spread, tastes.integration.steps[-1]
+    titles = [column.title for column in coding.columns() if column.free]
+    kinds = {0: "normal", 1: "positive log-normal", -1: "negative log-normal"}
+    parts = []
+    for sign, kind in kinds.items():
+        if own := [titles[k] for k in spread.random if spread.multipliers_k[k] == sign]:
+            parts.append(f"{listing(list(dict.fromkeys(own)), 99)} ({kind})")
+    if tastes.integration.on_grid:
+        how = f"adaptive quadrature with {step.nodes:,} nodes"
+    else:
+        how = f"importance sampling with {step.nodes:,} scrambled Sobol draws (seed {seed})"
+    return (
+        f"These weights varied between respondents, {_FORMS[spread.form]}: {'; '.join(parts)}. "
+        f"Each respondent's likelihood was integrated by {how}; the log-likelihood reported is "
+        f"from a recheck with {step.recheck_nodes:,}, which changed it by "
+        f"{abs(step.rechecked - step.log_likelihood):.{3 if tastes.integration.on_grid else 2}f}."
+    )
 
 
 def closing_sentences(coding: Coding, errors: str, weights: str) -> str:

@@ -87,6 +87,20 @@ class Choices:
         return ChoiceBlock(people, x_jdk, closed, counts_nd, counts_dn, chosen_nk)
 
 
+def odds_in_place(utility_j: Floats) -> tuple[Floats, Floats]:
+    """Turn utilities into odds; give their total with the first option's, and its unshifted log."""
+    # Shifting costs three passes, and is needed only where exp could overflow.
+    top: Any = utility_j.dtype.type(0)
+    if shifted := utility_j.max() > (500 if utility_j.itemsize == 8 else 80):
+        top = np.maximum(utility_j.max(axis=0), 0)
+        utility_j -= top
+    odds_j = np.exp(utility_j, out=utility_j)
+    total = odds_j[0] + np.exp(-top)
+    for odds in odds_j[1:]:
+        total += odds
+    return total, np.log(total) + top if shifted else np.log(total)
+
+
 @dataclass(frozen=True)
 class ChoiceBlock:
     people: Ints
@@ -103,17 +117,8 @@ class ChoiceBlock:
     def log_likelihood(self, beta_km: Floats) -> tuple[Floats, tuple[Floats, Floats]]:
         utility_rm = self._x_rk @ beta_km
         utility_rm[self.closed] = -np.inf
-        utility_jdm = utility_rm.reshape(*self.x_jdk.shape[:2], -1)
-        # Shifting costs three passes, and is needed only where exp could overflow.
-        top_dm: Any = 0.0
-        if shifted := utility_rm.max() > 500:
-            top_dm = np.maximum(utility_jdm.max(axis=0), 0)
-            utility_jdm -= top_dm
-        odds_jdm = np.exp(utility_jdm, out=utility_jdm)
-        total_dm = odds_jdm[0] + np.exp(-top_dm)
-        for odds_dm in odds_jdm[1:]:
-            total_dm += odds_dm
-        log_total_dm = np.log(total_dm) + top_dm if shifted else np.log(total_dm)
+        odds_jdm = utility_rm.reshape(*self.x_jdk.shape[:2], -1)
+        total_dm, log_total_dm = odds_in_place(odds_jdm)
         logs_nm = self.chosen_nk @ beta_km
         logs_nm -= self.counts_nd @ log_total_dm
         return logs_nm, (odds_jdm, total_dm)

@@ -15,6 +15,7 @@ from preflab.core.analysis import Fit
 from preflab.core.record import Floats, Ints
 from preflab.core.result import View
 from preflab.numerics.inference import Estimates
+from preflab.segments.segmentation import PersonValues
 
 POINTS_PER_CLASS = 1000
 
@@ -57,6 +58,8 @@ class Population:
     parameters: int
     converged: bool
     sampler: Sampler
+    # (weights of respondents (g, n), draws or None, seed) -> class weights; None for one class
+    classifier: Callable[[Floats, int | None, int], Floats] | None = None
 
     @property
     def by_class(self) -> list[Estimates]:
@@ -78,6 +81,21 @@ class Population:
         """
         return self.sampler(count, per_class, seed)
 
+    def class_weights(self, groups_gn: Floats, count: int | None = None, seed: int = 1) -> Floats:
+        """The mean prior class probabilities (g, q) in groups whose rows of weights sum to 1.
+
+        With `count`, (b, g, q), under the same draws of the parameters as `replicates`.
+        """
+        if self.classifier:
+            return self.classifier(groups_gn, count, seed)
+        return np.ones((*([] if count is None else [count]), len(groups_gn), 1))
+
+    def person_values(self, description: str) -> PersonValues:
+        names = tuple(column.label for column in self.coding.columns() if column.free)
+        return PersonValues(
+            description=description, ids=tuple(self.ids), names=names, values_nv=self.conditional_nk
+        )
+
     def recoded(self, coding: Coding, map_kk: Floats) -> "Population":
         def sampler(count: int | None, per_class: int, seed: int) -> Points:
             points = self.sampler(count, per_class, seed)
@@ -96,6 +114,9 @@ class ChoiceFit(Fit):
     """The base of every choice model's Fit."""
 
     sample: ChoiceSample
+
+    def sample_digest(self) -> str:
+        return self.sample.digest
 
     def population(self, view: View) -> Population:
         """For the solution, coding and class names that the view shows."""

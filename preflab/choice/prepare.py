@@ -1,19 +1,20 @@
 """Checked, coded and scaled choice data, ready for any logit model."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from preflab.choice.coding import Coding
+from preflab.choice.hold_out import HeldOut
 from preflab.choice.panel import Choices
 from preflab.choice.spec import ChoiceSpec
-from preflab.choice.tasks import Tasks, read_tasks
+from preflab.choice.tasks import PersonVariable, Tasks, read_tasks
 from preflab.choice.utility import Utility, interacting_person_variables, read_utility
 from preflab.core.dataset import Dataset
 from preflab.core.flow import FlowStep
-from preflab.core.problem import Note, Problem, info, quoted, raise_any, refuse
-from preflab.core.record import Floats, Ints, Record
+from preflab.core.problem import Note, Problem, counted, info, quoted, raise_any, refuse
+from preflab.core.record import Bools, Floats, Ints, Record
 from preflab.numerics.grouping import distinct_rows
 from preflab.numerics.inference import dependent_sets, whitening
 from preflab.segments.membership import Membership
@@ -33,6 +34,9 @@ class ChoiceSample(Record):
     null_log_likelihood: float
     flow: tuple[FlowStep, ...]
     digest: str = ""  # of the people, their tasks and their choices, but not the attributes
+    weights_n: Floats
+    persons: Mapping[str, PersonVariable]  # every respondent variable that the model uses
+    hold_out_note: str = ""
 
 
 @dataclass(frozen=True)
@@ -45,20 +49,97 @@ class ChoiceData:
     weights_n: Floats
     membership: Membership
     notes: tuple[Note, ...]
+    scale_membership: Membership | None = None  # if covariates predict the scale class
+    held_out: HeldOut | None = None
+    mixing_kk: Floats | None = None  # after `on_own_axes`: its coefficients as the original ones
+
+    @property
+    def is_weighted(self) -> bool:
+        return bool(np.ptp(self.weights_n) > 1e-9)
+
+    @property
+    def unit_kk(self) -> Floats:
+        """One task's information at zero."""
+        mixing_kk = self.mixing_kk
+        return np.eye(len(self.to_natural_kk)) if mixing_kk is None else mixing_kk.T @ mixing_kk
+
+    def with_held_out(self, held_out: HeldOut) -> "ChoiceData":
+        sample = self.sample.replace(hold_out_note=held_out.note(self.weights_n))
+        return replace(self, sample=sample, held_out=held_out)
+
+    def on_own_axes(self) -> "ChoiceData":
+        """With each column scaled but not mixed with others, so that it can vary on its own."""
+        if self.mixing_kk is not None:
+            return self
+        rows_k1 = np.linalg.norm(self.to_natural_kk, axis=1, keepdims=True)
+        to_scaled_kk = np.linalg.inv(self.to_natural_kk / rows_k1) / rows_k1.T
+        units_k = 1 / np.linalg.norm(to_scaled_kk, axis=0)
+        mixing_kk = to_scaled_kk * units_k
+        choices = replace(self.choices, x_djk=self.choices.x_djk @ mixing_kk)
+        return replace(self, choices=choices, to_natural_kk=np.diag(units_k), mixing_kk=mixing_kk)
 
 
-def prepare(data: Dataset, spec: ChoiceSpec, covariates: Sequence[str] = ()) -> ChoiceData:
-    tasks = read_tasks(data, spec, [*interacting_person_variables(spec), *covariates])
-    return encode(tasks, read_utility(tasks, spec), covariates)
+def prepare(
+    data: Dataset,
+    spec: ChoiceSpec,
+    covariates: Sequence[str] = (),
+    scale_covariates: Sequence[str] = (),
+    others: Sequence[str] = (),
+) -> ChoiceData:
+    """`others` are further respondent variables to read into the sample's `persons`."""
+    variables = [*interacting_person_variables(spec), *covariates, *scale_covariates, *others]
+    tasks = read_tasks(data, spec, variables, hold_out=True)
+    encoded = encode(tasks, read_utility(tasks, spec), covariates)
+    if not scale_covariates:
+        return encoded
+    scale = Membership.of(
+        len(tasks.ids), {name: tasks.variables[name] for name in scale_covariates}
+    )
+    return replace(encoded, scale_membership=scale)
 
 
-def encode(tasks: Tasks, utility: Utility, covariates: Sequence[str] = ()) -> ChoiceData:
-    coding, notes = utility.coding, [*tasks.notes, *utility.notes]
+def _distinct_tasks(tasks: Tasks, utility: Utility) -> tuple[Ints, Ints]:
+    """Which distinct task each is (t), and a row for each option of those (d, j), or -1."""
     profile_r, row_of_profile = distinct_rows(utility.raw)
     profile_tj = np.full((tasks.count, tasks.position_r.max() + 1), -1)
     profile_tj[tasks.task_r, tasks.position_r] = profile_r
     task_t, member_d = distinct_rows(profile_tj.T)
-    rows_dj = np.where(profile_tj[member_d] < 0, -1, row_of_profile[profile_tj[member_d]])
+    return task_t, np.where(profile_tj[member_d] < 0, -1, row_of_profile[profile_tj[member_d]])
+
+
+def _choices(
+    tasks: Tasks, utility: Utility, task_t: Ints, rows_dj: Ints, columns_fk: Floats
+) -> Choices:
+    x_djk = np.empty((len(rows_dj), rows_dj.shape[1] - 1, columns_fk.shape[1]))
+    for part, z_djf in _differences(utility, rows_dj):
+        x_djk[part] = (z_djf.reshape(-1, z_djf.shape[2]) @ columns_fk).reshape(x_djk[part].shape)
+    return Choices(x_djk, rows_dj[:, 1:] >= 0, tasks.person_t, task_t, tasks.chosen_t)
+
+
+def _part(tasks: Tasks, utility: Utility, kept_t: Bools) -> tuple[Tasks, Utility]:
+    raw = [values_r[kept_t[tasks.task_r]] for values_r in utility.raw]
+    return tasks.take(kept_t), replace(utility, raw=raw)
+
+
+def _with_hold_out(data: ChoiceData, tasks: Tasks, utility: Utility, held_t: Bools) -> ChoiceData:
+    usable_t = held_t & (tasks.per_task(np.isnan(sum(utility.raw))) == 0)
+    if unusable := int((held_t & ~usable_t).sum()):
+        text = f"The hit rate omits {counted(unusable, 'task')} with a level that no main task has."
+        data = replace(data, notes=(*data.notes, info(text)))
+    if not usable_t.any():
+        return data
+    coding = data.sample.coding
+    tasks, utility = _part(tasks, replace(utility, coding=coding), usable_t)
+    choices = _choices(tasks, utility, *_distinct_tasks(tasks, utility), coding.contrasts())
+    return data.with_held_out(HeldOut(choices, np.flatnonzero(usable_t)))
+
+
+def encode(tasks: Tasks, utility: Utility, covariates: Sequence[str] = ()) -> ChoiceData:
+    if tasks.held_t is not None:
+        main = encode(*_part(tasks, utility, ~tasks.held_t), covariates)
+        return _with_hold_out(main, tasks, utility, tasks.held_t)
+    coding, notes = utility.coding, [*tasks.notes, *utility.notes]
+    task_t, rows_dj = _distinct_tasks(tasks, utility)
     _check_size(coding, rows_dj)
     weights_d = np.bincount(task_t, tasks.weights_n[tasks.person_t])
     products_ff = _within_task_products(utility, rows_dj, weights_d / weights_d.sum())
@@ -70,11 +151,7 @@ def encode(tasks: Tasks, utility: Utility, covariates: Sequence[str] = ()) -> Ch
     raise_any(_unidentified(coding, products_kk))
 
     to_natural_kk = whitening(products_kk)
-    x_djk = np.empty((len(rows_dj), rows_dj.shape[1] - 1, len(products_kk)))
-    for part, z_djf in _differences(utility, rows_dj):
-        scaled_rk = z_djf.reshape(-1, z_djf.shape[2]) @ (contrasts_fk @ to_natural_kk)
-        x_djk[part] = scaled_rk.reshape(x_djk[part].shape)
-    choices = Choices(x_djk, rows_dj[:, 1:] >= 0, tasks.person_t, task_t, tasks.chosen_t)
+    choices = _choices(tasks, utility, task_t, rows_dj, contrasts_fk @ to_natural_kk)
     sample = ChoiceSample(
         coding=coding,
         products_ff=products_ff,
@@ -83,6 +160,8 @@ def encode(tasks: Tasks, utility: Utility, covariates: Sequence[str] = ()) -> Ch
         null_log_likelihood=choices.null_log_likelihood(tasks.weights_n),
         flow=tasks.flow,
         digest=tasks.digest(),
+        weights_n=tasks.weights_n,
+        persons={name: PersonVariable.of(tasks, name) for name in tasks.variables},
     )
     membership = Membership.of(len(tasks.ids), {name: tasks.variables[name] for name in covariates})
     return ChoiceData(sample, choices, to_natural_kk, tasks.weights_n, membership, tuple(notes))

@@ -1,15 +1,17 @@
-"""The report of a conditional or latent class logit."""
+"""The report of any logit model that was fitted by maximum likelihood."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
 from scipy import special
 
-from preflab.choice import methods
-from preflab.choice.coding_view import CodingView
+from preflab.choice import methods, varied_report
 from preflab.choice.estimate import LogitFit
 from preflab.choice.importance import importance_items
+from preflab.choice.spread_report import SpreadReport, individual_table
+from preflab.choice.tastes import Tastes
 from preflab.choice.weights import Weights
 from preflab.core.figure import Figure
 from preflab.core.flow import flow_table
@@ -17,10 +19,13 @@ from preflab.core.problem import Note, warning
 from preflab.core.result import Switch, View
 from preflab.core.table import Field, Table
 from preflab.numerics.fields import estimate_fields
+from preflab.numerics.inference import Estimates
 from preflab.segments.classes import Classes
-from preflab.segments.comparison import Comparison
+from preflab.segments.comparison import SECTION as COMPARE
 from preflab.segments.diagnosis import diagnose, order_warnings
 from preflab.segments.solution import Solution
+
+_Part = tuple[Sequence[str], Sequence[str], Estimates]  # groups, terms, and a row for each pair
 
 
 class LogitReport:
@@ -28,14 +33,10 @@ class LogitReport:
 
     def __init__(self, fit: LogitFit, view: View, name: str = "") -> None:
         self.fit, self.view, self.name = fit, view, name
-        self.coded = CodingView.of(fit.sample, view)
-        sizes = {"respondents": len(fit.sample.ids), "tasks": fit.sample.tasks}
-        options = {unit: unit.capitalize() for unit in sizes}
+        self.coded, self.comparison = fit.coded(view), fit.comparison(view)
+        options = {"respondents": "Respondents", "tasks": "Tasks"}
         self._size = view.switch("criteria_n", "N in the criteria", options, group="Model fit")
-        unit = self._size.value
-        null = fit.sample.null_log_likelihood
-        self.comparison = Comparison(fit.solutions, view, sizes[unit], unit, null)
-        self.opened = self.comparison.opened
+        self.opened, self.tastes = self.comparison.opened, fit.tastes[self.comparison.current]
         self.classes = Classes(self.opened, fit.covariates, view)
 
     @property
@@ -46,10 +47,19 @@ class LogitReport:
     def _names(self, solution: Solution) -> Sequence[str]:
         return [""] if self.name else Classes(solution, self.fit.covariates, self.view).names
 
+    def _recoded(self, own: Estimates) -> Estimates:
+        return own if self.tastes.integration else self.coded.apply(own)
+
     def faults(self, solution: Solution) -> list[str]:
+        index = [other is solution for other in self.fit.solutions].index(True)
+        tastes = self.fit.tastes[index]
         labels = [column.label for column in self.coded.coding.columns() if column.free]
-        plain = self.coded.apply(solution.plain_coefficients)
-        return diagnose(solution, self._names(solution), labels, plain)
+        labels = varied_report.parameter_names(tastes.spread, labels)
+        plain = self._recoded(solution.plain_coefficients)
+        found = diagnose(solution, self._names(solution), labels, plain)
+        if self.fit.nested:
+            found = [*varied_report.faults(solution, tastes, self.fit.nested[index]), *found]
+        return found
 
     @cached_property
     def notes(self) -> list[Note]:
@@ -68,17 +78,22 @@ class LogitReport:
                     "were joined to the right tasks, and that Chosen is the right column."
                 )
             )
-        notes += [*order_warnings(self.fit.solutions), *self.coded.notes, *self.fit.notes]
+        margin = 4 * self.tastes.integration.tolerance if self.tastes.integration else 0
+        notes += [*order_warnings(self.fit.solutions, margin), *self.coded.notes, *self.fit.notes]
         return sorted(notes, key=lambda note: note.level != "warning")
 
     @cached_property
     def weights(self) -> Weights:
-        coefficients = self.coded.apply(self.opened.coefficients)
+        coefficients = self.coded.apply(self.tastes.means)
         suffix = "" if self.name else f", {self.opened.name}"
         return Weights(self.coded.coding, coefficients, self._names(self.opened), suffix)
 
     def estimate_items(self) -> list[Table | Figure]:
         note = f"{methods.sample_phrase(self.fit.sample)}. {methods.ERRORS[self.fit.errors]}"
+        if self.tastes.integration:
+            note += " Random weights are shown by their means."
+        if self.tastes.scales:
+            note += " Weights are those of the most consistent scale class."
         if not self.opened.converged:
             note = f"{self.opened.status}: see the warnings. {note}"
         weights, intervals = self.weights, self.weights.interval_table(note)
@@ -90,23 +105,83 @@ class LogitReport:
     def importance_items(self) -> list[Table | Figure]:
         return importance_items(self.weights)
 
+    def fit_table(self, names: Sequence[str] = (), section: str = COMPARE) -> Table:
+        table = self.comparison.fit_table(names, section)
+        return replace(table, note=f"{table.note} {self.fit.sample.hold_out_note}".strip())
+
+    def variation_items(self, identifier: str) -> list[Table | Figure]:
+        """On random coefficients and scale classes; nothing for a model that has neither."""
+        tastes, weights = self.tastes, self.weights
+        items: list[Table | Figure] = []
+        if tastes.integration:
+            theta_qp = self.opened.coefficients.point_p.reshape(tastes.classes, -1)
+            labelling = (weights.names, weights.suffix)
+            spread = SpreadReport(
+                weights.coding, tastes.spread, theta_qp, tastes.summaries, *labelling
+            )
+            items += spread.items(
+                varied_report.parameters_table(tastes, weights.coding, *labelling)
+            )
+            title = f"Each respondent's conditional mean weights{weights.suffix}"
+            note = "The expected weights of someone who made this person's choices."
+            items.append(individual_table(self.fit.population(self.view), identifier, title, note))
+        if tastes.scales:
+            covariates, ids = self.fit.scale_covariates, self.fit.sample.ids
+            items += varied_report.scale_tables(tastes.scales, covariates, ids, identifier)
+        return items
+
+    def nested_items(self, section: str = COMPARE) -> list[Table | Figure]:
+        if not self.fit.nested:
+            return []
+        what = varied_report.what_varies(self.tastes)
+        return varied_report.nested_items(self.comparison, self.fit.nested, what, section)
+
+    def nested_advice(self) -> str:
+        if not self.fit.nested:
+            return ""
+        what = varied_report.what_varies(self.tastes)
+        return varied_report.nested_advice(self.comparison, self.fit.nested, what)
+
     def closing_items(self) -> list[Table]:
-        return [flow_table(self.fit.sample.flow), self._flat_estimates()]
+        integration = self.tastes.integration
+        accuracy = [varied_report.integration_table(integration)] if integration else []
+        return [*accuracy, flow_table(self.fit.sample.flow), self._flat_estimates()]
+
+    def _flat_parts(self, solution: Solution, tastes: Tastes) -> Iterator[_Part]:
+        terms = [column.name for column in self.coded.coding.columns() if column.free]
+        spread, names = tastes.spread, self._names(solution)
+        own_terms = varied_report.parameter_names(spread, terms, flat=True)
+        yield names, own_terms, self._recoded(solution.coefficients)
+        if spread.form == "correlated" and spread.dimensions:
+            for q, name in enumerate(names):
+                yield [name], [f"sd.{terms[k]}" for k in spread.random], tastes.sds(q)
+        if self.fit.covariates and solution.classes > 1:
+            classes = Classes(solution, self.fit.covariates, self.view)
+            groups = [f"{classes.names[q]} membership" for q in classes.others]
+            yield groups, ["constant", *(t.name for t in self.fit.covariates)], classes.membership()
+        if scales := tastes.scales:
+            groups = varied_report.scale_names(scales)[1:]
+            yield groups, ["log_scale"], scales.log_factors.pick(slice(1, None))
+            columns = ["constant", *(term.name for term in self.fit.scale_covariates)]
+            yield [f"{group} membership" for group in groups], columns, scales.membership
 
     def _flat_estimates(self) -> Table:
-        terms = [column.name for column in self.coded.coding.columns() if column.free]
         rows, parts = [], []
-        for solution in self.fit.solutions:
-            model = self.name or solution.name
-            rows += [(model, group, term) for group in self._names(solution) for term in terms]
-            parts.append(self.coded.apply(solution.coefficients))
-            if self.fit.covariates and solution.classes > 1:
-                classes = Classes(solution, self.fit.covariates, self.view)
-                names = ["constant", *(term.name for term in self.fit.covariates)]
-                groups = [f"{classes.names[q]} membership" for q in classes.others]
-                rows += [(model, group, name) for group in groups for name in names]
-                parts.append(classes.membership())
+        for solution, tastes in zip(self.fit.solutions, self.fit.tastes, strict=True):
+            for groups, terms, part in self._flat_parts(solution, tastes):
+                rows += [(self.name or solution.name, g, term) for g in groups for term in terms]
+                parts.append(part)
         labels = np.array(rows, dtype=object).T
+        note, spread = methods.ERRORS[self.fit.errors], self.tastes.spread
+        terms = [column.name for column in self.coded.coding.columns() if column.free]
+        own_terms = varied_report.parameter_names(spread, terms, flat=True)
+        logged = {f"sd.{terms[k]}" for k in spread.logged}
+        logged |= {t for t, k in zip(own_terms, spread.owners, strict=True) if k in spread.logged}
+        scales = ["Log of the size" if term in logged else "" for term in labels[2]]
+        if logged:
+            note += (
+                " A log-normal weight's rows describe the logarithm of its size, not the weight."
+            )
         return Table(
             "estimates",
             "Every coefficient, one to a row",
@@ -114,9 +189,10 @@ class LogitReport:
                 Field("model", "Model", labels[0], "text"),
                 Field("group", "Group", labels[1], "text"),
                 Field("term", "Term", labels[2], "text"),
+                *([Field("scale", "Scale", scales, "text")] if logged else []),
                 *estimate_fields(parts),
             ],
-            note=methods.ERRORS[self.fit.errors],
+            note=note,
             section="All estimates",
             use="data",
         )

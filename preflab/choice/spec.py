@@ -1,6 +1,6 @@
 """The settings that every model of choices shares."""
 
-from typing import Annotated
+from typing import Annotated, Literal
 
 from preflab.choice.coding import Scheme
 from preflab.core.spec import Flag, LevelOf, Option, Pairs, PerColumn, Role, Spec
@@ -8,6 +8,9 @@ from preflab.core.spec import Flag, LevelOf, Option, Pairs, PerColumn, Role, Spe
 _CONSTANTS = "Opt-out, status quo and constants"
 BUILT_IN = ("opt_out", "status_quo")  # the names of constants that come from no column
 _CODING = "Coding and interactions"
+
+TASK_ROLE = "task_role"  # a column of this name has the role without being given it
+CHECK_TASKS = {"repeat": "Repeated tasks", "dominance": "Dominance tests", "hold-out": "Hold-outs"}
 
 ERROR_LABELS = {
     "clustered": "Clustered by respondent",
@@ -149,6 +152,25 @@ class ChoiceSpec(Spec):
             section="Sample",
         ),
     ] = ""
+    task_role: Annotated[
+        str,
+        Role(
+            "Task role",
+            "A column that says main, repeat, dominance or hold-out. Only main tasks are "
+            "estimated on, and hold-outs give a hit rate. A column called task_role is used "
+            "unless you choose another.",
+            section="Sample",
+        ),
+    ] = ""
+    include_tasks: Annotated[
+        tuple[Literal["repeat", "dominance", "hold-out"], ...],
+        Option(
+            "Also estimate on",
+            "Check tasks to treat as main tasks.",
+            labels=CHECK_TASKS,
+            section="Sample",
+        ),
+    ] = ()
     skip_unanswered: Annotated[
         bool,
         Flag(

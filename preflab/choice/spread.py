@@ -56,6 +56,11 @@ class Spread(Record):
         return np.unique(self.rows)
 
     @property
+    def owners(self) -> Ints:
+        """The coefficient that each parameter describes."""
+        return np.append(np.arange(self.size), self.rows)
+
+    @property
     def logged(self) -> Ints:
         return np.flatnonzero(self.multipliers_k)
 
@@ -82,16 +87,43 @@ class Spread(Record):
             beta_kr[..., k, :] = self.multipliers_k[k] * np.exp(np.minimum(beta_kr[..., k, :], top))
         return beta_kr
 
+    def chain(self, scores_kr: Floats, beta_kr: Floats, z_dr: Floats) -> Floats:
+        """From scores in beta, which are overwritten, to their sum over the nodes in theta (p)."""
+        scores_kr[..., self.logged, :] *= beta_kr[..., self.logged, :]
+        by_cell_kd = scores_kr @ z_dr.swapaxes(-1, -2)
+        return np.concatenate(
+            [scores_kr.sum(axis=-1), by_cell_kd[..., self.rows, self.columns]], -1
+        )
+
     def moments(self, theta_p: Floats) -> tuple[Floats, Floats]:
         """The mean (k) and covariance (k, k) of beta."""
         loadings_kd, logged_k = self.loadings(theta_p), self.multipliers_k != 0
-        normal_kk, location_k = loadings_kd @ loadings_kd.T, theta_p[: self.size]
-        log_mean_k = np.minimum(location_k + np.diag(normal_kk) / 2, 100)
+        normal_kk, location_k = (
+            loadings_kd @ loadings_kd.swapaxes(-1, -2),
+            theta_p[..., : self.size],
+        )
+        log_mean_k = np.minimum(location_k + (loadings_kd**2).sum(axis=-1) / 2, 100)
         mean_k = np.where(logged_k, self.multipliers_k * np.exp(log_mean_k), location_k)
         both_kk = np.outer(logged_k, logged_k)
         factor_k = np.where(logged_k, mean_k, 1.0)
         inner_kk = np.where(both_kk, np.expm1(np.minimum(normal_kk, 100)), normal_kk)
-        return mean_k, inner_kk * np.outer(factor_k, factor_k)
+        return mean_k, inner_kk * factor_k[..., None] * factor_k[..., None, :]
+
+    def widened(self, theta_p: Floats, least: float) -> Floats:
+        """With no direction's standard deviation below `least`, unless A holds common factors.
+
+        The likelihood is level wherever a diagonal cell of A is zero, and a climb would stall.
+        """
+        if self.form in ("one-factor", "two-factor"):
+            return theta_p
+        loadings_kd = self.loadings(theta_p)
+        square_dd = loadings_kd[self.random]
+        variances_d, axes_dd = np.linalg.eigh(square_dd @ square_dd.T)
+        floor = max(least**2, 1e-10 * variances_d[-1], 1e-12)
+        loadings_kd[self.random] = np.linalg.cholesky(
+            (axes_dd * np.maximum(variances_d, floor)) @ axes_dd.T
+        )
+        return np.append(theta_p[: self.size], loadings_kd[self.rows, self.columns])
 
     def upright(self, theta_p: Floats) -> Floats:
         """The signs (p) that turn each column of A so that its first cell is positive."""

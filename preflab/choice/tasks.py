@@ -2,15 +2,16 @@
 
 import hashlib
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from preflab.choice.spec import ChoiceSpec
-from preflab.core.dataset import Dataset
+from preflab.choice.spec import CHECK_TASKS, TASK_ROLE, ChoiceSpec
+from preflab.core.dataset import Dataset, fold
 from preflab.core.flow import FlowStep
-from preflab.core.problem import Note, Problem, counted, listing, raise_any, refuse, warning
-from preflab.core.record import Bools, Floats, Ints
+from preflab.core.problem import Note, Problem, counted, info, listing, raise_any, refuse, warning
+from preflab.core.record import Bools, Floats, Ints, Record
+from preflab.data.names import squeezed
 from preflab.data.respondents import Respondents
 from preflab.numerics.grouping import distinct_rows
 
@@ -34,6 +35,7 @@ class Tasks:
     flow: tuple[FlowStep, ...]
     notes: tuple[Note, ...]
     chosen_in_file_t: Ints | None = None  # its position before sorting by alternative
+    held_t: Bools | None = None  # the hold-out tasks, if they were asked for and there are any
 
     @property
     def count(self) -> int:
@@ -41,6 +43,20 @@ class Tasks:
 
     def per_task(self, flags_r: Bools) -> Ints:
         return np.bincount(self.task_r[flags_r], minlength=self.count)
+
+    def take(self, kept_t: Bools) -> "Tasks":
+        """Some of the tasks, with the same list of respondents."""
+        kept_r, in_file_t = kept_t[self.task_r], self.chosen_in_file_t
+        return replace(
+            self,
+            data=self.data.take(kept_r),
+            task_r=(np.cumsum(kept_t) - 1)[self.task_r[kept_r]],
+            position_r=self.position_r[kept_r],
+            chosen_t=self.chosen_t[kept_t],
+            person_t=self.person_t[kept_t],
+            chosen_in_file_t=None if in_file_t is None else in_file_t[kept_t],
+            held_t=None,
+        )
 
     def digest(self) -> str:
         chosen_t = self.chosen_t if self.chosen_in_file_t is None else self.chosen_in_file_t
@@ -50,7 +66,23 @@ class Tasks:
         return found.hexdigest()[:24]
 
 
-def read_tasks(data: Dataset, spec: ChoiceSpec, person_variables: Sequence[str] = ()) -> Tasks:
+class PersonVariable(Record):
+    values_n: Floats  # numbers, or positions in `levels`
+    levels: tuple[str, ...]  # those that somebody in the sample has
+
+    @staticmethod
+    def of(tasks: Tasks, name: str) -> "PersonVariable":
+        values_n, levels = tasks.variables[name]
+        if levels:
+            shown, codes_n = np.unique(values_n, return_inverse=True)
+            values_n, levels = codes_n.astype(float), tuple(levels[int(code)] for code in shown)
+        return PersonVariable(values_n=values_n, levels=levels)
+
+
+def read_tasks(
+    data: Dataset, spec: ChoiceSpec, person_variables: Sequence[str] = (), hold_out: bool = False
+) -> Tasks:
+    """With `hold_out`, those tasks are kept and marked, for `encode` to set aside."""
     people = Respondents.of(data, spec.respondent)
     task_code_r, task_names = data.identifiers(spec.task)
     task_r, member_t = distinct_rows([people.person_r, task_code_r])
@@ -111,7 +143,13 @@ def read_tasks(data: Dataset, spec: ChoiceSpec, person_variables: Sequence[str] 
         "Weight of zero": weights_n[person_t] == 0,
         **{f"No value of '{name}'": np.isnan(v[0])[person_t] for name, v in variables.items()},
     }
-    kept_t, flow, notes = _account(person_t, reasons)
+    checks = _check_tasks(data, spec, task_r, member_t)
+    kept_t, flow, notes = _account(person_t, checks, reasons)
+    held_t = checks.get(CHECK_TASKS["hold-out"]) if hold_out else None
+    if held_t is not None:
+        held_t = held_t & ~np.logical_or.reduce(list(reasons.values()))
+        held_t &= np.isin(person_t, person_t[kept_t])
+        kept_t = kept_t | held_t
     rows = np.flatnonzero(kept_t[task_r])
     keys = [task_r[rows]] if alternative_r is None else [alternative_r[rows], task_r[rows]]
     rows = rows[np.lexsort(keys)]
@@ -132,7 +170,33 @@ def read_tasks(data: Dataset, spec: ChoiceSpec, person_variables: Sequence[str] 
         flow=flow,
         notes=notes,
         chosen_in_file_t=np.bincount(task_r, rows < rows[picked_r][task_r]).astype(np.intp),
+        held_t=held_t[kept_t] if held_t is not None and held_t.any() else None,
     )
+
+
+def _check_tasks(data: Dataset, spec: ChoiceSpec, task_r: Ints, member_t: Ints) -> dict[str, Bools]:
+    """The tasks of each kind that stays out of estimation, by the kind's label."""
+    unused = (name for name in data.names if name not in spec.used_columns())
+    name = spec.task_role or next((name for name in unused if fold(name) == TASK_ROLE), "")
+    if not name:
+        return {}
+    codes_r, levels = data.categories(name)
+    known = [squeezed(role) for role in ("main", *CHECK_TASKS)]
+    numbers = [known.index(squeezed(level)) if squeezed(level) in known else -2 for level in levels]
+    role_r = np.array([*numbers, -1])[codes_r]
+    remedy = "Give each task one of main, repeat, dominance and hold-out. An empty cell means main."
+    if (role_r == -2).any():
+        raise data.bad_cells(name, role_r == -2, "These are not task roles:", remedy)
+    role_t = np.full(len(member_t), -1)
+    np.maximum.at(role_t, task_r, role_r)
+    if (mixed_r := (role_r >= 0) & (role_r != role_t[task_r])).any():
+        cause = "The options of one task have different roles."
+        raise refuse(cause, f"Column '{name}'", remedy, data.rows[mixed_r])
+    return {
+        label: role_t == number
+        for number, (role, label) in enumerate(CHECK_TASKS.items(), start=1)
+        if role not in spec.include_tasks
+    }
 
 
 def _repeats_alternative(task_r: Ints, alternative_r: Ints | None) -> Bools:
@@ -143,31 +207,36 @@ def _repeats_alternative(task_r: Ints, alternative_r: Ints | None) -> Bools:
 
 
 def _account(
-    person_t: Ints, reasons: Mapping[str, Bools]
+    person_t: Ints, planned: Mapping[str, Bools], reasons: Mapping[str, Bools]
 ) -> tuple[Bools, tuple[FlowStep, ...], tuple[Note, ...]]:
-    """Apply each reason for leaving tasks out in turn."""
+    """Apply each reason for leaving tasks out in turn. The planned ones need no warning."""
 
     def size(kept_t: Bools) -> tuple[int, int]:
         return int(np.count_nonzero(np.bincount(person_t[kept_t]))), int(kept_t.sum())
 
     kept_t = np.ones(len(person_t), dtype=bool)
     people, tasks = size(kept_t)
-    flow, losses = [FlowStep(label="In the data", respondents=people, tasks=tasks)], []
-    for label, dropped_t in reasons.items():
+    flow = [FlowStep(label="In the data", respondents=people, tasks=tasks)]
+    checks: list[str] = []
+    losses: list[str] = []
+    for label, dropped_t in {**planned, **reasons}.items():
         if (kept_t & dropped_t).any():
             kept_t &= ~dropped_t
             people_left, tasks_left = size(kept_t)
             lost_people, lost_tasks = people - people_left, tasks - tasks_left
             flow.append(FlowStep(label=label, respondents=-lost_people, tasks=-lost_tasks))
             who = f"{counted(lost_people, 'respondent')} and " if lost_people else ""
-            losses.append(f"{who}{counted(lost_tasks, 'task')} ({label[0].lower()}{label[1:]})")
+            kind = checks if label in planned and not lost_people else losses
+            kind.append(f"{who}{counted(lost_tasks, 'task')} ({label[0].lower()}{label[1:]})")
             people, tasks = people_left, tasks_left
     if not tasks:
         raise refuse(
-            f"Nothing is left to analyse after leaving out {listing(losses)}.",
+            f"Nothing is left to analyse after leaving out {listing(checks + losses)}.",
             "The data",
             "Check the columns' roles, and remove variables that are mostly empty.",
         )
     flow.append(FlowStep(label="Analysed", respondents=people, tasks=tasks))
-    notes = (warning(f"Left out: {'; '.join(losses)}."),) if losses else ()
-    return kept_t, tuple(flow), notes
+    notes = [warning(f"Left out: {'; '.join(losses)}.")] if losses else []
+    if checks:
+        notes.append(info(f"Check tasks kept out of estimation: {'; '.join(checks)}."))
+    return kept_t, tuple(flow), tuple(notes)

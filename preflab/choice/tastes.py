@@ -8,17 +8,60 @@ from scipy import special
 
 from preflab.choice.population import Points
 from preflab.choice.spread import Spread, balanced_normals
+from preflab.choice.summary import Summary
 from preflab.core.record import Floats, Record
 from preflab.numerics.inference import Estimates
+
+
+class IntegrationStep(Record):
+    nodes: int
+    log_likelihood: float
+    recheck_nodes: int
+    rechecked: float
+    noise: float  # the root of the sum of squares of each person's change in the recheck
+
+    @property
+    def error(self) -> float:
+        """The totals alone could agree by luck."""
+        return max(abs(self.rechecked - self.log_likelihood), self.noise)
+
+
+class Integration(Record):
+    on_grid: bool  # by quadrature, not by draws
+    steps: tuple[IntegrationStep, ...]
+    tolerance: float
+
+    @property
+    def log_likelihood(self) -> float:
+        return self.steps[-1].rechecked
+
+    @property
+    def unit(self) -> str:
+        return "quadrature nodes" if self.on_grid else "draws"
+
+
+class Scales(Record):
+    log_factors: Estimates  # (s), falling from zero
+    shares: Estimates  # (s)
+    membership: Estimates  # ((s - 1) * c), log odds against the first
+    posterior_ns: Floats
 
 
 class Tastes(Record):
     spread: Spread  # in the user's units
     classes: int
-    scale_classes: int = 1
-    # Every class's parameters (q * p), the log scale factors (s) and the log shares (q * s).
+    # Every class's parameters (q * p), the log scale factors (s), the log shares (q * s), and
+    # each class's log odds (q * c) in the membership columns.
     joint: Estimates
+    membership_nc: Floats  # a single row where there are no covariates
     conditional_nk: Floats
+    summaries: tuple[Summary, ...] = ()  # by class, where coefficients are random
+    scales: Scales | None = None
+    integration: Integration | None = None
+
+    @property
+    def scale_classes(self) -> int:
+        return self.scales.posterior_ns.shape[1] if self.scales else 1
 
     @property
     def _split(self) -> int:
@@ -27,6 +70,14 @@ class Tastes(Record):
     def of_class(self, q: int) -> Estimates:
         size = self.spread.parameters
         return self.joint.pick(slice(q * size, q * size + size))
+
+    def sds(self, q: int) -> Estimates:
+        """Of the random coefficients, or of their logarithms."""
+        spread, own = self.spread, self.of_class(q)
+        sd_k = np.linalg.norm(spread.loadings(own.point_p), axis=1)[spread.random]
+        slopes_kp = (spread.owners == spread.random[:, None]) * own.point_p
+        slopes_kp[:, : spread.size] = 0
+        return own.derive(sd_k, slopes_kp / np.maximum(sd_k, 1e-150)[:, None])
 
     @property
     def means(self) -> Estimates:
@@ -38,13 +89,27 @@ class Tastes(Record):
             lambda theta: np.hstack([spread.moments(t)[0] for t in np.split(theta, self.classes)])
         )
 
-    def points(self, count: int | None, per_class: int, seed: int) -> Points:
+    def _drawn(self, count: int | None, seed: int) -> list[Floats]:
+        """The four parts of `joint`, each with a leading axis of draws."""
         theta_bp = self.joint.point_p[None]
         if count is not None:
             theta_bp = theta_bp + _normal_errors(self.joint.covariance_pp, count, seed)
-        own_b, log_scale_bs, log_share_b = np.split(
-            theta_bp, [self._split, self._split + self.scale_classes], axis=1
+        sizes = [self._split, self.scale_classes, self.classes * self.scale_classes]
+        return np.split(theta_bp, np.cumsum(sizes), axis=1)
+
+    def class_weights(self, groups_gn: Floats, count: int | None, seed: int) -> Floats:
+        z_nc = self.membership_nc
+        groups_gn = groups_gn if len(z_nc) > 1 else np.ones((len(groups_gn), 1))
+        weights_bgq = np.array(
+            [
+                groups_gn @ special.softmax(gamma.reshape(self.classes, -1) @ z_nc.T, axis=0).T
+                for gamma in self._drawn(count, seed)[3]
+            ]
         )
+        return weights_bgq[0] if count is None else weights_bgq
+
+    def points(self, count: int | None, per_class: int, seed: int) -> Points:
+        own_b, log_scale_bs, log_share_b, _ = self._drawn(count, seed)
         z_dr = balanced_normals(self.spread.dimensions, per_class, seed)
         beta_bqkr = self.spread.coefficients(own_b.reshape(len(own_b), self.classes, -1), z_dr)
         scale_bs = np.exp(np.minimum(log_scale_bs, 30))

@@ -1,5 +1,6 @@
 """The utility function that a Spec asks for: its factors, terms and each row's raw values."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 import numpy as np
@@ -7,10 +8,10 @@ import numpy as np
 from preflab.choice.coding import Coding, Factor
 from preflab.choice.constants import Constants, find_constants, level_number
 from preflab.choice.spec import BUILT_IN, ChoiceSpec
-from preflab.choice.tasks import Tasks, Variable
+from preflab.choice.tasks import PersonVariable, Tasks, Variable
 from preflab.core.dataset import fold
-from preflab.core.problem import Note, info, refuse, suggestion
-from preflab.core.record import Floats
+from preflab.core.problem import Note, counted, info, refuse, suggestion, warning
+from preflab.core.record import Bools, Floats
 from preflab.data.respondents import read_variable
 
 _MOST_SHOWN_VALUES = 7
@@ -36,10 +37,12 @@ def read_utility(tasks: Tasks, spec: ChoiceSpec) -> Utility:
         for name in (*spec.numeric, *spec.categorical)
     }
     constants = find_constants(tasks, spec, attributes)
+    attributes = {name: v for name, v in attributes.items() if name not in constants.marks}
     built = [
-        _attribute(tasks, name, variable, constants)
+        _attribute(
+            tasks, name, variable, constants, _shown(tasks, spec, name, attributes, constants)
+        )
         for name, variable in attributes.items()
-        if name not in constants.marks
     ]
     for name, (title, marked_r) in constants.marks.items():
         built.append((Factor(name=name, title=title, role="constant"), marked_r.astype(float)))
@@ -64,24 +67,57 @@ def read_utility(tasks: Tasks, spec: ChoiceSpec) -> Utility:
     return Utility(coding, [raw for _, raw in built], constants.unasked, constants.notes)
 
 
-def _attribute(
-    tasks: Tasks, name: str, variable: Variable, constants: Constants
-) -> tuple[Factor, Floats]:
-    values_r, levels = variable
-    real_r, column = ~constants.opt_out_r, tasks.data.column(name)
-    if (empty_r := np.isnan(values_r) & real_r).any():
+def _shown(
+    tasks: Tasks,
+    spec: ChoiceSpec,
+    name: str,
+    attributes: Mapping[str, Variable],
+    constants: Constants,
+) -> Bools:
+    """The rows that show an attribute: not opt-outs, nor tasks or alternatives that lack it."""
+    real_r, filled_r = ~constants.opt_out_r, ~np.isnan(attributes[name][0])
+    if not (empty_r := real_r & ~filled_r).any():
+        return real_r
+    shown_r = real_r & filled_r
+    alternative_r = tasks.position_r
+    if spec.alternative:
+        alternative_r = tasks.data.categories(spec.alternative)[0] + 1
+    by_task_r = (tasks.per_task(shown_r) == 0)[tasks.task_r]
+    by_alternative_r = (np.bincount(alternative_r, shown_r) == 0)[alternative_r]
+    described_r = np.logical_or.reduce([~np.isnan(values) for values, _ in attributes.values()])
+    stray_r = empty_r & ~((by_task_r | by_alternative_r) & described_r & shown_r.any())
+    if stray_r.any():
         raise refuse(
             f"The attribute '{name}' is empty on rows that are not an opt-out.",
             f"Column '{name}'",
             "Fill in the level that was shown. If these rows are an opt-out, say so under "
             "'Opt-out rows'; if the attribute does not apply to them, enter 0.",
-            np.sort(tasks.data.rows[empty_r]),
+            np.sort(tasks.data.rows[stray_r]),
         )
-    shown = np.unique(values_r[real_r])
+    lacking = len(np.unique(tasks.task_r[empty_r]))
+    # A design leaves an attribute out of many tasks. A few look more like lost data.
+    tell = info if lacking >= 0.05 * tasks.count else warning
+    where = "every option" if by_task_r[empty_r].all() else "a whole alternative"
+    constants.notes.append(
+        tell(f"'{name}' is empty for {where} of {counted(lacking, 'task')}: read as not shown.")
+    )
+    return shown_r
+
+
+def _attribute(
+    tasks: Tasks, name: str, variable: Variable, constants: Constants, real_r: Bools
+) -> tuple[Factor, Floats]:
+    """A level that only hold-out tasks show has no weight, and its raw value is NaN."""
+    values_r, levels = variable
+    column = tasks.data.column(name)
+    fitted_r = real_r if tasks.held_t is None else real_r & ~tasks.held_t[tasks.task_r]
+    shown = np.unique(values_r[fitted_r if fitted_r.any() else real_r])
     details = {"name": name, "title": column.title, "unit": column.unit, "role": "attribute"}
     if levels:
         # A level that only the opt-out has is no level.
         raw_r = np.where(real_r, np.searchsorted(shown, values_r), -1).astype(float)
+        if tasks.held_t is not None:
+            raw_r[real_r & ~np.isin(values_r, shown)] = np.nan
         names = tuple(levels[int(code)] for code in shown)
         average = (1 / len(names),) * len(names)
         return Factor.model_validate(details | {"levels": names, "average": average}), raw_r
@@ -121,10 +157,8 @@ def _alternative_constants(
 
 
 def _person(tasks: Tasks, name: str) -> tuple[Factor, Floats]:
-    values_n, levels = tasks.variables[name]
-    if levels:
-        shown, codes_n = np.unique(values_n, return_inverse=True)
-        values_n, levels = codes_n.astype(float), tuple(levels[int(code)] for code in shown)
+    variable = PersonVariable.of(tasks, name)
+    values_n, levels = variable.values_n, variable.levels
     factor = Factor(name=name, title=tasks.data.column(name).title, role="person", levels=levels)
     average = np.average(factor.expand(values_n), axis=0, weights=tasks.weights_n)
     return factor.replace(average=tuple(average.tolist())), values_n[tasks.person_t[tasks.task_r]]

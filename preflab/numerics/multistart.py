@@ -18,7 +18,7 @@ _MOST_FINISHED = 4
 class Search(Record):
     """Where the starts ended."""
 
-    log_likelihoods: Floats  # one per start
+    log_likelihoods: Floats  # one per start; NaN where that is not known
     best: float  # of the reported peak
 
     @property
@@ -44,6 +44,7 @@ class MultiStart:
     regular: Callable[[Peak], bool] = lambda _peak: True
     # An automatic search makes at least this many starts, and at most twice as many.
     usual_starts: int = 200
+    most_newton_steps: int = 200
 
     def run(
         self, starts: int | None, seed: int, progress: Progress = SILENT
@@ -55,14 +56,15 @@ class MultiStart:
         peaks: list[Peak] = []
         done = 0.0
         while True:
-            numbers = range(len(values_s), min(len(values_s) + _BATCH, limit))
+            stop = planned if len(values_s) < planned else limit
+            numbers = range(len(values_s), min(len(values_s) + _BATCH, stop))
             # An automatic search usually ends as planned, so further starts get little of the bar.
             end = min(0.9 * numbers.stop / planned, 0.8 + 0.2 * numbers.stop / limit)
             end = numbers.stop / limit if starts else end
             stage = progress.part(done, end)
             theta_sp, inverse = self.draw([np.random.default_rng([seed, n]) for n in numbers])
             ends_sp, new_s = climb(self.likelihood.evaluate, theta_sp, inverse, stage.part(0, 0.9))
-            self._finish(ends_sp, new_s, peaks, stage.part(0.9, 1))
+            self.finish(ends_sp, new_s, peaks, stage.part(0.9, 1))
             values_s, done = np.concatenate([values_s, new_s]), end
             best = max(peaks, key=lambda peak: (self.regular(peak), peak.log_likelihood))
             search = Search(log_likelihoods=values_s, best=best.log_likelihood)
@@ -70,7 +72,7 @@ class MultiStart:
             if settled or len(values_s) >= limit:
                 return best, search
 
-    def _finish(
+    def finish(
         self, ends_sp: Floats, values_s: Floats, peaks: list[Peak], progress: Progress
     ) -> None:
         """Take the leading end points to full precision, adding to `peaks` and `values_s`.
@@ -88,6 +90,6 @@ class MultiStart:
             if peaks and not np.isfinite(value):
                 return
             part = progress.part(finished / (finished + 1), (finished + 1) / (finished + 2))
-            peaks.append(newton(self.likelihood, ends_sp[start], part))
+            peaks.append(newton(self.likelihood, ends_sp[start], part, self.most_newton_steps))
             values_s[start] = peaks[-1].log_likelihood
             finished += 1

@@ -11,7 +11,7 @@ from typing import Protocol
 import numpy as np
 
 from preflab.core.progress import SILENT, Progress
-from preflab.core.record import Floats
+from preflab.core.record import Bools, Floats
 
 
 class Likelihood(Protocol):
@@ -40,8 +40,12 @@ def newton(
     theta_p: Floats,
     progress: Progress = SILENT,
     most_iterations: int = 200,
+    enough: float = 0.0,
 ) -> Peak:
-    """Climb to full precision. A parameter with no finite best value runs until it is flat."""
+    """Climb to full precision. A parameter with no finite best value runs until it is flat.
+
+    A firm peak is also accepted once the squared step, in standard errors, is below `enough`.
+    """
     value, gradient_p, information_pp = likelihood.curvature(theta_p)
     radius = 5.0
     for iteration in range(most_iterations):
@@ -51,7 +55,8 @@ def newton(
         curvatures_p, axes_pp = np.linalg.eigh(information_pp)
         # Absolute curvatures keep the step uphill away from a peak.
         step_p = axes_pp @ (gradient_p @ axes_pp / np.maximum(np.abs(curvatures_p), 1e-9))
-        if step_p @ gradient_p < 1e-10 or np.abs(gradient_p).max() < 1e-8:
+        close = max(1e-10, enough if curvatures_p[0] > 0.1 else 0)
+        if step_p @ gradient_p < close or np.abs(gradient_p).max() < 1e-8:
             if curvatures_p[0] > -FLAT:
                 return Peak(theta_p, value, information_pp, True, iteration)
             step_p = axes_pp[:, 0]  # a saddle: leave it along the upward curve
@@ -78,12 +83,13 @@ def climb(
     progress: Progress = SILENT,
     tolerance: float = 1e-4,
     most_evaluations: int = 1000,
+    quiet_rounds: int = 3,
 ) -> tuple[Floats, Floats]:
     """End points (s, p) and their log-likelihoods (s), each within about `tolerance` of a peak.
 
     Every round evaluates one trial point per unfinished start, so a start that must shorten its
     step does not hold up the others. `inverse_information_spp` is a rough guess, (p, p) or per
-    start, which BFGS refines.
+    start, which BFGS refines. Given only a diagonal (p), it keeps a few steps in place of a matrix.
     """
     count, size = theta_sp.shape
     theta_sp = theta_sp.copy()
@@ -91,7 +97,11 @@ def climb(
     ends_sp, end_values_s = theta_sp.copy(), np.nan_to_num(value_s, nan=-np.inf, neginf=-np.inf)
     live_s = np.flatnonzero(np.isfinite(value_s))
     theta_sp, value_s, gradient_sp = theta_sp[live_s], value_s[live_s], gradient_sp[live_s]
-    inverse_spp = np.broadcast_to(inverse_information_spp, (count, size, size))[live_s]
+    inverse: _Matrices | _History
+    if inverse_information_spp.ndim == 1:
+        inverse = _History(inverse_information_spp, len(live_s))
+    else:
+        inverse = _Matrices(np.broadcast_to(inverse_information_spp, (count, size, size))[live_s])
     reach_s, quiet_s = np.ones(len(live_s)), np.zeros(len(live_s), dtype=int)
     work = 0.0
     for _ in range(most_evaluations):
@@ -99,7 +109,7 @@ def climb(
             break
         work += len(live_s) / count
         progress.update(max(1 - len(live_s) / count, work / (work + 25)))
-        direction_sp = (inverse_spp @ gradient_sp[:, :, None])[:, :, 0]
+        direction_sp = inverse.times(gradient_sp)
         longest_s = np.abs(direction_sp).max(axis=1)
         step_sp = direction_sp * (reach_s / np.maximum(longest_s / 2, 1))[:, None]
         slope_s = (step_sp * gradient_sp).sum(axis=1)
@@ -107,7 +117,7 @@ def climb(
         gain_s = np.where(np.isfinite(trial_s), trial_s - value_s, -np.inf)
         accepted_s = gain_s >= 1e-4 * slope_s
         change_sp = np.where(accepted_s[:, None], gradient_sp - trial_gradient_sp, 0.0)
-        _update_inverse(inverse_spp, step_sp, change_sp)
+        inverse.update(step_sp, change_sp)
         theta_sp[accepted_s] += step_sp[accepted_s]
         value_s[accepted_s] = trial_s[accepted_s]
         gradient_sp[accepted_s] = trial_gradient_sp[accepted_s]
@@ -118,11 +128,56 @@ def climb(
         )
         quiet_s = np.where(slope_s < tolerance, quiet_s + 1, 0)
         ends_sp[live_s], end_values_s[live_s] = theta_sp, value_s
-        if not (going_s := quiet_s < 3).all():
+        if not (going_s := quiet_s < quiet_rounds).all():
             live_s, theta_sp, value_s = live_s[going_s], theta_sp[going_s], value_s[going_s]
-            gradient_sp, inverse_spp = gradient_sp[going_s], inverse_spp[going_s]
+            gradient_sp = gradient_sp[going_s]
+            inverse.keep(going_s)
             reach_s, quiet_s = reach_s[going_s], quiet_s[going_s]
     return ends_sp, end_values_s
+
+
+@dataclass
+class _Matrices:
+    inverse_spp: Floats
+
+    def times(self, gradient_sp: Floats) -> Floats:
+        return (self.inverse_spp @ gradient_sp[:, :, None])[:, :, 0]
+
+    def update(self, step_sp: Floats, change_sp: Floats) -> None:
+        _update_inverse(self.inverse_spp, step_sp, change_sp)
+
+    def keep(self, going_s: Bools) -> None:
+        self.inverse_spp = self.inverse_spp[going_s]
+
+
+class _History:
+    """Limited-memory BFGS (Nocedal and Wright, section 7.2), for hundreds of parameters."""
+
+    def __init__(self, diagonal_p: Floats, count: int, length: int = 12) -> None:
+        self._diagonal_p, self._length, self._scale_s = diagonal_p, length, np.ones(count)
+        self._pairs: list[tuple[Floats, ...]] = []  # step, change of gradient, 1 / their product
+
+    def times(self, gradient_sp: Floats) -> Floats:
+        rest_sp, along = gradient_sp.copy(), []
+        for step_sp, change_sp, rho_s in reversed(self._pairs):
+            along.append(rho_s * np.einsum("sp,sp->s", step_sp, rest_sp))
+            rest_sp -= along[-1][:, None] * change_sp
+        rest_sp *= self._scale_s[:, None] * self._diagonal_p
+        for (step_sp, change_sp, rho_s), along_s in zip(self._pairs, along[::-1], strict=True):
+            back_s = rho_s * np.einsum("sp,sp->s", change_sp, rest_sp)
+            rest_sp += (along_s - back_s)[:, None] * step_sp
+        return rest_sp
+
+    def update(self, step_sp: Floats, change_sp: Floats) -> None:
+        curve_s = np.einsum("sp,sp->s", step_sp, change_sp)
+        usable_s = curve_s > 1e-12
+        rho_s = np.divide(1, curve_s, out=np.zeros(len(curve_s)), where=usable_s)
+        np.divide(curve_s, change_sp**2 @ self._diagonal_p, out=self._scale_s, where=usable_s)
+        self._pairs = [*self._pairs[1 - self._length :], (step_sp, change_sp, rho_s)]
+
+    def keep(self, going_s: Bools) -> None:
+        self._scale_s = self._scale_s[going_s]
+        self._pairs = [tuple(part[going_s] for part in pair) for pair in self._pairs]
 
 
 def _update_inverse(inverse_spp: Floats, step_sp: Floats, change_sp: Floats) -> None:

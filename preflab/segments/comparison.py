@@ -100,6 +100,9 @@ class Comparison:
                 Field("null_log_likelihood", "Null", [null] * len(solutions), hidden=True),
             ]
             note += f" R² is McFadden's, against equal chances (log-likelihood −{-null:,.2f})."
+        if solutions[0].hit_rate is not None:
+            rates = [solution.hit_rate for solution in solutions]
+            fields.append(Field("holdout_hit_rate", "Hit rate", rates, "percent"))
         fields += [
             Field("status", "Status", [solution.status for solution in solutions], "text"),
             Field("converged", "Converged", [s.converged for s in solutions], "text", hidden=True),
@@ -161,12 +164,13 @@ class Comparison:
     def starts_table(self, most: int = 8) -> Table:
         """Where the starts of the opened solution ended."""
         ends: list[list[float]] = []
-        for value in np.sort(self.opened.search.log_likelihoods)[::-1].tolist():
+        values_s = self.opened.search.log_likelihoods
+        for value in np.sort(values_s[np.isfinite(values_s)])[::-1].tolist():
             if ends and ends[-1][0] - value < SAME_PEAK:
                 ends[-1].append(value)
             else:
                 ends.append([value])
-        rest = sum(map(len, ends[most:]))
+        rest = len(values_s) - sum(map(len, ends[:most]))
         return Table(
             "starts",
             f"Where the starts ended, {self.opened.name}",

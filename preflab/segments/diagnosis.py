@@ -25,7 +25,11 @@ def diagnose(
 
     def terms(flags: np.ndarray) -> str:
         parts = [
-            ("every term" if many and flags_k.all() else quoted(np.array(labels)[flags_k]))
+            (
+                "every term"
+                if many and flags_k.all()
+                else quoted(dict.fromkeys(np.array(labels)[flags_k]))
+            )
             + (f" in {name}" if many else "")
             for name, flags_k in zip(names, flags.reshape(len(names), -1), strict=True)
             if flags_k.any()
@@ -68,15 +72,15 @@ def diagnose(
         if small:
             sizes = listing([f"{name} (about {size:.0f} people)" for name, size in small])
             found.append(f"Small class: the estimates for {sizes} rest on few people.")
-        if solution.search.reached_best == 1:
-            found.append(
-                f"Only 1 of {counted(solution.search.starts, 'start')} reached this solution, so "
-                "a better one may exist. Run again with more starts."
-            )
+    if solution.search.reached_best == 1 and (many or solution.search.starts > 1):
+        found.append(
+            f"Only 1 of {counted(solution.search.starts, 'start')} reached this solution, so "
+            "a better one may exist. Run again with more starts."
+        )
     return found
 
 
-def order_warnings(solutions: Sequence[Solution]) -> list[Note]:
+def order_warnings(solutions: Sequence[Solution], margin: float = 0) -> list[Note]:
     """More classes can always fit at least as well, so a worse fit is a local optimum."""
     return [
         warning(
@@ -84,5 +88,5 @@ def order_warnings(solutions: Sequence[Solution]) -> list[Note]:
             "Run again with more starts."
         )
         for smaller, larger in pairwise(solutions)
-        if larger.log_likelihood < smaller.log_likelihood - SAME_PEAK
+        if larger.log_likelihood < smaller.log_likelihood - max(SAME_PEAK, margin)
     ]

@@ -8,7 +8,7 @@ The information is that of Louis (1982), J. R. Stat. Soc. B 44, 226-233.
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, Protocol
 
 import numpy as np
@@ -52,6 +52,8 @@ class Mixture:
     membership: Membership
     weights_n: Floats
     progress: Progress = SILENT  # only to notice Cancel inside a long evaluation
+    batch: int = 0  # the most starts to evaluate at once, where each takes much memory
+    _last: dict[bytes, Examined] = field(default_factory=dict, init=False, compare=False)
 
     def unpack(self, theta_sp: Floats) -> tuple[Floats, Floats]:
         """beta (k, q, s), and gamma (c, q, s) with the first class's zeros."""
@@ -78,6 +80,12 @@ class Mixture:
         return value_s, posterior_nqs, prior_nqs, working
 
     def evaluate(self, theta_sp: Floats) -> tuple[Floats, Floats]:
+        if 0 < self.batch < len(theta_sp):
+            batches = np.array_split(theta_sp, -(-len(theta_sp) // self.batch))
+            # A single block leaves the threads free for the batches.
+            each = map_blocks if len(self.blocks) == 1 else map
+            values, gradients = zip(*each(self.evaluate, batches), strict=True)
+            return np.concatenate(values), np.concatenate(gradients)
         beta_kqs, gamma_cqs = self.unpack(theta_sp)
 
         def one(block: Block) -> tuple[Floats, Floats, Floats]:
@@ -100,7 +108,23 @@ class Mixture:
         found = self.examine(theta_p)
         return found.log_likelihood, found.gradient_p, found.information_pp
 
+    def posterior(self, theta_p: Floats) -> Floats:
+        """(n, q)."""
+        posterior_nq = np.empty((len(self.weights_n), self.classes))
+        for block in self.blocks:
+            posterior_nq[block.people] = self._posterior(block, *self.unpack(theta_p[None]))[1][
+                ..., 0
+            ]
+        return posterior_nq
+
     def examine(self, theta_p: Floats) -> Examined:
+        """The last point is remembered, since a peak is examined again for its report."""
+        if (found := self._last.get(theta_p.tobytes())) is None:
+            self._last.clear()
+            found = self._last[theta_p.tobytes()] = self._examine_all(theta_p)
+        return found
+
+    def _examine_all(self, theta_p: Floats) -> Examined:
         size = len(theta_p)
         value, gradient_p = 0.0, np.zeros(size)
         information_pp, products_pp = np.zeros((2, size, size))

@@ -6,11 +6,11 @@ from dataclasses import replace
 import numpy as np
 from scipy import special
 
-from preflab.core.record import Floats, Record
+from preflab.core.record import Floats, Ints, Record
 from preflab.numerics.inference import Estimates
 from preflab.numerics.multistart import Search
 from preflab.numerics.optimise import Peak
-from preflab.segments.membership import priors
+from preflab.segments.membership import Membership, priors
 from preflab.segments.mixture import Examined, Mixture
 
 
@@ -23,14 +23,15 @@ class Solution(Record):
     plain_coefficients: Estimates  # the same with the inverse information, to spot weak ones
     membership: Estimates  # (q * c), zero for the first class
     shares: Estimates  # (q), the mean prior probabilities
+    prior_nq: Floats  # a single row where there are no covariates
     posterior_nq: Floats
-    joint: Estimates | None = None  # the coefficients and then the log shares, with covariances
     entropy: float | None
     classification_error: float | None
     search: Search
     at_peak: bool
     runaway: bool  # some estimate has no finite best value
     singular: bool  # the likelihood is flat in some direction, whatever the cause
+    hit_rate: float | None = None  # on tasks that were held out
 
     @property
     def classes(self) -> int:
@@ -61,51 +62,66 @@ def solution_at(
     score_products: Callable[[Floats, Examined], Floats | None],
 ) -> Solution:
     """`score_products` gives the filling of the sandwich at a point, or None for plain errors."""
-    weights_n, z_nc = mixture.weights_n / mixture.weights_n.sum(), mixture.membership.scaled_nc
-    classes, columns = mixture.classes, z_nc.shape[1]
-    beta_kq1, gamma_cq1 = mixture.unpack(peak.theta_p[None])
-    prior_nq = np.broadcast_to(priors(z_nc, gamma_cq1)[0][:, :, 0], (len(z_nc), classes))
-    order_q = np.argsort(-(weights_n @ prior_nq), kind="stable")
-    prior_nq, gamma_cq1 = prior_nq[:, order_q], gamma_cq1[:, order_q]
-    theta_p = mixture.pack(beta_kq1[:, order_q], gamma_cq1 - gamma_cq1[:, :1])[0]
-    found = mixture.examine(theta_p)
-    peak = replace(peak, theta_p=theta_p, information_pp=found.information_pp)
-    scaled = Estimates.at(peak, score_products(theta_p, found))
+    found = mixture.examine(peak.theta_p)
+    peak = replace(peak, information_pp=found.information_pp)
+    scaled = Estimates.at(peak, score_products(peak.theta_p, found))
+    to_natural_qkk = np.tile(to_natural_kk, (mixture.classes, 1, 1))
+    return solution_of(mixture, mixture.evaluate, peak, found, scaled, search, to_natural_qkk)[0]
 
+
+def solution_of(
+    mixture: Mixture,
+    evaluate: Callable[[Floats], tuple[Floats, Floats]],
+    peak: Peak,
+    found: Examined,
+    scaled: Estimates,
+    search: Search,
+    to_natural_qkk: Floats,
+) -> tuple[Solution, Ints]:
+    """The solution and its order of classes, for a model whose parameters begin as `mixture`'s."""
+    classes, membership = mixture.classes, mixture.membership
     split = classes * mixture.coefficients
-    beta, gamma = slice(split), slice(split, None)
-    to_natural_bb = np.kron(np.eye(classes), to_natural_kk)
-    free_qq = np.eye(classes)[:, 1:]
-    # d share_q / d gamma_rc = mean_n pi_nq (1[q = r] - pi_nr) z_nc
-    weighted_nq = weights_n[:, None] * prior_nq
-    slopes_qrc = np.eye(classes)[:, :, None] * (weighted_nq.T @ z_nc)[:, None] - (
-        weighted_nq.T @ (prior_nq[:, :, None] * z_nc[:, None]).reshape(len(z_nc), -1)
-    ).reshape(classes, classes, columns)
-    shares_q = weighted_nq.sum(axis=0)
-    slopes_qg = slopes_qrc[:, 1:].reshape(classes, -1)
-    jacobian = np.zeros((len(to_natural_bb) + classes, len(theta_p)))
-    jacobian[:-classes, beta], jacobian[-classes:, gamma] = (
-        to_natural_bb,
-        slopes_qg / shares_q[:, None],
-    )
-    joint = scaled.derive(np.append(to_natural_bb @ theta_p[beta], np.log(shares_q)), jacobian)
+    beta = slice(split)
+    gamma = scaled.pick(slice(split, split + (classes - 1) * membership.scaled_nc.shape[1]))
+    prior_nq, shares_q, slopes_qg = class_shares(membership, mixture.weights_n, gamma.point_p)
+    order_q = np.argsort(-shares_q, kind="stable")
+    ordered_qq = np.eye(classes)[order_q]
+    to_natural_bb = np.einsum("rq,qfk->rfqk", ordered_qq, to_natural_qkk).reshape(-1, split)
+    against_first_qq = (ordered_qq - ordered_qq[0])[:, 1:]
+    weights_n = mixture.weights_n / mixture.weights_n.sum()
     entropy, error = classification_quality(found.posterior_nq, weights_n)
-    return Solution(
+    solution = Solution(
         log_likelihood=found.log_likelihood,
-        parameters=len(theta_p),
+        parameters=len(peak.theta_p),
         coefficients=scaled.pick(beta).linear(to_natural_bb),
         plain_coefficients=Estimates.at(peak).pick(beta).linear(to_natural_bb),
-        membership=scaled.pick(gamma).linear(np.kron(free_qq, mixture.membership.to_natural_cc)),
-        shares=scaled.pick(gamma).derive(shares_q, slopes_qg),
-        joint=joint,
-        posterior_nq=found.posterior_nq,
+        membership=gamma.linear(np.kron(against_first_qq, membership.to_natural_cc)),
+        shares=gamma.derive(shares_q[order_q], slopes_qg[order_q]),
+        prior_nq=prior_nq[:, order_q],
+        posterior_nq=found.posterior_nq[:, order_q],
         entropy=entropy,
         classification_error=error,
         search=search,
         at_peak=peak.converged,
-        runaway=has_run_away(mixture.evaluate, peak, scaled.flat_pf),
+        runaway=has_run_away(evaluate, peak, scaled.flat_pf),
         singular=bool(scaled.flat_pf.size),
     )
+    return solution, order_q
+
+
+def class_shares(
+    membership: Membership, weights_n: Floats, gamma_g: Floats
+) -> tuple[Floats, Floats, Floats]:
+    """The priors (n or 1, q), their means (q), and the slopes of those in gamma (q, g)."""
+    z_nc, columns = membership.scaled_nc, membership.scaled_nc.shape[1]
+    gamma_qc = np.append(np.zeros(columns), gamma_g).reshape(-1, columns)
+    prior_nq, classes = priors(z_nc, gamma_qc.T[:, :, None])[0][:, :, 0], len(gamma_qc)
+    # d share_q / d gamma_rc = mean_n pi_nq (1[q = r] - pi_nr) z_nc
+    weighted_nq = (weights_n / weights_n.sum())[:, None] * prior_nq
+    slopes_qrc = np.eye(classes)[:, :, None] * (weighted_nq.T @ z_nc)[:, None] - (
+        weighted_nq.T @ (prior_nq[:, :, None] * z_nc[:, None]).reshape(len(z_nc), -1)
+    ).reshape(classes, classes, columns)
+    return prior_nq, weighted_nq.sum(axis=0), slopes_qrc[:, 1:].reshape(classes, -1)
 
 
 def classification_quality(

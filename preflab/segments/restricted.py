@@ -1,0 +1,63 @@
+"""A mixture whose parameters are tied together, as by scale factors.
+
+full = (B theta) exp(E theta), element by element.  Axes: f full parameters, p free ones.
+"""
+
+from dataclasses import dataclass
+from typing import Protocol
+
+import numpy as np
+
+from preflab.core.record import Floats
+from preflab.segments.mixture import Examined
+
+
+class Examinable(Protocol):
+    def evaluate(self, theta_sp: Floats) -> tuple[Floats, Floats]: ...
+
+    def curvature(self, theta_p: Floats) -> tuple[float, Floats, Floats]: ...
+
+    def examine(self, theta_p: Floats) -> Examined: ...
+
+
+@dataclass(frozen=True)
+class Ties:
+    linear_fp: Floats  # B
+    exponent_fp: Floats  # E
+
+    def factors(self, theta_p: Floats) -> Floats:
+        return np.exp(np.minimum(theta_p @ self.exponent_fp.T, 50))
+
+    def full(self, theta_p: Floats) -> Floats:
+        return theta_p @ self.linear_fp.T * self.factors(theta_p)
+
+
+@dataclass(frozen=True)
+class Restricted:
+    inner: Examinable
+    ties: Ties
+
+    def evaluate(self, theta_sp: Floats) -> tuple[Floats, Floats]:
+        ties, full_sf = self.ties, self.ties.full(theta_sp)
+        value_s, gradient_sf = self.inner.evaluate(full_sf)
+        gradient_sp = (gradient_sf * ties.factors(theta_sp)) @ ties.linear_fp
+        return value_s, gradient_sp + (gradient_sf * full_sf) @ ties.exponent_fp
+
+    def curvature(self, theta_p: Floats) -> tuple[float, Floats, Floats]:
+        found = self.examine(theta_p)
+        return found.log_likelihood, found.gradient_p, found.information_pp
+
+    def examine(self, theta_p: Floats) -> Examined:
+        full_f, exponent_fp = self.ties.full(theta_p), self.ties.exponent_fp
+        found = self.inner.examine(full_f)
+        direct_fp = self.ties.factors(theta_p)[:, None] * self.ties.linear_fp
+        jacobian_fp = direct_fp + full_f[:, None] * exponent_fp
+        weighted_pf = exponent_fp.T * found.gradient_p
+        bend_pp = weighted_pf @ jacobian_fp + (weighted_pf @ direct_fp).T
+        return Examined(
+            found.log_likelihood,
+            found.gradient_p @ jacobian_fp,
+            jacobian_fp.T @ found.information_pp @ jacobian_fp - bend_pp,
+            jacobian_fp.T @ found.score_products_pp @ jacobian_fp,
+            found.posterior_nq,
+        )
