@@ -12,7 +12,7 @@ from preflab.core.design import Design
 from preflab.core.problem import quoted, refuse
 from preflab.data.names import find_named, squeezed
 from preflab.surveys.cards import CODE_FIELD, blocks, cards, design_code, is_best_worst
-from preflab.surveys.names import BLOCK
+from preflab.surveys.names import ANSWER, BLOCK, TASK_COLUMN, WORST
 
 # What a number in a cell stands for: the alternative, item or attribute with that number, a place
 # in the set, or (case 2) a level counted over all attributes. "label": cells are never numbers.
@@ -165,6 +165,10 @@ def longest_block(design: Design) -> int:
 def propose(data: Dataset, design: Design, respondent: str) -> Layout:
     """A guess for the user to confirm: the run of like-named columns that has the right length."""
     block = find_named(data.names, BLOCK) or next(filter(_VERSION.fullmatch, data.names), "")
+    task, answer = (find_named(data.names, usual) for usual in (TASK_COLUMN, ANSWER))
+    if task and answer:
+        worst = (find_named(data.names, WORST),) if is_best_worst(design) else ()
+        return Layout((answer,), worst, block=block, task=task)
     names = [name for name in data.names if name not in (respondent, block)]
     stems = {name: re.sub(r"\d+", "#", name.casefold()) for name in names}
     groups = [tuple(n for n in names if stems[n] == stem) for stem in Counter(stems.values())]

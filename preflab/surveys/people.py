@@ -22,7 +22,7 @@ def respondents(data: Dataset, answered_n: Bools, keep_previews: bool) -> Datase
             "The columns of answers",
             "Check that these are the right columns, and the right export.",
         )
-    trial_n = _trials(data)
+    trial_n = trial_rows(data)
     notes = []
     if keep_previews or not (answered_n & ~trial_n).any():
         if count := int((trial_n & answered_n).sum()):
@@ -40,7 +40,7 @@ def respondents(data: Dataset, answered_n: Bools, keep_previews: bool) -> Datase
     return kept.without(~answered_n[~trial_n], "Answered no task").replace(notes=tuple(notes))
 
 
-def _trials(data: Dataset) -> Bools:
+def trial_rows(data: Dataset) -> Bools:
     trial_n = np.zeros(data.size, dtype=bool)
     if find_named(data.names, ("responseid",)) and find_named(data.names, ("finished",)):
         for role, marks in (("distributionchannel", _TRIAL_CHANNELS), ("status", _TRIAL_STATUSES)):

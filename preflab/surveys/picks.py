@@ -8,7 +8,7 @@ from functools import cache
 
 import numpy as np
 
-from preflab.core.dataset import Dataset, fold, number_text, plain_number
+from preflab.core.dataset import Dataset, fold, natural_key, number_text, plain_number
 from preflab.core.design import Design
 from preflab.core.problem import InputError, listing, quoted, refuse
 from preflab.core.record import Bools, Floats, Ints
@@ -50,6 +50,11 @@ class Cells:
                 text_nc[:, index] = np.array([*places, -1])[codes_n]
         return Cells(names, text_nc, tuple(position))
 
+    def counts(self) -> dict[str, int]:
+        """How often each text occurs, in their natural order."""
+        found = np.bincount(self.text_nc.ravel() + 1, minlength=len(self.texts) + 1)[1:].tolist()
+        return dict(sorted(zip(self.texts, found, strict=True), key=lambda p: natural_key(p[0])))
+
     def refusal(
         self, data: Dataset, person_a: Ints, column_a: Ints, bad_a: Bools, cause: str, remedy: str
     ) -> InputError:
@@ -84,6 +89,22 @@ def names_of_codes(names: Sequence[str]) -> dict[str, int]:
         if len(letter) == 1 and letter.isalpha() and letters.count(letter) == 1
     }
     return short | {wording_key(name): code for code, name in enumerate(names, start=1)}
+
+
+def likely_codes(design: Design, texts: Sequence[str]) -> list[int | None]:
+    """Each text's code, for the user to confirm; None where there is doubt."""
+    names = meanings(design)
+    named = names_of_codes(names)
+    if design.kind == "best-worst-2":
+        shown = (option for task in range(len(design.tasks)) for option in options(design, task))
+        named |= {wording_key(option.label): option.code for option in shown}
+    worded = [named.get(wording_key(text)) for text in texts]
+    numbers = {str(code): code for code in range(1, len(names) + 1)}
+    # If answers count from 0, then 1 is not the first option.
+    numbered = [None if "0" in texts else numbers.get(text) for text in texts]
+    if (None in worded) != (None in numbered):
+        return numbered if None in worded else worded
+    return [None if a and b and a != b else a or b for a, b in zip(worded, numbered, strict=True)]
 
 
 def read_picks(

@@ -189,6 +189,14 @@ def propose_reshape(data: Dataset) -> ReshapeTasks | None:
     )
 
 
+def looks_like_a_row_per_task(data: Dataset) -> bool:
+    if not find_named(data.names, ANSWER) or not (guess := propose_reshape(data)):
+        return False
+    keys = [data.column(name).coded()[0] for name in (guess.respondent, guess.task) if name]
+    repeated = len(keys) == 2 and len(distinct_rows(keys)[1]) < data.size
+    return len(guess.attributes) > 1 and not repeated and not find_named(data.names, ALTERNATIVE)
+
+
 class MarkChosen(BaseStep):
     """For a table that already has a row per option, but gives the chosen option's number or name
     on a task's first row or on all of them."""

@@ -1,14 +1,18 @@
 """A respondent's tasks as they saw them, with their answers, from a table of a row per option."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from preflab.core.dataset import Column, Dataset
 from preflab.core.design import Attribute, Design
-from preflab.core.record import Ints
-from preflab.surveys.cards import Card, Option, card, ends
+from preflab.core.record import Floats, Ints
+from preflab.data.names import ALTERNATIVE, find_named, squeezed
+from preflab.numerics.grouping import distinct_rows
+from preflab.surveys.answers import STRUCTURE
+from preflab.surveys.cards import Card, Option, blocks, card, ends
+from preflab.surveys.names import ANSWER, TASK_COLUMN, find_respondent
 from preflab.surveys.wording import level_text
 
 _ROLES = {"repeat": "a repeat", "dominance": "a dominance test", "hold-out": "a hold-out task"}
@@ -31,6 +35,34 @@ class Roles:
     attributes: Sequence[str] = ()  # shown where there is no design
 
 
+def find_roles(data: Dataset) -> Roles | None:
+    """None unless the table has respondents, tasks and answers that are marked or rated."""
+    marks = [
+        name for name in data.names if squeezed(name) in ANSWER and data.column(name).is_binary
+    ]
+    roles = Roles(
+        find_respondent(data),
+        find_named(data.names, TASK_COLUMN),
+        find_named((name for name in marks if name != "best"), ANSWER),
+        find_named(data.names, ALTERNATIVE),
+    )
+    if not (roles.respondent and roles.task and (marks or "rating" in data.names)):
+        return None
+    return described_by(data, roles)
+
+
+def described_by(data: Dataset, roles: Roles) -> Roles:
+    """With the attributes: the other columns that change within a person."""
+    sample = data.take(np.arange(min(data.size, 5000)))
+    person_r, first_n = distinct_rows([sample.column(roles.respondent).coded()[0]])
+    taken = {*STRUCTURE, roles.respondent, roles.task, roles.chosen, roles.alternative}
+    coded = {c.name: c.coded()[0] for c in sample.columns[:200] if c.name not in taken}
+    varying = [
+        name for name, code_r in coded.items() if (code_r != code_r[first_n][person_r]).any()
+    ]
+    return replace(roles, attributes=varying)
+
+
 def seen_tasks(data: Dataset, rows: Ints, roles: Roles, design: Design | None) -> list[Seen]:
     """`rows` are one respondent's. The design must be the one that they were joined to."""
     own = data.take(rows)
@@ -42,7 +74,12 @@ def seen_tasks(data: Dataset, rows: Ints, roles: Roles, design: Design | None) -
         if design and positions is not None:
             shown = card(design, int(number) - 1)
             block, role = design.tasks[shown.task].block, design.tasks[shown.task].role
-            parts = (shown.title, f"block {block}, task {number} of the design", _ROLES.get(role))
+            parts = (
+                shown.title,
+                f"block {block}" * (len(blocks(design)) > 1),
+                f"number {number} in the design",
+                _ROLES.get(role),
+            )
             caption, words = " · ".join(filter(None, parts)), ends(design)
         else:
             shown, positions = _card_of_rows(task, roles), list(range(task.size))
@@ -60,7 +97,7 @@ def seen_tasks(data: Dataset, rows: Ints, roles: Roles, design: Design | None) -
     return found
 
 
-def _numbers(task: Dataset, name: str) -> np.ndarray:
+def _numbers(task: Dataset, name: str) -> Floats:
     return task.column(name).as_floats()[0]
 
 

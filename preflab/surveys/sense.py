@@ -21,8 +21,6 @@ _ADVICE = "Check the design, the blocks and the answer codes, and look at a resp
 
 
 def doubts(design: Design, answers: Answers) -> Iterator[Note]:
-    from scipy.special import fdtrc
-
     offered_tj = offered(design)
     score_tj, count_t = _scores(design, answers, offered_tj.shape)
     used_t = (count_t > 0) & np.array([task.role == "main" for task in design.tasks])
@@ -47,6 +45,8 @@ def doubts(design: Design, answers: Answers) -> Iterator[Note]:
     added, spare = int(fits[1][2] - fits[0][2]), len(y_r) - len(count_t) - int(fits[1][2])
     if added < 1 or spare < 1:
         return
+    from scipy.special import fdtrc
+
     chance = fdtrc(added, spare, max(before - after, 0) / added / max(after / spare, 1e-12))
     towards_k = better_kf @ fits[1][0][: better_kf.shape[1]]
     if chance > _DOUBT and spare >= _LEAST_SPARE:

@@ -15,7 +15,10 @@ import numpy as np
 import openpyxl
 
 from preflab.core.design import Attribute, Design, Task
+from preflab.data.reading import read_table
+from preflab.surveys.formats import FORMATS, export_design
 
+SUFFIX = {found.key: found.suffix for found in FORMATS}
 KINDS = ("choice", "best-worst-1", "best-worst-2", "best-worst-3", "rating")
 ATTRIBUTES = (
     Attribute(
@@ -296,3 +299,14 @@ def type_in(workbook, given):
         sheet.append([str(number), block, *typed, number - 70])
     book.save(workbook)
     return workbook
+
+
+def fielded(design, key, folder, labels=False):
+    path = folder / f"survey{SUFFIX[key]}"
+    export_design(design, key, path)
+    survey = OPENERS[key](path)
+    given = answer(survey, design.kind)
+    if key != "word":
+        return given, read_table(download(key, survey, given, folder / "answers.csv", labels))
+    export_design(design, "excel", folder / "entry.xlsx")
+    return given, read_table(type_in(folder / "entry.xlsx", given))
