@@ -3,6 +3,7 @@
 from preflab.core.analysis import Entry
 
 _TOPIC = "Benefit-risk"
+_FITTED = "A result of 'Dirichlet population weights', and optionally a design."
 
 ENTRIES = (
     Entry(
@@ -13,6 +14,30 @@ ENTRIES = (
         "How do people weigh benefits against risks, and who prefers which treatment?",
         "A row for each person, with their weight for each attribute: fractions, percentages or "
         "swing points.",
+    ),
+    Entry(
+        "weights-comparison",
+        "preflab.weights.comparison_report",
+        "Weights against choice models",
+        _TOPIC,
+        "Would a choice experiment tell the same story as the weights?",
+        _FITTED,
+    ),
+    Entry(
+        "simulated-choices",
+        "preflab.weights.simulated_choices",
+        "Choices simulated from weights",
+        _TOPIC,
+        "How would these people answer a choice experiment?",
+        _FITTED,
+    ),
+    Entry(
+        "weights-sample-size",
+        "preflab.weights.sample_size",
+        "Sample size for weights or choices",
+        _TOPIC,
+        "How many people does a benefit-risk study need?",
+        "No data: an assumed population, or a fitted one.",
     ),
 )
 

@@ -26,6 +26,7 @@ SECTION = "Treatments"
 KEY = "treatments"
 MOST_TREATMENTS = 10
 _DRAWN_WEIGHTS = 150_000  # draws × attributes
+_MADE_UP = info("These results are for two made-up treatments, until you enter two of your own.")
 
 
 class Treatment(Record):
@@ -42,7 +43,7 @@ def view_changes(treatments: Sequence[Treatment]) -> dict[str, str]:
 
 def entered(view: View) -> list[Treatment]:
     """Raises ValidationError for text that is not a list of treatments."""
-    return _LIST.validate_json(view.choices.get(KEY, "[]"))[:MOST_TREATMENTS]
+    return _LIST.validate_json(view.choices.get(KEY, "[]"))
 
 
 def illustrations(swings: Sequence[Swing]) -> list[Treatment]:
@@ -110,9 +111,12 @@ def _usable(fit: DirichletFit, view: View) -> tuple[list[str], Floats, list[Note
             notes.append(warning(f"{name} is left out: it has no value for {listing(lacking)}."))
         else:
             rows.append(treatment.replace(name=name))
+    if len(rows) > MOST_TREATMENTS:
+        notes.append(warning(f"Only the first {MOST_TREATMENTS} treatments are compared."))
+        rows = rows[:MOST_TREATMENTS]
     if len(rows) < 2:
         rows = illustrations(fit.swings)
-        notes.append(info("These two treatments are made up. Enter two or more of your own."))
+        notes.append(_MADE_UP)
     names = [row.name for row in rows]
     names = [f"{n} ({t})" if names.count(n) > 1 else n for t, n in enumerate(names, start=1)]
     return names, np.array([[row.values[s.column] for s in fit.swings] for row in rows]), notes
@@ -206,7 +210,7 @@ def treatment_items(fit: DirichletFit, view: View, seed: int) -> Addition:
             section=SECTION,
         ),
     ]
-    if names == [made_up.name for made_up in illustrations(fit.swings)]:
+    if _MADE_UP in notes:
         return Addition(items, notes=notes)
     return Addition(
         items,

@@ -1,0 +1,99 @@
+"""The grid in which treatments are entered, to be compared under a Dirichlet model."""
+
+from typing import TYPE_CHECKING, Annotated, Any
+
+from pydantic import BeforeValidator, Field, ValidationError, create_model
+from PySide6.QtWidgets import QWidget
+
+from preflab.core.record import Record
+from preflab.study.run import Run
+from preflab_ui.models.grid_editor import RecordGrid
+from preflab_ui.panels import Panel
+from preflab_ui.session import Session
+from preflab_ui.widgets.basics import label, row, stack
+from preflab_ui.widgets.numbers import typed_number
+
+if TYPE_CHECKING:
+    from preflab.weights.swings import Swing
+
+_NARROWEST, _USUAL_WIDTH = 130, 190
+
+
+def _number(cell: object) -> object:
+    try:
+        return typed_number(cell.removesuffix("%")) if isinstance(cell, str) else cell
+    except ValueError:
+        raise ValueError("enter a number, such as 12.5") from None
+
+
+def _row_type(swings: "tuple[Swing, ...]") -> type[Record]:
+    fields: dict[str, Any] = {"name": (str, Field("", title="Treatment"))}
+    for k, swing in enumerate(swings):
+        title = f"{swing.title}\n{swing.text if swing.stated else '0 (worst) to 100 (best)'}"
+        level = Annotated[float | None, BeforeValidator(_number)]
+        fields[f"level_{k}"] = (level, Field(None, title=title))
+    return create_model("TreatmentRow", __base__=Record, **fields)
+
+
+class TreatmentGrid(QWidget):
+    def __init__(self, session: Session, run_id: str) -> None:
+        # Panels load with the first result of any kind, so this one's model waits until now.
+        from preflab.weights import treatments
+        from preflab.weights.estimate import DirichletFit
+
+        super().__init__()
+        self._session, self._run_id, self._treatments = session, run_id, treatments
+        run = session.study.get(run_id, Run)
+        assert run is not None and isinstance(run.fit, DirichletFit)
+        self._swings = run.fit.swings
+        self._row = _row_type(self._swings)
+        self.grid = RecordGrid(self._row, "Treatments to compare")
+        self.grid.horizontalHeader().setMinimumSectionSize(_NARROWEST)
+        self.grid.setMaximumWidth(_USUAL_WIDTH * (len(self._swings) + 1))
+        self.grid.edited.connect(self._store)
+        self.error = label("", "fault", wrap=True)
+        hint = "Type or paste each treatment's levels. Empty a row to remove it."
+        heading = row(label("Treatments to compare", "heading"), label(hint, "small"), None, gap=12)
+        place = row(self.grid, grow=self.grid, gap=0)
+        place.addStretch(0)
+        self.setLayout(stack(heading, place, self.error, gap=6))
+        self.error.hide()
+        session.changed.connect(self._follow_study)
+        self._follow_study()
+
+    def _follow_study(self) -> None:
+        if (run := self._session.study.get(self._run_id, Run)) is None:
+            return
+        try:
+            given = self._treatments.entered(run.view)
+        except ValidationError:
+            given = []
+        if self._treatments.KEY not in run.view.choices:
+            given = self._treatments.illustrations(self._swings)
+        rows = [
+            {"name": t.name}
+            | {f"level_{k}": t.values.get(s.column) for k, s in enumerate(self._swings)}
+            for t in given
+        ]
+        self.grid.show_records([self._row.model_validate(cells) for cells in rows])
+
+    def _store(self, records: tuple[Record, ...], objection: str) -> None:
+        self.error.setText(objection.replace("\n", ", ").replace("value error, ", ""))
+        self.error.setVisible(bool(objection))
+        if objection:
+            return
+        columns = [swing.column for swing in self._swings]
+        given = [
+            self._treatments.Treatment(name=name, values=dict(zip(columns, levels, strict=True)))
+            for name, *levels in (record.model_dump().values() for record in records)
+        ]
+        self._session.change_view(self._run_id, self._treatments.view_changes(given))
+
+
+PANELS = (
+    Panel(
+        "Treatments",
+        lambda run: run.analysis == "dirichlet" and getattr(run.fit, "converged", False),
+        TreatmentGrid,
+    ),
+)
