@@ -39,9 +39,11 @@ class Respondents:
         person_r, ids = data.identifiers(column)
         return Respondents(data, ids, person_r)
 
-    def variable(self, name: str, *, numeric: bool = False) -> tuple[Floats, tuple[str, ...]]:
+    def variable(
+        self, name: str, *, numeric: bool = False, categorical: bool = False
+    ) -> tuple[Floats, tuple[str, ...]]:
         """One value per person, as `read_variable` gives them. One filled row is enough."""
-        categorical = not numeric and self.data.column(name).kind != "numeric"
+        categorical |= not numeric and self.data.column(name).kind != "numeric"
         values_r, levels = read_variable(self.data, name, categorical)
         filled_r = ~np.isnan(values_r)
         values_n = np.full(len(self.ids), np.nan)
