@@ -21,6 +21,9 @@ MOST_CELLS = 50_000_000
 _YES_NO = {
     **dict.fromkeys(("1", "yes", "y", "true", "t", "chosen", "selected", "checked"), 1.0),
     **dict.fromkeys(("0", "no", "n", "false", "f", "not chosen", "not selected", "unchecked"), 0.0),
+    # As Excel and survey tools write them in other languages.
+    **dict.fromkeys(("wahr", "vrai", "waar", "verdadero", "vero", "ja", "oui", "sí", "sì"), 1.0),
+    **dict.fromkeys(("falsch", "faux", "onwaar", "falso", "nein", "nee", "nej", "non"), 0.0),
 }
 _PLAIN_NUMBER = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)([eE]([-+]?\d{1,2}|-\d{3}))?", re.ASCII)
 _MISSING_REMEDY = (
@@ -65,7 +68,8 @@ class Column(Record):
     label: str = ""
     unit: str = ""
     values: tuple[float, ...] | None = None  # the number behind each text, as in SPSS's labels
-    missing_codes: tuple[str, ...] | None = None  # those already made empty; None if undecided
+    missing_codes: tuple[str, ...] = ()  # those that have been made empty
+    real_codes: tuple[str, ...] = ()  # values that look like missing codes, but are confirmed real
 
     @property
     def title(self) -> str:

@@ -1,12 +1,13 @@
 """Codes that stand for no answer: proposing them, and emptying those that the user confirms."""
 
 import re
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from typing import Literal
 
 import numpy as np
 
 from preflab.core.dataset import Column, Dataset, fold, number_text, plain_number
-from preflab.core.problem import counted, quoted
+from preflab.core.problem import Problem, counted, quoted, refuse
 from preflab.core.record import Floats
 from preflab.data.step import BaseStep, Lookup
 from preflab.data.variables import cell_text, with_texts
@@ -18,7 +19,7 @@ _DECLINED = re.compile(
     r"x|dk|n[./]?[kdr]\.?|unknown|refused|skipped|declined|blank|no (answer|data|response)"
     r"|(don['’]?t|do not) know|not (applicable|answered|known|stated|sure)|prefer not to \w+"
 )
-_HIGH_CODES = (9, 77, 88, 97, 98, 99, 777, 888, 997, 998, 999, 9998, 9999, 99999)
+_HIGH_CODES = (8, 9, 77, 88, 97, 98, 99, 777, 888, 997, 998, 999, 9998, 9999, 99999)
 _LOW_CODES = (-1, -7, -8, -9, -77, -88, -98, -99, -999, -9999)
 
 
@@ -28,19 +29,31 @@ def means_no_answer(text: str) -> bool:
 
 def likely_codes(column: Column) -> dict[str, int]:
     """Values that look like missing codes, each with its count. They are only ever proposed."""
-    if column.kind == "identifier" or column.missing_codes is not None:
+    if column.kind == "identifier":
         return {}
-    found: dict[str, int] = {}
+    numeric = column.kind == "numeric" or column.values is not None
+    found = _outlying_codes(column.as_floats()[0]) if numeric else {}
+    if column.values is not None:  # name them by their labels
+        labels = dict(zip(map(number_text, column.values), column.texts or (), strict=True))
+        found = {labels[code]: count for code, count in found.items()}
     if column.texts is not None:
         counts = np.bincount(column.cells.astype(np.intp) + 1, minlength=len(column.texts) + 1)[1:]
         for text, count in zip(column.texts, counts.tolist(), strict=True):
-            if count and len(text) < 24 and not text[-1].isdigit():
-                numeric = column.kind == "numeric"
-                if means_no_answer(text) if numeric else _BLANK.fullmatch(fold(text)):
-                    found[text] = count
-    if column.kind == "numeric" and column.values is None:
-        found |= _outlying_codes(column.as_floats()[0])
-    return found
+            short = count and len(text) < 24 and not text[-1].isdigit()
+            if short and (means_no_answer(text) if numeric else _BLANK.fullmatch(fold(text))):
+                found[text] = count
+    return {code: count for code, count in found.items() if code not in column.real_codes}
+
+
+def stray_words(data: Dataset, codes: Mapping[str, Collection[str]]) -> Iterator[Problem]:
+    """Words in columns of numbers, other than `codes`."""
+    for column in data.columns:
+        if column.kind == "numeric" and column.texts is not None:
+            known = [i for i, text in enumerate(column.texts) if text in codes.get(column.name, ())]
+            if (stray_r := column.as_floats()[1] & ~np.isin(column.cells, known)).any():
+                remedy = "Correct these cells, make them missing codes, or change the type."
+                cause = "A column of numbers holds"
+                yield from data.bad_cells(column.name, stray_r, cause, remedy).problems
 
 
 def _outlying_codes(values_r: Floats) -> dict[str, int]:
@@ -52,6 +65,8 @@ def _outlying_codes(values_r: Floats) -> dict[str, int]:
     first, last = 0, len(distinct)
     while last - first > 2 and distinct[last - 1] in _HIGH_CODES:
         last -= 1
+    while last < len(distinct) and distinct[last] - distinct[last - 1] <= 1:
+        last += 1  # it only continues the scale
     while last - first > 2 and distinct[first] in _LOW_CODES:
         first += 1
     others = distinct[first:last]
@@ -61,8 +76,8 @@ def _outlying_codes(values_r: Floats) -> dict[str, int]:
     found = {}
     for index in (*range(first), *range(last, len(distinct))):
         code, count = float(distinct[index]), int(counts[index])
-        if code == 9:
-            apart = stepwise and others[-1] <= (7 if count > 2 else 5)
+        if code in (8, 9):
+            apart = stepwise and others[-1] <= code - (2 if count > 2 else 4)
         elif code == -1:
             apart = stepwise and others[0] >= 0 and len(others) > 2 and count < 0.1 * len(present)
         else:
@@ -75,27 +90,50 @@ def _outlying_codes(values_r: Floats) -> dict[str, int]:
 
 class MissingCodes(BaseStep):
     step: Literal["missing"] = "missing"
-    codes: dict[str, tuple[str, ...]]  # by column; none says that every value is a real one
+    codes: dict[str, tuple[str, ...]] = {}  # noqa: RUF012 (by column)
+    real: dict[str, tuple[str, ...]] = {}  # noqa: RUF012 (proposed, but confirmed as values)
 
     @property
     def description(self) -> str:
         named = [name for name, codes in self.codes.items() if codes]
         distinct = dict.fromkeys(code for codes in self.codes.values() for code in codes)
         if not named:
-            return f"No missing codes in {quoted(self.codes, 2)}"
+            return f"No missing codes in {quoted(self.real or self.codes, 2)}"
         where = f"'{named[0]}'" if len(named) == 1 else counted(len(named), "column")
         return f"Treat {quoted(distinct, 3)} as missing in {where}"
 
     def apply(self, data: Dataset, _lookup: Lookup) -> Dataset:
-        changed = [_emptied(data.column(name), codes) for name, codes in self.codes.items()]
-        by_name = {column.name: column for column in changed}
-        return data.replace(columns=tuple(by_name.get(c.name, c) for c in data.columns))
+        for name, codes in self.codes.items():
+            data = data.with_column(_emptied(data.column(name), codes))
+        for name, codes in self.real.items():
+            column = data.column(name)
+            data = data.with_column(column.replace(real_codes=(*column.real_codes, *codes)))
+        return data
+
+    @staticmethod
+    def anywhere(data: Dataset, codes: Sequence[str], used: Sequence[str]) -> "MissingCodes":
+        """For codes given without their columns. A number may be a code in one column and an
+        age in the next, so it must stand apart in each `used` column that holds it."""
+        found, used_names = {}, set(map(fold, used))
+        for column in data.columns:
+            likely, filled = likely_codes(column), ~column.missing
+            held = [code for code in codes if (_emptied(column, (code,)).missing & filled).any()]
+            unclear = [
+                code for code in held if plain_number(code) is not None and code not in likely
+            ]
+            if unclear and column.kind != "identifier" and fold(column.name) in used_names:
+                raise refuse(
+                    f"{quoted(unclear)} could be a real value in this column.",
+                    f"Column '{column.name}'",
+                    "Name the columns in which it is a code, as in missing = {pain = [9]}.",
+                )
+            if column.kind != "identifier" and (certain := set(held) - set(unclear)):
+                found[column.name] = tuple(sorted(certain))
+        return MissingCodes(codes=found)
 
 
 def _emptied(column: Column, codes: tuple[str, ...]) -> Column:
-    column = column.replace(
-        missing_codes=tuple(dict.fromkeys((*(column.missing_codes or ()), *codes)))
-    )
+    column = column.replace(missing_codes=tuple(dict.fromkeys((*column.missing_codes, *codes))))
     numbers = [number for code in codes if (number := plain_number(code.strip())) is not None]
     if column.texts is None:
         return column.replace(cells=np.where(np.isin(column.cells, numbers), np.nan, column.cells))

@@ -1,153 +1,172 @@
-"""Reading a table from a CSV or Excel file, as people really save them."""
+"""Reading a table from a file or the clipboard, as people really save it."""
 
-import csv
-import io
-import zipfile
 from collections import Counter
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 import numpy as np
-import pandas as pd
-from charset_normalizer import from_bytes
-from python_calamine import CalamineError, CalamineWorkbook
 
-from preflab.core.dataset import MOST_CELLS, MOST_COLUMNS, MOST_ROWS, Dataset, number_text
+from preflab.core.dataset import Column, Dataset, fold
 from preflab.core.files import cannot_read
-from preflab.core.problem import refuse
-from preflab.core.record import Ints
-from preflab.data.cells import Decimal, find_decimal_mark, parse_number, tidy, typed_column
-from preflab.data.options import WORKBOOK_SUFFIXES, ReadOptions
+from preflab.core.problem import InputError, Note, counted, info, quoted, refuse, warning
+from preflab.data.amounts import decimal_marks
+from preflab.data.cells import tidy, typed_column
+from preflab.data.layout import Layout, find_layout, rows_of_data
+from preflab.data.missing import likely_codes, stray_words
+from preflab.data.names import RESPONDENT, squeezed
+from preflab.data.options import LABELLED_SUFFIXES, WORKBOOK_SUFFIXES, Decimal, ReadOptions
+from preflab.data.personal import identifying
+from preflab.data.preview import Preview
+from preflab.data.raw import MOST_BYTES, Grid, no_table
+from preflab.data.text_files import decode, text_grid
+from preflab.data.workbooks import workbook_grid
 from preflab.data.writing import read_copy
 
-_MOST_BYTES = 2_000_000_000
-_TOP_ROWS = 30
-_ENCODINGS = ["utf_8", "utf_16", "cp1252"]
+Source = Path | str  # a file, or pasted text
 
-RawColumn = tuple[Ints, list[str]]  # each row's position among the distinct texts, and those
+_WORKBOOK_STARTS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 
 
-def read_table(path: Path, options: ReadOptions = ReadOptions()) -> Dataset:  # noqa: B008 (frozen)
+def read_table(source: Source, options: ReadOptions = ReadOptions()) -> Dataset:  # noqa: B008 (frozen)
+    return _read(source, options, Preview())
+
+
+def preview_table(source: Source, options: ReadOptions) -> Preview:
+    preview = Preview()
     try:
-        if options.exact:
-            return read_copy(path, options.text_columns)
-        if path.stat().st_size > _MOST_BYTES:
-            raise refuse("The file is larger than 2 GB.", path.name, "Split it, or drop columns.")
-        if path.suffix.lower() in WORKBOOK_SUFFIXES:
-            raw, usual = _read_workbook(path, options.sheet), "."
-        else:
-            raw, usual = _read_text(path)
-    except OSError as error:
-        raise cannot_read(path, error) from None
-    return _dataset(raw, options.decimal, "," if usual == "," else ".", path.name)
+        preview.data = data = _read(source, options, preview)
+    except InputError as error:
+        preview.problems = error.problems
+    else:
+        preview.codes = {c.name: codes for c in data.columns if (codes := likely_codes(c))}
+        preview.strays = tuple(stray_words(data, preview.codes))
+    return preview
 
 
-def _check_size(rows: int, columns: int, place: str) -> None:
-    if rows > MOST_ROWS + _TOP_ROWS or columns > MOST_COLUMNS or rows * columns > MOST_CELLS * 1.01:
-        raise refuse(
-            f"The table has {rows:,} rows and {columns:,} columns. The limits are {MOST_ROWS:,} "
-            f"rows, {MOST_COLUMNS:,} columns and {MOST_CELLS:,} cells.",
-            place,
-            "Keep only the rows and columns that you need.",
-        )
+def _read(source: Source, options: ReadOptions, preview: Preview) -> Dataset:
+    if isinstance(source, str):
+        place = "The pasted text"
+        data = _table(text_grid(source, options, place), options, preview, place)
+    else:
+        try:
+            if options.exact:
+                return read_copy(source, options.text_columns)
+            data = _read_file(source, options, preview)
+        except OSError as error:
+            raise cannot_read(source, error) from None
+    data = data.replace(notes=(*data.notes, *_odd_identifiers(data)))
+    preview.personal = identifying(data)
+    dropped = [name for name in preview.personal if fold(name) not in map(fold, options.keep)]
+    if not dropped or len(dropped) == len(data.columns):
+        return data
+    kept = tuple(column for column in data.columns if column.name not in dropped)
+    note = info(f"Not imported, since they can identify people: {quoted(dropped, 12)}.")
+    return data.replace(columns=kept, notes=(*data.notes, note))
 
 
-def _read_text(path: Path) -> tuple[list[RawColumn], str]:
-    decoded = from_bytes(path.read_bytes(), cp_isolation=_ENCODINGS, threshold=1.0).best()
-    if decoded is None or "\0" in (text := str(decoded)):
-        raise refuse(
-            "This is not a text table that PrefLab can read.",
-            path.name,
-            "Save it as 'CSV UTF-8' or as an Excel workbook.",
-        )
-    top = text[:200_000].splitlines()[:200]
-    tables = {mark: list(csv.reader(top, delimiter=mark)) for mark in ",;\t|"}
-    separator = max(tables, key=lambda mark: _regularity(tables[mark]))
-    width = max(map(len, tables[separator]), default=1)
-    _check_size(text.count("\n"), width, path.name)
-    try:
-        frame = pd.read_csv(
-            io.StringIO(text),
-            sep=separator,
-            header=None,
-            names=range(max(width, 1)),
-            dtype="category",
-            na_filter=False,
-            skip_blank_lines=False,
-        )
-    except (pd.errors.ParserError, pd.errors.EmptyDataError) as error:
-        raise refuse(
-            "A row has more cells than the header, or a quotation mark is not closed.",
-            f"{path.name} ({str(error).split('error: ')[-1].strip()})",
-            "Correct that row, or save the table again from Excel.",
-        ) from None
-    columns = [
-        (frame[c].cat.codes.to_numpy(), list(map(str, frame[c].cat.categories))) for c in frame
-    ]
-    return columns, "," if separator == ";" else "."
+def _odd_identifiers(data: Dataset) -> Iterator[Note]:
+    """A slip in a column of respondent numbers would otherwise make a new person."""
+    for column in data.columns:
+        if column.kind == "identifier" and column.texts and squeezed(column.name) in RESPONDENT:
+            words = np.array([*(not text[-1].isdigit() for text in column.texts), False])
+            words[:-1] |= [not text[0].isdigit() for text in column.texts]
+            odd_r = words[column.cells.astype(np.intp)]
+            if 0 < words.sum() <= 3 and odd_r.sum() <= max(1, 0.02 * data.size) < data.size / 2:
+                cause = "Among numbers that identify people stands"
+                (problem,) = data.bad_cells(column.name, odd_r, cause, "").problems
+                yield warning(f"{problem.cause} ({problem.where}.) It counts as another person.")
 
 
-def _regularity(rows: list[list[str]]) -> tuple[int, int]:
-    """How many rows share the commonest width above one, and that width."""
-    widths = Counter(len(row) for row in rows if len(row) > 1)
-    return max(((count, width) for width, count in widths.items()), default=(0, 0))
+def _read_file(path: Path, options: ReadOptions, preview: Preview) -> Dataset:
+    if path.stat().st_size > MOST_BYTES:
+        raise refuse("The file is larger than 2 GB.", path.name, "Split it, or drop columns.")
+    with path.open("rb") as stream:
+        start = stream.read(512)
+    if not start:
+        raise refuse("The file is empty.", path.name, "Export or download it again.")
+    if path.suffix.lower() in LABELLED_SUFFIXES:
+        from preflab.data.labelled_files import read_labelled  # slow to import, and seldom needed
+
+        return read_labelled(path, options)
+    if start.startswith(_WORKBOOK_STARTS) or (
+        path.suffix.lower() in WORKBOOK_SUFFIXES and path.suffix.lower() != ".xls"
+    ):
+        return _table(workbook_grid(path, options.sheet), options, preview, path.name)
+    if (
+        start.lstrip(b"\xef\xbb\xbf \r\n")
+        .lower()
+        .startswith((b"<html", b"<!doc", b"<?xml", b"%pdf"))
+    ):
+        remedy = "If it shows a table, open it in Excel and save it as a workbook."
+        raise refuse("This is a web page or a document, not a table.", path.name, remedy)
+    text = decode(path.read_bytes(), options.encoding, path.name)
+    return _table(text_grid(text, options, path.name), options, preview, path.name)
 
 
-def _read_workbook(path: Path, sheet: str) -> list[RawColumn]:
-    try:
-        if zipfile.is_zipfile(path):
-            with zipfile.ZipFile(path) as archive:
-                if sum(part.file_size for part in archive.infolist()) > _MOST_BYTES:
-                    raise refuse("The workbook unpacks to over 2 GB.", path.name, "Split it.")
-        with CalamineWorkbook.from_path(path) as workbook:
-            names = [sheet] if sheet else workbook.sheet_names
-            sheets = [workbook.get_sheet_by_name(name) for name in names]
-            largest = max(sheets, key=lambda found: found.height * found.width)
-            _check_size(largest.total_height, largest.total_width, path.name)
-            rows = largest.to_python(skip_empty_area=False)
-    except (CalamineError, zipfile.BadZipFile) as error:
-        raise refuse(
-            f"The workbook cannot be read ({error}).",
-            path.name,
-            "If it has a password, remove it. Otherwise open it in Excel and save it again.",
-        ) from None
-    columns: list[RawColumn] = []
-    for cells in zip(*rows, strict=True):
-        codes, values = pd.factorize(np.array(cells, dtype=object))
-        columns.append((codes, [number_text(v) if type(v) is float else str(v) for v in values]))
-    return columns
+def _table(grid: Grid, options: ReadOptions, preview: Preview, place: str) -> Dataset:
+    preview.top, preview.separator = grid.top, grid.separator
+    preview.sheets, preview.sheet = grid.sheets, grid.sheet
+    preview.layout = layout = find_layout(grid.top, options, place)
+    headings = [] if layout.header is None else list(map(tidy, grid.top[layout.header]))
+    body = grid.body(layout.first, len(headings) or max(map(len, grid.top)))
+    if not body:
+        raise no_table(place)
+    kept_r, skipped = rows_of_data(body, headings, layout.first, options.last_row)
+    if not kept_r.any():
+        raise no_table(place)
+    if not kept_r.all():
+        body = [raw.take(kept_r) for raw in body]
+    headings += [""] * (len(body) - len(headings))
+    used = [index for index, raw in enumerate(body) if headings[index] or raw.filled.any()]
+    names = _distinct([headings[index] or f"Column {index + 1}" for index in used])
+    raws = {name: body[index] for name, index in zip(names, used, strict=True)}
+
+    as_text = set(map(fold, options.text_columns))
+    marks: dict[str, Decimal | None] = {}
+    if options.decimal or (layout.qualtrics and grid.separator == ","):
+        # Qualtrics writes a point, and joins the codes of several answers with commas.
+        marks |= dict.fromkeys(names, options.decimal)
+    else:
+        texts = {name: raw.texts for name, raw in raws.items() if fold(name) not in as_text}
+        marks |= decimal_marks(texts, grid.usual_decimal, comma_separated=grid.separator == ",")
+    columns = (
+        typed_column(name, raw, marks.get(name), as_text=fold(name) in as_text)
+        for name, raw in raws.items()
+    )
+    renamed = [name for name, i in zip(names, used, strict=True) if headings[i] not in ("", name)]
+    return Dataset(
+        columns=tuple(_described(c, i, grid, layout) for c, i in zip(columns, used, strict=True)),
+        rows=np.flatnonzero(kept_r) + layout.first + 1,
+        notes=(*grid.notes, *_notes_on(grid, layout, renamed), *skipped),
+    )
 
 
-def _dataset(raw: list[RawColumn], decimal: Decimal | None, usual: Decimal, place: str) -> Dataset:
-    filled = [np.array([*(bool(t.strip()) for t in texts), False])[codes] for codes, texts in raw]
-    counts_r = np.sum(filled, axis=0)
-    used = np.flatnonzero(counts_r)
-    if len(used) < 2:
-        raise refuse(
-            "The file holds no table of data.",
-            place,
-            "It needs a row of column names, with the data below it.",
-        )
-    # A title or a note above the table fills few cells; the header fills most.
-    top = used[:_TOP_ROWS]
-    header = int(top[np.argmax(counts_r[top] > 0.6 * counts_r[top].max())])
-    body = used[used > header]
-    named: dict[str, RawColumn] = {}
-    for number, ((codes, texts), filled_r) in enumerate(zip(raw, filled, strict=True), start=1):
-        if filled_r[header] or filled_r[body].any():
-            name = tidy(texts[codes[header]]) if filled_r[header] else f"Column {number}"
-            if name in named:
-                raise refuse(
-                    f"Two columns are called '{name}'.", place, "Rename one.", [header + 1]
-                )
-            kept, codes_r = np.unique(codes[body], return_inverse=True)
-            named[name] = (codes_r, [texts[code] if code >= 0 else "" for code in kept.tolist()])
-    if not len(body) or all(parse_number(name, usual) is not None for name in named):
-        raise refuse(
-            "The table has no row of column names with data below it.",
-            place,
-            "Put each column's name in the first row.",
-            [header + 1],
-        )
-    decimal = decimal or find_decimal_mark({name: c[1] for name, c in named.items()}, usual)
-    columns = tuple(typed_column(name, *column, decimal) for name, column in named.items())
-    return Dataset(columns=columns, rows=body + 1)
+def _distinct(names: list[str]) -> list[str]:
+    """Every column of a repeated name is numbered, so that the bare name picks none of them."""
+    counts, taken, found = Counter(names), set(names), []
+    for name in names:
+        if counts[name] > 1:
+            numbered = (f"{name} ({number})" for number in range(1, 2 * len(names) + 1))
+            taken.add(name := next(other for other in numbered if other not in taken))
+        found.append(name)
+    return found
+
+
+def _described(column: Column, index: int, grid: Grid, layout: Layout) -> Column:
+    def cell(row: int | None) -> str:
+        cells = () if row is None else grid.top[row]
+        return tidy(cells[index]) if index < len(cells) else ""
+
+    label, unit = cell(layout.labels), cell(layout.units).strip("()[]-–— ")
+    return column.replace(label="" if label == column.name else label, unit=column.unit or unit)
+
+
+def _notes_on(grid: Grid, layout: Layout, renamed: Sequence[str]) -> Iterator[Note]:
+    if above := sum(any(map(str.strip, row)) for row in grid.top[: layout.header or 0]):
+        where = f"The column names are in row {(layout.header or 0) + 1}"
+        yield info(f"{where}; {counted(above, 'row above was', 'rows above were')} skipped.")
+    for row, what in ((layout.labels, "labels"), (layout.units, "units")):
+        if row is not None:
+            yield info(f"Row {row + 1} was read as the columns' {what}, not as data.")
+    if renamed:
+        yield info(f"Columns that shared a name were numbered: {quoted(renamed)}.")

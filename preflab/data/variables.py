@@ -32,7 +32,9 @@ def with_texts(column: Column, codes_r: Ints, texts: Sequence[str]) -> Column:
 
 
 def sorted_levels(texts: Iterable[str]) -> list[str]:
-    return sorted(set(texts) - {""}, key=lambda text: (natural_key(text), text))
+    """In natural order, unless they are so many that they cannot be levels."""
+    ordered = sorted(dict.fromkeys(filter(None, texts)))
+    return ordered if len(ordered) > 30_000 else sorted(ordered, key=natural_key)
 
 
 def is_code(text: str) -> bool:

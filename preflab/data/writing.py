@@ -28,8 +28,8 @@ def write_csv(data: Dataset, path: Path) -> tuple[ReadOptions, list[BaseStep]]:
         text.detach()
     words = tuple(column.name for column in data.columns if column.texts is not None)
     steps: list[BaseStep] = [step for step in map(_restoring, data.columns) if step]
-    if decided := [c.name for c in data.columns if c.missing_codes is not None]:
-        steps.append(MissingCodes(codes=dict.fromkeys(decided, ())))
+    if real := {column.name: column.real_codes for column in data.columns if column.real_codes}:
+        steps.append(MissingCodes(real=real))
     return ReadOptions(exact=True, text_columns=words), steps
 
 

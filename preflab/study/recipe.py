@@ -29,10 +29,12 @@ from preflab.study.run import Run
 from preflab.study.running import Request
 from preflab.study.steps import Step
 
+_Codes = tuple[str | float, ...]
+
 
 class _DataInput(ReadOptions):
     file: str = ""  # none if the first step starts from another input
-    missing: tuple[str | float, ...] = ()  # codes that stand for no answer, in every column
+    missing: _Codes | dict[str, _Codes] = ()  # codes that stand for no answer
     steps: tuple[Step, ...] = ()
 
 
@@ -173,14 +175,21 @@ def _read_data(
         return DataItem(id=name, name=name, steps=given.steps)
     files.append(file := path.parent / given.file)
     table = read_table(file, given.replace(keep=(*given.keep, *needed)))
-    codes = tuple(code if isinstance(code, str) else number_text(code) for code in given.missing)
-    first = [MissingCodes(codes=dict.fromkeys(table.names, codes))] if codes else []
+    first = []
+    if isinstance(given.missing, dict):
+        first.append(MissingCodes(codes={c: _texts(codes) for c, codes in given.missing.items()}))
+    elif given.missing:
+        first.append(MissingCodes.anywhere(table, _texts(given.missing), needed))
     return DataItem(id=name, name=file.name, source=table, steps=(*first, *given.steps))
+
+
+def _texts(codes: _Codes) -> tuple[str, ...]:
+    return tuple(code if isinstance(code, str) else number_text(code) for code in codes)
 
 
 def write_recipe(study: Study, run: Run, path: Path) -> None:
     """Data that are not in a file as they stand are written beside the recipe."""
-    writer = _InputWriter(study, path, {item_id: slot for slot, item_id in run.sources.items()})
+    writer = _InputWriter(study, run, path)
     for slot, item_id in run.sources.items():
         writer.write(slot, item_id)
     spec = run.spec
@@ -195,15 +204,17 @@ def write_recipe(study: Study, run: Run, path: Path) -> None:
 class _InputWriter:
     """Describes a run's inputs, and those that their steps use, under readable names."""
 
-    def __init__(self, study: Study, path: Path, names: dict[str, str]) -> None:
-        self._study, self._path, self._names = study, path, names
+    def __init__(self, study: Study, run: Run, path: Path) -> None:
+        self._study, self._path, self._views = study, path, run.source_views
+        self._names = {item_id: slot for slot, item_id in run.sources.items()}
         self.inputs: dict[str, dict[str, Any]] = {}
 
     def write(self, name: str, item_id: str) -> None:
         self._study.value(item_id)  # refuses one that is gone
         item = self._study.items[item_id]
         if isinstance(item, Run):
-            write_recipe(self._study, item, beside := self._beside(name, ".toml"))
+            as_used = item.replace(view=self._views.get(name, item.view))
+            write_recipe(self._study, as_used, beside := self._beside(name, ".toml"))
             self.inputs[name] = {"recipe": beside.name}
         elif isinstance(item, DesignItem):
             with replacing(beside := self._beside(name, ".json")) as stream:

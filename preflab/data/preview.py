@@ -1,0 +1,29 @@
+"""What reading a file found, and what is left for the user to decide."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+
+from preflab.core.dataset import Dataset
+from preflab.core.problem import Problem
+from preflab.data.layout import Layout
+
+
+@dataclass
+class Preview:
+    """Filled in as far as reading got. There are either data or problems."""
+
+    top: Sequence[Sequence[str]] = ()  # the first rows as they stand
+    sheets: Sequence[str] = ()
+    sheet: str = ""
+    separator: str = ""
+    layout: Layout | None = None
+    data: Dataset | None = None
+    problems: tuple[Problem, ...] = ()
+    personal: tuple[str, ...] = ()  # the columns that identify people, kept or not
+    codes: Mapping[str, Mapping[str, int]] = field(default_factory=dict)  # proposed, by column
+    strays: tuple[Problem, ...] = ()  # words in columns of numbers that look like no missing code
+
+    @property
+    def needs_decision(self) -> bool:
+        notes = self.data.notes if self.data else ()
+        return bool(self.problems or self.codes or any(n.level == "warning" for n in notes))
