@@ -1,0 +1,1 @@
+"""Rasch analysis of a questionnaire, and health states from the items that it leaves."""

@@ -1,0 +1,85 @@
+"""The Rasch analysis of a questionnaire."""
+
+from collections.abc import Iterator
+
+from preflab.core.analysis import Analysis, Example
+from preflab.core.figure import Figure
+from preflab.core.result import Result, View
+from preflab.rasch import figures, findings, fit_tables, tables
+from preflab.rasch.estimate import RaschFit, fit, prepare
+from preflab.rasch.example import ACTIVITIES, simulated_questionnaire
+from preflab.rasch.guess import guess_groups, guess_items
+from preflab.rasch.methods import methods
+from preflab.rasch.spec import RaschSpec
+
+_EVERY_ITEM = "*"
+
+
+def _curves(fitted: RaschFit, chosen: str) -> Iterator[Figure]:
+    for i, name in enumerate(fitted.current.model.names):
+        if chosen in (name, _EVERY_ITEM):
+            yield figures.category_curves(fitted, i)
+            yield figures.threshold_curves(fitted, i)
+            for by in (None, *fitted.current.groups):
+                yield figures.characteristic_curve(fitted, i, by)
+
+
+def report(fitted: RaschFit, spec: RaschSpec, view: View) -> Result:
+    options = {name: name for name in fitted.current.model.names} | {_EVERY_ITEM: "Every item"}
+    item = view.switch("item", "Item", options, group="Curves")
+    notes = findings.notes(fitted, spec)
+    paragraph, references = methods(fitted, spec)
+    final = [fitted.final] if fitted.final and fitted.steps else []
+    return Result(
+        "Rasch analysis",
+        findings.verdict(fitted, notes),
+        notes,
+        [
+            tables.fit_table(fitted, spec),
+            tables.item_table(fitted),
+            figures.person_item_map(fitted),
+            tables.reliability_table(fitted),
+            tables.iteration_table(fitted),
+            *tables.subscale_tables(final, "final_set", "The final set, fitted alone", "Steps"),
+            figures.threshold_map(fitted),
+            *tables.threshold_tables(fitted, spec),
+            *_curves(fitted, item.value),
+            *fit_tables.item_fit_tables(fitted, spec),
+            *fit_tables.dependence_tables(fitted),
+            *fit_tables.group_tables(fitted),
+            figures.information_curve(fitted),
+            tables.conversion_table(fitted),
+            tables.person_table(fitted, spec),
+            *fit_tables.classical_tables(fitted),
+            *tables.subscale_tables(
+                fitted.domains, "domains", "Each domain, fitted alone", "Checks"
+            ),
+            tables.sample_table(fitted),
+        ],
+        paragraph,
+        references=references,
+        switches=[item],
+    )
+
+
+def example() -> Example:
+    spec = RaschSpec(
+        items=tuple(name for name, _, _ in ACTIVITIES),
+        respondent="patient",
+        groups=("sex",),
+        domains={name: domain for name, _, domain in ACTIVITIES},
+    )
+    return Example("Daily activities (simulated)", {"data": simulated_questionnaire()}, spec)
+
+
+ANALYSIS = Analysis(
+    spec_type=RaschSpec,
+    fit_type=RaschFit,
+    check=prepare,
+    fit=fit,
+    report=report,
+    guess=lambda inputs: RaschSpec.parse(
+        guess_items(inputs.data) | {"groups": guess_groups(inputs.data)}
+    ),
+    example=example,
+)

@@ -1,0 +1,67 @@
+"""Simulated questionnaires: the examples, and the planted faults that the tests look for."""
+
+import numpy as np
+
+from preflab.core.dataset import Column, Dataset
+from preflab.core.record import Floats, Ints
+from preflab.rasch.likelihood import score_probabilities
+
+LEVELS = ("No difficulty", "Some difficulty", "Much difficulty", "Unable")
+PAIN = ("No pain", "Moderate pain", "Extreme pain")
+# Name, wording and domain, from the activity that is lost first to the one that is lost last.
+ACTIVITIES = (
+    ("garden", "Working in the garden", "Errands"),
+    ("kneel", "Kneeling on the floor", "Moving about"),
+    ("stairs", "Climbing a flight of stairs", "Moving about"),
+    ("carry", "Carrying a bag of shopping", "Errands"),
+    ("clean", "Cleaning the house", "Errands"),
+    ("bath", "Getting out of a bath", "Self-care"),
+    ("jar", "Opening a new jar", "Hands"),
+    ("walk", "Walking to the end of the street", "Moving about"),
+    ("bend", "Bending to pick something up", "Moving about"),
+    ("bus", "Getting on a bus", "Errands"),
+    ("shoes", "Putting on shoes", "Self-care"),
+    ("cook", "Cooking a meal", "Errands"),
+    ("chair", "Rising from a chair", "Moving about"),
+    ("read", "Holding a book", "Hands"),
+    ("buttons", "Doing up buttons", "Hands"),
+    ("hair", "Washing your hair", "Self-care"),
+    ("bed", "Getting out of bed", "Self-care"),
+    ("key", "Turning a key", "Hands"),
+    ("teeth", "Brushing your teeth", "Self-care"),
+    ("cup", "Lifting a cup", "Hands"),
+)
+DISORDERED, MISFITTING, DIFFERING = "bath", "read", "jar"
+
+
+def draw_answers(thresholds_ik: Floats, theta_n: Floats, random: np.random.Generator) -> Ints:
+    """Scores (n, i) from the partial credit model."""
+    below_nix = score_probabilities(thresholds_ik, theta_n)[0].cumsum(axis=2)[:, :, :-1]
+    return (random.random((*below_nix.shape[:2], 1)) > below_nix).sum(axis=2)
+
+
+def simulated_questionnaire(seed: int = 1, persons: int = 600) -> Dataset:
+    """Twenty items, of which one has disordered levels, one misfits and one differs by sex."""
+    random = np.random.default_rng(seed)
+    theta_n, male_n = random.normal(-0.6, 1.6, persons), random.random(persons) < 0.45
+    columns = [
+        Column.of("patient", np.arange(persons) + 1, kind="identifier"),
+        Column.of("sex", np.where(male_n, "Male", "Female")),
+        Column.of("age", np.clip(random.normal(62 + theta_n, 11), 25, 95).round(), label="Age"),
+    ]
+    for (name, wording, _), location in zip(ACTIVITIES, np.linspace(-1.5, 1.5, 20), strict=True):
+        steps = (-1.2, 0.6) if name == DISORDERED else (-1.4, 0.0, 1.4)
+        own_n = theta_n - 1.0 * male_n if name == DIFFERING else theta_n
+        if name == MISFITTING:
+            own_n = 0.4 * theta_n + random.normal(0, 0.6, persons)
+        x_n = draw_answers(location + np.array([steps]), own_n, random)[:, 0]
+        if name == DISORDERED:  # people cannot tell its top two levels apart
+            x_n += (x_n == 2) & (random.random(persons) < 0.7)
+        columns.append(Column.of(name, np.array(LEVELS)[x_n], texts=LEVELS, label=wording))
+    pain_n = draw_answers(np.array([[-2.0, 1.2]]), 0.8 * theta_n, random)[:, 0]
+    health_n = np.clip(random.normal(62 - 9 * theta_n, 12), 0, 100).round()
+    columns += [
+        Column.of("pain", np.array(PAIN)[pain_n], texts=PAIN, label="Pain"),
+        Column.of("health_today", health_n, label="Health today, 0 to 100"),
+    ]
+    return Dataset.of(columns)

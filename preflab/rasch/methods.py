@@ -1,0 +1,87 @@
+"""The methods paragraph of a Rasch analysis, and the works that both analyses cite."""
+
+from collections import Counter
+
+from preflab.core.problem import counted, listing
+from preflab.rasch.estimate import RaschFit
+from preflab.rasch.spec import RaschSpec
+
+MCTAGGART_COWAN = (
+    "McTaggart-Cowan HM, Brazier JE, Tsuchiya A (2010). Clustering Rasch results: a novel method "
+    "for developing rheumatoid arthritis states for use in valuation studies. Value in Health 13: "
+    "787–795."
+)
+WARM = (
+    "Warm TA (1989). Weighted likelihood estimation of ability in item response theory. "
+    "Psychometrika 54: 427–450."
+)
+_ANDERSEN = (
+    "Andersen EB (1973). A goodness of fit test for the Rasch model. Psychometrika 38: 123–140."
+)
+_ANDRICH_MARAIS = "Andrich D, Marais I (2019). A Course in Rasch Measurement Theory. Springer."
+_MUELLER = (
+    "Müller M (2020). Item fit statistics for Rasch analysis: can we trust them? Journal of "
+    "Statistical Distributions and Applications 7: 5."
+)
+_MODELS = {
+    "partial-credit": (
+        "partial credit model (Masters 1982)",
+        "Masters GN (1982). A Rasch model for partial credit scoring. Psychometrika 47: 149–174.",
+    ),
+    "rating-scale": (
+        "rating scale model (Andrich 1978)",
+        "Andrich D (1978). A rating formulation for ordered response categories. Psychometrika "
+        "43: 561–573.",
+    ),
+    "dichotomous": (
+        "dichotomous Rasch model (Rasch 1960)",
+        "Rasch G (1960). Probabilistic Models for Some Intelligence and Attainment Tests. Danish "
+        "Institute for Educational Research.",
+    ),
+}
+_DONE = {
+    "merge": "merged levels of",
+    "split": "split",
+    "drop": "dropped",
+    "trim": "set aside",
+    "override": "overrode the rules for",
+}
+
+
+def methods(fit: RaschFit, spec: RaschSpec) -> tuple[str, list[str]]:
+    """The paragraph and its references."""
+    model, source = _MODELS[spec.model]
+    references = [source, WARM, _MUELLER, _ANDRICH_MARAIS]
+    persons = fit.current.persons
+    sentences = [
+        f"We fitted the {model} to the answers of {int((persons.top > 0).sum()):,} people to "
+        f"{counted(len(fit.items), 'item')}, by conditional maximum likelihood on the items that "
+        "each answered, with the mean item location set to zero. Person measures are weighted "
+        "likelihood estimates (Warm 1989). Item fit was judged by conditional infit (Müller 2020) "
+        "and the item-restscore association, with Bonferroni correction, beside fit residuals "
+        f"and item-trait chi-squares over {fit.current.interval_n.max() + 1} class intervals "
+        "(Andrich and Marais 2019)."
+    ]
+    if turned := [item.name for item in fit.items if item.reversed]:
+        sentences.append(f"We scored {listing(turned, 20)} in reverse.")
+    if any("empty level" in bars for bars in fit.bars.values()):
+        sentences.append("Empty levels were scored with a neighbouring level.")
+    if spec.groups:
+        sentences.append(
+            f"Differential item functioning by {listing(spec.groups, 20)} was tested by two-way "
+            "analysis of variance of the standardised residuals."
+        )
+    if any(test.sizes and not test.obstacle for test in fit.tests):
+        sentences.append("Invariance was tested by Andersen's (1973) likelihood ratio test.")
+        references.append(_ANDERSEN)
+    if fit.steps:
+        counts = Counter[str](action for action, _ in {(s.action, s.item) for s in fit.steps})
+        done = [f"{text} {counted(counts[k], 'item')}" for k, text in _DONE.items() if counts[k]]
+        sentences.append(
+            f"Following McTaggart-Cowan et al. (2010), and refitting at each step, we "
+            f"{listing(done)}."
+        )
+        references.append(MCTAGGART_COWAN)
+        if fit.final:
+            sentences.append(f"The final set was {listing(fit.final.items, 20)}.")
+    return " ".join(sentences), sorted(references)

@@ -1,0 +1,192 @@
+"""The settings of a Rasch analysis, including the steps taken on the workbench."""
+
+from typing import Annotated, Literal
+
+from pydantic import BeforeValidator, ConfigDict
+
+from preflab.core.problem import quoted
+from preflab.core.record import Record
+from preflab.core.spec import Flag, Hidden, Number, Option, Role, Spec, Text
+
+MODELS = {
+    "partial-credit": "Partial credit",
+    "rating-scale": "Rating scale",
+    "dichotomous": "Dichotomous",
+}
+_CODING, _GUIDE, _TESTS = "Coding of the answers", "Guided steps", "Tests of fit"
+
+# The form has a line of text where a recipe may have a list.
+Words = Annotated[
+    str, BeforeValidator(lambda v: "; ".join(map(str, v)) if isinstance(v, list | tuple) else v)
+]
+
+
+class Step(Record):
+    """One change to the questionnaire.
+
+    "drop" removes an item for a fault, and "trim" to shorten the set. "override" lets an item
+    into the final set whatever the rules say, and returns it to the model if it had left.
+    """
+
+    model_config = ConfigDict(coerce_numbers_to_str=True)
+
+    action: Literal["merge", "split", "drop", "trim", "override"]
+    item: str
+    levels: tuple[str, ...] = ()  # the adjacent levels that become one
+    group: str = ""  # the column to split by
+    reason: str = ""
+    guided: bool = False
+
+    @property
+    def text(self) -> str:
+        return {
+            "merge": f"Merge levels {quoted(self.levels, 15)} of {self.item}",
+            "split": f"Split {self.item} by {self.group}",
+            "drop": f"Drop {self.item}",
+            "trim": f"Set {self.item} aside",
+            "override": f"Override the rules for {self.item}",
+        }[self.action]
+
+
+class ItemSpec(Spec):
+    """What both analyses need in order to read a questionnaire."""
+
+    items: Annotated[
+        tuple[str, ...],
+        Role("Items", "The questions, a column each, with a row for each person.", required=True),
+    ] = ()
+    respondent: Annotated[
+        str, Role("Respondent", "Identifies each person in the table of their results.")
+    ] = ""
+    levels: Annotated[
+        Words,
+        Text(
+            "Levels, lowest first",
+            "The possible answers in order, with semicolons between. Leave it empty for numbers "
+            "and for the usual wordings, such as 'never' to 'always'.",
+            section=_CODING,
+        ),
+    ] = ""
+    missing: Annotated[
+        Words,
+        Text(
+            "Not answers",
+            "Codes to treat as missing, with semicolons between, such as: 9; Don't know",
+            section=_CODING,
+        ),
+    ] = ""
+    reverse: Annotated[
+        tuple[str, ...],
+        Role(
+            "Reversed items",
+            "Items worded the other way round, whose levels are scored from the top.",
+            shared=True,
+            section=_CODING,
+        ),
+    ] = ()
+    find_reversed: Annotated[
+        bool,
+        Flag(
+            "Also reverse items that run against the rest",
+            "An item with a clearly negative correlation is reversed, and named in a warning.",
+            section=_CODING,
+        ),
+    ] = True
+    steps: Annotated[
+        tuple[Step, ...], Hidden("Steps", "The steps taken on the workbench, in order.")
+    ] = ()
+
+
+class RaschSpec(ItemSpec):
+    groups: Annotated[
+        tuple[str, ...],
+        Role(
+            "Groups to compare",
+            "Sex, age group and the like, to test whether an item works differently for some "
+            "people. A number with many values is cut into thirds.",
+        ),
+    ] = ()
+    model: Annotated[
+        Literal["partial-credit", "rating-scale", "dichotomous"],
+        Option(
+            "Model",
+            "Partial credit gives each item its own thresholds. Rating scale spaces them alike "
+            "for all items. Dichotomous is for items with two levels.",
+            labels=MODELS,
+        ),
+    ] = "partial-credit"
+    keep: Annotated[
+        int,
+        Number(
+            "Items to end with", "How many items the guided steps aim to leave.", least=2, most=150
+        ),
+    ] = 4
+    guided: Annotated[
+        bool,
+        Flag(
+            "Take all the guided steps now",
+            "Otherwise take them one at a time on the result's Workbench tab.",
+        ),
+    ] = False
+    least_gap: Annotated[
+        float,
+        Number(
+            "Least gap between thresholds",
+            "In logits. A level whose thresholds are closer than this is poorly spread.",
+            least=0,
+            most=5,
+            section=_GUIDE,
+        ),
+    ] = 0.5
+    least_answers: Annotated[
+        int,
+        Number(
+            "Fewest answers at a level",
+            "A level chosen by fewer people than this is too rare to keep.",
+            least=0,
+            most=100_000,
+            section=_GUIDE,
+        ),
+    ] = 10
+    class_intervals: Annotated[
+        int | None,
+        Number(
+            "Class intervals",
+            "For the chi-square and the analyses of variance. Automatic is one for every 50 "
+            "people, from 2 to 10.",
+            least=2,
+            most=20,
+            section=_TESTS,
+        ),
+    ] = None
+    adjusted_size: Annotated[
+        int,
+        Number(
+            "Adjust chi-squares to N",
+            "The chi-square of a larger sample is also shown scaled down to this size.",
+            least=50,
+            most=2_000_000,
+            section=_TESTS,
+        ),
+    ] = 500
+    andersen: Annotated[
+        bool,
+        Flag(
+            "Andersen's test",
+            "Refit for low and high scorers and for each group, and test whether they agree.",
+            section=_TESTS,
+        ),
+    ] = True
+    score_cut: Annotated[
+        float | None,
+        Number(
+            "Highest low score",
+            "Where Andersen's test divides the raw scores. Automatic is the median.",
+            least=0,
+            section=_TESTS,
+            when=("andersen", (True,)),
+        ),
+    ] = None
+    domains: Annotated[
+        dict[str, str], Hidden("Domains", "Each item's domain, as set on the workbench.")
+    ] = {}  # noqa: RUF012

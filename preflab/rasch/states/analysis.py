@@ -1,0 +1,159 @@
+"""Health states by k-means on a few items (McTaggart-Cowan, Brazier and Tsuchiya 2010)."""
+
+from collections.abc import Iterator
+
+from preflab.core.analysis import Analysis, Example
+from preflab.core.problem import Note, counted, info, listing, quoted, warning
+from preflab.core.result import Result, Verdict, View
+from preflab.rasch.estimate import RaschFit
+from preflab.rasch.example import simulated_questionnaire
+from preflab.rasch.guess import guess_items
+from preflab.rasch.methods import MCTAGGART_COWAN, WARM
+from preflab.rasch.spec import ItemSpec, RaschSpec
+from preflab.rasch.states import tables
+from preflab.rasch.states.cards import Deck
+from preflab.rasch.states.estimate import StatesFit, fit, prepare
+from preflab.rasch.states.spec import StatesSpec
+
+_HENNIG = (
+    "Hennig C (2007). Cluster-wise assessment of cluster stability. Computational Statistics and "
+    "Data Analysis 52: 258–271."
+)
+_UNSTABLE = 0.6
+_FEWEST_PEOPLE = 20
+_MOST_ITEMS = 9
+
+
+def from_rasch(fitted: RaschFit, spec: RaschSpec) -> StatesSpec:
+    """Settings for the workbench's eligible items, scored as they are there."""
+    items = tuple(name for name in spec.items if name in fitted.advice.candidates)
+    merges = [step for step in fitted.steps if step.action == "merge" and step.item in items]
+    return StatesSpec.parse(
+        {name: getattr(spec, name) for name in ItemSpec.model_fields}
+        | {
+            "items": items,
+            "reverse": [name for name in items if fitted.item(name).reversed],
+            "find_reversed": False,
+            "steps": merges,
+        }
+    )
+
+
+def _notes(deck: Deck, spec: StatesSpec) -> Iterator[Note]:
+    fitted, solution, states = deck.fit, deck.solution, deck.states
+    if not states:
+        yield warning("No cluster is used as a state. Try more clusters, or choose on Cards.")
+    if left := int((~fitted.used_n).sum()):
+        share = left / len(fitted.ids)
+        text = (
+            f"{counted(left, 'person', 'people')} of {len(fitted.ids):,} ({share:.0%}) could not "
+            "be clustered, for missing answers. They may be the most ill."
+        )
+        remedy = " Clustering on the Rasch measure keeps more." * (spec.scale == "levels")
+        yield warning(text + remedy) if share > 0.05 else info(text)
+    if twins := [a.name for a in states if sum(a.scores == b.scores for b in states) > 1]:
+        yield warning(f"{quoted(twins)} have the same levels. Use fewer clusters, or edit them.")
+    if solution.stability:
+        overlaps = zip(deck.cards, solution.stability.jaccard_k, strict=True)
+        if shaky := [card.name for card, own in overlaps if card.included and own < _UNSTABLE]:
+            yield warning(f"Unstable under resampling: {quoted(shaky)}. Try fewer clusters.")
+    if small := [card.name for card in states if card.people < _FEWEST_PEOPLE]:
+        yield warning(f"Fewer than {_FEWEST_PEOPLE} people stand behind {quoted(small)}.")
+    if solution.partition.reached_best == 1 and solution.clusters > 1:
+        yield warning("Only one start reached these clusters. Raise the number of random starts.")
+    if len(spec.items) > _MOST_ITEMS:
+        yield warning(
+            f"A state of {len(spec.items)} items is hard to value. A Rasch analysis can choose "
+            "about five."
+        )
+    departing = [c for c in deck.cards if c.scores != c.modal or c.included == c.full_health]
+    if unexplained := [card.name for card in departing if not card.reason]:
+        yield info(f"No reason is recorded for your changes to {quoted(unexplained)}.")
+    if any(card.full_health and not card.included for card in deck.cards):
+        yield info("A cluster with the best level on every item is full health, and is not used.")
+    yield info(f"The {spec.best_level} level of each item is taken as the best health.")
+
+
+def _methods(deck: Deck, spec: StatesSpec) -> tuple[str, list[str]]:
+    solution, references = deck.solution, [MCTAGGART_COWAN]
+    basis = "the unstandardised levels of"
+    if spec.scale == "rasch":
+        basis = "their weighted likelihood measures (Warm 1989) under a partial credit model of"
+        references.append(WARM)
+    sentences = [
+        f"Following McTaggart-Cowan et al. (2010), we grouped {int(deck.fit.used_n.sum()):,} of "
+        f"{len(deck.fit.ids):,} people by k-means on {basis} {listing(spec.items, 12)}, keeping "
+        f"the best of {counted(solution.partition.starts, 'start')} for "
+        f"{listing([s.clusters for s in deck.fit.solutions], 20)} clusters. We chose "
+        f"{counted(solution.clusters, 'cluster')}, and described {len(deck.states)} of them as "
+        "health states by each item's modal level."
+    ]
+    if any(card.full_health and not card.included for card in deck.cards):
+        sentences.append("Full health was not used as a state.")
+    if spec.added:
+        sentences.append(f"We added {listing(spec.added)} by the modal level in each cluster.")
+    if changed := sum(a != b for c in deck.states for a, b in zip(c.scores, c.modal, strict=True)):
+        sentences.append(f"We changed {counted(changed, 'level')} by judgement.")
+    if solution.stability:
+        sentences.append(
+            f"Stability was assessed on {solution.stability.resamples:,} bootstrap samples, by "
+            "the Jaccard similarity of the clusters (Hennig 2007)."
+        )
+        references.append(_HENNIG)
+    if spec.compare:
+        sentences.append(
+            f"The states were compared on {listing(spec.compare, 12)}, by one-way analysis of "
+            "variance for numbers and the chi-square test for categories."
+        )
+    return " ".join(sentences), sorted(references)
+
+
+def report(fitted: StatesFit, spec: StatesSpec, view: View) -> Result:
+    deck = Deck(fitted, view)
+    notes = sorted([*fitted.notes, *_notes(deck, spec)], key=lambda note: note.level != "warning")
+    paragraph, references = _methods(deck, spec)
+    several = len(fitted.solutions) > 1
+    summary = (
+        f"{counted(len(deck.states), 'health state')} from "
+        f"{counted(deck.solution.clusters, 'cluster')} "
+        f"of {int(fitted.used_n.sum()):,} people. Choose and word them on the Cards tab."
+    )
+    return Result(
+        "Health states",
+        Verdict.of(notes, summary),
+        notes,
+        [
+            tables.fit_table(deck),
+            tables.state_table(deck),
+            *tables.card_table(deck),
+            tables.profile_figure(deck),
+            *tables.frequency_tables(deck),
+            tables.solutions_table(deck),
+            *([tables.elbow_figure(deck)] if several else []),
+            *tables.comparison_tables(deck),
+            *tables.people_tables(deck, spec),
+        ],
+        paragraph,
+        references=references,
+        switches=[deck.switch] if several else [],
+    )
+
+
+ANALYSIS = Analysis(
+    spec_type=StatesSpec,
+    fit_type=StatesFit,
+    check=prepare,
+    fit=fit,
+    report=report,
+    guess=lambda inputs: StatesSpec.parse(guess_items(inputs.data)),
+    example=lambda: Example(
+        "Daily activities and pain (simulated)",
+        {"data": simulated_questionnaire()},
+        StatesSpec(
+            items=("stairs", "bend", "chair", "cup"),
+            respondent="patient",
+            added=("pain",),
+            compare=("age", "health_today", "sex"),
+        ),
+    ),
+)

@@ -1,0 +1,192 @@
+"""Clustering patients, and describing each cluster.
+
+Axes: n persons, m distinct answer patterns, d dimensions, x scores, k clusters, v coordinates.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from preflab.core.analysis import Fit, Inputs
+from preflab.core.dataset import Dataset
+from preflab.core.problem import Note, counted, quoted, refuse
+from preflab.core.progress import Progress
+from preflab.core.record import Bools, Floats, Ints, Record
+from preflab.data.respondents import read_variable
+from preflab.numerics.grouping import distinct_rows
+from preflab.numerics.kmeans import Partition, kmeans
+from preflab.rasch.answers import Answers, Item, read_answers, read_items
+from preflab.rasch.calibration import calibrate
+from preflab.rasch.classical import ratio
+from preflab.rasch.likelihood import ScoreGroups
+from preflab.rasch.persons import measure
+from preflab.rasch.plan import Plan, replayed
+from preflab.rasch.scale import build_scale
+from preflab.rasch.states.spec import StatesSpec
+from preflab.rasch.states.stability import Stability, modes, resampled, tally
+
+
+class Dimension(Record):
+    """An item with its best level first, or an added dimension in its own order."""
+
+    item: Item
+    scores: tuple[int, ...]  # by level; merged levels share one
+    added: bool = False
+
+    @property
+    def size(self) -> int:
+        return max(self.scores) + 1
+
+
+class Variable(Record):
+    """One on which the clusters are compared."""
+
+    name: str
+    title: str
+    levels: tuple[str, ...]  # none for a number
+
+
+class Solution(Record):
+    """Clusters run from the mildest to the most severe."""
+
+    partition: Partition  # of the persons used
+    counts_kdx: Ints
+    # For each compared variable: a count per level (k, x), or n, mean, SS, least and most (k, 5).
+    compared: tuple[Floats, ...]
+    stability: Stability | None
+
+    @property
+    def clusters(self) -> int:
+        return len(self.counts_kdx)
+
+    @property
+    def modes_kd(self) -> Ints:
+        return modes(self.counts_kdx)
+
+
+class StatesFit(Fit):
+    dimensions: tuple[Dimension, ...]
+    variables: tuple[Variable, ...]
+    ids: tuple[str, ...]
+    used_n: Bools
+    solutions: tuple[Solution, ...]
+
+
+@dataclass(frozen=True)
+class StatesData:
+    answers: Answers
+    plan: Plan
+    dimensions: tuple[Dimension, ...]
+    x_nd: Ints  # -1 where not answered
+    used_n: Bools
+    variables: tuple[tuple[Variable, Floats], ...]
+    notes: tuple[Note, ...]
+
+
+def prepare(inputs: Inputs, spec: StatesSpec) -> StatesData:
+    data = inputs.data
+    answers = read_answers(data, spec)
+    if not spec.clusters:
+        raise refuse("No number of clusters is given.", "The setting 'clusters'", "Try 3, 4, 5.")
+    merges = [step for step in spec.steps if step.action == "merge"]
+    plans, _, notes = replayed(merges, answers.items, ())
+    sources = list(zip(answers.items, answers.level_ni.T, strict=True))
+    for name in spec.added:
+        (item,), level_ni = read_items(data, [name], "", spec.missing, ordered=False)
+        sources.append((item, level_ni[:, 0]))
+    if blank := [item.name for item, level_n in sources if (level_n < 0).all()]:
+        raise refuse(f"Nobody answered {quoted(blank)}.", "The items", "Leave it out.")
+    dimensions, columns = [], []
+    for item, level_n in sources:
+        added = item.name in spec.added
+        scores = tuple(range(len(item.levels))) if added else plans[-1][item.name].scores
+        if spec.best_level == "highest" and not added:
+            scores = tuple(max(scores) - score for score in scores)
+        columns.append(np.array([*scores, -1])[level_n])
+        dimensions.append(Dimension(item=item, scores=scores, added=added))
+    x_nd = np.column_stack(columns)
+    items = len(answers.items)
+    used_n = (x_nd[:, :items] >= 0).sum(axis=1) >= (items if spec.scale == "levels" else items / 2)
+    if used_n.sum() < max(2, *spec.clusters):
+        raise refuse(
+            f"Only {counted(int(used_n.sum()), 'person', 'people')} answered enough of the items, "
+            f"too few for {counted(max(spec.clusters), 'cluster')}.",
+            "The items",
+            "Use fewer items or fewer clusters, or cluster on the Rasch measure.",
+        )
+    variables = tuple(_variable(data, name) for name in spec.compare)
+    notes += answers.notes
+    return StatesData(answers, plans[-1], tuple(dimensions), x_nd, used_n, variables, tuple(notes))
+
+
+def _variable(data: Dataset, name: str) -> tuple[Variable, Floats]:
+    column = data.column(name)
+    values_n, levels = read_variable(data, name, column.kind != "numeric")
+    return Variable(name=name, title=column.title, levels=levels), values_n
+
+
+def _points(data: StatesData, spec: StatesSpec, progress: Progress) -> Floats:
+    """Where each person lies (n, v), with higher meaning worse."""
+    if spec.scale == "levels":
+        return data.x_nd[data.used_n, : len(spec.items)].astype(float)
+    scale = build_scale(data.answers, data.plan, "partial-credit")
+    if scale.left_out:
+        raise refuse(
+            f"The answers to {quoted(scale.left_out)} vary too little for a Rasch model.",
+            "The items",
+            "Leave these items out, or cluster on the raw levels.",
+        )
+    groups = ScoreGroups.of(scale.x_ni[data.used_n])
+    thresholds_ik = calibrate(scale, progress).thresholds_ik
+    wle_n = measure(thresholds_ik, groups.answered_gi, groups.score_g).wle[groups.group_n]
+    return wle_n[:, None].round(8) * (1 if spec.best_level == "lowest" else -1)
+
+
+def fit(data: StatesData, spec: StatesSpec, progress: Progress) -> StatesFit:
+    points_nv, x_nd = _points(data, spec, progress.part(0, 0.05)), data.x_nd[data.used_n]
+    items, width = len(spec.items), max(dimension.size for dimension in data.dimensions)
+    pattern_n, member_m = distinct_rows(x_nd[:, :items].T)
+    count_m, wanted = np.bincount(pattern_n), sorted(set(spec.clusters))
+    solutions = []
+    for number, clusters in enumerate(wanted):
+        start, end = (0.05 + 0.95 * n / len(wanted) for n in (number, number + 1))
+        stage = progress.part(start, end, counted(clusters, "cluster"))
+        found = kmeans(
+            points_nv, clusters, starts=spec.starts, seed=spec.seed, progress=stage.part(0, 0.2)
+        )
+        centres_kv = found.centres_kv.round(9)
+        found = found.reordered(np.lexsort((*centres_kv.T, centres_kv.sum(axis=1))))
+        patterns = (points_nv[member_m], x_nd[member_m, :items], count_m, found.cluster_n[member_m])
+        stability = resampled(*patterns, spec.resamples, spec.seed, stage.part(0.2, 1))
+        solutions.append(
+            Solution(
+                partition=found,
+                counts_kdx=tally(x_nd, found.cluster_n, clusters, width).astype(np.intp),
+                compared=tuple(
+                    _describe(variable, values_n[data.used_n], found.cluster_n, clusters)
+                    for variable, values_n in data.variables
+                ),
+                stability=stability,
+            )
+        )
+    return StatesFit(
+        notes=data.notes,
+        dimensions=data.dimensions,
+        variables=tuple(variable for variable, _ in data.variables),
+        ids=data.answers.ids,
+        used_n=data.used_n,
+        solutions=tuple(solutions),
+    )
+
+
+def _describe(variable: Variable, values_n: Floats, cluster_n: Ints, clusters: int) -> Floats:
+    if variable.levels:
+        code_nd = np.nan_to_num(values_n, nan=-1).astype(np.intp)[:, None]
+        return tally(code_nd, cluster_n, clusters, len(variable.levels))[:, 0]
+    rows = []
+    for cluster in range(clusters):
+        own = values_n[(cluster_n == cluster) & ~np.isnan(values_n)]
+        mean = float(ratio(own.sum(), len(own)))
+        ends = (own.min(), own.max()) if len(own) else (np.nan, np.nan)
+        rows.append((len(own), mean, ((own - mean) ** 2).sum(), *ends))
+    return np.array(rows, dtype=float)

@@ -1,0 +1,110 @@
+"""Whether the clusters return, in resamples and as their number grows.
+
+Axes: m distinct answer patterns, d items, x scores, k clusters, v coordinates.
+Hennig (2007), Comput Stat Data Anal 52:258-271; Hubert and Arabie (1985), J Classif 2:193-218.
+"""
+
+import numpy as np
+
+from preflab.core.problem import InputError
+from preflab.core.progress import Progress
+from preflab.core.record import Floats, Ints, Record
+from preflab.numerics.kmeans import kmeans
+
+
+class Stability(Record):
+    resamples: int
+    jaccard_k: Floats  # each cluster's mean overlap with the most similar one of a resample
+    recurrence_k: Floats  # the share of resamples in which some cluster has its modal levels
+    rand: float  # the mean adjusted Rand index
+
+
+def tally(
+    x_md: Ints, cluster_m: Ints, clusters: int, width: int, count_m: Ints | None = None
+) -> Floats:
+    """How many gave each score (k, d, x), where -1 is no answer."""
+    size = x_md.shape[1]
+    cells = (cluster_m[:, None] * size + np.arange(size)) * (width + 1) + x_md + 1
+    weights = None if count_m is None else np.repeat(count_m, size)
+    counts = np.bincount(cells.ravel(), weights, clusters * size * (width + 1))
+    return counts.reshape(clusters, size, -1)[:, :, 1:].astype(float)
+
+
+def modes(counts_kdx: Floats | Ints) -> Ints:
+    """The commonest score: the lower on a tie, and -1 if nobody answered."""
+    return np.where(counts_kdx.any(axis=2), counts_kdx.argmax(axis=2), -1)
+
+
+def cross_table(first_m: Ints, second_m: Ints, count_m: Ints | None = None) -> Floats:
+    return tally(second_m[:, None], first_m, first_m.max() + 1, second_m.max() + 1, count_m)[:, 0]
+
+
+def adjusted_rand(table_kk: Floats) -> float:
+    """1 for the same partition, and 0 for the agreement that chance gives."""
+    both, first, second, pairs = (
+        float(np.sum(counts * (counts - 1)))
+        for counts in (table_kk, table_kk.sum(axis=1), table_kk.sum(axis=0), table_kk.sum())
+    )
+    chance = first * second / pairs
+    best = (first + second) / 2
+    return (both - chance) / (best - chance) if best > chance else 1.0
+
+
+def resampled(
+    points_mv: Floats,
+    x_md: Ints,
+    count_m: Ints,
+    cluster_m: Ints,
+    resamples: int,
+    seed: int,
+    progress: Progress,
+) -> Stability | None:
+    """None if no resample was asked for, or none had enough different patterns."""
+    clusters, width = int(cluster_m.max()) + 1, int(x_md.max()) + 1
+    modes_kd = modes(tally(x_md, cluster_m, clusters, width, count_m))
+    starts = int(np.clip(3000 // len(count_m), 3, 20))
+    random = np.random.default_rng([seed, clusters, 1])
+    found = []
+    for number in range(resamples):
+        progress.update(number / resamples)
+        drawn_m = random.multinomial(count_m.sum(), count_m / count_m.sum())
+        kept = np.flatnonzero(drawn_m)
+        points, weights, old = points_mv[kept], drawn_m[kept], cluster_m[kept]
+        quiet = progress.part(number / resamples, number / resamples)
+        try:
+            best = kmeans(
+                points,
+                clusters,
+                weights_n=weights * 1.0,
+                starts=starts,
+                seed=number,
+                progress=quiet,
+            )
+        except InputError:
+            continue
+        # A short search that ends below the original partition is no evidence against it.
+        new = old if _within(points, weights, old) <= best.within_ss else best.cluster_n
+        table_kk = np.zeros((clusters, clusters))
+        table_kk[: old.max() + 1, : new.max() + 1] = cross_table(old, new, weights)
+        union_kk = table_kk.sum(axis=1, keepdims=True) + table_kk.sum(axis=0) - table_kk
+        again_kd = modes(tally(x_md[kept], new, clusters, width, weights))
+        found.append(
+            (
+                (table_kk / np.maximum(union_kk, 1)).max(axis=1),
+                (modes_kd[:, None] == again_kd).all(axis=2).any(axis=1),
+                adjusted_rand(table_kk),
+            )
+        )
+    if not found:
+        return None
+    jaccard_k, recurrence_k, rand = (np.mean(values, axis=0) for values in zip(*found, strict=True))
+    return Stability(
+        resamples=len(found), jaccard_k=jaccard_k, recurrence_k=recurrence_k, rand=float(rand)
+    )
+
+
+def _within(points_mv: Floats, count_m: Ints, cluster_m: Ints) -> float:
+    member_km = (np.unique(cluster_m)[:, None] == cluster_m) * count_m
+    sums_kv = member_km @ points_mv
+    between = ((sums_kv**2).sum(axis=1) / member_km.sum(axis=1)).sum()
+    return float(count_m @ (points_mv**2).sum(axis=1) - between)

@@ -1,0 +1,52 @@
+"""A first draft of a card's sentence, from an item's wording and a level's."""
+
+import re
+from collections.abc import Sequence
+
+from preflab.rasch.levels import are_numbers
+
+_QUESTION = re.compile(r"(?:are you able to|can you|could you)\s+(.+)", re.IGNORECASE)
+_UNABLE = re.compile(r"\b(unable|cannot|not able|impossible)\b")
+_TROUBLE = re.compile(r"(?:with )?([\w ]+ (?:difficulty|difficulties|problems?|trouble))")
+_DEGREE = re.compile(r"no|none|slight|mild|some|moderate|much|severe|very severe|extreme")
+
+
+def _lowered(text: str) -> str:
+    """Without its opening capital, unless it opens with an abbreviation."""
+    return text[:1].lower() + text[1:] if text[1:2].islower() else text
+
+
+def sentence(wording: str, levels: Sequence[str]) -> str:
+    """`levels` holds more than one where levels were merged."""
+    subject = _lowered(wording.strip().rstrip("?.:"))
+    phrases = [_lowered(level.strip().rstrip(".")) for level in levels]
+    able = [phrase for phrase in phrases if not _UNABLE.search(phrase)]
+    troubles = [_TROUBLE.fullmatch(re.sub("^without( any)?", "no", phrase)) for phrase in able]
+    if all(phrase.startswith(("I ", "you ")) for phrase in phrases):
+        text = ", or ".join(phrases)
+        for mine, yours in (
+            ("I am", "you are"),
+            ("I", "you"),
+            ("myself", "yourself"),
+            ("my", "your"),
+        ):
+            text = re.sub(rf"\b{mine}\b", yours, text)
+    elif all(troubles):
+        text = _ability(subject, [found[1] for found in troubles if found], able != phrases)
+    elif all(_DEGREE.fullmatch(phrase) for phrase in phrases):
+        text = f"you have {' or '.join(phrases).replace('none', 'no')} {subject}"
+    elif all(_DEGREE.fullmatch(phrase.split(" ")[0]) and subject in phrase for phrase in phrases):
+        text = f"you have {' or '.join(phrases)}"
+    else:
+        text = f"{subject}: {'level ' * are_numbers(phrases)}{' or '.join(phrases)}"
+    return f"{text[:1].upper()}{text[1:]}."
+
+
+def _ability(subject: str, troubles: list[str], unable: bool) -> str:
+    trouble, question = " or ".join(troubles), _QUESTION.fullmatch(subject)
+    if not troubles:
+        return f"you are unable to {question[1]}" if question else f"you cannot manage {subject}"
+    if question:
+        return f"you can {question[1]} with {trouble}{', or not at all' * unable}"
+    link = "" if subject.split(" ")[0].endswith("ing") else "with "
+    return f"you have {trouble} {link}{subject}{', or cannot manage it' * unable}"

@@ -1,0 +1,1 @@
+"""The Rasch workbench and the health-state cards."""
