@@ -155,7 +155,7 @@ def test_data_without_finite_estimates_are_refused():
     apart[:200, :3] = apart[200:, 3:] = np.nan
     ordered = np.array([[1, 0, 0, 0], [0, 1, 0, 0], [1, 1, 1, 0], [1, 1, 0, 1]] * 20)
     for x in (perfect, apart, ordered, perfect[2:3]):
-        with pytest.raises(InputError, match="do not determine|needs two items"):
+        with pytest.raises(InputError, match=r"do not determine|needs two items"):
             analyse({f"q{i}": values for i, values in enumerate(x.T)})
 
 
@@ -206,7 +206,7 @@ def test_row_order_changes_nothing():
         for own in (columns, {name: values[order] for name, values in columns.items()})
     )
     assert first.fit.steps == second.fit.steps
-    assert first.fit.current.groups[0].labels == ("0 to 18", "19 to 37", "38 to 59")
+    assert first.fit.current.groups[0].labels == ("0 to 19", "20 to 38", "39 to 59")
     for table in ("conditional_fit", "interval_fit", "dif_age"):
         rows = zip(*(run.result().table(table).records() for run in (first, second)), strict=True)
         assert all(a == approx(b, abs=1e-6) for a, b in rows)

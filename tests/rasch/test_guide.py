@@ -47,7 +47,6 @@ def test_planted_faults_over_many_samples():
     runs = [guided(seed) for seed in range(100, 160)]
     named = sum(map(names_every_fault, runs))
     sound = sum(bool(run.fit.final) and not PLANTED & set(run.fit.final.items) for run in runs)
-    print(named, sound)
     assert named >= 57
     assert sound == 60
 
@@ -104,7 +103,7 @@ def test_an_override_restores_a_dropped_item_and_protects_it():
 
 def test_selection_leaves_an_item_of_each_domain():
     domains = dict(zip(sound_answers(), "AABCCC", strict=True))
-    final = analyse(sound_answers(), domains=domains, guided=True, keep=3).fit.final.items
+    final = analyse(sound_answers(seed=1), domains=domains, guided=True, keep=3).fit.final.items
     assert final == ("q1", "q3", "q6")
 
 

@@ -115,7 +115,7 @@ def test_the_users_choices_reach_the_tables_and_the_design():
     assert cards[0]["description"] == "You have some difficulty climbing stairs."
     assert [row["description"] for row in cards[5::2]] == ["You stay in bed.", "Q4: level 2 or 3."]
     assert column(result, "shares", "reason")[1] == "Too severe beside the rest"
-    first = Deck(run.fit, View(choices=choices)).design().attributes[0]
+    first = Deck(run.fit, View(choices=choices)).attributes()[0]
     assert (first.name, first.levels[-1]) == (
         "Climbing stairs",
         "You cannot manage climbing stairs.",

@@ -8,11 +8,12 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QComboBox, QLineEdit, QTreeWidget
 
 from preflab.export.json_output import result_json
-from preflab.export.word import document_bytes
+from preflab.export.word import report_bytes
 from preflab.study.design_item import DesignItem
 from preflab.study.document import DataItem
 from preflab.study.recipe import read_recipe
 from preflab.study.run import Run
+from preflab_ui.pictures import render
 from preflab_ui.rasch.card import Sentence
 from preflab_ui.rasch.dialogs import OverrideDialog
 from preflab_ui.rasch.workbench import Workbench
@@ -151,7 +152,7 @@ def test_edited_cards_reach_excel_word_and_a_design(driver, tmp_path):
     driver.wait_for_jobs()
     cell = openpyxl.load_workbook(driver.next_file)["Health state descriptions"]["B4"]
     assert (cell.value, cell.data_type) == (typed, "s")
-    (tmp_path / "states.docx").write_bytes(document_bytes(result))
+    (tmp_path / "states.docx").write_bytes(report_bytes([result], render))
     tables = docx.Document(tmp_path / "states.docx").tables
     assert typed in [cell.text for table in tables for row in table.rows for cell in row.cells]
 

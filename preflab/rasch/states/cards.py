@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from functools import cached_property
 
-from preflab.core.design import Attribute, Design
+from preflab.core.design import Attribute
 from preflab.core.problem import counted
 from preflab.core.result import View
 from preflab.rasch.levels import split_words
@@ -125,10 +125,10 @@ class Deck:
         typed = self._typed(sentence_key(dimension, score))
         return typed or sentence(self.wording(dimension), self.phrases(dimension, score))
 
-    def design(self) -> Design:
-        """A design with no tasks yet, whose attributes are the dimensions in the cards' words."""
+    def attributes(self) -> tuple[Attribute, ...]:
+        """The dimensions in the cards' words, from which to start a design."""
         wordings = [self.wording(dimension) for dimension in self.dimensions]
-        attributes = [
+        return tuple(
             Attribute(
                 name=wording if wordings.count(wording) == 1 else dimension.item.name,
                 levels=tuple(
@@ -137,11 +137,4 @@ class Deck:
                 best_level=None if dimension.added else "first",
             )
             for dimension, wording in zip(self.dimensions, wordings, strict=True)
-        ]
-        return Design(
-            title="Health state valuation",
-            question="Which of these health states would you rather live in?",
-            attributes=tuple(attributes),
-            alternatives=("State A", "State B"),
-            tasks=(),
         )

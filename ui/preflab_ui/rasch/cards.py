@@ -5,6 +5,7 @@ from functools import partial
 
 from PySide6.QtWidgets import QGridLayout, QMenu, QWidget
 
+from preflab.design.drafts import blank
 from preflab.rasch.levels import are_numbers, split_words
 from preflab.rasch.states.cards import Deck, levels_key, wording_key
 from preflab.rasch.states.estimate import StatesFit
@@ -81,7 +82,10 @@ class CardsPanel(QWidget):
         )
 
     def _start_design(self) -> None:
-        session, design = self._session, self.deck.design()
+        session = self._session
+        design = blank("choice", self.deck.attributes()).replace(
+            title="Health state valuation", question="Which health state would you rather live in?"
+        )
         item = DesignItem(id=new_id(), name=session.study.unused_name(design.title), design=design)
         session.edit(f"Add {item.name}", session.study.put(item))
         session.item_wanted.emit(item.id)

@@ -126,6 +126,10 @@ class ItemPane(QWidget):
             self._levels.addWidget(label(text, "muted", wrap=True))
             return
         item, part = fit.item(self._item), fit.current.model.parts[self._part]
+        title = label(part.name, "strong")
+        title.setMaximumWidth(150)
+        title.setToolTip(tip(item.title))
+        self._levels.addLayout(row(title, margins=(0, 0, 8, 0)))
         for score, name in enumerate(score_labels(item.levels, part.scores)):
             if score:
                 step = merge_step(item, part.scores, score - 1)

@@ -56,6 +56,7 @@ class Workbench(QWidget):
         tree.setAccessibleName("Items")
         tree.setRootIsDecorated(False)
         tree.setUniformRowHeights(True)
+        tree.setStyleSheet("QTreeView::item { border-radius: 0; }")
         tree.setHeaderLabels(["Item", "Location", "Infit", "Status"])
         tree.setColumnWidth(0, 150)
         for column in (1, 2):
