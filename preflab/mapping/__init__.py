@@ -1,0 +1,1 @@
+"""EQ-5D scoring, and mapping from other questionnaires onto a utility index."""

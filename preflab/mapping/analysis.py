@@ -1,0 +1,75 @@
+"""Utility mapping: predicting an EQ-5D index from another questionnaire."""
+
+from functools import partial
+
+from preflab.core.analysis import Analysis, Example, Slot
+from preflab.core.result import Result, Verdict, View
+from preflab.mapping import coefficients, describing, methods
+from preflab.mapping.answers import answer_roles
+from preflab.mapping.calculator import calculator
+from preflab.mapping.calibration import Calibration
+from preflab.mapping.cautions import cautions
+from preflab.mapping.comparison import Comparison
+from preflab.mapping.estimate import MappingFit, check, fit
+from preflab.mapping.example import ANSWERS, SCORES, simulated_patients
+from preflab.mapping.guess import guess_roles
+from preflab.mapping.spec import MODELS, MappingSpec
+
+_SAMPLE = "Sample"
+
+
+def report(fitted: MappingFit, spec: MappingSpec, view: View) -> Result:
+    comparison = Comparison(fitted, view)
+    opened, y_n, scale = comparison.opened, fitted.y_n, fitted.scale
+    calibration = Calibration(fitted, opened, view)
+    notes = cautions(fitted, spec, comparison)
+    return Result(
+        "Utility mapping",
+        Verdict.of(notes, comparison.advice(), sound=opened.converged),
+        notes,
+        [
+            *comparison.items(),
+            *calibration.items(),
+            coefficients.model_table(fitted, opened),
+            *coefficients.class_tables(opened),
+            *coefficients.overview(fitted),
+            describing.histogram(y_n, scale, _SAMPLE),
+            describing.descriptives(y_n, fitted.values_nv, fitted.terms, scale, _SAMPLE),
+            describing.limits_table(y_n, scale, _SAMPLE),
+            describing.rows_flow(fitted.flow, _SAMPLE),
+            *coefficients.exports(fitted),
+        ],
+        methods.paragraph(fitted, spec),
+        references=methods.references(fitted),
+        switches=[comparison.switch, calibration.switch, comparison.measure],
+        sheets=[partial(calculator, fitted)],
+    )
+
+
+def example() -> Example:
+    settings = {
+        "predictors": (*SCORES, "age"),
+        "patient": "patient",
+        "value_set": "3L_UK",
+        "models": tuple(MODELS),
+        "repeats": 200,
+        "mixture_repeats": 10,
+        "gain_repeats": 20,
+    }
+    return Example(
+        "Arthritis scores and EQ-5D (simulated)",
+        {"data": simulated_patients()},
+        MappingSpec.parse(settings | answer_roles(ANSWERS)),
+    )
+
+
+ANALYSIS = Analysis(
+    spec_type=MappingSpec,
+    fit_type=MappingFit,
+    check=check,
+    fit=fit,
+    report=report,
+    guess=lambda inputs: MappingSpec.parse(guess_roles(inputs.data)),
+    example=example,
+    slots=(Slot("data", "Data"), Slot("validation", "External sample", required=False)),
+)

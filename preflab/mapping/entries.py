@@ -1,0 +1,32 @@
+"""This family's lines in the catalogue."""
+
+from preflab.core.analysis import Entry
+
+_TOPIC = "Health utilities"
+
+ENTRIES = (
+    Entry(
+        "eq5d",
+        "preflab.mapping.scoring",
+        "EQ-5D scoring",
+        _TOPIC,
+        "What is each patient's EQ-5D utility?",
+        "EQ-5D-3L or 5L answers, as five columns or one five-digit state.",
+    ),
+    Entry(
+        "mapping",
+        "preflab.mapping.analysis",
+        "Utility mapping",
+        _TOPIC,
+        "How can EQ-5D be predicted from another questionnaire?",
+        "Patients who answered both the EQ-5D and the other questionnaire.",
+    ),
+    Entry(
+        "apply-mapping",
+        "preflab.mapping.applying",
+        "Apply a mapping",
+        _TOPIC,
+        "What are the utilities of patients who did not answer the EQ-5D?",
+        "A fitted utility mapping, and data that hold its predictors.",
+    ),
+)

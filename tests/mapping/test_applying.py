@@ -1,0 +1,116 @@
+"""Using a fitted mapping on other data: in PrefLab, and in the Excel calculator."""
+
+import numpy as np
+import openpyxl
+import pytest
+from pytest import approx
+
+from preflab.core.problem import InputError
+from preflab.export.excel import export_workbook
+from preflab.mapping import calculator
+from preflab.mapping.example import ANSWERS, SCORES
+from tests.mapping.cases import SCORED, changed, every_model, mapped, model, patients
+from tests.support import column, recalculated, run_analysis, viewed, warnings_of
+
+
+def applied(data, run=None, **settings):
+    inputs = {"data": data, "mapping": (run or every_model()).fit}
+    return run_analysis("apply-mapping", inputs, **settings)
+
+
+def test_the_fitted_data_get_their_own_predictions_without_the_eq5d():
+    result = applied(patients().select(["patient", *SCORES, "sex", "age"])).result()
+    for one in every_model().fit.models:
+        assert column(result, "predictions", one.key) == approx(np.minimum(one.predicted_n, 1))
+    assert set(column(result, "predictions", "mapped_flag")) == {"Within range"}
+    assert result.table("predictions").identifier == "patient"
+
+
+def odd_rows():
+    data = patients(30, 8)
+    pain, sex = data.numbers("pain_score").copy(), ["MALE", "female"] * 15
+    pain[:3], sex[3] = [140, np.nan, -15], "other"
+    return changed(data, pain_score=pain, sex=sex)
+
+
+def test_rows_outside_the_fitted_range_are_flagged():
+    result = applied(odd_rows()).result()
+    flags = column(result, "predictions", "mapped_flag")[:5]
+    assert flags == [
+        "Outside range",
+        "Missing predictor",
+        "Outside range",
+        "Unknown level",
+        "Within range",
+    ]
+    known = [value is not None for value in column(result, "predictions", "mapped_utility")[:5]]
+    assert known == [True, False, True, False, True]
+    assert "extrapolation" in warnings_of(result)
+
+
+def test_renamed_columns():
+    data = patients(30, 8)
+    renamed = changed(
+        data.select(["function_score", "mood_score", "sex", "age"]), ache=data.numbers("pain_score")
+    )
+    with pytest.raises(InputError, match="needs a column for 'pain_score'"):
+        applied(renamed)
+    result = applied(renamed, predictors=renamed.names[::-1]).result()
+    assert "'ache' for 'pain_score'" in warnings_of(result)
+    assert column(result, "summary", "mean") == column(applied(data).result(), "summary", "mean")
+
+
+def test_error_of_a_groups_mean_is_the_delta_methods():
+    data, fit = patients(60, 8), every_model().fit
+    run = applied(data, group="sex")
+    x_nk = fit.terms.matrix(run.fit.values_rv)[data.categories("sex")[0] == 1]
+    for key in ("two-part-log", "aldvmm", "response"):
+        one = model(every_model(), key)
+
+        def mean(theta_p, one=one):
+            return np.minimum(one.equation.predict(theta_p, x_nk, fit.scale), 1).mean(keepdims=True)
+
+        found = column(viewed(run, model=key), "summary", "se")[2]
+        assert found == approx(one.estimates.apply(mean).se[0], rel=1e-4)
+
+
+def five_level_mapping():
+    data, random = patients(), np.random.default_rng(4)
+    lower = {name: (data.numbers(name) > 1) * random.integers(2, size=400) for name in ANSWERS}
+    data = changed(data, **{name: 2 * data.numbers(name) - 1 - lower[name] for name in ANSWERS})
+    settings = SCORED | {"value_set": "5L_Canada", "response_model": "multinomial"}
+    return mapped(data, predictors=[*SCORES, "sex"], models=["response", "beta"], **settings)
+
+
+def united_states_mapping():
+    settings = SCORED | {"value_set": "3L_USA", "components": [3], "classes": [3]}
+    models = ["response", "aldvmm", "latent-class"]
+    return mapped(patients(), predictors=["pain_score", "sex"], models=models, **settings)
+
+
+@pytest.mark.parametrize("make", [every_model, five_level_mapping, united_states_mapping])
+def test_calculator_equals_preflab_in_libreoffice(make, tmp_path):
+    run, data, path = make(), odd_rows(), tmp_path / "mapping.xlsx"
+    export_workbook(run.result(), path)
+    workbook = openpyxl.load_workbook(path)
+    variables, first = run.fit.terms.variables, calculator.FIRST
+    for place, variable in enumerate(variables, start=1):
+        own = data.column(variable.name)
+        for index in range(data.size):
+            value = own.text(index) if variable.levels else float(own.cells[index])
+            workbook["Utility calculator"].cell(first + index, place).value = (
+                value if value == value else None
+            )
+    workbook.save(path)
+    sheet, result = recalculated(path)["Utility calculator"], applied(data, run).result()
+
+    def cells(place, count=data.size):
+        return [sheet.cell(first + index, place).value or None for index in range(count)]
+
+    for place, one in enumerate(run.fit.models, start=len(variables) + 2):
+        assert sheet.cell(calculator.HEADER, place).value == one.name
+        expected = [*column(result, "predictions", one.key), None]
+        assert cells(place, data.size + 1) == approx(expected, abs=1e-9), one.key
+    said = {"Within range": calculator.READY, "Outside range": calculator.OUTSIDE}
+    flags = column(result, "predictions", "mapped_flag")
+    assert cells(len(variables) + 1) == [said.get(flag, calculator.INCOMPLETE) for flag in flags]

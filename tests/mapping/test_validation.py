@@ -1,0 +1,128 @@
+import numpy as np
+import pytest
+from pytest import approx
+
+from preflab.core.analysis import Inputs
+from preflab.core.problem import InputError
+from preflab.core.progress import SILENT
+from preflab.mapping.estimate import check
+from preflab.mapping.example import ANSWERS, SCORES
+from preflab.mapping.models import Workshop, choices
+from preflab.mapping.rows import Rows
+from preflab.mapping.spec import MappingSpec
+from preflab.mapping.validation import predict_held_out
+from tests.mapping.cases import EVERY, FIVE, SCORED, changed, mapped, model, patients, row
+from tests.support import column, warnings_of
+
+ROLES = {"outcome": "eq5d", "predictors": SCORES}
+
+
+def held_out_predictions(data, **settings):
+    spec = MappingSpec.parse({"predictors": SCORES, "repeats": 1, **SCORED, **settings})
+    checked = check(Inputs(data=data), spec)
+    rows = Rows.of(checked.sample)
+    workshop = Workshop(rows, spec, SILENT)
+    models = {choice: workshop.model(choice) for choice in choices(spec)}
+    return checked.held_sh[0], predict_held_out(rows, models, checked.held_sh, SILENT)
+
+
+@pytest.mark.parametrize("form", ["ordered", "multinomial"])
+def test_held_out_outcomes_and_answers_do_not_reach_their_predictions(form):
+    data, random = patients(), np.random.default_rng(0)
+    settings = {"models": EVERY, "response_model": form, "components": [3], "split_starts": 4}
+    held, before = held_out_predictions(data, **settings)
+    answers = {name: data.numbers(name).copy() for name in ANSWERS}
+    for values in answers.values():
+        values[held] = random.integers(1, 4, len(held))
+    again, after = held_out_predictions(changed(data, **answers), **settings)
+    assert (again == held).all() and len(before) == len(EVERY)
+    for choice, predicted in before.items():
+        assert np.isfinite(predicted).all()
+        assert after[choice] == approx(predicted, abs=1e-6), choice
+
+
+def test_a_split_equals_a_fit_to_the_other_patients():
+    data = patients()
+    held, predicted = held_out_predictions(data, models=EVERY)
+    rest = data.take(np.setdiff1d(np.arange(data.size), held))
+    fit = mapped(rest, predictors=SCORES, models=EVERY, **SCORED).fit
+    x_nk = fit.terms.matrix(np.column_stack([data.numbers(name)[held] for name in SCORES]))
+    for ours, one in zip(predicted.values(), fit.models, strict=True):
+        longhand = one.equation.predict(one.estimates.point_p, x_nk, fit.scale)
+        # The full fit of CLAD searches more minima than a split does.
+        assert ours[0] == approx(longhand, abs=0.02 if one.kind == "clad" else 1e-5), one.key
+
+
+def test_patients_with_the_same_predictors_get_the_same_prediction_in_sample():
+    data = patients()
+    data = changed(data, band=np.round(data.numbers("pain_score") / 10))
+    band = data.numbers("band")
+    for one in mapped(data, predictors=["band"], models=EVERY, **SCORED).fit.models:
+        assert max(np.ptp(one.predicted_n[band == value]) for value in set(band)) < 1e-12
+
+
+@pytest.mark.parametrize("validation", ["splits", "k-fold"])
+def test_whole_patients_are_held_out(validation):
+    data = patients().take(np.repeat(np.arange(95), np.arange(95) % 4 + 1))
+    spec = MappingSpec.parse(
+        ROLES | {"patient": "patient", "repeats": 25, "validation": validation}
+    )
+    held_sh, patient = check(Inputs(data=data), spec).held_sh, data.numbers("patient")
+    assert len(held_sh) == (25 if validation == "splits" else 10)
+    for held in (own[own >= 0] for own in held_sh):
+        assert len(set(patient[held])) in (9, 10)
+        assert not set(patient[held]) & set(np.delete(patient, held))
+    assert set(held_sh[:10].ravel()) - {-1} == set(range(data.size))
+    with pytest.raises(InputError, match="each with all their rows"):
+        check(Inputs(data=data), spec.replace(held_out=[[2]]))
+    assert "Give it the role Patient" in warnings_of(mapped(data, **ROLES, models=["ols"]).result())
+
+
+def ols_r2(data, names, held_sh):
+    y, x = data.numbers("eq5d"), np.column_stack([np.ones(data.size), *map(data.numbers, names)])
+    predicted = np.empty(held_sh.shape)
+    for split, held in enumerate(held_sh):
+        beta = np.linalg.lstsq(np.delete(x, held, 0), np.delete(y, held))[0]
+        predicted[split] = np.minimum(x[held] @ beta, 1)
+    return y[held_sh], predicted
+
+
+def test_gains_and_folds_match_longhand():
+    data, settings = patients(), ROLES | {"models": ["ols"], "repeats": 30, "gain_repeats": 20}
+
+    def r2(y, predicted):
+        return np.mean(1 - ((y - predicted) ** 2).mean(axis=-1) / y.var(axis=-1))
+
+    held_sh = check(Inputs(data=data), MappingSpec.parse(settings)).held_sh[:20]
+    full = r2(*ols_r2(data, SCORES, held_sh))
+    gains = [1 - r2(*ols_r2(data, set(SCORES) - {name}, held_sh)) / full for name in SCORES]
+    assert column(mapped(data, **settings).result(), "overview", "ols_gain")[1:] == approx(gains)
+
+    settings |= {"validation": "k-fold", "folds": 8}
+    held_sh = check(Inputs(data=data), MappingSpec.parse(settings)).held_sh
+    found = row(mapped(data, **settings).result(), "cross_validation", "ols")
+    assert found["r2"] == approx(r2(*map(np.ravel, ols_r2(data, SCORES, held_sh))))
+    assert found["r2_low"] < found["r2"] < found["r2_high"]
+
+
+def test_external_sample():
+    other = patients(200, 9)
+    run = mapped({"data": patients(), "validation": other}, **ROLES, models=["ols"])
+    x = np.column_stack([np.ones(200), *map(other.numbers, SCORES)])
+    errors = np.minimum(x @ model(run, "ols").estimates.values[:4], 1) - other.numbers("eq5d")
+    found = row(run.result(), "external", "ols")
+    assert (found["mae"], found["mean_error"]) == approx((np.abs(errors).mean(), errors.mean()))
+    assert found["mean_error_sd"] == approx(errors.std() / np.sqrt(200), rel=0.15)
+    with pytest.raises(InputError, match="external sample"):
+        mapped({"data": patients(), "validation": other.select(SCORES)}, **ROLES)
+
+
+def test_failed_splits_are_counted_and_mixtures_get_their_own_number():
+    data = changed(patients(), site=["rare"] + ["usual"] * 399)
+    settings = {"predictors": [*SCORES, "site"], "repeats": 40, "mixture_repeats": 3}
+    result = mapped(data, outcome="eq5d", models=[*FIVE, "aldvmm"], **settings).result()
+    assert column(result, "accuracy", "splits") == [40] * 5 + [3]
+    assert column(result, "accuracy", "failed")[:5] == [4] * 5
+    assert "4 of 40 splits failed" in warnings_of(result)
+    assert "(3 for the mixtures)" in result.methods
+    assert all(column(result, "accuracy", "shared_r2"))
