@@ -15,6 +15,8 @@ CHOICE_MODELS = (
     "mixed-logit",
 )
 
+ADDITIONS = ("preflab.choice.simulator.addition:simulator",)
+
 ENTRIES = (
     Entry(
         "conditional-logit",

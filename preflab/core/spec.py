@@ -35,6 +35,7 @@ class Role(Control):
     required: bool = False
     input: str = "data"
     shared: bool = False  # whether its columns may have another role as well
+    default_column: str = ""  # takes the role if it is empty and the data have this column
 
 
 @dataclass(frozen=True, eq=False)

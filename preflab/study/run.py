@@ -122,6 +122,12 @@ def resolve(spec: Spec, inputs: Inputs) -> Spec:
     problems: list[Problem] = []
     for name, control in spec.controls().items():
         value, data = getattr(spec, name), inputs.get(getattr(control, "input", "data"))
+        if isinstance(control, Role) and isinstance(data, Dataset) and not value:
+            free = {fold(c) for c in data.names} - {
+                fold(c) for c in spec.used_columns(control.input)
+            }
+            if control.default_column in free:
+                changes[name] = data.column(control.default_column).name
         if isinstance(control, Role) and not spec.is_shown(name):
             changes[name] = type(value)()
         if not value or not isinstance(data, Dataset) or not spec.is_shown(name):

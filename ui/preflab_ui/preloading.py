@@ -2,6 +2,7 @@
 
 import gc
 import threading
+import time
 from collections import deque
 from collections.abc import Callable, Iterable
 from importlib import import_module
@@ -12,25 +13,30 @@ from PySide6.QtCore import QObject, QTimer
 # library from different ends can each be handed a half-made module.
 IMPORTING = threading.RLock()
 
-# Loaded first, so that no single pause is long.
-_LIBRARIES = ("scipy", "scipy.special", "scipy.sparse", "pyqtgraph")
 
+def preload(modules: Iterable[str], steps: Iterable[Callable[[], object]], owner: QObject) -> None:
+    """Import `modules`, which use no Qt, on a thread; then take each step on the window's."""
 
-def preload(steps: Iterable[str | Callable[[], object]], owner: QObject) -> None:
-    """Each step is a module to import, or something to call."""
+    def load() -> None:
+        for module in modules:
+            with IMPORTING:
+                import_module(module)
+            time.sleep(0.001)  # lets a waiting thread have the lock
+
+    loader = threading.Thread(target=load, daemon=True)
     # Freezing spares every later collection a walk through all that was loaded.
-    waiting = deque([*_LIBRARIES, *steps, gc.freeze])
-    timer = QTimer(owner, interval=5)
+    waiting = deque([*steps, gc.freeze])
+    timer = QTimer(owner, interval=10)
 
     def advance() -> None:
-        if IMPORTING.acquire(blocking=False):
+        if not loader.is_alive() and IMPORTING.acquire(blocking=False):
             try:
-                step = waiting.popleft()
-                import_module(step) if isinstance(step, str) else step()
+                waiting.popleft()()
             finally:
                 IMPORTING.release()
                 if not waiting:
                     timer.stop()
 
     timer.timeout.connect(advance)
+    loader.start()
     timer.start()

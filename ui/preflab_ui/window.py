@@ -17,7 +17,7 @@ from preflab_ui import theme
 from preflab_ui.help_pages import FIRST_PAGE
 from preflab_ui.help_viewer import HelpViewer
 from preflab_ui.menus import build_menus
-from preflab_ui.preloading import preload
+from preflab_ui.preloading import IMPORTING, preload
 from preflab_ui.queue_strip import QueueStrip
 from preflab_ui.session import Session
 from preflab_ui.start_page import StartPage
@@ -27,6 +27,7 @@ from preflab_ui.widgets.notices import Notice
 
 # Each is the class Workspace of the module preflab_ui.NAME.workspace, built when first needed.
 WORKSPACES = ("design", "data", "models", "results")
+_INTERFACE = ("pyqtgraph", *(f"preflab_ui.{name}.workspace" for name in WORKSPACES))
 _USUAL_SIZE = QSize(1360, 860)
 _HOMES = {"design": "design", "data": "data", "run": "results"}  # by kind of item
 
@@ -99,18 +100,18 @@ class MainWindow(QMainWindow):
         self.session.quick.start()
         self.session.fits.start()
         modules = [entry.module for entry in catalog.entries().values()]
-        modules += [f"preflab_ui.{name}.workspace" for name in WORKSPACES]
+        imports = [partial(import_module, module) for module in _INTERFACE]
         built = [partial(self.workspace, name) for name in WORKSPACES]
-        preload([*modules, catalog.additions, *built, self._prepare_results], self)
+        preload(modules, [catalog.additions, *imports, *built, self._prepare_results], self)
 
     def _prepare_results(self) -> None:
         self.workspace("results").warm_up()
 
     def workspace(self, name: str) -> Any:
         if name not in self._pages:
-            self._pages[name] = import_module(f"preflab_ui.{name}.workspace").Workspace(
-                self.session
-            )
+            with IMPORTING:
+                module = import_module(f"preflab_ui.{name}.workspace")
+            self._pages[name] = module.Workspace(self.session)
             self._stack.addWidget(self._pages[name])
         return self._pages[name]
 

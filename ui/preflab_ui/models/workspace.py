@@ -8,6 +8,7 @@ from preflab.core.spec import Spec
 from preflab_ui.help_pages import FIRST_PAGE
 from preflab_ui.models.analysis_page import AnalysisPage
 from preflab_ui.models.gallery import Gallery
+from preflab_ui.preloading import IMPORTING
 from preflab_ui.session import Session
 
 
@@ -32,7 +33,8 @@ class Workspace(QStackedWidget):
             self._show_gallery()
             return
         if key not in self._pages:
-            self._pages[key] = AnalysisPage(self._session, key)
+            with IMPORTING:
+                self._pages[key] = AnalysisPage(self._session, key)
             self._pages[key].back.connect(self._show_gallery)
             self.addWidget(self._pages[key])
         self._pages[key].open(sources, spec)

@@ -129,7 +129,7 @@ class FigureView(pg.GraphicsLayoutWidget):  # type: ignore[misc]
         for axis, set_range in ((across, plot.setXRange), (down, plot.setYRange)):
             limits = (-0.5, len(axis.categories) - 0.5) if axis.categories else axis.limits
             if limits:
-                set_range(*limits, padding=0 if axis.categories else 0.02)
+                set_range(*limits, padding=0 if axis.categories else 0.045)
 
     def _height(self, keys: int) -> int:
         figure = self.figure

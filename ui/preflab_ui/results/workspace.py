@@ -21,6 +21,7 @@ from preflab_ui.session import Session
 from preflab_ui.widgets.basics import (
     Choice,
     ElidedLabel,
+    Part,
     button,
     clear,
     empty_state,
@@ -68,8 +69,9 @@ class Workspace(QStackedWidget):
         self.more.setMenu(menu := QMenu(self.more))
         menu.aboutToShow.connect(partial(self._fill_menu, menu))
         titles = stack(self._title, self._subtitle, gap=0)
-        tools = (self._arrangement, self._change, self.more, self._export)
-        header = row(titles, *tools, margins=(16, 10, 16, 10), grow=titles)
+        self._page_tools = row()
+        tools = (self._page_tools, self._arrangement, self._change, self.more, self._export)
+        header = row(titles, *tools, margins=(16, 8, 16, 8), grow=titles)
         self._compare = button("Compare results", self._choose_comparison, icon="compare")
         self.log: QPushButton = button("Log of runs", self._show_current, "quiet", "stale")
         self.log.setCheckable(True)
@@ -142,6 +144,7 @@ class Workspace(QStackedWidget):
 
     def _clear(self) -> None:
         clear(self._holder)
+        clear(self._page_tools)
         self.pages = []
 
     def _show_current(self) -> None:
@@ -176,8 +179,13 @@ class Workspace(QStackedWidget):
         for index, group in enumerate(groups):
             page = ResultPage(self._session, group)
             self.pages.append(page)
-            name = row(label(group[0].name, "heading"), margins=(16, 0, 16, 6))
-            parts = (name, page) if len(groups) > 1 else (page,)
+            parts: list[Part] = [page]
+            if len(groups) > 1:
+                name = ElidedLabel("heading")
+                name.setText(group[0].name)
+                parts.insert(0, row(name, page.tools, margins=(16, 0, 16, 6), grow=name))
+            else:
+                self._page_tools.addWidget(page.tools)
             if index:
                 self._holder.addWidget(frame(row(), "sidebar", 1))
                 page.tabs.tabBarClicked.connect(partial(_follow_tab, page, self.pages[0]))

@@ -1,0 +1,1 @@
+"""Predicted uptake of treatments that the user sets up, from any choice model."""

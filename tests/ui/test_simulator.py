@@ -1,0 +1,34 @@
+from PySide6.QtWidgets import QComboBox, QSlider
+
+from preflab.study.run import Run
+from preflab_ui.simulator.screen import SimulatorScreen
+from tests.support import cached_example, column
+
+
+def test_a_scenario_follows_its_controls_is_saved_and_undoes(driver):
+    driver.show_study(cached_example("latent-class-logit"))
+    driver.window.workspace("results").page.open_section("Simulator")
+    screen = driver.find(SimulatorScreen)
+
+    def uptake():
+        return screen.uptake.figure.series[0].y[0]
+
+    def saved():
+        return driver.session.study.all(Run)[0].result()
+
+    first = uptake()
+    driver.find(QSlider, "Monthly cost of treatment A").setValue(100)
+    dearer = uptake()
+    assert dearer < first
+    driver.choose(driver.find(QComboBox, "Nausea of treatment A"), "None")
+    assert uptake() > dearer
+    driver.click("Add a treatment")
+    driver.click("Offer the opt-out")
+    driver.click("New scenario")
+    driver.choose(driver.find(QComboBox, "Show uptake by"), "By uses_insulin")
+    driver.wait(lambda: not screen._settle.isActive())
+    assert column(saved(), "uptake", "uptake")[0] == uptake()
+    assert column(saved(), "uptake", "option")[:4] == [f"Treatment {x}" for x in "ABCA"]
+    assert column(saved(), "scenarios", "scenario")[-1] == "Scenario 2"
+    driver.click("Undo")
+    assert uptake() == first

@@ -1,0 +1,1 @@
+"""The choice simulator's screen."""

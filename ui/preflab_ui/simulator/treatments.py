@@ -1,0 +1,158 @@
+"""The grid in which treatments are set up: a column each, with sliders and lists."""
+
+from collections.abc import Sequence
+from functools import partial
+
+from PySide6.QtCore import QSignalBlocker, Qt, Signal
+from PySide6.QtGui import QWheelEvent
+from PySide6.QtWidgets import QGridLayout, QLabel, QLineEdit, QSlider, QWidget
+
+from preflab.choice.coding import Factor
+from preflab.choice.simulator.scenario import Treatment, choices_of, setting
+from preflab.core.dataset import number_text
+from preflab.core.figure import PALETTE
+from preflab_ui.widgets.basics import Choice, button, clear, label, line_edit, row, stack
+from preflab_ui.widgets.numbers import typed_number
+
+_STEPS = 100
+
+
+class _Slider(QSlider):
+    def wheelEvent(self, event: QWheelEvent) -> None:
+        event.ignore()  # scrolling the page must not change a treatment
+
+
+class Amount(QWidget):
+    """A slider over the range that was shown, and a box in which any amount can be typed."""
+
+    changed = Signal(float)
+
+    def __init__(self, factor: Factor, name: str) -> None:
+        super().__init__()
+        self._least, self._span = factor.values[0], factor.values[-1] - factor.values[0]
+        self._value = self._least
+        self.slider = _Slider(Qt.Orientation.Horizontal)
+        self.slider.setMaximum(_STEPS)
+        self.slider.setAccessibleName(name)
+        self.slider.valueChanged.connect(self._slid)
+        self.box = line_edit(f"{name}, as a number")
+        self.box.setFixedWidth(64)
+        self.box.editingFinished.connect(self._typed)
+        self.setLayout(row(self.slider, self.box, gap=6))
+
+    def show_value(self, value: float) -> None:
+        self._value = value
+        self.box.setText(number_text(value))
+        self.box.setCursorPosition(0)
+        with QSignalBlocker(self.slider):
+            fraction = min(max((value - self._least) / self._span, 0), 1) if self._span else 0
+            self.slider.setValue(round(_STEPS * fraction))
+
+    def _slid(self, step: int) -> None:
+        self.changed.emit(float(f"{self._least + self._span * step / _STEPS:.10g}"))
+
+    def _typed(self) -> None:
+        try:
+            value = typed_number(self.box.text())
+        except ValueError:
+            value = self._value
+        if value != self._value:
+            self.changed.emit(value)
+        else:
+            self.show_value(value)
+
+
+class TreatmentGrid(QWidget):
+    edited = Signal(object)  # the treatments
+
+    def __init__(self, factors: Sequence[Factor]) -> None:
+        super().__init__()
+        self._factors = factors
+        self._treatments: list[Treatment] = []
+        self._grid = QGridLayout(self)
+        self._grid.setContentsMargins(0, 0, 0, 0)
+        self._grid.setHorizontalSpacing(16)
+        self._names: list[QLineEdit] = []
+        self._shares: list[QLabel] = []
+        self._inputs: dict[tuple[int, str], Choice | Amount] = {}
+
+    def show_treatments(self, treatments: Sequence[Treatment]) -> None:
+        if len(treatments) != len(self._treatments):
+            self._build(len(treatments))
+        self._treatments = list(treatments)
+        for j, treatment in enumerate(treatments):
+            if self._names[j].text() != treatment.name:
+                self._names[j].setText(treatment.name)
+            for factor in self._factors:
+                widget, value = self._inputs[j, factor.name], setting(treatment, factor)
+                if isinstance(widget, Amount):
+                    widget.show_value(float(value))
+                else:
+                    widget.setCurrentIndex(widget.findData(value))
+
+    def show_uptake(self, texts: Sequence[str]) -> None:
+        for share, text in zip(self._shares, texts, strict=False):
+            share.setText(text)
+
+    def _build(self, count: int) -> None:
+        clear(self._grid)
+        self._names, self._shares, self._inputs = [], [], {}
+        for place, factor in enumerate(self._factors, start=1):
+            title = label(
+                f"{factor.title} ({factor.unit})" if factor.unit else factor.title, wrap=True
+            )
+            title.setFixedWidth(150)
+            self._grid.addWidget(title, place, 0)
+        self._grid.addWidget(label("Uptake (95% CI)", "strong"), len(self._factors) + 1, 0)
+        for j in range(self._grid.columnCount()):
+            self._grid.setColumnStretch(j + 1, 0)
+            self._grid.setColumnMinimumWidth(j + 1, 0)
+        for j in range(count):
+            self._add_column(j, removable=count > 1)
+
+    def _add_column(self, j: int, *, removable: bool) -> None:
+        letter = chr(ord("A") + j)
+        name = line_edit(f"Name of treatment {letter}")
+        name.editingFinished.connect(
+            lambda: self._change(j, name=name.text().strip() or self._treatments[j].name)
+        )
+        remove = button(
+            "", partial(self._remove, j), "quiet", "close", name=f"Remove treatment {letter}"
+        )
+        remove.setEnabled(removable)
+        stripe = QWidget()
+        stripe.setFixedHeight(3)
+        stripe.setStyleSheet(f"background: {PALETTE[j % len(PALETTE)]}")
+        self._grid.addLayout(stack(row(name, remove, gap=2), stripe, gap=4), 0, j + 1)
+        self._grid.setColumnStretch(j + 1, 1)
+        self._grid.setColumnMinimumWidth(j + 1, 170)
+        self._names.append(name)
+        for place, factor in enumerate(self._factors, start=1):
+            self._inputs[j, factor.name] = self._input(
+                j, factor, f"{factor.title} of treatment {letter}"
+            )
+            self._grid.addWidget(self._inputs[j, factor.name], place, j + 1)
+        self._shares.append(label("", "strong"))
+        self._grid.addWidget(self._shares[-1], len(self._factors) + 1, j + 1)
+
+    def _input(self, j: int, factor: Factor, name: str) -> Choice | Amount:
+        def set_to(value: float | str) -> None:
+            self._change(j, settings={**self._treatments[j].settings, factor.name: value})
+
+        if choices := choices_of(factor):
+            choice = Choice(name, {level: level for level in choices})
+            choice.activated.connect(lambda: set_to(choice.currentData()))
+            return choice
+        amount = Amount(factor, name)
+        amount.changed.connect(set_to)
+        return amount
+
+    def _change(self, j: int, **changes: object) -> None:
+        if (
+            j < len(self._treatments)
+            and (new := self._treatments[j].replace(**changes)) != self._treatments[j]
+        ):
+            self.edited.emit((*self._treatments[:j], new, *self._treatments[j + 1 :]))
+
+    def _remove(self, j: int) -> None:
+        self.edited.emit((*self._treatments[:j], *self._treatments[j + 1 :]))
