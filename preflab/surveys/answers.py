@@ -6,7 +6,7 @@ from typing import get_args
 
 import numpy as np
 
-from preflab.core.dataset import MOST_ROWS, Column, Dataset, fold
+from preflab.core.dataset import MOST_CELLS, MOST_ROWS, Column, Dataset, fold
 from preflab.core.design import Attribute, Design, TaskRole
 from preflab.core.problem import refuse
 from preflab.core.record import Bools, Floats, Ints
@@ -115,6 +115,14 @@ def levelled(name: str, codes_r: Ints, texts: Sequence[str], unit: str = "") -> 
 def beside(columns: Sequence[Column], others: Iterable[Column], source_r: Ints) -> list[Column]:
     """Add other columns, taking each row's cell from `source_r`, under names that are free."""
     joined, taken = list(columns), {fold(column.name) for column in columns}
+    others = list(others)
+    if (width := len(joined) + len(others)) * len(source_r) > MOST_CELLS:
+        raise refuse(
+            f"The table would have {len(source_r):,} rows and {width:,} columns. The limit is "
+            f"{MOST_CELLS:,} cells.",
+            "The columns about respondents",
+            "Remove the columns that you do not need first.",
+        )
     for other in others:
         name, number = other.name, 1
         while fold(name) in taken:

@@ -12,14 +12,14 @@ from preflab.core.design import Attribute, Design, DesignKind, Task, TaskRole
 from preflab.core.problem import Note, counted, info, listing, quoted, refuse, warning
 from preflab.core.record import Ints
 from preflab.data.names import ALTERNATIVE, RESPONDENT, find_named, squeezed
-from preflab.surveys.answers import STRUCTURE
 from preflab.surveys.names import BLOCK, TASK_COLUMN
 from preflab.surveys.reshape import place_in_group
 from preflab.surveys.wide import WideNames, find_wide_names, group_names, is_marker, stacked
 
 MOST_TASKS = 10_000
 _MOST_LEVELS = 200
-_NOT_ATTRIBUTES = {*map(squeezed, STRUCTURE), *RESPONDENT, "role", "design", "choice", "response"}
+_STRUCTURE = ("taskrole", "repeats", "optout", "statusquo", "design")
+_ANSWERS = (*RESPONDENT, "chosen", "choice", "best", "worst")
 _LAYOUTS = (
     "Give it a row for each alternative (columns task, alternative and one per attribute), or a "
     "row for each task (columns such as cost_A and cost_B)."
@@ -49,8 +49,9 @@ def design_from_table(
     others = [
         name for name in others if name != alternative and not table.column(name).missing.all()
     ]
-    item = find_named(others, ("item",))
-    others = [name for name in others if squeezed(name) not in _NOT_ATTRIBUTES]
+    if answers := [name for name in others if squeezed(name) in _ANSWERS]:
+        notes.append(info(f"Not taken to be an attribute: {quoted(answers)}."))
+    others = [name for name in others if squeezed(name) not in (*_STRUCTURE, *_ANSWERS)]
     key_r = _task_keys(table, block, task)
     if (count := key_r.max() + 1) > MOST_TASKS:
         raise refuse(
@@ -59,7 +60,7 @@ def design_from_table(
             "Import answers under Data.",
         )
     if count < table.size:
-        grid = _long(table, key_r, alternative, [item] if item and not others else others)
+        grid = _long(table, key_r, alternative, others, notes)
     else:
         grid = _wide(table, key_r, others, kind, notes)
     sawtooth = squeezed(block) == "version" and squeezed(alternative) == "concept"
@@ -137,7 +138,9 @@ def _task_keys(table: Dataset, block: str, task: str) -> Ints:
     return np.unique(block_r * table.size + task_r, return_inverse=True)[1]
 
 
-def _long(table: Dataset, key_r: Ints, alternative: str, names: list[str]) -> _Grid:
+def _long(
+    table: Dataset, key_r: Ints, alternative: str, names: list[str], notes: list[Note]
+) -> _Grid:
     if not names:
         raise refuse("The table has no attributes.", "The design", _LAYOUTS)
     if alternative:
@@ -172,16 +175,19 @@ def _long(table: Dataset, key_r: Ints, alternative: str, names: list[str]) -> _G
             np.flatnonzero((table.binary(name)[row_tj] == 1).all(axis=0)).tolist() if name else []
         )
 
-    blank_r = np.all([c.missing | (c.as_floats()[0] == 0) for c in columns], axis=0)
-    bare = marked("optout") or np.flatnonzero(blank_r[row_tj].all(axis=0)).tolist()
-    kept = [j for j in range(len(labels)) if items or j not in bare[-1:] or len(labels) == 1]
-    if len(kept) < len(labels) and bare[-1] != len(labels) - 1:
+    empty_j = np.all([column.missing for column in columns], axis=0)[row_tj].all(axis=0)
+    empty_j[marked("optout")] = True
+    if empty_j[:-1].any():
         raise refuse(
-            f"Alternative '{labels[bare[-1]]}' looks like an opt-out, but it is not the last.",
+            f"Alternative '{labels[int(empty_j.argmax())]}' is an opt-out, but it is not the last.",
             "The design",
-            "Number the opt-out last, as PrefLab offers it last. If it is a real alternative, "
-            "write its levels as words or count them from 1.",
+            "Number the opt-out last, as PrefLab offers it last.",
         )
+    zero = all((column.as_floats()[0][row_tj[:, -1]] == 0).all() for column in columns)
+    if zero and not empty_j[-1] and not items:
+        text = f"Alternative '{labels[-1]}' is always all 0, so it was taken to be an opt-out."
+        notes.append(warning(text))
+    kept = list(range(len(labels) - int(not items and len(labels) > 1 and (zero or empty_j[-1]))))
     opt_out = "" if len(kept) == len(labels) else "Neither" if is_marker(labels[-1]) else labels[-1]
     used_c = row_tj[:, kept].ravel()
     used_c, cell_c = np.unique(used_c[used_c >= 0]), used_c
@@ -259,7 +265,7 @@ def _tasks(
         return [column.text(row) if column else "" for row in row_t.tolist()]
 
     block_t, number_t = texts(block), texts(task)
-    role_t = texts(find_named(table.names, ("taskrole", "role")))
+    role_t = texts(find_named(table.names, ("taskrole",)))
     repeats_t = texts(find_named(table.names, ("repeats",)))
     roles = {squeezed(role): role for role in get_args(TaskRole)} | {"": "main"}
     if unknown := {role for role in role_t if squeezed(role) not in roles}:

@@ -17,7 +17,7 @@ from preflab.surveys.answers import Answers, check_size, long_table
 from preflab.surveys.cards import blocks, is_best_worst
 from preflab.surveys.layout import Coding, Layout
 from preflab.surveys.names import find_respondent
-from preflab.surveys.picks import Cells, meanings, read_picks, read_ratings
+from preflab.surveys.picks import NO_ANSWER, Cells, meanings, read_picks, read_ratings
 from preflab.surveys.sense import doubts
 
 Places = tuple[Ints, Ints, Ints]  # each answer's row, column and task
@@ -59,7 +59,8 @@ class JoinDesign(BaseStep):
         layouts.require_same_design(data, design)
         layout = self.layout(data, design)
         picks = (*layout.answers, *layout.worst)
-        answered_n = np.any([~data.column(name).missing for name in picks if name], axis=0)
+        blank = [text for text, code in self.codes.items() if code == NO_ANSWER]
+        answered_n = Cells.of(data, picks, meanings(design), blank).text_nc.max(axis=1) >= 0
         data = people.respondents(data, answered_n, self.keep_previews)
         respondent = find_respondent(data) if self.respondent is None else self.respondent
         if layout.task and not respondent:
@@ -67,7 +68,7 @@ class JoinDesign(BaseStep):
         ids = people.identifier(data, respondent, layout.task, layout.task and layout.block)
 
         notes = list(data.notes)
-        cells = Cells.of(data, picks, meanings(design))
+        cells = Cells.of(data, picks, meanings(design), blank)
         filled_nc = cells.text_nc.reshape(data.size, -1, len(layout.answers)).max(axis=1) >= 0
         places = _places(data, design, layout, filled_nc, notes)
         person_a, column_a, task_a = places
@@ -193,8 +194,8 @@ def _tasks_of_own_columns(
                 "their answers were kept. Check that the survey assigned one block to each person."
             )
         )
-    elif layout.block and len(task_bp) > 1:
-        stated_n = _stated_blocks(data, design, layout.block)
+    elif layout.block:
+        stated_n = _block_positions(data, design, layout.block, may_be_empty=True)
         if (differs_n := (stated_n >= 0) & (stated_n != saw_nb.argmax(axis=1))).any():
             notes.append(
                 warning(
@@ -225,22 +226,21 @@ def _numbered_tasks(data: Dataset, design: Design, layout: Layout, task_bp: Ints
     return np.where(number_n > 0, task_np[np.arange(data.size), np.maximum(number_n, 1) - 1], -1)
 
 
-def _stated_blocks(data: Dataset, design: Design, name: str) -> Ints:
+def _block_positions(
+    data: Dataset, design: Design, name: str, *, may_be_empty: bool = False
+) -> Ints:
     """Each row's position among the design's blocks, or -1. 'Block 2' and 'B2' will do for 2."""
     codes_n, texts = data.column(name).coded()
     position = {number: index for index, number in enumerate(blocks(design))}
     found = (re.fullmatch(r"[^\W\d]*[ _]?(\d{1,9})", text) for text in texts)
-    return np.array([*(position.get(int(f[1]), -1) if f else -1 for f in found), -1])[codes_n]
-
-
-def _block_positions(data: Dataset, design: Design, name: str) -> Ints:
-    block_n = _stated_blocks(data, design, name)
-    if (bad_n := block_n < 0).any():
+    block_n = np.array([*(position.get(int(f[1]), -1) if f else -1 for f in found), -1])[codes_n]
+    if (bad_n := (block_n < 0) & ((codes_n >= 0) | (not may_be_empty))).any():
         raise data.bad_cells(
             name,
             bad_n,
             "Without a block of the design, answers cannot be matched to tasks. The block is",
-            f"The design's blocks are {listing(list(blocks(design)))}. Recode these cells.",
+            f"The design's blocks are {listing(list(blocks(design)))}. Correct these cells, or "
+            "check that this is the design that was fielded.",
         )
     return block_n
 

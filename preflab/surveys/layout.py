@@ -115,7 +115,7 @@ def _named(data: Dataset, design: Design) -> Layout | None:
         answers,
         worst[0] if worst else (),
         tuple(timers.get(card.name, "") for card in shown) if timers else (),
-        find_named(data.names, ("block", "blockblock")),
+        find_named(data.names, ("block", "blockblock")) if carried_codes(data) else "",
     )
 
 

@@ -29,12 +29,14 @@ class Cells:
     texts: tuple[str, ...]
 
     @staticmethod
-    def of(data: Dataset, names: Sequence[str], labels: Sequence[str] = ()) -> "Cells":
+    def of(
+        data: Dataset, names: Sequence[str], labels: Sequence[str] = (), blank: Sequence[str] = ()
+    ) -> "Cells":
         """Where a file holds both labels and codes, as SPSS's do, a label that is among `labels`
-        is taken, and otherwise its code."""
+        is taken, and otherwise its code. The texts in `blank` count as empty."""
         position: dict[str, int] = {}
         text_nc = np.full((data.size, len(names)), -1, dtype=np.int32)
-        known = set(map(wording_key, labels))
+        known, empty = set(map(wording_key, labels)), set(map(fold, blank))
         for index, name in enumerate(names):
             if name:
                 column = data.column(name)
@@ -46,7 +48,9 @@ class Cells:
                     else t
                     for t in texts
                 ]
-                places = [position.setdefault(text, len(position)) for text in found]
+                places = [
+                    -1 if fold(t) in empty else position.setdefault(t, len(position)) for t in found
+                ]
                 text_nc[:, index] = np.array([*places, -1])[codes_n]
         return Cells(names, text_nc, tuple(position))
 

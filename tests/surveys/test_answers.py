@@ -1,6 +1,9 @@
 import numpy as np
+import pytest
 
+from preflab.core.dataset import Column
 from preflab.core.design import Attribute, Design, Task
+from preflab.core.problem import InputError
 from preflab.surveys.answers import Answers, long_table
 
 ATTRIBUTES = (
@@ -65,3 +68,11 @@ def test_a_short_set_has_fewer_rows():
     )
     assert cells(data, "item") == ["Drip", "Tablet", "None", "None", "Drip"]
     assert cells(data, "best") == list("10001")
+
+
+def test_a_table_past_the_limit_is_refused_before_it_is_built():
+    design = Design(attributes=ATTRIBUTES, alternatives=("A", "B"), tasks=PAIRS)
+    zeros = np.zeros(10_000, dtype=int)
+    people = [Column.of(f"q{number}", [1]) for number in range(2500)]
+    with pytest.raises(InputError, match="The limit is"):
+        long_table(design, Answers(["x"], zeros, zeros, zeros), people)

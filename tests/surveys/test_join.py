@@ -132,7 +132,20 @@ def test_people_who_are_left_out_are_accounted_for():
 
 def test_everybody_getting_every_block_is_noticed():
     assert "more than one block" in warned(join(NAMED | {"b2t01": ["1", "3"]}))
-    assert "'block' differs" in warned(join(NAMED | {"block": [2, 2]}))
+    assert "'block' differs" in warned(
+        join(NAMED | {"block": [2, 2], "designcode": [design_code(SMALL)] * 2})
+    )
+
+
+def test_a_code_for_no_answer_is_like_a_blank():
+    filled = {name: [text or "-99" for text in texts] for name, texts in NAMED.items()}
+    assert join(filled, codes={"-99": 0}).fingerprint() == join(NAMED).fingerprint()
+
+
+def test_versions_that_sawtooth_drew_itself_are_refused():
+    columns = {"sys_RespNum": [1, 2], "sys_CBCVersion_X": [1, 2], "X_Random1": [1, 2]}
+    with pytest.raises(InputError, match="The block is '2'"):
+        join(columns, make_design(blocks=1, size=1))
 
 
 def test_qualtrics_timings_become_seconds():

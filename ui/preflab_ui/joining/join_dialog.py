@@ -106,7 +106,7 @@ class JoinDialog(GuidedDialog):
         layout = self._recognised or layouts.propose(
             self.data, design, self.respondent.currentData()
         )
-        own = len(layout.answers) == len(design.tasks) or not layout.block
+        own = not layout.block or len(layout.answers) > layouts.longest_block(design)
         self.shape.offer(_SHAPES, "rows" if layout.task else "own" if own else "shared")
         first = layout.answers[0] if layout.answers else ""
         for editor, name in (

@@ -1,0 +1,251 @@
+import csv
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from preflab.core.dataset import Column, Dataset
+from preflab.core.problem import InputError
+from preflab.data.reading import read_table
+from preflab.surveys.merge import MergePeople
+from preflab.surveys.reshape import looks_like_a_row_per_task, propose_marking, propose_reshape
+from preflab.surveys.sets import BestWorstSets, find_sets
+from tests.surveys.fielding import cells
+
+STYLES = (
+    "{name}_{letter}",
+    "{letter}.{name}",
+    "{name}{number}",
+    "alt{number}_{name}",
+    "{name} (Option {letter})",
+    "{name}{letter}",
+)
+LEVELS = {"cost": (5, 12.5, 1e6), "waiting_time": (0, 1, 30), "form": ("None", "Pill", "Jab")}
+
+
+def reshaped(columns, **changes):
+    data = Dataset.of(columns)
+    return propose_reshape(data).replace(**changes).apply(data, None)
+
+
+@st.composite
+def studies(draw):
+    """Tasks by (person, number), each with its profiles and the pick (None for a skip)."""
+    count, opt_out = draw(st.integers(2, 4)), draw(st.booleans())
+    profile = st.fixed_dictionaries(
+        {name: st.sampled_from(levels) for name, levels in LEVELS.items()}
+    )
+    task = st.tuples(
+        st.lists(profile, min_size=count, max_size=count),
+        st.none() | st.integers(0, count - 1 + opt_out),
+    )
+    keys = draw(
+        st.lists(st.text("0a7", min_size=1, max_size=3), min_size=1, max_size=6, unique=True)
+    )
+    return {(key, draw(st.integers(1, 9))): draw(task) for key in keys}, count, opt_out
+
+
+@given(
+    studies(),
+    st.sampled_from(STYLES),
+    st.sampled_from(["{letter}", "{number}", "option {letter}"]),
+    st.randoms(use_true_random=False),
+)
+def test_every_cell_reaches_its_own_option(study, style, answer_style, random):
+    tasks, count, opt_out = study
+    marks = [{"letter": "ABCDE"[j], "number": j + 1} for j in range(count + 1)]
+    answers = [*(answer_style.format(**mark) for mark in marks[:count]), "Neither"]
+    rows = [
+        {
+            "id": person,
+            "task": number,
+            "age": len(person),
+            "choice": "" if pick is None else answers[pick],
+        }
+        | {
+            style.format(name=name, **marks[j]): level
+            for j, own in enumerate(profiles)
+            for name, level in own.items()
+        }
+        for (person, number), (profiles, pick) in tasks.items()
+    ]
+    random.shuffle(rows)
+    names = random.sample(list(rows[0]), len(rows[0]))
+    long = reshaped(
+        {name: [row[name] for row in rows] for name in names}, opt_out="Neither" * opt_out
+    )
+
+    assert long.size == len(tasks) * (count + opt_out)
+    found = {name: cells(long, name) for name in long.names}
+    for r in range(long.size):
+        person, j = found["respondent"][r], r % (count + opt_out)
+        profiles, pick = tasks[person, int(found["task"][r])]
+        assert found["chosen"][r] == ("" if pick is None else str(int(pick == j)))
+        assert found["age"][r] == str(len(person))
+        for name in LEVELS:
+            level = profiles[j][name] if j < count else ""
+            assert found[name][r] == (level if isinstance(level, str) else f"{level:.15g}")
+
+
+MODES = {
+    "id": [1, 1],
+    "car_cost": [5, 9],
+    "car_time": [20, 30],
+    "bus_cost": [9, 5],
+    "bus_time": [30, 20],
+    "bus_wait": [3, 4],
+    "choice": ["BUS", "car"],
+}
+
+
+def test_named_alternatives_are_told_from_attributes():
+    long = reshaped(MODES)
+    assert cells(long, "alternative") == ["car", "bus"] * 2
+    assert cells(long, "wait") == ["", "3", "", "4"]
+    assert (cells(long, "chosen"), cells(long, "task")) == ([*"0110"], [*"1122"])
+
+
+PAIRS = {
+    "id": [1, 1],
+    "x_1": [5, 9],
+    "x_2": [9, 5],
+    "y_1": [*"ab"],
+    "y_2": [*"cb"],
+    "choice": [1, 2],
+}
+
+
+@pytest.mark.parametrize(
+    ("columns", "message"),
+    [
+        (MODES | {"choice": [1, 2]}, "not clear"),
+        (PAIRS | {"choice": [0, 1]}, "meant by '0' and '1'"),
+        (PAIRS | {"task": [3, 3]}, "same task"),
+    ],
+)
+def test_doubtful_answers_are_refused(columns, message):
+    with pytest.raises(InputError, match=message):
+        reshaped(columns)
+
+
+def test_confirmed_codes_questionnaire_items_and_ratings():
+    long = reshaped(
+        PAIRS | {"choice": [0, 1], "q_1": [4, 4], "q_2": [2, 2]}, codes={"0": 1, "1": 2}
+    )
+    assert cells(long, "chosen") == [*"1001"]
+    assert cells(long, "q_1") == [*"4444"]
+    rated = reshaped(PAIRS, rating=True)
+    assert [cells(rated, n) for n in ("rating", "x", "y: b", "y: c")] == [
+        ["1", "2"],
+        ["4", "-4"],
+        ["0", "0"],
+        ["1", "0"],
+    ]
+
+
+def test_a_stray_word_among_amounts_is_reported():
+    data = Dataset.of(PAIRS).with_column(Column.of("x_2", ["9", "n/a"], kind="numeric"))
+    with pytest.raises(InputError, match=r"(?s)'n/a'.*row 3"):
+        propose_reshape(Dataset.of(PAIRS)).apply(data, None)
+
+
+def test_a_long_table_is_not_taken_for_a_wide_one():
+    assert looks_like_a_row_per_task(Dataset.of(PAIRS))
+    assert not looks_like_a_row_per_task(Dataset.of(PAIRS | {"task": [1, 1]}))
+
+
+def test_sawtooths_chosen_concept_on_the_first_row():
+    columns = {"sys_RespNum": [1] * 6, "Task": [1, 1, 2, 2, 3, 3], "Concept": [1, 2] * 3}
+    data = Dataset.of(columns | {"Response": [2, 0, 1, np.nan, 0, 0]})
+    step = propose_marking(data)
+    assert cells(step.apply(data, None), "chosen") == ["0", "1", "1", "0", "", ""]
+    with pytest.raises(InputError, match="one of its own options"):
+        step.apply(Dataset.of(columns | {"Response": [2, 1, 1, 1, 1, 1]}), None)
+
+
+def test_the_real_qualtrics_best_worst_file_becomes_tasks(shared):
+    path = shared("formats", "examples", "qualtrics-legacy-best-worst.csv")
+    long = BestWorstSets(best="2", worst="1").apply(read_table(path), None)
+    labels, _, *rows = csv.DictReader(path.read_text(encoding="utf-8-sig").splitlines())
+    expected = [
+        (
+            row["ResponseID"],
+            str(task),
+            labels[f"{q}_{item}"].split("?-")[1],
+            *(str(int(row[f"{q}_{item}"] == mark)) for mark in "21"),
+        )
+        for row in rows
+        for task, q in enumerate(("Q1", "Q6", "Q5", "Q4", "Q3", "Q2"), start=1)
+        for item in row[f"DO-Q-{q}"].split("|")
+    ]
+    names = ("respondent", "task", "item", "best", "worst")
+    assert list(zip(*(cells(long, name) for name in names), strict=True)) == expected
+    assert expected[0][2:] == ("Pepperoni", "0", "1")
+
+
+@pytest.mark.parametrize("name", ["qualtrics-export.csv", "redcap-export.csv"])
+def test_the_other_real_exports_open_and_are_not_taken_for_tasks(shared, name):
+    data = read_table(shared("formats", "examples", name))
+    assert data.size == (1 if name.startswith("q") else 2)
+    assert not {"IPAddress", "email", "first_name", "dob"} & set(data.names)
+    assert not find_sets(data)
+    assert not looks_like_a_row_per_task(data)
+
+
+@pytest.mark.parametrize(
+    "order",
+    [
+        {"Q1_DO": ["Non-stop|Rest|Work"]},
+        {"Q1_DO": ["4|1|2"]},
+        {"Q1_DO_1": [2], "Q1_DO_2": [3], "Q1_DO_3": [np.nan], "Q1_DO_4": [1]},
+    ],
+)
+def test_current_display_orders(order):
+    items = {"Rest": "Least", "Work": "", "Play": "", "Non-stop": "Most"}
+    columns = [
+        Column.of(f"Q1_{n}", [mark], label=f"Pick - {item}")
+        for n, (item, mark) in enumerate(items.items(), start=1)
+    ]
+    data = Dataset.of([*columns, *Dataset.of(order).columns])
+    step = BestWorstSets(best="Most", worst="Least")
+    long = step.apply(data, None)
+    assert (cells(long, "item"), cells(long, "best")) == (["Non-stop", "Rest", "Work"], [*"100"])
+    with pytest.raises(InputError, match="not displayed"):
+        step.apply(Dataset.of([*columns, Column.of("Q1_DO", ["1|2|3"])]), None)
+
+
+def merged(ids, people):
+    return MergePeople(source="p", key="id").apply(
+        Dataset.of({"id": ids}), lambda _: Dataset.of(people)
+    )
+
+
+@given(st.lists(st.integers(0, 9), min_size=1), st.permutations(range(0, 12, 2)))
+def test_characteristics_follow_the_identifier_not_the_row(ids, others):
+    result = merged([0, *ids], {"id": list(others), "age": [n + 20 for n in others]})
+    assert cells(result, "age") == ["" if n % 2 else str(n + 20) for n in (0, *ids)]
+
+
+def test_case_and_leading_zeros_are_forgiven_only_where_nobody_is_confused():
+    people = {"id": ["7", "r_A", "r_B", "r_b", "1"], "n": [*"vwxyz"]}
+    assert cells(merged(["007", "R_a", "r_b", "R_B", "01", "001"], people), "n") == [
+        "v",
+        "w",
+        "y",
+        "",
+        "",
+        "",
+    ]
+
+
+@pytest.mark.parametrize(
+    ("people", "message"),
+    [
+        ({"id": [1, 1], "age": [30, 31]}, "more than one value of 'age'"),
+        ({"id": [5], "age": [30]}, "No identifier"),
+    ],
+)
+def test_merges_that_cannot_be_right_are_refused(people, message):
+    with pytest.raises(InputError, match=message):
+        merged([1, 2], people)
