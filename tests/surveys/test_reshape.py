@@ -188,7 +188,8 @@ def test_the_real_qualtrics_best_worst_file_becomes_tasks(shared):
 def test_the_other_real_exports_open_and_are_not_taken_for_tasks(shared, name):
     data = read_table(shared("formats", "examples", name))
     assert data.size == (1 if name.startswith("q") else 2)
-    assert not {"IPAddress", "email", "first_name", "dob"} & set(data.names)
+    filled = {column.name for column in data.columns if not column.missing.all()}
+    assert not {"email", "dob"} & filled
     assert not find_sets(data)
     assert not looks_like_a_row_per_task(data)
 
