@@ -9,13 +9,37 @@ import numpy as np
 from preflab.core.record import Floats
 from preflab.core.result import Switch, View
 from preflab.core.table import Field, Table
-from preflab.numerics.fields import interval_fields, wald_fields
+from preflab.numerics.fields import interval_fields
 from preflab.numerics.inference import Estimates
+from preflab.segments.comparison import Comparison
 from preflab.segments.membership import CovariateTerm
+from preflab.segments.odds import SECTION, MembershipOdds, reference_switch
 from preflab.segments.segmentation import Segmentation
 from preflab.segments.solution import Solution
 
-SECTION = "Membership"
+
+def solution_summary(comparison: Comparison) -> str:
+    """The verdict's sentences on the opened solution, and on the number of classes."""
+    opened, search = comparison.opened, comparison.opened.search
+    state = "converged."
+    if not opened.converged:
+        state = "has estimates that do not exist. The warnings say which, and what to do."
+    elif opened.classes > 1:
+        state = f"converged, and {search.reached_best} of {search.starts} starts reached it."
+    return f"The solution with {opened.name} {state} {comparison.advice()}".strip()
+
+
+def name_switches(view: View, count: int, word: str = "Class") -> list[Switch]:
+    return [
+        view.name(f"name:{count}:{q}", f"{word} {q}", group=f"{word} names")
+        for q in range(1, count + 1)
+    ]
+
+
+def distinct_names(switches: Sequence[Switch]) -> list[str]:
+    """The user's names, numbered where two are the same."""
+    given = [switch.value for switch in switches]
+    return [f"{n} ({q})" if given.count(n) > 1 else n for q, n in enumerate(given, start=1)]
 
 
 @dataclass(frozen=True)
@@ -26,23 +50,15 @@ class Classes:
 
     @cached_property
     def name_switches(self) -> list[Switch]:
-        count = self.solution.classes
-        return [
-            self.view.name(f"name:{count}:{q}", f"Class {q}", group="Class names")
-            for q in range(1, count + 1)
-        ]
+        return name_switches(self.view, self.solution.classes)
 
     @cached_property
     def names(self) -> list[str]:
-        """The user's names, numbered where two are the same."""
-        given = [switch.value for switch in self.name_switches]
-        return [f"{n} ({q})" if given.count(n) > 1 else n for q, n in enumerate(given, start=1)]
+        return distinct_names(self.name_switches)
 
     @cached_property
     def reference_switch(self) -> Switch:
-        options = {str(q): name for q, name in enumerate(self.names, start=1)}
-        key = f"reference_class:{self.solution.classes}"
-        return self.view.switch(key, "Reference class", options, group="Membership")
+        return reference_switch(self.view, self.names)
 
     @property
     def reference(self) -> int:
@@ -53,14 +69,15 @@ class Classes:
         return [self.reference_switch, *self.name_switches] if self.solution.classes > 1 else []
 
     @property
+    def _odds(self) -> MembershipOdds:
+        return MembershipOdds(self.solution.membership, self.names, self.covariates, self.reference)
+
+    @property
     def others(self) -> list[int]:
-        return [q for q in range(self.solution.classes) if q != self.reference]
+        return self._odds.others
 
     def membership(self) -> Estimates:
-        """Log odds against the reference class, (other classes * (1 + covariate terms))."""
-        identity_qq = np.eye(self.solution.classes)
-        against = identity_qq[self.others] - identity_qq[self.reference]
-        return self.solution.membership.linear(np.kron(against, np.eye(len(self.covariates) + 1)))
+        return self._odds.log_odds()
 
     def segmentation(self, ids: Sequence[str], weights_n: Floats | None = None) -> Segmentation:
         return Segmentation(
@@ -68,7 +85,7 @@ class Classes:
             names=tuple(self.names),
             posterior_nq=self.solution.posterior_nq,
             weights_n=weights_n,
-            covariates=tuple(dict.fromkeys(term.variable for term in self.covariates)),
+            prior_nq=self.solution.prior_nq if self.covariates else None,
         )
 
     def shares_table(self) -> Table:
@@ -99,46 +116,10 @@ class Classes:
         )
 
     def membership_table(self) -> Table:
-        log_odds = self.membership()
-        terms = [("Constant", ""), *((term.variable, term.label) for term in self.covariates)]
-        rows = [(self.names[q], *term) for q in self.others for term in terms]
-        # A ratio past this is a sign of separation, and would only overflow the column.
-        ratio, low, high = (
-            np.exp(np.where(np.abs(values) < 25, values, np.nan))
-            for values in (log_odds.values, *log_odds.interval())
-        )
-        return Table(
-            "membership",
-            f"Odds of belonging to each class rather than {self.names[self.reference]}",
-            [
-                Field("group", "Class", [row[0] for row in rows], "text", grouping=True),
-                Field("term", "Variable", [row[1] for row in rows], "text"),
-                Field("level", "Comparison", [r[2] for r in rows], "text", hidden=len(terms) == 1),
-                Field("estimate", "Log odds", log_odds.values),
-                Field("se", "SE", log_odds.se),
-                Field("odds_ratio", "Odds ratio", ratio),
-                *interval_fields(low, high),
-                Field("p", "p", log_odds.p_values, "p"),
-            ],
-            note="A multinomial logit, estimated together with the classes. For a constant, the "
-            "ratio is the odds themselves, with every covariate at zero or at its reference.",
-            section=SECTION,
-            use="main" if self.covariates else "detail",
-        )
+        return self._odds.table("A multinomial logit, estimated together with the classes.")
 
     def covariate_tests_table(self) -> Table:
-        log_odds = self.membership()
-        variables = list(dict.fromkeys(term.variable for term in self.covariates))
-        owners = np.array([-1, *(variables.index(term.variable) for term in self.covariates)])
-        owners = np.tile(owners, len(self.others))
-        tests = [log_odds.pick(owners == index).wald() for index in range(len(variables))]
-        return Table(
-            "membership_tests",
-            "Tests of the membership covariates",
-            [Field("term", "Variable", variables, "text"), *wald_fields(tests, "effect")],
-            note="Each tests that the variable has no bearing on membership of any class.",
-            section=SECTION,
-        )
+        return self._odds.tests_table()
 
     def posterior_table(self, ids: Sequence[str], identifier: str) -> Table:
         posterior_nq = self.solution.posterior_nq

@@ -13,7 +13,9 @@ class Segmentation(Record):
     names: tuple[str, ...]
     posterior_nq: Floats  # only 0 and 1 for clusters
     weights_n: Floats | None = None  # sampling weights, averaging 1
-    covariates: tuple[str, ...] = ()  # the columns that already predict membership
+    prior_nq: Floats | None = None  # where covariates predict membership
+    indicators: tuple[str, ...] = ()  # the columns whose values define the classes
+    by_row: bool = False  # the ids are row numbers
 
 
 @runtime_checkable

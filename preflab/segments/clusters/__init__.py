@@ -1,0 +1,1 @@
+"""Segmentation by k-means."""

@@ -1,0 +1,1 @@
+"""Standard latent class analysis: categorical answers, independent within each class."""

@@ -1,0 +1,147 @@
+"""Latent class analysis of any categorical items."""
+
+from dataclasses import replace
+from typing import Annotated
+
+import numpy as np
+
+from preflab.core.analysis import Analysis, Example, Inputs
+from preflab.core.dataset import Dataset
+from preflab.core.figure import Axis, Figure
+from preflab.core.problem import counted, quoted, refuse, warning
+from preflab.core.record import Floats
+from preflab.core.result import Result, View
+from preflab.core.spec import Role, Spec
+from preflab.core.table import Table
+from preflab.data.respondents import Respondents
+from preflab.segments.examples import BARRIERS, simulated_barriers
+from preflab.segments.lca.estimate import AnswerClassesFit, fit_answer_classes
+from preflab.segments.lca.indicators import Item
+from preflab.segments.lca.prepare import AnswerData, check_size, encode_answers
+from preflab.segments.lca.report import AnswerClassesReport, probability_figure
+from preflab.segments.lca.spec import ClassCounts, Covariates, Errors, HoldOut, Starts, Weights
+from preflab.segments.people import account, alike_columns, guess_identifier, person_variable
+
+_MOST_CATEGORIES = 30
+
+
+class LatentClassAnalysisSpec(Spec):
+    items: Annotated[
+        tuple[str, ...],
+        Role(
+            "Items",
+            "Choose the questions whose answers define the classes. Each answer is a category.",
+            required=True,
+        ),
+    ] = ()
+    respondent: Annotated[
+        str,
+        Role("Respondent", "The column that identifies each person. Without it, each row is one."),
+    ] = ""
+    covariates: Covariates = ()
+    classes: ClassCounts = (1, 2, 3, 4, 5)
+    weights: Weights = ""
+    hold_out: HoldOut = 0
+    starts: Starts = None
+    standard_errors: Errors = "hessian"
+
+
+def _read_item(people: Respondents, name: str) -> tuple[Item, Floats]:
+    column = people.data.column(name)
+    count = len(people.data.categories(name)[1])
+    if not count:
+        raise refuse("Nobody answered this item.", f"Column '{name}'", "Remove it from the items.")
+    if count > _MOST_CATEGORIES:
+        raise refuse(
+            f"An item may have {_MOST_CATEGORIES} categories, and this has {count:,}.",
+            f"Column '{name}'",
+            "Group its values first, or cluster measurements with k-means.",
+        )
+    codes_n, categories = person_variable(people, name, categorical=True)
+    return Item(name=name, title=column.title, categories=categories), codes_n
+
+
+def check(inputs: Inputs, spec: LatentClassAnalysisSpec) -> AnswerData:
+    people = Respondents.of(inputs.data, spec.respondent)
+    items, answers = zip(*(_read_item(people, name) for name in spec.items), strict=True)
+    codes_ni = np.nan_to_num(np.column_stack(answers), nan=-1).astype(np.intp)
+    weights_n = people.weights(spec.weights)
+    covariates = {name: people.variable(name) for name in spec.covariates}
+    kept_n, flow, notes = account(
+        {
+            "No item answered": (codes_ni < 0).all(axis=1),
+            "Weight of zero": weights_n == 0,
+            **{f"No value of '{name}'": np.isnan(v[0]) for name, v in covariates.items()},
+        }
+    )
+    codes_ni = codes_ni[kept_n]
+    if empty := [item.name for item, n in zip(items, codes_ni.T, strict=True) if n.max() < 0]:
+        raise refuse(
+            "None of the respondents who can be analysed answered this item.",
+            f"Column '{empty[0]}'",
+            "Remove it from the items.",
+        )
+    data = encode_answers(
+        items,
+        codes_ni,
+        [people.ids[n] for n in np.flatnonzero(kept_n)],
+        weights_n[kept_n],
+        {name: (values[kept_n], levels) for name, (values, levels) in covariates.items()},
+        flow,
+        notes,
+    )
+    constant = [item.name for item in data.sample.items if len(item.categories) == 1]
+    if len(constant) == len(items):
+        raise refuse(
+            "Everyone gave the same answers, so there are no classes to find.",
+            "The items",
+            "Choose items on which people differ.",
+        )
+    if constant:
+        text = f"Everyone gave the same answer to {quoted(constant)}, which cannot define a class."
+        data = replace(data, notes=(*data.notes, warning(text)))
+    check_size(data, spec.classes, "Ask for fewer classes, or use fewer items or categories.")
+    return replace(data, sample=data.sample.replace(by_row=not spec.respondent, columns=spec.items))
+
+
+def _figure(parts: AnswerClassesReport) -> Figure:
+    # The first of two answers is only the complement of the second.
+    rows = [
+        (first + place, item.title, category)
+        for first, item in zip(parts.layout.first_i.tolist(), parts.items, strict=True)
+        for place, category in enumerate(item.categories)
+        if place or len(item.categories) != 2
+    ]
+    axis = Axis(categories=[row[2] for row in rows], groups=[row[1] for row in rows])
+    shown = [part.pick([row[0] for row in rows]) for part in parts.by_class]
+    title = "Probability of each answer"
+    return probability_figure("probabilities", title, axis, shown, parts.classes)
+
+
+def report(fitted: AnswerClassesFit, spec: LatentClassAnalysisSpec, view: View) -> Result:
+    parts = AnswerClassesReport(fitted, view)
+    side_by_side, intervals = parts.category_tables()
+    items: list[Table | Figure] = [_figure(parts), side_by_side, *parts.tests_table(), intervals]
+    subject = counted(len(parts.items), "categorical item")
+    return parts.result("Latent class analysis", spec, subject, items)
+
+
+def guess(data: Dataset) -> LatentClassAnalysisSpec:
+    respondent = guess_identifier(data)
+    items = alike_columns(data, respondent, lambda column: 1 < len(column.coded()[1]) <= 11)
+    return LatentClassAnalysisSpec(items=items, respondent=respondent)
+
+
+ANALYSIS = Analysis(
+    spec_type=LatentClassAnalysisSpec,
+    fit_type=AnswerClassesFit,
+    check=check,
+    fit=fit_answer_classes,
+    report=report,
+    guess=lambda inputs: guess(inputs.data),
+    example=lambda: Example(
+        "Barriers to taking medicines (simulated)",
+        {"data": simulated_barriers()},
+        LatentClassAnalysisSpec(items=tuple(BARRIERS), respondent="patient", classes=(1, 2, 3, 4)),
+    ),
+)

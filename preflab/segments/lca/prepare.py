@@ -1,0 +1,101 @@
+"""Checked categorical answers, ready for a latent class model. Axes: n people, i items."""
+
+import hashlib
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from preflab.core.flow import FlowStep
+from preflab.core.problem import Note, counted, refuse
+from preflab.core.record import Floats, Ints, Record
+from preflab.segments.lca.indicators import Item, Layout
+from preflab.segments.membership import Membership
+
+MOST_PROBABILITIES = 1500
+_MOST_CELLS = 40_000_000  # people × categories, of which a fit holds four copies
+
+
+class AnswerSample(Record):
+    """What a report needs to know of the data."""
+
+    items: tuple[Item, ...]  # with only the categories that occur
+    ids: tuple[str, ...]
+    weights_n: Floats | None  # None if they are all equal
+    flow: tuple[FlowStep, ...]
+    answered_i: Ints
+    digest: str
+    by_row: bool = False  # the ids are row numbers
+    columns: tuple[str, ...] = ()  # of the data, where the items are columns
+
+
+@dataclass(frozen=True)
+class AnswerData:
+    sample: AnswerSample
+    codes_ni: Ints  # category numbers, -1 for no answer
+    weights_n: Floats
+    membership: Membership
+    notes: tuple[Note, ...]
+
+
+def encode_answers(
+    items: Sequence[Item],
+    codes_ni: Ints,
+    ids: Sequence[str],
+    weights_n: Floats,
+    covariates: Mapping[str, tuple[Floats, tuple[str, ...]]],
+    flow: Sequence[FlowStep],
+    notes: Sequence[Note],
+) -> AnswerData:
+    """Every item must have an answer. Categories that nobody picked are dropped."""
+    kept, codes_ni = [], codes_ni.copy()
+    for item, codes_n in zip(items, codes_ni.T, strict=True):
+        used = np.bincount(codes_n + 1, minlength=len(item.categories) + 1)[1:] > 0
+        codes_n[:] = np.append(np.cumsum(used) - 1, -1)[codes_n]
+        names = tuple(name for name, seen in zip(item.categories, used, strict=True) if seen)
+        kept.append(item.replace(categories=names))
+    weights_n = weights_n / weights_n.mean()
+    # Neither the order of the people nor that of the items bears on the likelihood.
+    order_i = sorted(range(len(kept)), key=lambda index: kept[index].name)
+    order_n = np.lexsort([weights_n, *codes_ni.T[order_i]])
+    content = codes_ni[order_n][:, order_i].tobytes() + weights_n[order_n].round(9).tobytes()
+    sample = AnswerSample(
+        items=tuple(kept),
+        ids=tuple(ids),
+        weights_n=weights_n if np.ptp(weights_n) > 1e-9 else None,
+        flow=tuple(flow),
+        answered_i=(codes_ni >= 0).sum(axis=0),
+        digest=hashlib.sha256(content).hexdigest()[:24],
+    )
+    return AnswerData(sample, codes_ni, weights_n, Membership.of(len(ids), covariates), (*notes,))
+
+
+def check_classes(classes: Sequence[int], people: int) -> None:
+    place = "The setting 'classes'"
+    if not classes:
+        raise refuse("No number of classes is given.", place, "Ask for, say, 1 to 5 classes.")
+    if max(classes) > people:
+        raise refuse(
+            f"{counted(people, 'respondent')} cannot fill {max(classes)} classes.",
+            place,
+            "Ask for fewer.",
+        )
+
+
+def check_size(data: AnswerData, classes: Sequence[int], remedy: str) -> None:
+    people, width = len(data.codes_ni), Layout.of(data.sample.items).width
+    check_classes(classes, people)
+    size = max(classes) * (width + len(data.membership.terms))
+    if size > MOST_PROBABILITIES:
+        raise refuse(
+            f"{counted(max(classes), 'class needs', 'classes need')} {size:,} probabilities; the "
+            f"limit is {MOST_PROBABILITIES:,}.",
+            "The setting 'classes'",
+            remedy,
+        )
+    if people * width > _MOST_CELLS:
+        raise refuse(
+            f"With {width:,} categories in all, the limit is {_MOST_CELLS // width:,} respondents.",
+            "The data",
+            "Use fewer items, or a sample of the respondents.",
+        )

@@ -1,0 +1,94 @@
+"""Tables that describe people: who is left out of an analysis, and which columns suit it."""
+
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import replace
+
+import numpy as np
+
+from preflab.core.dataset import Column, Dataset
+from preflab.core.flow import FlowStep
+from preflab.core.problem import Note, counted, listing, refuse, warning
+from preflab.core.record import Bools, Floats
+from preflab.data.names import guess_respondent
+from preflab.data.respondents import Respondents
+
+_MOST_COLUMNS = 300
+_SAMPLE_ROWS = 5000
+
+
+def account(
+    reasons: Mapping[str, Bools], start: str = "In the data"
+) -> tuple[Bools, tuple[FlowStep, ...], tuple[Note, ...]]:
+    """Who is kept after each reason for leaving people out is applied in turn."""
+    kept_n = np.ones(len(next(iter(reasons.values()))), dtype=bool)
+    flow, losses = [FlowStep(label=start, respondents=len(kept_n))], []
+    for label, dropped_n in reasons.items():
+        if lost := int((kept_n & dropped_n).sum()):
+            kept_n &= ~dropped_n
+            flow.append(FlowStep(label=label, respondents=-lost))
+            losses.append(f"{counted(lost, 'respondent')} ({label[0].lower()}{label[1:]})")
+    if not kept_n.any():
+        raise refuse(
+            f"Nobody is left to analyse after leaving out {listing(losses)}.",
+            "The data",
+            "Check the columns' roles, and remove variables that are mostly empty.",
+        )
+    flow.append(FlowStep(label="Analysed", respondents=int(kept_n.sum())))
+    return kept_n, tuple(flow), (warning(f"Left out: {'; '.join(losses)}."),) if losses else ()
+
+
+def person_variable(
+    people: Respondents, name: str, *, categorical: bool
+) -> tuple[Floats, tuple[str, ...]]:
+    """As `Respondents.variable`, but the role and not the column's kind says how to read it."""
+    if not categorical:
+        return people.variable(name, numeric=True)
+    column = people.data.column(name)
+    if column.kind == "numeric":
+        people.data.numbers(name)  # a stray word must not become a category
+    alone = Dataset(columns=(column.replace(kind="categorical"),), rows=people.data.rows)
+    return replace(people, data=alone).variable(name)
+
+
+def guess_identifier(data: Dataset) -> str:
+    name = guess_respondent(data)
+    return name if name and not data.column(name).missing.any() else ""
+
+
+def person_columns(data: Dataset, respondent: str) -> Iterator[Column]:
+    """The first rows of each column that varies between people but never within one."""
+    data = Dataset(columns=data.columns[:_MOST_COLUMNS], rows=data.rows)
+    person_r = data.column(respondent).coded()[0] if respondent else np.arange(data.size)
+    rows = np.argsort(person_r, kind="stable")[:_SAMPLE_ROWS]
+    person_r = person_r[rows]
+    for column in data.take(rows).columns:
+        if column.name == respondent:
+            continue
+        cells, owners = column.cells[~column.missing], person_r[~column.missing]
+        changes = cells[1:] != cells[:-1]
+        within = (changes & (owners[1:] == owners[:-1])).any()
+        if changes.any() and not within and column.kind != "identifier":
+            yield column
+
+
+def alike_columns(
+    data: Dataset, respondent: str, suits: Callable[[Column], bool]
+) -> tuple[str, ...]:
+    """The longest run of neighbouring suitable columns on one scale: a questionnaire's items."""
+    runs: list[list[Column]] = [[]]
+    for column in person_columns(data, respondent):
+        if not suits(column):
+            runs.append([])
+        elif runs[-1] and _same_scale(runs[-1][0], column):
+            runs[-1].append(column)
+        else:
+            runs.append([column])
+    longest = max(runs, key=len)
+    chosen = longest if len(longest) > 2 else [column for run in runs for column in run]
+    return tuple(column.name for column in chosen)
+
+
+def _same_scale(first: Column, second: Column) -> bool:
+    one, other = set(first.coded()[1]), set(second.coded()[1])
+    many = min(len(one), len(other)) > 11
+    return many or len(one & other) >= 0.6 * len(one | other)

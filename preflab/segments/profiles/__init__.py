@@ -1,0 +1,1 @@
+"""Describing and comparing segmentations once they are fitted."""
