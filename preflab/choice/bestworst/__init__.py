@@ -1,0 +1,1 @@
+"""Best-worst scaling, cases 1 to 3."""

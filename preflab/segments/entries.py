@@ -1,0 +1,57 @@
+"""This family's lines in the catalogue."""
+
+from preflab.core.analysis import Entry
+
+_SEGMENTS, _BEST_WORST = "Segmentation", "Best-worst scaling"
+_MARKS = "A row for each option of each task, with the best and the worst marked."
+
+ENTRIES = (
+    Entry(
+        "best-worst",
+        "preflab.choice.bestworst.analysis",
+        "Best-worst scaling",
+        _BEST_WORST,
+        "Which items matter most and least, and to whom?",
+        _MARKS,
+    ),
+    Entry(
+        "best-worst-classes",
+        "preflab.choice.bestworst.classes",
+        "Latent classes of best-worst answers",
+        _BEST_WORST,
+        "Are there a few groups, where the logit keeps asking for more?",
+        _MARKS,
+    ),
+    Entry(
+        "latent-class-analysis",
+        "preflab.segments.lca.analysis",
+        "Latent class analysis",
+        _SEGMENTS,
+        "Are there groups who answer a set of questions alike?",
+        "A row for each person, with several categorical answers.",
+    ),
+    Entry(
+        "k-means",
+        "preflab.segments.clusters.analysis",
+        "k-means clusters",
+        _SEGMENTS,
+        "Which people have similar ratings, scores or coefficients?",
+        "Several numbers for each person, or an earlier result that gives them.",
+    ),
+    Entry(
+        "class-profiles",
+        "preflab.segments.profiles.analysis",
+        "Class profiles",
+        _SEGMENTS,
+        "Who belongs to each class?",
+        "An earlier result with classes or clusters, and data that describe the people.",
+    ),
+    Entry(
+        "compare-segmentations",
+        "preflab.segments.profiles.crosstab",
+        "Compare two segmentations",
+        _SEGMENTS,
+        "Do two sets of classes group people in the same way?",
+        "Two earlier results with classes or clusters, for the same people.",
+    ),
+)
