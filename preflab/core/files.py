@@ -1,6 +1,7 @@
 """Writing a file so that a failure leaves the old one whole."""
 
 import errno
+import glob
 import os
 import secrets
 import shutil
@@ -14,6 +15,7 @@ from preflab.core.problem import InputError, refuse
 
 # Sync clients and virus scanners hold a file for a moment after it changes.
 _LOCK_WAITS = (0.05, 0.1, 0.2, 0.4, 0.75)
+_ABANDONED_SECONDS = 60
 
 
 @contextmanager
@@ -26,6 +28,7 @@ def replacing(path: Path) -> Iterator[BinaryIO]:
             raise IsADirectoryError(errno.EISDIR, "That name belongs to a folder or a device")
         if target.exists() and not os.access(target, os.W_OK):
             raise PermissionError(errno.EACCES, "Read-only")
+        _remove_abandoned(target)
         with partial.open("xb") as stream:
             if target.exists():
                 with suppress(OSError):  # some network drives have no permissions to copy
@@ -39,6 +42,14 @@ def replacing(path: Path) -> Iterator[BinaryIO]:
     finally:
         with suppress(OSError):
             partial.unlink()
+
+
+def _remove_abandoned(target: Path) -> None:
+    """A write that was killed leaves a hidden part, which may hold patient data."""
+    for part in target.parent.glob(f".{glob.escape(target.name[:80])}.????????.part"):
+        with suppress(OSError):
+            if time.time() - part.stat().st_mtime > _ABANDONED_SECONDS:
+                part.unlink()
 
 
 def _swap(partial: Path, target: Path) -> None:

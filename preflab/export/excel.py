@@ -43,10 +43,7 @@ def workbook_bytes(
             write_table(page := book.page(log.title), log, "")
             overview.link(len(results) + 5, 1, log.title, page)
     progress.update(0.6, "Saving the workbook")
-    book.workbook.properties.creator = "PrefLab"
-    stream = io.BytesIO()
-    book.workbook.save(stream)
-    return stream.getvalue()
+    return book.content()
 
 
 def _write_overview(page: Page, results: Sequence[Result], fronts: Sequence[Page]) -> None:

@@ -3,8 +3,10 @@
 import io
 import json
 import math
+import shutil
 import zipfile
 import zlib
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -47,6 +49,17 @@ def save_study(study: Study, path: Path) -> None:
         items = [item.model_dump() for item in study.items.values()]
         log = [entry.model_dump() for entry in study.log]
         archive.writestr("study.json", json.dumps({"items": items, "log": log}, default=store))
+
+
+def keep_earlier_version(path: Path) -> None:
+    """Copy a study that is about to be replaced. Lack of room for it must not stop the save."""
+    with (
+        suppress(OSError, InputError),
+        path.open("rb") as earlier,
+        replacing(path.with_name(f"{path.name}.bak")) as copy,
+    ):
+        shutil.copymode(path, copy.name)
+        shutil.copyfileobj(earlier, copy)
 
 
 def open_study(path: Path) -> Study:

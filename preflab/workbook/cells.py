@@ -1,5 +1,7 @@
 """Writing cells of a workbook, such that the user's text can never become a formula or a date."""
 
+import errno
+import io
 import math
 import re
 from copy import copy
@@ -7,6 +9,7 @@ from dataclasses import dataclass
 from itertools import count
 from typing import Any
 
+from lxml.etree import SerialisationError
 from openpyxl import Workbook
 from openpyxl.cell.cell import Cell
 from openpyxl.styles import Alignment, Border, Font, PatternFill, Side
@@ -55,6 +58,16 @@ class Book:
         self.workbook = Workbook()
         self.workbook.remove(self.workbook.worksheets[0])
         self.styles: dict[tuple[Look, bool], Any] = {}
+
+    def content(self) -> bytes:
+        """Raises OSError if there is no room for the temporary files that openpyxl uses."""
+        self.workbook.properties.creator = "PrefLab"
+        stream = io.BytesIO()
+        try:
+            self.workbook.save(stream)
+        except SerialisationError as error:
+            raise OSError(errno.ENOSPC, str(error)) from None
+        return stream.getvalue()
 
     def page(self, title: str) -> "Page":
         name = " ".join(re.sub(r"[\[\]:*?/\\']", " ", writable(title)).split()) or "Sheet"

@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QWidget
 
 from preflab.core.problem import InputError
 from preflab.study.document import Study
-from preflab.study.file import SUFFIX, open_study, save_study
+from preflab.study.file import SUFFIX, keep_earlier_version, open_study, save_study
 from preflab.study.running import example_study
 from preflab_ui import dialogs
 from preflab_ui.autosave import Autosave, Leftover
@@ -31,6 +31,7 @@ class StudyFiles(QObject):
         super().__init__(window)
         self._session, self._window = session, window
         self.autosave = Autosave(session)
+        self._kept: set[Path] = set()  # studies whose earlier version has been kept since opening
         self._written: int | None = None  # the file's time when it was last read or written
 
     def may_discard(self) -> bool:
@@ -51,12 +52,17 @@ class StudyFiles(QObject):
             self._session.workspace_wanted.emit("data")
 
     def open(self) -> None:
-        if path := dialogs.choose_file(self._window, "Open a study", "PrefLab studies", [SUFFIX]):
+        if path := dialogs.choose_file(
+            self._window, "Open a study", "PrefLab studies", [SUFFIX, f"{SUFFIX}.bak"]
+        ):
             self.open_path(path)
 
     def open_path(self, path: Path) -> None:
         """Open a study, or import any other file."""
-        if path.suffix.lower() != SUFFIX:
+        if path.name.lower().endswith(f"{SUFFIX}.bak"):
+            if self.may_discard() and (study := self._read(path)) is not None:
+                self._begin(study, None, saved=False)
+        elif path.suffix.lower() != SUFFIX:
             self._session.import_wanted.emit(path)
         elif self.may_discard() and (study := self._read(path)) is not None:
             self._begin(study, path)
@@ -114,11 +120,14 @@ class StudyFiles(QObject):
     def _write(self, path: Path) -> bool:
         study = self._session.study
         try:
+            if path.resolve() not in self._kept:
+                wait_for(partial(keep_earlier_version, path))
             wait_for(partial(save_study, study, path))
         except InputError as error:
             self._session.report("The study was not saved", error.problems)
             return False
         self._session.path = path
+        self._kept.add(path.resolve())
         if self._session.study is study:  # a fit may have finished meanwhile
             self._session.history.setClean()
         self._remember(path)
@@ -127,6 +136,7 @@ class StudyFiles(QObject):
 
     def _begin(self, study: Study, path: Path | None, *, saved: bool = True) -> None:
         self._session.start_afresh(study, path, saved=saved)
+        self._kept.clear()
         if study.items:
             self._session.item_wanted.emit(list(study.items)[-1])
         else:

@@ -54,7 +54,7 @@ class ResultPage(QWidget):
 
         # What leads a section stays while its tables are drawn again, and so keeps the keyboard.
         self._lead_layout = stack(
-            row(self.section_switches, None), self.section_notice, margins=(24, 12, 24, 0)
+            self.section_switches, self.section_notice, margins=(24, 12, 24, 0)
         )
         self._lead, self._items = frame(self._lead_layout), stack()
         self.content = scrolling(frame(stack(self._lead, self._items, gap=0, grow=self._items)))
@@ -127,6 +127,7 @@ class ResultPage(QWidget):
         switches = [switch for switch in self.result.switches if switch.group == section]
         notes = self.result.section_notes.get(section, ())
         self.section_switches.show_switches(switches)
+        self.section_switches.setVisible(bool(switches))
         self.section_notice.hide()
         if notes:
             warned = any(note.level == "warning" for note in notes)

@@ -1,12 +1,14 @@
 """Widgets for a result's switches: the choices that need no refit."""
 
 from collections.abc import Sequence
+from itertools import groupby
 
 from PySide6.QtCore import Signal
-from PySide6.QtWidgets import QBoxLayout, QFrame, QLineEdit
+from PySide6.QtWidgets import QFrame, QLayout, QLineEdit, QVBoxLayout
 
 from preflab.core.result import Switch
-from preflab_ui.widgets.basics import Choice, clear, label, line_edit, row, stack
+from preflab_ui.widgets.basics import Choice, clear, frame, label, line_edit, row, stack
+from preflab_ui.widgets.flow import Flow
 
 
 class Switches(QFrame):
@@ -17,7 +19,7 @@ class Switches(QFrame):
     def __init__(self, *, vertical: bool) -> None:
         super().__init__()
         self._vertical = vertical
-        self._layout: QBoxLayout = stack(gap=6, margins=16) if vertical else row()
+        self._layout: QLayout = stack(gap=6, margins=16) if vertical else Flow()
         self.setLayout(self._layout)
         self.widgets: dict[str, Choice | QLineEdit] = {}
 
@@ -34,21 +36,20 @@ class Switches(QFrame):
 
     def _build(self, switches: Sequence[Switch]) -> None:
         clear(self._layout)
-        self.widgets = {}
-        group = ""
-        for switch in switches:
-            if self._vertical and switch.group != group:
-                self._layout.addSpacing(8 * bool(group))
-                self._layout.addWidget(label(switch.group.upper(), "caption"))
-                group = switch.group
-            if not self._vertical or (switch.options and switch.label != switch.group):
-                self._layout.addWidget(
-                    label(switch.label, "" if self._vertical else "muted", wrap=self._vertical)
-                )
-            self.widgets[switch.key] = self._widget(switch)
-            self._layout.addWidget(self.widgets[switch.key])
-        if self._vertical:
-            self._layout.addStretch(1)
+        self.widgets = {switch.key: self._widget(switch) for switch in switches}
+        if not isinstance(self._layout, QVBoxLayout):
+            for switch in switches:
+                pair = row(label(switch.label, "muted"), self.widgets[switch.key])
+                self._layout.addWidget(frame(pair))
+            return
+        for group, members in groupby(switches, lambda switch: switch.group):
+            self._layout.addWidget(label(group.upper(), "caption"))
+            for switch in members:
+                if switch.options and switch.label != group:
+                    self._layout.addWidget(label(switch.label, wrap=True))
+                self._layout.addWidget(self.widgets[switch.key])
+            self._layout.addSpacing(8)
+        self._layout.addStretch(1)
 
     def _widget(self, switch: Switch) -> Choice | QLineEdit:
         if switch.options:
