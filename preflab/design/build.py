@@ -16,7 +16,7 @@ from preflab.design.diagnostics import measures, profile_text
 from preflab.design.extras import reordered, with_planned_checks
 from preflab.design.limits import Limits
 from preflab.design.model import Model, levels_of, tasks_of
-from preflab.design.plan import MOST_TASKS, Dropped, Making, Plan, can_dominate
+from preflab.design.plan import MOST_TASKS, Dropped, Making, Plan, can_dominate, status_quo_levels
 from preflab.design.priors import prior_draws
 from preflab.design.search import Search
 from preflab.design.verify import flaws
@@ -41,8 +41,12 @@ class Built:
 
 def build(draft: Design, plan: Plan, progress: Progress = SILENT) -> Built:
     """New tasks for the draft. Asked to stop, a search returns its best so far."""
+    feasible.check_definition(draft, plan)
+    if draft.status_quo is not None:  # an imported design has its levels only in its tasks
+        usual = zip(draft.attributes, status_quo_levels(draft, plan), strict=True)
+        plan = plan.replace(status_quo={a.name: a.levels[max(level, 0)] for a, level in usual})
     draft = draft.replace(tasks=())
-    model = feasible.check_definition(draft, plan)
+    model = Model(draft, plan)
     if draft.kind == "best-worst-1":
         built = _item_sets(model, plan, progress)
     elif draft.kind == "best-worst-2":

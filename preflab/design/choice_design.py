@@ -69,7 +69,7 @@ def report(fitted: DesignFit, _spec: ChoiceDesignSpec, _view: View) -> Result:
     found = Diagnostics(design, plan)
     notes = [*(warning(f.text) for f in found.findings if f.status != "good"), *fitted.notes]
     sound = all(finding.status != "unsound" for finding in found.findings)
-    summary, *checks = found.tables(fitted.making)
+    summary, *checks = found.tables()
     sizes = [SampleSize(design, plan)] if sound and has_priors(found.model, plan) else []
     text = f"The design {'passes' if sound else 'fails'} the check. D-error: {found.d_error:.5g}."
     return Result(

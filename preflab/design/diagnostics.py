@@ -102,17 +102,13 @@ class Diagnostics:
     def predicts(self) -> bool:
         return self.design.kind in ("choice", "best-worst-3") and bool(self.draws_dk.any())
 
-    def tables(self, making: Making) -> list[Table]:
+    def tables(self) -> list[Table]:
         parts = [self.summary_table(), self.checks_table(), self.balance_table()]
         if len(self.design.attributes) > 1:
             parts.append(self.attribute_table())
         if self.design.kind == "best-worst-1":
             parts.append(self.pair_table())
-        return [
-            *parts,
-            *([self.share_table()] if self.predicts else []),
-            *filter_tables(self.design, making),
-        ]
+        return parts + ([self.share_table()] if self.predicts else [])
 
     def summary_table(self) -> Table:
         design = self.design

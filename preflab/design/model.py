@@ -29,6 +29,11 @@ class Term:
     span: float = 1.0  # the range of its column
 
     @property
+    def is_effect(self) -> bool:
+        """As opposed to a constant."""
+        return any(self.key[::2])
+
+    @property
     def label(self) -> str:
         return f"{self.attribute} ({self.level})"
 

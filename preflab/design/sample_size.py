@@ -83,7 +83,7 @@ class SampleSize:
     def attribute_needs(self) -> dict[str, float]:
         """By coefficient, hardest first, leaving out constants and effects of zero."""
         own = zip(self.model.terms, self.needed_k.tolist(), strict=True)
-        needs = {t.label: n for t, n in own if math.isfinite(n) and (t.key[0] or len(t.key) > 2)}
+        needs = {t.label: n for t, n in own if math.isfinite(n) and t.is_effect}
         return dict(sorted(needs.items(), key=lambda need: -need[1]))
 
     def power(self, respondents: Floats | float) -> Floats:
@@ -129,7 +129,7 @@ class SampleSize:
         needs = self.attribute_needs
         usual = float(np.median(list(needs.values()) or [0]))
         end = 1.3 * max(self.settings.respondents, min(max(needs.values(), default=0), 6 * usual))
-        respondents_n = np.linspace(0, end, 61)[1:]
+        respondents_n = end * np.linspace(0, 1, 81) ** 2
         labels, power_nk = [term.label for term in self.model.terms], self.power(respondents_n)
         return Figure(
             "power",

@@ -8,9 +8,9 @@ import numpy as np
 from preflab.core.dataset import Dataset
 from preflab.core.design import Design
 from preflab.design.model import Model, levels_of
-from preflab.design.plan import Plan
+from preflab.design.plan import ALTERNATIVE, Plan
 from preflab.design.sample_size import error_scale, expected_effects
-from preflab.surveys.answers import Answers, check_size, long_table, offered
+from preflab.surveys.answers import Answers, attribute_columns, check_size, long_table, offered
 
 
 def simulate_answers(
@@ -44,3 +44,18 @@ def simulate_answers(
             ).argmax(axis=1)
     names = [f"S{number + 1}" for number in range(respondents)]
     return long_table(design, Answers(names, person_s, task_s, answer_s, worst_s))
+
+
+def logit_settings(design: Design, plan: Plan) -> dict[str, object]:
+    """The conditional logit that the design was built for, in terms of its answers' columns."""
+    columns = dict(zip(design.attributes, attribute_columns(design), strict=True))
+    named = {ALTERNATIVE: "alternative"} | {a.name: column for a, column in columns.items()}
+    return {
+        **{role: role for role in ("respondent", "task", "chosen", "alternative")},
+        "numeric": [column for a, column in columns.items() if a.values is not None],
+        "categorical": [column for a, column in columns.items() if a.values is None],
+        "opt_out": "opt_out" if design.opt_out else "",
+        "status_quo": "status_quo" if design.status_quo is not None and not design.labelled else "",
+        "constants": design.labelled,
+        "interactions": [[named[name] for name in pair] for pair in plan.interactions],
+    }

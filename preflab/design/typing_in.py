@@ -22,14 +22,6 @@ def _number(text: str, decimal: str) -> float | None:
     return float(re.sub(rf"[{group}\s]", "", text).replace(decimal, ".").replace("−", "-"))
 
 
-def read_number(text: str) -> float | None:
-    """A small number such as a prior, with a decimal point or comma."""
-    plain = text.strip().replace(",", ".").replace("−", "-")
-    return (
-        float(plain) if re.fullmatch(r"[-+]?(\d{1,12}\.?\d*|\.\d+)([eE][-+]?\d)?", plain) else None
-    )
-
-
 def as_numeric(attribute: Attribute) -> Attribute | None:
     """The attribute with amounts, or None if its levels are not numbers in one unit."""
     matches = [_AMOUNT.fullmatch(level.strip()) for level in attribute.levels]

@@ -156,7 +156,7 @@ def _flaw_findings(design: Design, plan: Plan) -> Iterator[Finding]:
         "status quo": (
             "Status quo",
             design.status_quo is not None,
-            True,
+            bool(plan.status_quo),
             "It is the same in every task.",
         ),
         "role": (

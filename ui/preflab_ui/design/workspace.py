@@ -1,16 +1,253 @@
-"""The Design workspace."""
+"""The Design workspace: from attributes to a survey that is ready to field."""
 
-from PySide6.QtWidgets import QWidget
+from functools import partial
+from pathlib import Path
 
+from PySide6.QtCore import QSignalBlocker
+from PySide6.QtWidgets import QGridLayout, QMenu, QStackedWidget, QTabBar, QWidget
+
+from preflab.core.design import DesignKind
+from preflab.core.problem import counted
+from preflab.core.progress import Progress
+from preflab.design import drafts
+from preflab.design.plan import Making, Plan
+from preflab.design.verify import flaws
+from preflab.study.design_item import DesignItem
+from preflab.surveys.design_files import DESIGN_SUFFIXES, ImportedDesign, read_design
+from preflab_ui import dialogs, theme
+from preflab_ui.design.attributes import AttributesStep
+from preflab_ui.design.build import BuildStep
+from preflab_ui.design.editor import Editor
+from preflab_ui.design.export import ExportStep
+from preflab_ui.design.kinds import KINDS
+from preflab_ui.design.priors import PriorsStep
+from preflab_ui.design.question import QuestionStep
+from preflab_ui.design.review import ReviewStep
+from preflab_ui.design.sample_size import SampleSizeStep
+from preflab_ui.design.step import Step
 from preflab_ui.session import Session
-from preflab_ui.widgets.basics import button, empty_state, row
+from preflab_ui.widgets.basics import (
+    ElidedLabel,
+    Icon,
+    Tile,
+    button,
+    centred,
+    frame,
+    label,
+    row,
+    stack,
+    tip,
+)
+from preflab_ui.widgets.item_list import ItemList
+
+_STEPS = (
+    AttributesStep,
+    QuestionStep,
+    PriorsStep,
+    BuildStep,
+    ReviewStep,
+    SampleSizeStep,
+    ExportStep,
+)
+_TITLES = [step.title for step in _STEPS]
 
 
-class Workspace(QWidget):
+def _read(path: Path, _progress: Progress) -> ImportedDesign:
+    return read_design(path)
+
+
+class Workspace(QStackedWidget):
+    help_page = "design"
+
     def __init__(self, session: Session) -> None:
         super().__init__()
-        text = "This version analyses answers that you already have. It cannot design a survey yet."
-        action = button(
-            "Import data", lambda: session.import_wanted.emit(None), "primary", "import"
+        self._session, self.editor = session, Editor(session)
+        self._steps: dict[str, Step] = {}
+        self._shown: tuple[DesignItem | None, Step | None] = (None, None)
+        self.items = ItemList(session, "Designs")
+        self.tabs = QTabBar(drawBase=False, expanding=False)
+        self.tabs.setAccessibleName("Steps")
+        for number, title in enumerate(_TITLES, 1):
+            self.tabs.addTab(f"{number}  {title}")
+        self._title, self._about = ElidedLabel("title"), label("", "muted")
+        self._lock = frame(row(Icon("lock", "muted", 16), label("Locked", "strong"), gap=4))
+        self._lock.setToolTip(
+            tip("It was exported, or answers are joined to it. An edit makes a new version.")
         )
-        self.setLayout(row(empty_state("design", "Survey design", text, action)))
+        self.next = button(
+            "Next",
+            lambda: self.tabs.setCurrentIndex(self.tabs.currentIndex() + 1),
+            "primary",
+            "arrow",
+            name="Next step",
+        )
+        self._pages = QStackedWidget()
+        heading = row(
+            self._title, self._about, self._lock, gap=14, margins=(16, 10, 16, 0), grow=self._title
+        )
+        header = frame(
+            stack(heading, row(self.tabs, self.next, margins=(8, 0, 16, 1), grow=self.tabs), gap=2),
+            "bar",
+        )
+        self.addWidget(self._welcome())
+        self.addWidget(
+            frame(row(self._sidebar(), stack(header, self._pages, gap=0, grow=self._pages), gap=0))
+        )
+        self.tabs.currentChanged.connect(self._show_step)
+        self.items.chosen.connect(self._show_current)
+        self.editor.step_wanted.connect(self.open_step)
+        self.editor.item_wanted.connect(self.items.select)
+        session.changed.connect(self._refresh)
+        self._refresh()
+
+    def _welcome(self) -> QWidget:
+        tiles = QGridLayout()
+        tiles.setSpacing(12)
+        for place, (key, kind) in enumerate(KINDS.items()):
+            words = (label(kind.asks, wrap=True), label(kind.analyses, "small", wrap=True))
+            content = stack(
+                row(Icon(key, "link", 32), label(kind.name, "heading", wrap=True), gap=10),
+                *words,
+                None,
+                gap=6,
+                margins=16,
+            )
+            tiles.addWidget(
+                Tile(kind.name, content, partial(self.new_design, key)), *divmod(place, 3)
+            )
+        words = (
+            label("Bring one from Excel, CSV, Ngene or Sawtooth.", wrap=True),
+            label("To check it, export it, or join answers to it.", "small", wrap=True),
+        )
+        content = stack(
+            row(Icon("import", "link", 32), label("Import a design", "heading", wrap=True), gap=10),
+            *words,
+            None,
+            gap=6,
+            margins=16,
+        )
+        tiles.addWidget(Tile("Import a design", content, self.import_design), 1, 2)
+        lead = label(
+            "Choose the kind of question. PrefLab builds the tasks, checks them and writes the "
+            "survey.",
+            "muted",
+            wrap=True,
+        )
+        example = button("Look around with an example", self.open_example, "link")
+        others = label(
+            "Dirichlet models need each person's attribute weights, not choices. Mapping and "
+            "Rasch analysis need questionnaire answers. None of them needs a design.",
+            "small",
+            wrap=True,
+        )
+        return centred(
+            stack(
+                16,
+                label("Design a survey", "hero"),
+                lead,
+                12,
+                tiles,
+                4,
+                row(example, None),
+                others,
+                None,
+            ),
+            1040,
+        )
+
+    def _sidebar(self) -> QWidget:
+        self.new_menu = QMenu(self)
+        for key, kind in KINDS.items():
+            self.new_menu.addAction(kind.name, partial(self.new_design, key))
+        self.new_menu.addSeparator()
+        self.new_menu.addAction("A copy of this design", self._copy)
+        self.new_menu.addAction("The example", self.open_example)
+        new = button("New design", icon="add")
+        new.setMenu(self.new_menu)
+        bring = button("Import a design", self.import_design, icon="import")
+        return frame(
+            stack(label("DESIGNS", "caption"), self.items, new, bring, margins=12), "sidebar", 196
+        )
+
+    def new_design(self, kind: DesignKind) -> None:
+        self.editor.add(KINDS[kind].name, drafts.blank(kind), Plan(), Making())
+
+    def open_example(self) -> None:
+        design, plan = drafts.example()
+        self.editor.add(f"{design.title} (example)", design, plan, Making())
+
+    def _copy(self) -> None:
+        item = self.editor.item
+        self.editor.add(item.name, item.design, item.plan, item.making)
+
+    def import_design(self, path: Path | None = None) -> None:
+        path = path or dialogs.choose_file(self, "Import a design", "Designs", DESIGN_SUFFIXES)
+        if path is not None:
+            session = self._session
+            job = session.submit(
+                session.quick,
+                f"Reading {path.name}",
+                partial(_read, path),
+                "The design was not imported",
+            )
+            job.succeeded.connect(partial(self._add_imported, path.stem))
+
+    def _add_imported(self, name: str, imported: ImportedDesign) -> None:
+        # Its maker may have meant to keep such tasks, so they are flagged and not forbidden.
+        flawed = any(f.kind in ("dominated", "identical") for f in flaws(imported.design, Plan()))
+        self.editor.add(
+            name, imported.design, Plan(forbid_dominated=not flawed), Making(notes=imported.notes)
+        )
+
+    def show_item(self, item_id: str) -> None:
+        item = self._session.study.get(item_id, DesignItem)
+        with QSignalBlocker(self.tabs):
+            self.tabs.setCurrentIndex(_TITLES.index("Review") if item and item.design.tasks else 0)
+        self.items.select(item_id)
+        self._show_step()
+
+    def open_step(self, title: str) -> None:
+        self.tabs.setCurrentIndex(_TITLES.index(title))
+
+    @property
+    def step(self) -> Step:
+        """The step in view, which is built when first needed."""
+        kind = _STEPS[self.tabs.currentIndex()]
+        if kind.title not in self._steps:
+            self._steps[kind.title] = kind(self.editor)
+            self._pages.addWidget(self._steps[kind.title])
+        return self._steps[kind.title]
+
+    def _refresh(self) -> None:
+        designs, locked = self._session.study.all(DesignItem), self.editor.is_locked
+        self.items.show_items(
+            [(d.id, d.name, theme.icon("lock" if locked(d) else "design")) for d in designs]
+        )
+        self.setCurrentIndex(int(bool(designs)))
+        self._show_current()
+
+    def _show_current(self) -> None:
+        item = self._session.study.get(self.items.current_id, DesignItem)
+        if item is None:
+            return
+        self.editor.item, design = item, item.design
+        blocks = len({task.block for task in design.tasks})
+        size = f"{counted(len(design.tasks), 'task')}{f' in {blocks} blocks' * (blocks > 1)}"
+        self._title.setText(item.name)
+        self._about.setText(f"{KINDS[design.kind].name} · {size if design.tasks else 'draft'}")
+        self._lock.setVisible(self.editor.is_locked(item))
+        self.tabs.setTabText(0, f"1  {'Items' if design.kind == 'best-worst-1' else _TITLES[0]}")
+        step = self.step
+        if self._shown[0] is not item or self._shown[1] is not step:
+            self._shown = item, step
+            step.refresh()
+        self._pages.setCurrentWidget(step)
+        following = _TITLES[self.tabs.currentIndex() + 1 :]
+        # Until there are tasks, the Build step's own button is the way on.
+        self.next.setEnabled(bool(following) and (bool(design.tasks) or "Build" in following))
+        self.next.setText(f" Next: {following[0]}" if following else " Next")
+
+    def _show_step(self) -> None:
+        self._show_current()
+        if self.currentIndex() and self.step.focusProxy() and not self.tabs.hasFocus():
+            self.step.setFocus()

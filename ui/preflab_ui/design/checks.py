@@ -1,0 +1,41 @@
+"""The independent check's findings on the screen."""
+
+from collections.abc import Sequence
+
+from PySide6.QtWidgets import QLayout
+
+from preflab.core.problem import Note, counted
+from preflab.design.verify import Finding
+from preflab_ui.widgets.basics import Icon, label, row, stack
+from preflab_ui.widgets.notices import Notice
+
+_MOST_LINES = 2
+
+
+def show_verdict(notice: Notice, findings: Sequence[Finding], notes: Sequence[Note] = ()) -> None:
+    """`findings` come with the worst first."""
+    lines = [f"{f.text} {f.remedy}".strip() for f in findings if f.status != "good"]
+    lines += [note.text for note in notes]
+    warned = any(note.level == "warning" for note in notes)
+    level = "caution" if warned and findings[0].status == "good" else findings[0].status
+    heading = {
+        "good": f"Ready to field: all {len(findings)} checks passed",
+        "caution": "It can be fielded, but look at this first",
+        "unsound": "Do not field this design. It cannot be exported as it stands",
+    }[level]
+    if (more := len(lines) - _MOST_LINES - 1) > 0:
+        lines = [
+            *lines[:_MOST_LINES],
+            f"And {counted(more + 1, 'more point')}: see Diagnostics under Review.",
+        ]
+    notice.say(level, heading, *lines)
+
+
+def checklist(findings: Sequence[Finding]) -> QLayout:
+    lines = stack(gap=6)
+    for finding in findings:
+        name = label(finding.name, "strong")
+        name.setFixedWidth(130)
+        text = label(f"{finding.text} {finding.remedy}", wrap=True, select=True)
+        lines.addLayout(row(Icon(finding.status, finding.status, 18), name, text, grow=text))
+    return lines

@@ -1,0 +1,96 @@
+"""The design that is open, and the only way in which the steps change it."""
+
+import re
+
+from PySide6.QtCore import QObject, Signal
+
+from preflab.core.design import Design
+from preflab.design.drafts import blank
+from preflab.design.plan import Making, Plan
+from preflab.study.design_item import DesignItem
+from preflab.study.document import DataItem, new_id
+from preflab_ui.session import Session
+
+
+class Editor(QObject):
+    step_wanted = Signal(str)  # by title
+    item_wanted = Signal(str)  # by id, staying on the same step
+
+    def __init__(self, session: Session) -> None:
+        super().__init__()
+        self.session = session
+        self.item = DesignItem(id="", name="", design=blank("choice"))
+        # Undo can take back a lock, but not the file that was sent out.
+        self._exported: list[tuple[str, Design]] = []
+
+    @property
+    def design(self) -> Design:
+        return self.item.design
+
+    @property
+    def plan(self) -> Plan:
+        return self.item.plan
+
+    def is_locked(self, item: DesignItem) -> bool:
+        steps = (step for data in self.session.study.all(DataItem) for step in data.steps)
+        joined = any(item.id in step.uses for step in steps)
+        return item.locked or joined or (item.id, item.design) in self._exported
+
+    def add(self, name: str, design: Design, plan: Plan, making: Making) -> None:
+        study = self.session.study
+        item = DesignItem(
+            id=new_id(), name=study.unused_name(name), design=design, plan=plan, making=making
+        )
+        self.session.edit(f"Add {item.name}", study.put(item))
+        self.session.item_wanted.emit(item.id)
+
+    def change_plan(self, description: str, merge: str = "", **changes: object) -> None:
+        self.commit(description, self.design, self.plan.replace(**changes), merge)
+
+    def change_tasks(self, description: str, design: Design) -> None:
+        if design != self.design:
+            making = self.item.making.replace(edited=True)
+            self.put(description, self.item, self.item.replace(design=design, making=making))
+
+    def commit(self, description: str, design: Design, plan: Plan, merge: str = "") -> None:
+        old = self.item
+        new = old.replace(design=design, plan=plan)
+        if old.design.tasks and not design.tasks:
+            new = new.replace(making=Making())
+            self.session.announced.emit("The tasks no longer fit. Build them again, or undo.")
+        self.put(description, old, new, merge)
+
+    def put(self, description: str, old: DesignItem, new: DesignItem, merge: str = "") -> None:
+        """A change to a locked design goes into a new version, and the old one stays."""
+        study = self.session.study
+        if new == old or old.id not in study.items:
+            return
+        if new.design == old.design or not self.is_locked(old):
+            self.session.edit(description, study.put(new), merge and f"{old.id} {merge}")
+            return
+        stem = _stem(old.name)
+        version = 1 + max(
+            old.version, *(d.version for d in study.all(DesignItem) if _stem(d.name) == stem)
+        )
+        name = study.unused_name(f"{stem}, version {version}")
+        new = new.replace(id=new_id(), name=name, version=version, locked=False)
+        self.session.edit(f"Make {name}", study.put(new))
+        self.session.announced.emit(f"'{old.name}' is locked, so your change is in '{name}'.")
+        if self.item.id == old.id:
+            self.item_wanted.emit(new.id)
+
+    def lock(self, exported: DesignItem) -> None:
+        """Keep the design exactly as it was exported, even if it was edited meanwhile."""
+        self._exported.append((exported.id, exported.design))
+        study = self.session.study
+        item = study.get(exported.id, DesignItem)
+        if item is None or item.design != exported.design:
+            item = exported.replace(
+                id=new_id(), name=study.unused_name(f"{exported.name}, as exported")
+            )
+        if not item.locked:
+            self.session.edit(f"Lock {item.name}", study.put(item.replace(locked=True)))
+
+
+def _stem(name: str) -> str:
+    return re.sub(r", version \d+$", "", name)

@@ -1,0 +1,250 @@
+"""The second step: what a task looks like, beside a preview of one."""
+
+from functools import partial
+from typing import Any
+
+import numpy as np
+from PySide6.QtWidgets import QLineEdit
+
+from preflab.core.dataset import fold
+from preflab.core.design import Design, DesignKind
+from preflab.design import drafts
+from preflab.design.edits import with_question
+from preflab.design.feasible import attribute_problems, question_problems
+from preflab.design.limits import Limits
+from preflab.design.model import tasks_of
+from preflab.design.plan import (
+    MOST_ALTERNATIVES,
+    compares_profiles,
+    free_alternatives,
+    status_quo_levels,
+)
+from preflab.surveys.wording import level_text
+from preflab_ui.design.editor import Editor
+from preflab_ui.design.kinds import KINDS
+from preflab_ui.design.step import Step, card, field, show_text
+from preflab_ui.joining.task_card import TaskCard
+from preflab_ui.widgets.basics import Choice, clear, frame, label, line_edit, row, scrolling, stack
+from preflab_ui.widgets.notices import Notice
+
+_CURRENT_CARE = "Current care"
+
+
+class QuestionStep(Step):
+    title = "Question"
+
+    def __init__(self, editor: Editor) -> None:
+        super().__init__(editor)
+        self._headings, self._status_quo = stack(gap=6), stack(gap=6)
+        self.headings: list[QLineEdit] = []
+        self._shown_status_quo: object = None
+        self.preview, self.notice = TaskCard(), Notice()
+        kinds = {key: kind.name for key, kind in KINDS.items() if key != "best-worst-1"}
+        count = self.spin(
+            "Alternatives",
+            (1, MOST_ALTERNATIVES),
+            lambda: len(free_alternatives(editor.design)),
+            self._set_count,
+        )
+        size = self.spin(
+            "Items in a set",
+            (3, MOST_ALTERNATIVES),
+            lambda: len(editor.design.alternatives),
+            self._set_count,
+        )
+        wording = card(
+            "Wording",
+            self.shown_if(
+                lambda: not self._is("best-worst-1"),
+                field(
+                    "Kind of task",
+                    self.choice("Kind of task", kinds, lambda: editor.design.kind, self._set_kind),
+                ),
+            ),
+            self.live_label(lambda: KINDS[editor.design.kind].analyses),
+            field("Survey title", self.line("Survey title", *self._setting("title"))),
+            field("Question", self.line("Question", *self._setting("question"))),
+            self.shown_if(lambda: self._is("best-worst-1"), field("Items in a set", size, None)),
+            self.shown_if(
+                lambda: self._is("rating"),
+                field("Scale", self._scale_end(0), label("to"), self._scale_end(1), None),
+            ),
+        )
+        labelled = self.tick(
+            "The headings name real options, such as Surgery and Medicine",
+            *self._setting("labelled"),
+            "Each then gets a constant. Use rules to give them different levels.",
+        )
+        alternatives = card(
+            "Alternatives",
+            self.shown_if(
+                lambda: not self._is("rating"),
+                field(
+                    "Alternatives", count, None, note="Not counting an opt-out or the status quo."
+                ),
+            ),
+            self._headings,
+            self.shown_if(lambda: not self._is("rating"), labelled),
+        )
+        opt_out = self.line(
+            "Opt-out wording",
+            lambda: editor.design.opt_out,
+            lambda text: self._change(opt_out=text) if text else None,
+        )
+        others = card(
+            "Also offered in every task",
+            self.shown_if(
+                lambda: self._is("choice"),
+                self.tick(
+                    "An opt-out, which has no attributes",
+                    lambda: bool(editor.design.opt_out),
+                    lambda on: self._change(opt_out=drafts.OPT_OUT_WORDING * on),
+                    "With one alternative, this makes a yes or no question.",
+                ),
+            ),
+            self.shown_if(lambda: editor.design.opt_out, field("Its wording", opt_out)),
+            self.tick(
+                "A status quo, whose levels never change",
+                lambda: editor.design.status_quo is not None,
+                self._set_status_quo,
+            ),
+            self._status_quo,
+        )
+        form = stack(
+            wording,
+            self.shown_if(lambda: compares_profiles(editor.design), alternatives),
+            self.shown_if(lambda: self._is("choice", "best-worst-3"), others),
+            None,
+            gap=12,
+            margins=16,
+        )
+        paper = frame(row(self.preview, margins=4), "card")
+        side = stack(
+            label("AS A RESPONDENT SEES IT", "caption"), self.notice, paper, margins=16, grow=paper
+        )
+        layout = row(scrolling(frame(form)), frame(side, "panel"), gap=0)
+        layout.setStretch(0, 1)
+        layout.setStretch(1, 1)
+        self.addWidget(frame(layout))
+
+    def _is(self, *kinds: DesignKind) -> bool:
+        return self.editor.design.kind in kinds
+
+    def _setting(self, name: str) -> tuple[Any, Any]:
+        return lambda: getattr(self.editor.design, name), lambda value: self._change(
+            **{name: value}
+        )
+
+    def _scale_end(self, end: int) -> Any:
+        def write(value: float) -> None:
+            low, high = self.editor.design.rating_scale
+            self._change(rating_scale=(low, value) if end else (value, high))
+
+        name = f"{('Left', 'Right')[end]} end of the scale"
+        return self.spin(name, (-1000, 1000), lambda: self.editor.design.rating_scale[end], write)
+
+    def refresh(self) -> None:
+        design = self.editor.design
+        self.show_fields()
+        self._show_headings(design)
+        self._show_status_quo(design)
+        unfinished = next(attribute_problems(design), None)
+        problem = next(question_problems(design), None)
+        self.preview.setHidden(bool(unfinished or problem))
+        if unfinished:
+            self.notice.say("info", "A preview appears here once the attributes are finished.")
+        elif problem:
+            self.notice.say("caution", problem.cause, problem.remedy)
+        else:
+            self.notice.hide()
+            self.preview.show_task(design if design.tasks else self._with_sample(design), 0)
+
+    def _with_sample(self, design: Design) -> Design:
+        limits = Limits(design, self.editor.plan)
+        levels_tja = limits.random_tasks((300,), np.random.default_rng(1))
+        overlap_t = (levels_tja[:, 1:] == levels_tja[:, :1]).sum(axis=(1, 2))
+        best = np.lexsort((overlap_t, limits.examine(levels_tja)[0]))[:1]
+        return design.replace(tasks=tasks_of(levels_tja[best]))
+
+    def _show_headings(self, design: Design) -> None:
+        if len(self.headings) != len(design.alternatives):
+            clear(self._headings)
+            self.headings = [line_edit(f"Heading {n + 1}") for n in range(len(design.alternatives))]
+            for place, box in enumerate(self.headings):
+                box.textEdited.connect(partial(self._set_heading, place))
+                self._headings.addWidget(field(box.accessibleName(), box))
+        for box, heading in zip(self.headings, design.alternatives, strict=True):
+            show_text(box, heading)
+
+    def _show_status_quo(self, design: Design) -> None:
+        levels = (
+            status_quo_levels(design, self.editor.plan) if design.status_quo is not None else []
+        )
+        if self._shown_status_quo == (design.attributes, levels):
+            return
+        self._shown_status_quo = design.attributes, levels
+        clear(self._status_quo)
+        for index, (attribute, level) in enumerate(zip(design.attributes, levels, strict=False)):
+            options = {n: level_text(attribute, n) for n in range(len(attribute.levels))}
+            box = Choice(f"Status quo's {attribute.name}", options, level)
+            box.activated.connect(partial(self._set_status_quo_level, index))
+            self._status_quo.addWidget(field(attribute.name, box))
+
+    def _change(self, **changes: object) -> None:
+        design = self.editor.design
+        edited, plan = with_question(design, self.editor.plan, design.replace(**changes))
+        self.editor.commit("Change the question", edited, plan, " ".join(changes))
+
+    def _set_kind(self, kind: DesignKind) -> None:
+        design = self.editor.design
+        if kind != design.kind:
+            edited = drafts.blank(kind, design.attributes).replace(title=design.title)
+            edited, plan = with_question(design, self.editor.plan, edited)
+            # Priors for ratings and for case 2 are on scales of their own.
+            plan = (
+                plan
+                if {kind, design.kind} == {"choice", "best-worst-3"}
+                else plan.replace(prior="zero", priors=(), interactions=(), overlap=0)
+            )
+            self.editor.commit("Change the kind of task", edited, plan)
+
+    def _set_heading(self, place: int, text: str) -> None:
+        headings = list(self.editor.design.alternatives)
+        others = headings[:place] + headings[place + 1 :]
+        if text.strip() and fold(text) not in map(fold, others):
+            headings[place] = text.strip()
+            self._change(alternatives=headings)
+
+    def _lay_out(self, count: int, status_quo: str) -> None:
+        design = self.editor.design
+        own = [design.alternatives[j] for j in free_alternatives(design)]
+        usual = [
+            h
+            for h in drafts.headings(design.kind, 2 * MOST_ALTERNATIVES)
+            if h not in (*own, status_quo)
+        ]
+        headings = [*own, *usual][:count] + [status_quo] * bool(status_quo)
+        self._change(alternatives=headings, status_quo=count if status_quo else None)
+
+    def _set_count(self, count: int) -> None:
+        design = self.editor.design
+        self._lay_out(
+            count, "" if design.status_quo is None else design.alternatives[design.status_quo]
+        )
+
+    def _set_status_quo(self, wanted: bool) -> None:
+        self._lay_out(len(free_alternatives(self.editor.design)), _CURRENT_CARE * wanted)
+
+    def _set_status_quo_level(self, index: int, level: int) -> None:
+        design, plan = self.editor.design, self.editor.plan
+        levels = status_quo_levels(design, plan)
+        levels[index] = level
+        self._shown_status_quo = design.attributes, levels  # the boxes stay, and so does the focus
+        named = {
+            a.name: a.levels[n]
+            for a, n in zip(design.attributes, levels, strict=True)
+            if a.levels and n >= 0
+        }
+        self.editor.commit(
+            "Change the status quo", design.replace(tasks=()), plan.replace(status_quo=named)
+        )
