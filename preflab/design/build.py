@@ -23,13 +23,6 @@ from preflab.design.verify import flaws
 
 PAIRINGS = {"lma": "L^MA", "rotation": "rotation", "mix-and-match": "mix-and-match"}
 _PRIORS = {"zero": "zero", "direction": "direction-only", "fixed": "fixed", "bayesian": "Bayesian"}
-_RELAXATIONS = {
-    "rule": "remove a rule",
-    "dominated": "allow dominated tasks",
-    "identical": "add levels or show fewer alternatives",
-    "repeated": "allow repeated tasks",
-    "overlap": "keep fewer attributes the same",
-}
 
 
 @dataclass(frozen=True)
@@ -135,24 +128,21 @@ def _prior_warnings(model: Model, draws_dk: Floats) -> list[Note]:
 
 
 def _unmet(design: Design, plan: Plan) -> InputError:
-    allowed = {"dominated": not plan.forbid_dominated, "repeated": plan.allow_repeats}
-    kinds = {flaw.kind for flaw in flaws(design, plan) if not allowed.get(flaw.kind)}
-    if not kinds:
-        return refuse(
-            f"No {len(design.tasks)} tasks were found that identify the model.",
-            "Tasks",
-            "Add tasks, relax the constraints, or check that the priors are in the right units.",
-        )
-    active = {
-        "rule": bool(plan.rules),
-        "dominated": plan.forbid_dominated and can_dominate(design),
-        "overlap": plan.overlap > 0,
+    found = {flaw.kind for flaw in flaws(design, plan)}
+    ways = {
+        "remove a rule": bool(plan.rules),
+        "allow dominated tasks": plan.forbid_dominated and can_dominate(design),
+        "keep fewer attributes the same": plan.overlap > 0,
+        "show fewer alternatives": "identical" in found,
+        "allow repeated tasks": not plan.allow_repeats,
+        "check the units of the priors": plan.prior in ("fixed", "bayesian"),
+        "change the number of tasks": True,
     }
-    ways = [way for kind, way in _RELAXATIONS.items() if kind in kinds or active.get(kind)]
     return refuse(
-        f"No {len(design.tasks)} tasks were found that meet every constraint at once.",
+        f"No {len(design.tasks)} tasks were found that meet every constraint and identify the "
+        "model.",
         "Constraints",
-        f"Try one of these: {'; '.join(['use fewer tasks'] * ('repeated' in kinds) + ways)}.",
+        f"Try one of these: {'; '.join(way for way, open_ in ways.items() if open_)}.",
     )
 
 

@@ -18,6 +18,7 @@ from preflab.design.plan import ALTERNATIVE, Plan, can_dominate, free_alternativ
 from preflab.surveys.wording import has_opt_out
 
 _PROFILES = 40_000
+_LISTED_TASKS = 20_000
 _EASY_LOAD = 12  # tasks per person
 _HEAVIEST_LOAD = 16
 
@@ -126,17 +127,19 @@ def usual_tasks(model: Model, plan: Plan) -> int:
         return uneven_blocks, sum(tasks * free % size > 0 for size in sizes)
 
     wanted = min(range(low, low + max(9, low // 3)), key=drawbacks)
-    distinct = (
-        math.comb(math.prod(sizes), free) if not design.labelled else math.prod(sizes) ** free
-    )
-    if distinct < 200 and not plan.allow_repeats:
-        wanted = min(wanted, max(_distinct_tasks(Limits(design, plan)), least_tasks(model)))
+    if not plan.allow_repeats:
+        wanted = min(wanted, max(_distinct_tasks(design, plan), least_tasks(model)))
     return min(wanted, plans.MOST_TASKS)
 
 
-def _distinct_tasks(limits: Limits) -> int:
-    """How many different tasks are allowed, in a space so small that a sample covers it."""
-    faults_t, keys_t = limits.examine(limits.random_tasks((8000,), np.random.default_rng(0)))
+def _distinct_tasks(design: Design, plan: Plan) -> int:
+    """How many different tasks are allowed, if they are few enough to list; or else the limit."""
+    limits = Limits(design, plan)
+    cells = limits.sizes_a.tolist() * len(limits.free)
+    if math.prod(cells) > _LISTED_TASKS:
+        return plans.MOST_TASKS
+    every_tja = full_factorial(cells).reshape(-1, len(limits.free), len(limits.sizes_a))
+    faults_t, keys_t = limits.examine(limits.with_status_quo(every_tja))
     return len(np.unique(keys_t[faults_t == 0]))
 
 
@@ -174,6 +177,13 @@ def check_request(model: Model, plan: Plan, tasks: int) -> None:
             f"Keep at most {most} the same.",
         )
     check_rules(model, plan)
+    if (distinct := _distinct_tasks(design, plan)) < (1 if plan.allow_repeats else tasks):
+        fewer = "Use fewer tasks, allow repeated tasks," if distinct else "Show fewer alternatives,"
+        raise refuse(
+            f"The constraints allow only {counted(distinct, 'different task')}.",
+            "Tasks",
+            f"{fewer} add levels or relax the constraints.",
+        )
 
 
 def check_rules(model: Model, plan: Plan) -> None:

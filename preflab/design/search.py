@@ -25,7 +25,7 @@ _STEP_SIZE = 40_000  # array elements that a usual step works on
 _CANDIDATES = 48
 _ELITE = 4
 _AGREEING_ROUNDS = 4  # this many fresh rounds that end at the best design settle the matter
-_HOPELESS_ROUNDS = 4
+_HOPELESS_ROUNDS = 3
 _TINY = 1e-7
 
 

@@ -68,11 +68,7 @@ def transposed(grid: Grid) -> Grid:
 def pasted_attributes(grid: Grid, *, turned: bool = False) -> list[Attribute]:
     """From a row or a column for each attribute, or a row for each level. `turned` takes the
     other of rows and columns than the one that looks likelier."""
-    if (
-        len(grid) > 2
-        and sum(map(bool, grid[0])) == 1 < sum(map(bool, grid[1]))
-        and len(grid[0]) > 2
-    ):
+    if len(grid) > 2 and sum(map(bool, grid[0])) == 1 < sum(map(bool, grid[1])):
         grid = grid[1:]  # a title
     by_rows, by_columns = _read_rows(grid), _read_rows(transposed(grid))
     columns = _plausibility(by_columns, transposed(grid)) > _plausibility(by_rows, grid)

@@ -55,7 +55,8 @@ def test_no_small_array_is_said_and_a_nearly_orthogonal_one_serves():
         built(awkward, method="orthogonal")
     design, plan = built(awkward, method="orthogonal", array="nearly", tasks=30)
     found = Diagnostics(design, plan)
-    assert found.rank == 10 and found.largest_correlation < 0.15
+    # Thirty runs cannot fill a table of 4 by 5 evenly, and the best that they can do is 0.19.
+    assert found.rank == 10 and found.largest_correlation < 0.2
     profiles = levels_of(design).reshape(-1, 4)
     assert found.correlation_aa[2, 3] == pytest.approx(association(crosstab(*profiles.T[2:])[1]))
 

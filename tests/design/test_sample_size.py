@@ -71,7 +71,6 @@ def test_power_through_the_simulator_and_the_conditional_logit():
             .records()
         )
         significant += [row["estimate"] / row["se"] > 1.96 for row in rows if row["term"] == "a_a2"]
-    print(people, np.mean(significant))
     assert np.mean(significant) == pytest.approx(0.8, abs=0.05)
 
 
