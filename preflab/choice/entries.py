@@ -13,6 +13,8 @@ CHOICE_MODELS = (
     "scale-adjusted-logit",
     "random-effects-logit",
     "mixed-logit",
+    "hierarchical-bayes",
+    "subgroup-logit",
 )
 
 ADDITIONS = ("preflab.choice.simulator.addition:simulator",)
@@ -57,5 +59,21 @@ ENTRIES = (
         _TOPIC,
         "How much do preferences vary from person to person?",
         _PANEL,
+    ),
+    Entry(
+        "hierarchical-bayes",
+        "preflab.choice.hierarchical_bayes",
+        "Hierarchical Bayes",
+        _TOPIC,
+        "What are each person's own preferences?",
+        _PANEL,
+    ),
+    Entry(
+        "subgroup-logit",
+        "preflab.choice.subgroup_logit",
+        "Subgroup comparison",
+        _TOPIC,
+        "Do known groups of people have different preferences?",
+        f"{_CHOICES} A column that gives each person's group.",
     ),
 )

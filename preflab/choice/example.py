@@ -50,6 +50,11 @@ def continuous_weights(random: np.random.Generator, age_n: Floats, _insulin_n: B
     return beta_nk
 
 
+def individual_weights(random: np.random.Generator, age_n: Floats, _insulin_n: Bools) -> Floats:
+    means_k, sds_k = TRUE_WEIGHTS.mean(axis=0), np.array([1.0, 0.02, 0.9, 1.3, 1.0, 1.3, 1.6])
+    return random.normal(means_k, sds_k, (len(age_n), len(sds_k)))
+
+
 def scaled_weights(random: np.random.Generator, age_n: Floats, _insulin_n: Bools) -> Floats:
     """Two classes, with older people likelier to answer less consistently."""
     class_n = (random.random(len(age_n)) < 0.4).astype(int)

@@ -54,7 +54,9 @@ def importance_items(weights: Weights) -> list[Table | Figure]:
         "importance",
         f"Relative importance{weights.suffix}",
         [
-            Field("group", "Class", groups, "text", grouping=True, hidden=len(names) == 1),
+            Field(
+                "group", weights.noun.title(), groups, "text", grouping=True, hidden=len(names) == 1
+            ),
             Field("attribute", "Attribute", titles * len(names), "text"),
             Field("levels", "Levels shown", spans * len(names), "text"),
             Field("importance", "Importance", share, "percent"),

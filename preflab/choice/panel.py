@@ -33,6 +33,13 @@ class Choices:
     def people(self) -> int:
         return int(self.person_t[-1]) + 1
 
+    def of_people(self, kept_n: Bools) -> "Choices":
+        kept_t = kept_n[self.person_t]
+        person_t = (np.cumsum(kept_n) - 1)[self.person_t[kept_t]]
+        tasks_d, task_t = np.unique(self.task_t[kept_t], return_inverse=True)
+        x_djk, offered_dj = self.x_djk[tasks_d], self.offered_dj[tasks_d]
+        return Choices(x_djk, offered_dj, person_t, task_t, self.chosen_t[kept_t])
+
     def chosen_x(self) -> Floats:
         """The chosen options' rows (t, k)."""
         return self.x_djk[self.task_t, self.chosen_t - 1] * (self.chosen_t > 0)[:, None]

@@ -159,6 +159,7 @@ class ChoiceSpec(Spec):
             "A column that says main, repeat, dominance or hold-out. Only main tasks are "
             "estimated on, and hold-outs give a hit rate. A column called task_role is used "
             "unless you choose another.",
+            default_column=TASK_ROLE,
             section="Sample",
         ),
     ] = ""

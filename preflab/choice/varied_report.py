@@ -11,6 +11,7 @@ from preflab.choice.spread_report import SECTION
 from preflab.choice.tastes import Integration, Scales, Tastes
 from preflab.core.figure import Axis, Figure, Series
 from preflab.core.problem import counted
+from preflab.core.record import Floats
 from preflab.core.table import Field, Table
 from preflab.numerics.fields import estimate_fields, interval_fields
 from preflab.numerics.inference import Estimates
@@ -169,9 +170,9 @@ def scale_tables(
             "Scale classes",
             [
                 Field("group", "Scale class", names, "text"),
-                Field("scale", "Factor", _exp(log_factors.values), span="Scale"),
+                Field("scale", "Factor", ratio_of(log_factors.values), span="Scale"),
                 *(
-                    Field(key, title, _exp(limit), span="Scale")
+                    Field(key, title, ratio_of(limit), span="Scale")
                     for key, title, limit in zip(
                         ("scale_low", "scale_high"),
                         ("Lower", "Upper"),
@@ -209,8 +210,9 @@ def scale_tables(
     return [*tables, people]
 
 
-def _exp(values: np.ndarray) -> np.ndarray:
-    return np.exp(np.where(np.abs(values) < 25, values, np.nan))
+def ratio_of(logs: Floats) -> Floats:
+    """One past these bounds is a sign that it does not exist, and would overflow the column."""
+    return np.exp(np.where(np.abs(logs) < 25, logs, np.nan))
 
 
 def _scale_membership(
@@ -228,8 +230,8 @@ def _scale_membership(
             Field("level", "Comparison", [row[2] for row in rows], "text"),
             Field("estimate", "Log odds", log_odds.values),
             Field("se", "SE", log_odds.se),
-            Field("odds_ratio", "Odds ratio", _exp(log_odds.values)),
-            *interval_fields(_exp(low), _exp(high)),
+            Field("odds_ratio", "Odds ratio", ratio_of(log_odds.values)),
+            *interval_fields(ratio_of(low), ratio_of(high)),
             Field("p", "p", log_odds.p_values, "p"),
         ],
         note="A multinomial logit, estimated together with the classes.",

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import groupby
+from typing import Literal
 
 import numpy as np
 
@@ -32,6 +33,11 @@ class Weights:
     coefficients: Estimates  # (q * k)
     names: Sequence[str]  # of the classes; a single empty name where there are none
     suffix: str = ""  # for titles, such as ", 3 classes"
+    noun: Literal["class", "group"] = "class"
+
+    @property
+    def nouns(self) -> str:
+        return "classes" if self.noun == "class" else "groups"
 
     @cached_property
     def by_class(self) -> list[Estimates]:
@@ -46,7 +52,7 @@ class Weights:
         return [part.linear(contrasts_fk) for part in self.by_class]
 
     @cached_property
-    def _rows(self) -> list[int]:
+    def rows(self) -> list[int]:
         """The full columns to list: an interaction's reference cells would only be clutter."""
         return [
             f
@@ -54,9 +60,9 @@ class Weights:
             if not (column.zero and len(self.coding.terms[column.term]) > 1)
         ]
 
-    def _labels(self, copies: int = 1) -> list[Field]:
+    def labels(self, copies: int = 1) -> list[Field]:
         columns = self.coding.columns()
-        shown = [columns[f] for f in self._rows] * copies
+        shown = [columns[f] for f in self.rows] * copies
         levels = [f"{c.level} (reference)" if c.zero else c.level for c in shown]
         return [
             Field("attribute", "Attribute", [c.title for c in shown], "text", grouping=True),
@@ -84,14 +90,14 @@ class Weights:
 
     def interval_table(self, note: str) -> Table:
         many = len(self.names) > 1
-        groups = [name for name in self.names for _ in self._rows]
+        groups = [name for name in self.names for _ in self.rows]
         return Table(
             "weights",
             f"Preference weights{' with intervals' if many else ''}{self.suffix}",
             [
-                Field("group", "Class", groups, "text", grouping=True, hidden=not many),
-                *self._labels(len(self.names)),
-                *estimate_fields([part.pick(self._rows) for part in self.every_level]),
+                Field("group", self.noun.title(), groups, "text", grouping=True, hidden=not many),
+                *self.labels(len(self.names)),
+                *estimate_fields([part.pick(self.rows) for part in self.every_level]),
             ],
             note=f"{note} {self.coding_note()}".strip(),
             section=SECTION,
@@ -99,17 +105,20 @@ class Weights:
         )
 
     def side_by_side_table(self, shares_q: Floats, note: str) -> Table:
-        fields = self._labels()
+        fields = self.labels()
         for q, (name, part) in enumerate(zip(self.names, self.every_level, strict=True), start=1):
             span = f"{name} ({shares_q[q - 1]:.1%})"
-            fields.append(Field(f"estimate_{q}", "Estimate", part.values[self._rows], span=span))
-            fields.append(Field(f"se_{q}", "SE", part.se[self._rows], span=span))
+            fields.append(Field(f"estimate_{q}", "Estimate", part.values[self.rows], span=span))
+            fields.append(Field(f"se_{q}", "SE", part.se[self.rows], span=span))
+        caution = (
+            f"A {self.noun} that answers more consistently has larger weights throughout, so "
+            f"compare {self.nouns} on importance, not on size."
+        )
         return Table(
             "weights_by_class",
             f"Preference weights{self.suffix}",
             fields,
-            note=f"{note} {self.coding_note()} A class that answers more consistently has larger "
-            "weights throughout, so compare classes on importance, not on size.".replace("  ", " "),
+            note=" ".join(filter(None, (note, self.coding_note(), caution))),
             section=SECTION,
             use="main",
         )
@@ -130,8 +139,8 @@ class Weights:
                 part.linear(np.kron(gaps_qq, np.eye(len(part.point_p) // classes))).wald()
                 for part in of_term
             ]
-            fields += wald_fields(equal, "equal", "Equal across classes")
-            note += " in every class; the other, that they are the same in every class"
+            fields += wald_fields(equal, "equal", f"Equal across {self.nouns}")
+            note += f" in every {self.noun}; the other, that they are the same in every {self.noun}"
         return Table("tests", f"Wald tests{self.suffix}", fields, note=f"{note}.", section=SECTION)
 
     def figure(self) -> Figure:

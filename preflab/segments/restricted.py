@@ -31,6 +31,10 @@ class Ties:
     def full(self, theta_p: Floats) -> Floats:
         return theta_p @ self.linear_fp.T * self.factors(theta_p)
 
+    def jacobian(self, theta_p: Floats) -> Floats:
+        direct_fp = self.factors(theta_p)[:, None] * self.linear_fp
+        return direct_fp + self.full(theta_p)[:, None] * self.exponent_fp
+
 
 @dataclass(frozen=True)
 class Restricted:
@@ -51,7 +55,7 @@ class Restricted:
         full_f, exponent_fp = self.ties.full(theta_p), self.ties.exponent_fp
         found = self.inner.examine(full_f)
         direct_fp = self.ties.factors(theta_p)[:, None] * self.ties.linear_fp
-        jacobian_fp = direct_fp + full_f[:, None] * exponent_fp
+        jacobian_fp = self.ties.jacobian(theta_p)
         weighted_pf = exponent_fp.T * found.gradient_p
         bend_pp = weighted_pf @ jacobian_fp + (weighted_pf @ direct_fp).T
         return Examined(
