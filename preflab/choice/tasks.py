@@ -6,8 +6,8 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from preflab.choice.spec import CHECK_TASKS, TASK_ROLE, ChoiceSpec
-from preflab.core.dataset import Dataset, fold
+from preflab.choice.spec import CHECK_TASKS, ChoiceSpec
+from preflab.core.dataset import Dataset
 from preflab.core.flow import FlowStep
 from preflab.core.problem import Note, Problem, counted, info, listing, raise_any, refuse, warning
 from preflab.core.record import Bools, Floats, Ints, Record
@@ -176,9 +176,7 @@ def read_tasks(
 
 def _check_tasks(data: Dataset, spec: ChoiceSpec, task_r: Ints, member_t: Ints) -> dict[str, Bools]:
     """The tasks of each kind that stays out of estimation, by the kind's label."""
-    unused = (name for name in data.names if name not in spec.used_columns())
-    name = spec.task_role or next((name for name in unused if fold(name) == TASK_ROLE), "")
-    if not name:
+    if not (name := spec.task_role):
         return {}
     codes_r, levels = data.categories(name)
     known = [squeezed(role) for role in ("main", *CHECK_TASKS)]

@@ -49,12 +49,16 @@ def dataset(frame):
     return Dataset.of({name: text.get(name, frame[name]).to_numpy() for name in frame})
 
 
-def person_log_likelihoods(frame, x_rk, beta_qk, log_prior_nq=0.0):
+def point_log_likelihoods(frame, x_rk, beta_qk):
     logs_nq = np.zeros((frame.person.nunique(), len(beta_qk)))
     chosen_r = frame.chosen.to_numpy()
     for (person, _), rows in frame.groupby(["person", "task"]).indices.items():
         logs_nq[person] += chosen_r[rows] @ log_softmax(x_rk[rows] @ beta_qk.T, axis=0)
-    return logsumexp(logs_nq + log_prior_nq, axis=1)
+    return logs_nq
+
+
+def person_log_likelihoods(frame, x_rk, beta_qk, log_prior_nq=0.0):
+    return logsumexp(point_log_likelihoods(frame, x_rk, beta_qk) + log_prior_nq, axis=1)
 
 
 def dummy_columns(frame):
