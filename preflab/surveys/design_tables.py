@@ -65,6 +65,10 @@ def design_from_table(
         grid = _wide(table, key_r, others, kind, notes)
     sawtooth = squeezed(block) == "version" and squeezed(alternative) == "concept"
     read = [_attribute(column, sawtooth, grid.items) for column in grid.attributes]
+    if any(len(attribute.levels) > 1 for attribute, _ in read):
+        if constant := [attribute.name for attribute, _ in read if len(attribute.levels) == 1]:
+            notes.append(warning(f"Left out, since it has only one level: {quoted(constant)}."))
+        read = [pair for pair in read if len(pair[0].levels) > 1]
     levels_tjk = np.stack([np.append(level_c, -1)[grid.cell_tj] for _, level_c in read], axis=2)
     attributes = tuple(attribute for attribute, _ in read)
     if numbered := [a.name for a in attributes if a.values is None and a.levels[0].isdigit()]:
@@ -73,6 +77,14 @@ def design_from_table(
                 f"The levels of {quoted(numbered)} are only numbered. Give them their wording, "
                 "and make an attribute numeric if its levels are amounts."
             )
+        )
+    # Blanks are usual across a task (a partial profile) or down an alternative that lacks them.
+    blank_tjk = levels_tjk < 0
+    usual_tjk = blank_tjk.all(axis=0) | blank_tjk.all(axis=1, keepdims=True)
+    if not grid.items and (odd_t := (blank_tjk & ~usual_tjk).any(axis=(1, 2))).any():
+        rows = listing(table.rows[grid.row_t[odd_t]].tolist())
+        notes.append(
+            warning(f"A level is empty, and will not be shown, in the tasks of rows {rows}.")
         )
     if sawtooth:
         notes.append(info("A Sawtooth design does not show 'None'. Add an opt-out if it has one."))

@@ -136,3 +136,9 @@ def test_plain_tables(text, tmp_path):
 def test_what_is_no_design_is_refused(name, text, cause, tmp_path):
     with pytest.raises(InputError, match=cause or None):
         imported(tmp_path, text, name)
+
+
+def test_a_forgotten_cell_and_a_constant_column_are_pointed_out(tmp_path):
+    found = imported(tmp_path, "task,alt,Cost,Note\n1,1,10,ok\n1,2,,ok\n2,1,20,ok\n2,2,10,ok\n")
+    assert [attribute.name for attribute in found.design.attributes] == ["Cost"]
+    assert [note.text.split()[-1] for note in found.notes] == ["'Note'.", "3."]
