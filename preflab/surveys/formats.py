@@ -6,12 +6,12 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import get_args
 
-from preflab.core.dataset import fold
 from preflab.core.design import Design, DesignKind
 from preflab.core.files import cannot_write, replacing
 from preflab.core.problem import refuse, suggestion
 from preflab.core.table import Table
 from preflab.surveys.cards import blocks, options
+from preflab.surveys.picks import wording_key
 
 _UNTRIED = "No validator exists for this format, and it was not tried on a live service."
 _TEST_IT = "Answer the survey once yourself, import that answer here and join it, before you field."
@@ -171,10 +171,10 @@ def export_design(
     _check(design)
     module, function = known[key].writer.split(":")
     write = getattr(importlib.import_module(f"preflab.surveys.writers.{module}"), function)
-    bundle: Bundle = write(design, diagnostics) if key == "excel" else write(design)
     folder = path.with_name(f"{path.stem} files")
     # The main file is swapped in last, so that it never stands without its pictures.
     with replacing(path) as stream:
+        bundle: Bundle = write(design, diagnostics) if key == "excel" else write(design)
         stream.write(bundle.content)
         for name, content in bundle.extras:
             try:
@@ -195,7 +195,7 @@ def _check(design: Design) -> None:
             "The blocks are not numbered 1, 2, 3 and so on.", "The design", "Close the gap."
         )
     for task in range(len(design.tasks)):
-        labels = [fold(option.label) for option in options(design, task)]
+        labels = [wording_key(option.label) for option in options(design, task)]
         if "" in labels or len(set(labels)) < len(labels):
             raise refuse(
                 "An option has no wording, or the same as another, so answers could not be told "

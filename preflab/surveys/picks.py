@@ -8,7 +8,7 @@ from functools import cache
 
 import numpy as np
 
-from preflab.core.dataset import Dataset, fold, natural_key, number_text, plain_number
+from preflab.core.dataset import Dataset, fold, level_key, natural_key, number_text, plain_number
 from preflab.core.design import Design
 from preflab.core.problem import InputError, listing, quoted, refuse
 from preflab.core.record import Bools, Floats, Ints
@@ -72,7 +72,7 @@ class Cells:
 def wording_key(text: str) -> str:
     """An option's wording, without what exporting it added: entities, escapes and line breaks."""
     plain = html.unescape(text.replace("<br>", " "))
-    return re.sub(r"[\s\\\u2060]+", "", fold(plain))
+    return re.sub(r"[\s\\\u2060]+", "", level_key(plain))
 
 
 def meanings(design: Design) -> tuple[str, ...]:

@@ -1,6 +1,5 @@
 """The design as a workbook, with a sheet for typing in answers."""
 
-import io
 from collections.abc import Iterable, Sequence
 
 from openpyxl.utils import get_column_letter
@@ -36,9 +35,7 @@ def workbook(design: Design, diagnostics: Sequence[Table]) -> Bundle:
     _answers(book.page("Answers"), design, by_block)
     for table in diagnostics:
         write_table(book.page(table.title), table, "")
-    content = io.BytesIO()
-    book.workbook.save(content)
-    return Bundle(content.getvalue())
+    return Bundle(book.content())
 
 
 def _about(page: Page, design: Design) -> None:

@@ -1,6 +1,5 @@
 """An XLSForm for KoboToolbox and ODK, with a picture of each task."""
 
-import io
 import re
 from collections.abc import Iterator
 
@@ -55,10 +54,8 @@ def form(design: Design) -> Bundle:
     if design.kind != "rating":
         _sheet(book, "choices", choices)
     _sheet(book, "settings", [settings])
-    content = io.BytesIO()
-    book.workbook.save(content)
     extras = tuple((images[card.name], painter.png(card)) for card in tabled) if painter else ()
-    return Bundle(content.getvalue(), extras)
+    return Bundle(book.content(), extras)
 
 
 def _plain(text: str) -> str:
