@@ -1,16 +1,18 @@
 """What reading and preparing the data did to the sample, for the report of any analysis."""
 
+import re
 from dataclasses import replace
 
 import numpy as np
 
-from preflab.core.dataset import Dataset
+from preflab.core.dataset import Dataset, fold
 from preflab.core.flow import FlowStep, flow_table
 from preflab.core.problem import Note, counted, info, quoted, refuse, warning
 from preflab.core.record import Record
 from preflab.core.result import Result, Verdict
 from preflab.core.spec import Spec
 from preflab.core.table import Field, Table
+from preflab.data.doubts import odd_identifiers
 from preflab.data.missing import likely_codes
 from preflab.data.names import guess_respondent
 from preflab.numerics.grouping import distinct_rows
@@ -26,9 +28,15 @@ class Account(Record):
     def of(data: object, spec: Spec) -> "Account":
         if not isinstance(data, Dataset):
             return Account()
-        respondent, task = (getattr(spec, role, "") for role in ("respondent", "task"))
+        roles = (getattr(spec, role, "") for role in ("respondent", "task"))
+        respondent, task = (name if name in data.names else "" for name in roles)
         flow = _flow(data, respondent, task) if data.removed else ()
-        notes = [*data.notes, *_doubtful_codes(data, set(spec.used_columns()) - {respondent, task})]
+        # An analysis may have its own rules for some columns, or missing codes of its own.
+        literal = set(getattr(spec, "literal_columns", spec.used_columns()))
+        own_codes = set(map(fold, re.split("[;,]", str(getattr(spec, "missing", "")))))
+        notes = [*data.notes, *_doubtful_codes(data, literal - {respondent, task}, own_codes)]
+        for odd in odd_identifiers(data, respondent) if respondent else ():
+            notes.append(warning(f"{odd.cause} It counts as another person. ({odd.where}.)"))
         if flow:
             rows = counted(sum(removal.data.size for removal in data.removed), "row")
             people = counted(flow[0].respondents - flow[-1].respondents, "respondent")
@@ -74,8 +82,13 @@ def require_prepared(data: Dataset, place: str) -> None:
         )
 
 
-def _doubtful_codes(data: Dataset, used: set[str]) -> list[Note]:
-    found = {c.name: codes for c in data.columns if c.name in used and (codes := likely_codes(c))}
+def _doubtful_codes(data: Dataset, used: set[str], own_codes: set[str]) -> list[Note]:
+    found = {
+        column.name: codes
+        for column in data.columns
+        if column.name in used
+        and (codes := [code for code in likely_codes(column) if fold(code) not in own_codes])
+    }
     if not found:
         return []
     distinct = dict.fromkeys(code for codes in found.values() for code in codes)

@@ -3,6 +3,7 @@
 True is 1 and false is 0. What depends on an empty cell is empty, as is a division by zero.
 """
 
+import re
 from collections.abc import Callable
 from functools import reduce
 from typing import Any
@@ -16,6 +17,7 @@ from preflab.data.expression import COMPARISONS, Node, parse
 from preflab.data.variables import cell_text, with_texts
 
 _PLACE = "The formula"
+_DATE = re.compile(r"\d{4}-\d\d-\d\d( [\d:]+)?")
 
 
 def _close(a: Floats, b: Floats) -> Any:
@@ -141,11 +143,13 @@ class _Evaluator:
         return self._binary(name, *parts)
 
     def _binary(self, name: str, left: Node, right: Node) -> Floats:
+        if name in COMPARISONS and right.kind == "text" and _DATE.fullmatch(right.text):
+            return self._against_date(name, self.column(left), right.text)
         if name in ("=", "!=") and "number" not in (left.kind, right.kind):
             sides = self.column(left), self.column(right)
             if any(not side.texts[0] for side in sides if side.texts):
                 raise refuse("An empty text equals nothing.", _PLACE, "Use missing(column).")
-            if "text" in (left.kind, right.kind) or all(side.texts for side in sides):
+            if all(side.texts is not None for side in sides):
                 a, b, _ = _common_codes(*sides)
                 return np.where((a < 0) | (b < 0), np.nan, (a == b) == (name == "="))
         x, y = self._numbers(left), self._numbers(right)
@@ -153,6 +157,15 @@ class _Evaluator:
         if name in COMPARISONS or name == "^":
             return np.where(np.isnan(x) | np.isnan(y), np.nan, result)
         return result
+
+    def _against_date(self, name: str, column: Column, date: str) -> Floats:
+        """Dates that start with the year sort as text. A day takes in all its hours."""
+        codes, texts = column.coded()
+        if odd := [text for text in texts if not _DATE.match(text)]:
+            cause = f"'{odd[0][:40]}' is not a date of the form 2024-12-31."
+            raise refuse(cause, f"Column '{column.name}'", "Save the dates in that form.")
+        order = [(text[: len(date)] > date) - (text[: len(date)] < date) for text in texts]
+        return np.append(_OPERATORS[name](np.array(order, float), np.zeros(1)), np.nan)[codes]
 
     def _if(self, test: Node, yes: Node, no: Node) -> Column:
         truth, sides = _truth(self.column(test)), (self.column(yes), self.column(no))

@@ -1,13 +1,13 @@
 """Codes that stand for no answer: proposing them, and emptying those that the user confirms."""
 
 import re
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Sequence
 from typing import Literal
 
 import numpy as np
 
 from preflab.core.dataset import Column, Dataset, fold, number_text, plain_number
-from preflab.core.problem import Problem, counted, quoted, refuse
+from preflab.core.problem import counted, quoted, refuse
 from preflab.core.record import Floats
 from preflab.data.step import BaseStep, Lookup
 from preflab.data.variables import cell_text, with_texts
@@ -43,17 +43,6 @@ def likely_codes(column: Column) -> dict[str, int]:
             if short and (means_no_answer(text) if numeric else _BLANK.fullmatch(fold(text))):
                 found[text] = count
     return {code: count for code, count in found.items() if code not in column.real_codes}
-
-
-def stray_words(data: Dataset, codes: Mapping[str, Collection[str]]) -> Iterator[Problem]:
-    """Words in columns of numbers, other than `codes`."""
-    for column in data.columns:
-        if column.kind == "numeric" and column.texts is not None:
-            known = [i for i, text in enumerate(column.texts) if text in codes.get(column.name, ())]
-            if (stray_r := column.as_floats()[1] & ~np.isin(column.cells, known)).any():
-                remedy = "Correct these cells, make them missing codes, or change the type."
-                cause = "A column of numbers holds"
-                yield from data.bad_cells(column.name, stray_r, cause, remedy).problems
 
 
 def _outlying_codes(values_r: Floats) -> dict[str, int]:

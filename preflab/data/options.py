@@ -22,6 +22,6 @@ class ReadOptions(Record):
     header_row: int | None = None  # rows count from 1; 0 says that the columns have no names
     first_row: int | None = None  # of the data
     last_row: int | None = None
-    keep: tuple[str, ...] = ()  # columns to read although they identify people
+    keep: tuple[str, ...] = ()  # columns to read although they identify people; "*" for all
     text_columns: tuple[str, ...] = ()  # columns to keep as they are spelled
     exact: bool = False  # a copy that PrefLab wrote: nothing is skipped, tidied or guessed

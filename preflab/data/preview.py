@@ -1,10 +1,11 @@
 """What reading a file found, and what is left for the user to decide."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from preflab.core.dataset import Dataset
 from preflab.core.problem import Problem
+from preflab.data.doubts import Doubts
 from preflab.data.layout import Layout
 
 
@@ -20,10 +21,9 @@ class Preview:
     data: Dataset | None = None
     problems: tuple[Problem, ...] = ()
     personal: tuple[str, ...] = ()  # the columns that identify people, kept or not
-    codes: Mapping[str, Mapping[str, int]] = field(default_factory=dict)  # proposed, by column
-    strays: tuple[Problem, ...] = ()  # words in columns of numbers that look like no missing code
+    doubts: Doubts = field(default_factory=Doubts)
 
     @property
-    def needs_decision(self) -> bool:
+    def is_doubtful(self) -> bool:
         notes = self.data.notes if self.data else ()
-        return bool(self.problems or self.codes or any(n.level == "warning" for n in notes))
+        return bool(self.problems or any(n.level == "warning" for n in notes))

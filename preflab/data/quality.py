@@ -10,8 +10,9 @@ from preflab.core.progress import Progress
 from preflab.core.record import Bools, Floats
 from preflab.core.result import Result, Switch, Verdict, View
 from preflab.core.table import Field, Table
+from preflab.data.answered import Answered, read_answers
 from preflab.data.example import simulated_survey
-from preflab.data.quality_checks import Answered, Check, median_seconds, read_answers, run_checks
+from preflab.data.quality_checks import Check, median_seconds, run_checks
 from preflab.data.quality_spec import QualitySpec, guess
 
 NAME = "Response quality"
@@ -23,6 +24,9 @@ KINDS = {
     "speeding": "Speeding",
     "attribute": "Always the best of one attribute",
 }
+# Careful people waver between close options, and may truly care for one attribute alone.
+_OFTEN_SINCERE = ("repeat", "attribute")
+_MANY_FLAGGED = 0.1
 _NEEDS = {
     "repeat": "repeated tasks (none was found)",
     "dominance": "dominance (no task is marked as a test, or dominant by the stated best levels)",
@@ -45,14 +49,14 @@ class QualityFit(Fit):
         return np.any([nobody, *(c.failed_n for c in self.checks if c.kind == kind)], axis=0)
 
     def switches(self, view: View) -> dict[str, Switch]:
-        """Which kinds of check flag someone. One ruling attribute is often a sincere preference."""
+        """Which kinds of check flag someone."""
         answers = {"yes": "Flags a person", "no": "Does not flag"}
         return {
             kind: view.switch(
                 f"flag {kind}",
                 title,
                 answers,
-                "no" if kind == "attribute" else "yes",
+                "no" if kind in _OFTEN_SINCERE else "yes",
                 group="Flags",
             )
             for kind, title in KINDS.items()
@@ -168,14 +172,17 @@ def report(fitted: QualityFit, spec: QualitySpec, view: View) -> Result:
     made = listing([KINDS[kind].lower() for kind in switches])
     flagging = listing([KINDS[kind].lower() for kind in switches if kind in counting]) or "none"
     rules = " ".join(check.rule for check in fitted.checks if check.rule)
+    notes = list(fitted.notes)
+    if flagged_n.mean() > _MANY_FLAGGED:
+        notes.append(warning("More than one in ten are flagged, enough to change the results."))
     return Result(
         NAME,
         Verdict.of(
-            fitted.notes,
+            notes,
             f"{share} are flagged. Nobody has been removed: some unexpected answers are sincere, "
             "so compare the results with and without them.",
         ),
-        fitted.notes,
+        notes,
         [*_summary(fitted, counting), _people(fitted, spec, flagged_n), flow_table(fitted.flow)],
         f"We checked each respondent's answers (see Johnson et al. 2019) for these signs: {made}. "
         "Each was compared with what picking at random in the same tasks would give, and 'always' "

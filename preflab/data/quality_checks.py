@@ -4,22 +4,15 @@ Axes: r rows, in order of respondent, task and position; t answered tasks; n res
 """
 
 from collections.abc import Iterator
-from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy.special import ndtr
 
-from preflab.core.dataset import Column, Dataset, level_key, number_text
-from preflab.core.flow import FlowStep
-from preflab.core.problem import counted, refuse, suggestion
+from preflab.core.dataset import level_key, number_text
 from preflab.core.record import Bools, Floats, Ints, Record
+from preflab.data.answered import Answered, favoured
 from preflab.data.quality_spec import QualitySpec
-from preflab.data.respondents import Respondents
 from preflab.numerics.grouping import distinct_rows
-
-_MOST_OPTIONS = 100
 
 
 class Check(Record):
@@ -32,108 +25,6 @@ class Check(Record):
     rule: str = ""  # a sentence on how it was judged, where the title does not say it all
 
 
-@dataclass(frozen=True)
-class Answered:
-    data: Dataset
-    ids: tuple[str, ...]
-    task_r: Ints
-    start_t: Ints  # each task's first row
-    size_t: Ints
-    picked_t: Ints  # a row
-    person_t: Ints
-    position_r: Ints
-    real_r: Bools  # not the opt-out
-    values: dict[str, Floats]  # by attribute: each row's amount, or the number of its level
-    flow: tuple[FlowStep, ...]
-
-    def per_task(self, values_r: NDArray[Any], how: np.ufunc = np.add) -> NDArray[Any]:
-        return how.reduceat(values_r * 1, self.start_t)
-
-    def per_person(self, values_t: NDArray[Any]) -> Floats:
-        return np.bincount(self.person_t, values_t, len(self.ids)).astype(float)
-
-    def product(self, factor_t: Floats, counts_t: Bools) -> Floats:
-        """Each person's product of the factors, over the tasks that count."""
-        product_n = np.ones(len(self.ids))
-        np.multiply.at(product_n, self.person_t[counts_t], factor_t[counts_t])
-        return product_n
-
-    def task_texts(self, name: str) -> list[str]:
-        codes_r, texts = self.data.column(name).coded()
-        known = [*texts, ""]
-        return [known[code] for code in self.per_task(codes_r, np.maximum).tolist()]
-
-
-def read_answers(data: Dataset, spec: QualitySpec) -> Answered:
-    for name, end in spec.best.items():
-        if name not in spec.attributes or end not in ("low", "high"):
-            remedy = suggestion(name, spec.attributes) if end in ("low", "high") else ""
-            cause = f"'{name}' cannot have the best level '{end}'."
-            raise refuse(cause, "The setting 'best'", remedy or "Choose 'low' or 'high'.")
-    data = data.select(spec.used_columns())
-    people = Respondents.of(data, spec.respondent)
-    task_r, member_t = distinct_rows([people.person_r, data.identifiers(spec.task)[0]])
-    chosen_r = data.binary(spec.chosen) == 1
-    size_t, picks_t = np.bincount(task_r), np.bincount(task_r, chosen_r)
-    if (bad_t := (picks_t > 1) | (size_t > _MOST_OPTIONS)).any():
-        raise refuse(
-            f"{counted(int(bad_t.sum()), 'task has', 'tasks have')} more than one option marked "
-            f"as chosen, or over {_MOST_OPTIONS} options.",
-            f"Column '{spec.chosen}'",
-            "Check that Respondent and Task together identify one task.",
-            data.rows[bad_t[task_r]],
-        )
-    kept_t = (picks_t == 1) & (size_t > 1)
-    if not kept_t.any():
-        remedy = "The data need a row for each option of each task. Check the roles."
-        raise refuse("No task has an answer and two or more options.", "The data", remedy)
-    place_r = data.categories(spec.alternative)[0] if spec.alternative else np.zeros(data.size)
-    rows = np.lexsort([place_r, task_r])
-    rows = rows[kept_t[task_r[rows]]]
-    kept_n, person_t = np.unique(people.person_r[member_t][kept_t], return_inverse=True)
-    flow = (
-        FlowStep(label="In the data", respondents=len(people.ids), tasks=len(kept_t)),
-        FlowStep(
-            label="Task not answered, or with a single option",
-            respondents=len(kept_n) - len(people.ids),
-            tasks=len(person_t) - len(kept_t),
-        ),
-        FlowStep(label="Checked", respondents=len(kept_n), tasks=len(person_t)),
-    )
-    data, size_t = data.take(rows), size_t[kept_t]
-    task_r, start_t = np.repeat(np.arange(len(size_t)), size_t), np.cumsum(size_t) - size_t
-    position_r = np.arange(data.size) - start_t[task_r]
-    if spec.alternative and place_r.max() < _MOST_OPTIONS:  # else it numbers profiles, not places
-        position_r = place_r[rows] + 1
-    values = {name: _amounts(data, data.column(name)) for name in spec.attributes}
-    if spec.seconds:
-        data.numbers(spec.seconds)
-    if spec.opt_out:
-        real_r = data.binary(spec.opt_out) != 1
-    else:
-        real_r = ~np.isnan(list(values.values())).all(axis=0) if values else task_r >= 0
-    return Answered(
-        data=data,
-        ids=tuple(people.ids[n] for n in kept_n.tolist()),
-        task_r=task_r,
-        start_t=start_t,
-        size_t=size_t,
-        picked_t=np.flatnonzero(chosen_r[rows]),
-        person_t=person_t,
-        position_r=position_r,
-        real_r=real_r,
-        values={name: np.where(real_r, values_r, np.nan) for name, values_r in values.items()},
-        flow=flow if flow[1].tasks else flow[::2],
-    )
-
-
-def _amounts(data: Dataset, column: Column) -> Floats:
-    if column.kind == "numeric":
-        return data.numbers(column.name)
-    codes_r = data.categories(column.name)[0]
-    return np.where(codes_r < 0, np.nan, codes_r)
-
-
 def run_checks(a: Answered, spec: QualitySpec) -> Iterator[Check]:
     """Some may have tested nobody."""
     real_t = a.real_r[a.picked_t]
@@ -143,7 +34,7 @@ def run_checks(a: Answered, spec: QualitySpec) -> Iterator[Check]:
     options_tj = np.full((len(a.size_t), a.size_t.max()), -1)
     options_tj[a.task_r, np.arange(len(a.task_r)) - a.start_t[a.task_r]] = profile_r
     content_t, _ = distinct_rows(np.sort(options_tj, axis=1).T)
-    merits = {name: _merit(a, name, spec.best.get(name)) for name in a.values}
+    merits = favoured(a, spec.best)
 
     if spec.repeats or a.values:
         yield _repeats(a, spec, profile_r, content_t)
@@ -188,27 +79,6 @@ def _always(
     return Check(
         kind=kind, key=key, title=title, tested_n=tested_n, failed_n=failed_n, chance_n=chance_n
     )
-
-
-def _merit(a: Answered, name: str, end: str | None) -> tuple[Floats, str]:
-    """Values of which more is better, and words for the best."""
-    values_r, column = a.values[name], a.data.column(name)
-    known_r = ~np.isnan(values_r) & a.real_r[a.picked_t][a.task_r]
-    # How much more often than by chance each option was picked.
-    surplus_r = -1 / np.maximum(a.per_task(a.real_r), 1)[a.task_r]
-    surplus_r[a.picked_t] += 1
-    if column.kind == "numeric":
-        centre_r = np.nan_to_num(a.per_task(values_r, np.fmin))[a.task_r]
-        rising = end == "high" if end else surplus_r[known_r] @ (values_r - centre_r)[known_r] > 0
-        return (values_r, "highest") if rising else (-values_r, "lowest")
-    levels, codes = column.levels()[1], values_r[known_r].astype(np.intp)
-    if end:
-        score_l = np.arange(len(levels)) * (1.0 if end == "high" else -1.0)
-    else:
-        shown_l = np.maximum(np.bincount(codes, minlength=len(levels)), 1)
-        score_l = (np.bincount(codes, surplus_r[known_r], len(levels)) / shown_l).round(12)
-    merit_r = np.append(score_l, np.nan)[np.nan_to_num(values_r, nan=-1).astype(np.intp)]
-    return merit_r, levels[int(score_l.argmax())] if levels else ""
 
 
 def _repeats(a: Answered, spec: QualitySpec, profile_r: Ints, content_t: Ints) -> Check:

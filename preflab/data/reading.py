@@ -8,12 +8,11 @@ import numpy as np
 
 from preflab.core.dataset import Column, Dataset, fold
 from preflab.core.files import cannot_read
-from preflab.core.problem import InputError, Note, counted, info, quoted, refuse, warning
+from preflab.core.problem import InputError, Note, counted, info, quoted, refuse
 from preflab.data.amounts import decimal_marks
 from preflab.data.cells import tidy, typed_column
+from preflab.data.doubts import Doubts
 from preflab.data.layout import Layout, find_layout, rows_of_data
-from preflab.data.missing import likely_codes, stray_words
-from preflab.data.names import RESPONDENT, squeezed
 from preflab.data.options import LABELLED_SUFFIXES, WORKBOOK_SUFFIXES, Decimal, ReadOptions
 from preflab.data.personal import identifying
 from preflab.data.preview import Preview
@@ -38,8 +37,7 @@ def preview_table(source: Source, options: ReadOptions) -> Preview:
     except InputError as error:
         preview.problems = error.problems
     else:
-        preview.codes = {c.name: codes for c in data.columns if (codes := likely_codes(c))}
-        preview.strays = tuple(stray_words(data, preview.codes))
+        preview.doubts = Doubts.of(data)
     return preview
 
 
@@ -54,27 +52,14 @@ def _read(source: Source, options: ReadOptions, preview: Preview) -> Dataset:
             data = _read_file(source, options, preview)
         except OSError as error:
             raise cannot_read(source, error) from None
-    data = data.replace(notes=(*data.notes, *_odd_identifiers(data)))
     preview.personal = identifying(data)
-    dropped = [name for name in preview.personal if fold(name) not in map(fold, options.keep)]
+    wanted = set(map(fold, options.keep))
+    dropped = [name for name in preview.personal if not {"*", fold(name)} & wanted]
     if not dropped or len(dropped) == len(data.columns):
         return data
     kept = tuple(column for column in data.columns if column.name not in dropped)
     note = info(f"Not imported, since they can identify people: {quoted(dropped, 12)}.")
     return data.replace(columns=kept, notes=(*data.notes, note))
-
-
-def _odd_identifiers(data: Dataset) -> Iterator[Note]:
-    """A slip in a column of respondent numbers would otherwise make a new person."""
-    for column in data.columns:
-        if column.kind == "identifier" and column.texts and squeezed(column.name) in RESPONDENT:
-            words = np.array([*(not text[-1].isdigit() for text in column.texts), False])
-            words[:-1] |= [not text[0].isdigit() for text in column.texts]
-            odd_r = words[column.cells.astype(np.intp)]
-            if 0 < words.sum() <= 3 and odd_r.sum() <= max(1, 0.02 * data.size) < data.size / 2:
-                cause = "Among numbers that identify people stands"
-                (problem,) = data.bad_cells(column.name, odd_r, cause, "").problems
-                yield warning(f"{problem.cause} ({problem.where}.) It counts as another person.")
 
 
 def _read_file(path: Path, options: ReadOptions, preview: Preview) -> Dataset:

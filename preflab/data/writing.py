@@ -6,9 +6,10 @@ from pathlib import Path
 
 import numpy as np
 
-from preflab.core.dataset import Column, Dataset
+from preflab.core.dataset import Column, Dataset, plain_number
 from preflab.core.files import replacing
 from preflab.core.problem import refuse
+from preflab.core.progress import SILENT, Progress
 from preflab.data.missing import MissingCodes
 from preflab.data.options import ROW_NUMBERS, ReadOptions
 from preflab.data.step import BaseStep
@@ -31,6 +32,11 @@ def write_csv(data: Dataset, path: Path) -> tuple[ReadOptions, list[BaseStep]]:
     if real := {column.name: column.real_codes for column in data.columns if column.real_codes}:
         steps.append(MissingCodes(real=real))
     return ReadOptions(exact=True, text_columns=words), steps
+
+
+def export_csv(data: Dataset, path: Path, _progress: Progress = SILENT) -> None:
+    """For other programs: just the columns."""
+    write_csv(Dataset.of(data.columns), path)
 
 
 def read_copy(path: Path, text_columns: tuple[str, ...]) -> Dataset:
@@ -57,7 +63,8 @@ def read_copy(path: Path, text_columns: tuple[str, ...]) -> Dataset:
 
 def _guarded(text: str) -> str:
     """An apostrophe keeps a spreadsheet from taking text for a formula. Reading removes it."""
-    return f"'{text}" if text.startswith(tuple("=+-@'\t\r")) else text
+    risky = text.startswith(tuple("=+-@'\t\r"))
+    return f"'{text}" if risky and plain_number(text) is None else text
 
 
 def _restoring(column: Column) -> SetVariable | None:

@@ -41,6 +41,11 @@ def test_worked_examples(formula, expected):
     assert [column.text(row) for row in range(3)] == expected
 
 
+def test_dates_compare_by_the_day():
+    data = Dataset.of({"start": ["2024-02-29 23:59:00", "2024-03-01 08:00:00", "2024-03-02", ""]})
+    np.testing.assert_array_equal(evaluate('start <= "2024-03-01"', data).cells, [1, 1, 0, np.nan])
+
+
 @pytest.mark.parametrize(
     ("formula", "words"),
     [
@@ -51,6 +56,7 @@ def test_worked_examples(formula, expected):
         ("1 < a < 3", "Two comparisons"),
         ("sx = 1", "Did you mean 'sex'"),
         ("sex + 1", "should hold numbers"),
+        ('a != "old"', "number is needed"),
         ("log(a)", "ln or log10"),
         ("abs(a, b)", "takes 1 value"),
         ("a and b", "condition"),

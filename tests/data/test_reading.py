@@ -12,6 +12,7 @@ import pytest
 
 from preflab.core.problem import InputError
 from preflab.data import raw, text_files
+from preflab.data.doubts import Doubts
 from preflab.data.options import ReadOptions
 from preflab.data.reading import preview_table, read_table
 from preflab.data.steps import MissingCodes
@@ -153,7 +154,7 @@ def test_identifiers_keep_their_spelling(read):
     assert read("id,a\n1.1,1\n1.10,2\n").identifiers("id")[1] == ("1.1", "1.10")
     long = ["12345678901234567", "12345678901234568"]
     assert list(read(column_of(*long)).identifiers("x")[1]) == long
-    assert "row 3" in warnings_in(read("id,a\n1,1\n#N/A,2\n3,2\n4,1\n"))
+    assert Doubts.of(read("id,a\n1,1\n#N/A,2\n3,2\n4,1\n")).strays[0].rows == (3,)
 
 
 def test_workbook_with_a_title_keeps_its_row_numbers(read):
@@ -323,11 +324,10 @@ def test_missing_codes_are_proposed_and_not_assumed(shared):
     preview = preview_table(
         shared("reference/mapping/data/hip_postop_uncleaned.csv"), ReadOptions()
     )
-    assert preview.needs_decision
-    assert preview.codes["female"] == preview.codes["age_band"] == {"*": 56}
-    assert not {"ohs_total", "source_row", "eq5d"} & preview.codes.keys()
+    assert preview.doubts.codes["female"] == preview.doubts.codes["age_band"] == {"*": 56}
+    assert not {"ohs_total", "source_row", "eq5d"} & preview.doubts.codes.keys()
     assert 9 in preview.data.numbers("mo")
-    codes = {name: tuple(found) for name, found in preview.codes.items()}
+    codes = {name: tuple(found) for name, found in preview.doubts.codes.items()}
     clean = MissingCodes(codes=codes).apply(preview.data, None)
     states = np.array([clean.numbers(name) for name in ("mo", "sc", "ua", "pd", "ad")])
     items = np.array([clean.numbers(name) for name in clean.names[10:]])
@@ -338,4 +338,5 @@ def test_missing_codes_are_proposed_and_not_assumed(shared):
 def test_clean_files_leave_nothing_to_decide(shared):
     for path in shared("reference").glob("*/data/*.csv"):
         if "uncleaned" not in path.name:
-            assert not preview_table(path, ReadOptions()).needs_decision, path.name
+            preview = preview_table(path, ReadOptions())
+            assert not (preview.is_doubtful or preview.doubts.codes), path.name

@@ -101,6 +101,15 @@ def test_flags_match_a_longhand_count():
     assert (found["opt_out"].sum(), found["position"].sum()) == (6, 6)
 
 
+@pytest.mark.parametrize("kind", ["numeric", "categorical"])
+def test_best_levels_allow_for_the_other_attributes(kind):
+    data = simulated_survey()
+    data = data.with_column(Column.of("cost", data.numbers("cost") * 1e6, kind=kind))
+    titles = by_check(quality(data), "title")
+    assert titles["always_cost"].endswith("(lowest)" if kind == "numeric" else "(20000000)")
+    assert titles["always_relief"].endswith("(highest)")
+
+
 def test_random_answers_fail_as_often_as_the_stated_chance():
     data = simulated_survey(6000)
     data = data.take(np.isin(data.numbers("task"), (1, 3, 11, 12)))

@@ -7,6 +7,7 @@ from typing import TypeVar
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QApplication
 
+from preflab.core.dataset import Dataset
 from preflab.core.problem import InputError, refuse
 from preflab.core.table import Table
 from preflab.data.per_person import values_step
@@ -18,14 +19,18 @@ from preflab_ui.session import Session
 
 T = TypeVar("T")
 
-_FEW_CELLS = 100_000
+_FEW_CELLS = 400_000
+
+
+def is_large(data: Dataset) -> bool:
+    return data.size * len(data.columns) >= _FEW_CELLS
 
 
 def patiently(study: Study, work: Callable[[], T]) -> T:
     """Work on large data goes to a thread, while the window keeps painting."""
     sources = [item.source for item in study.all(DataItem)]
     tables = [*sources, *(done.data for done in study.prepared.values())]
-    if all(data.size * len(data.columns) < _FEW_CELLS for data in tables):
+    if not any(map(is_large, tables)):
         return work()
     QApplication.setOverrideCursor(Qt.CursorShape.BusyCursor)
     try:

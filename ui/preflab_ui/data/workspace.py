@@ -1,21 +1,45 @@
-"""The Data workspace: the study's data sets, each as a table with typed columns."""
+"""The Data workspace: the study's data sets, each as a spreadsheet with its steps."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
 
-from PySide6.QtWidgets import QStackedWidget
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QAction
+from PySide6.QtWidgets import QApplication, QFrame, QMenu, QPushButton, QSizePolicy, QStackedWidget
 
 from preflab.core.problem import counted
+from preflab.data import steps
+from preflab.data.names import guess_respondent
 from preflab.data.options import SUFFIXES, ReadOptions
-from preflab.study.document import DataItem
-from preflab.study.steps import Step
-from preflab_ui import dialogs, tasks, theme
-from preflab_ui.data.table import DataTable
+from preflab.data.placing import with_codes, without_codes
+from preflab.data.step import BaseStep
+from preflab.data.writing import export_csv
+from preflab.study.document import DataItem, new_id
+from preflab_ui import dialogs, joining, theme
+from preflab_ui.data import column_dialogs, row_dialogs
+from preflab_ui.data.advice import Advice
+from preflab_ui.data.applying import add_steps, patiently, put_data
+from preflab_ui.data.importing import Import
+from preflab_ui.data.sheet import Sheet
+from preflab_ui.data.step_dialog import StepDialog, Target
+from preflab_ui.data.step_list import StepList
 from preflab_ui.data.variable_panel import VariablePanel
 from preflab_ui.session import Session
-from preflab_ui.widgets.basics import button, empty_state, frame, label, row, stack
+from preflab_ui.widgets.basics import button, empty_state, frame, label, row, rule, stack
 from preflab_ui.widgets.item_list import ItemList
+
+Command = tuple[str, Callable[[], object]] | QAction | None  # None is a dividing line
+
+_DIALOGS: dict[type, Callable[[Target], StepDialog]] = {
+    steps.Compute: row_dialogs.ComputeDialog,
+    steps.Recode: column_dialogs.RecodeDialog,
+    steps.Bin: column_dialogs.BinDialog,
+    steps.ReverseScore: column_dialogs.ReverseDialog,
+    steps.ScoreScale: column_dialogs.ScoreDialog,
+    steps.FilterRows: row_dialogs.FilterDialog,
+    steps.Subsample: row_dialogs.SubsampleDialog,
+}
 
 
 class Workspace(QStackedWidget):
@@ -23,88 +47,235 @@ class Workspace(QStackedWidget):
 
     def __init__(self, session: Session) -> None:
         super().__init__()
-        self._session = session
-        self.items = ItemList(session, "Data sets")
-        self.table = DataTable()
-        self.variable = VariablePanel()
+        self._session, self._shown_id = session, ""
+        self.items, self.steps = ItemList(session, "Data sets"), StepList()
+        self.sheet, self.variable, self.advice = Sheet(session), VariablePanel(), Advice(session)
+        self.table = self.sheet.table
         self._title, self._size = label("", "title"), label("", "muted")
+        for line in (self._title, self._size):
+            line.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
+        example = partial(session.example_wanted.emit, "latent-class-logit")
         self.addWidget(
             empty_state(
                 "data",
                 "No data yet",
-                "Drop a CSV or Excel file on this window. Choice data need a row for each option "
-                "of each task.",
+                "Drop a file on this window: a survey's export, CSV, Excel, SPSS, Stata or SAS.",
                 button("Import data", self.import_file, "primary", "import"),
-                button(
-                    "Open an example", partial(session.example_wanted.emit, "latent-class-logit")
-                ),
+                button("Paste a table", self.paste),
+                button("Open an example", example),
             )
         )
         add = button("Import data", self.import_file, icon="import")
-        sidebar = frame(
-            stack(label("DATA SETS", "caption"), self.items, add, margins=12), "sidebar", 220
+        lists = stack(
+            label("DATA SETS", "caption"), self.items, add, 4, rule(), self.steps, margins=12
         )
-        onward = button("Analyse these data", self._analyse, "primary", "arrow")
-        heading = stack(self._title, self._size, gap=0)
-        header = frame(row(heading, None, onward, margins=(16, 10, 16, 10)), "bar")
-        body = row(self.table, self.variable, gap=0)
-        self.addWidget(frame(row(sidebar, stack(header, body, gap=0, grow=body), gap=0)))
+        lists.setStretchFactor(self.items, 2)
+        lists.setStretchFactor(self.steps, 5)
+        self.items.setMinimumHeight(80)
+        self.items.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Ignored)
+        middle = stack(self.advice, self.sheet, gap=0, grow=self.sheet)
+        body = row(frame(middle, "paper"), self.variable, gap=0)
+        main = stack(self._header(), body, gap=0, grow=body)
+        self.addWidget(frame(row(frame(lists, "sidebar", 232), main, gap=0)))
+
         self.items.chosen.connect(self._show_current)
-        self.table.selectionModel().currentColumnChanged.connect(self._show_variable)
-        self.table.horizontalHeader().sectionPressed.connect(self._go_to_column)
+        self.sheet.column_changed.connect(lambda: self.variable.show_column(self.sheet.column))
+        self.sheet.step_made.connect(self._add_step)
         self.variable.step_made.connect(self._add_step)
+        self.variable.codes_changed.connect(self._change_codes)
+        self.advice.codes_confirmed.connect(self._confirm_codes)
+        self.advice.review_wanted.connect(partial(self._change_step, -1))
+        self.advice.rows_wanted.connect(self.sheet.show_rows)
+        for asker in (self.advice, self.steps):
+            asker.removal_wanted.connect(self._remove_step, Qt.ConnectionType.QueuedConnection)
+        self.steps.change_wanted.connect(self._change_step)
         session.changed.connect(self._refresh)
         self._refresh()
 
-    def import_file(self, path: Path | None = None) -> None:
-        path = path or dialogs.choose_file(self, "Import data", "Data files", SUFFIXES)
-        if path is None:
-            return
-        session, task = self._session, partial(tasks.read_file, path, ReadOptions())
-        job = session.submit(
-            session.quick, f"Reading {path.name}", task, "The file was not imported"
+    def _header(self) -> QFrame:
+        own = self.sheet.commands
+        menus = (
+            self._menu(
+                "Columns",
+                ("Compute a column…", partial(self._set_up, steps.Compute)),
+                ("Recode…", partial(self._set_up, steps.Recode)),
+                ("Group the values…", partial(self._set_up, steps.Bin)),
+                ("Reverse-score…", partial(self._set_up, steps.ReverseScore)),
+                ("Score a scale…", partial(self._set_up, steps.ScoreScale)),
+                None,
+                own["Delete the selected columns"],
+            ),
+            self._menu(
+                "Rows",
+                ("Filter…", partial(self._set_up, steps.FilterRows)),
+                ("Draw a random subsample…", partial(self._set_up, steps.Subsample)),
+                own["Leave out the selected rows"],
+                None,
+                own["Sort from the lowest"],
+                own["Sort from the highest"],
+                own["Show only rows with this value"],
+            ),
+            self._menu(
+                "Survey",
+                ("Join answers to a design…", partial(self._guide, joining.join_to_design)),
+                ("Reshape: give each option a row…", partial(self._guide, joining.reshape_tasks)),
+                ("Add respondents' characteristics…", partial(self._guide, joining.merge_people)),
+                ("Show a respondent's tasks…", self._show_respondent),
+            ),
+            self._menu(
+                "Sample",
+                ("Sample characteristics", partial(self._analyse, "sample-characteristics")),
+                ("Response quality", partial(self._analyse, "response-quality")),
+            ),
+            self._menu(
+                "More",
+                ("Load a newer export…", self._load_newer),
+                ("Review the import…", partial(self._change_step, -1)),
+                ("Branch off a new data set", self._branch),
+                ("Save as CSV…", self._save_csv),
+                None,
+                ("Import with a preview…", partial(self.import_file, None, ask=True)),
+                ("Paste a table as a new data set", self.paste),
+            ),
         )
-        job.succeeded.connect(
-            lambda data: session.add_data(path.stem, data, file=str(path.resolve()))
+        onward = button("Analyse these data", partial(self._analyse, ""), "primary", "arrow")
+        heading = stack(self._title, self._size, gap=0)
+        return frame(
+            row(heading, *menus, 10, onward, gap=2, margins=(16, 10, 16, 10), grow=heading), "bar"
         )
+
+    def _menu(self, name: str, *commands: Command) -> QPushButton:
+        opener, menu = button(name, role="quiet", icon="down"), QMenu(self)
+        opener.setLayoutDirection(Qt.LayoutDirection.RightToLeft)
+        for command in commands:
+            if command is None:
+                menu.addSeparator()
+            elif isinstance(command, QAction):
+                menu.addAction(command)
+            else:
+                menu.addAction(command[0]).triggered.connect(lambda _=False, c=command: c[1]())
+        opener.setMenu(menu)
+        return opener
+
+    @property
+    def _item(self) -> DataItem:
+        item = self._session.study.get(self.items.current_id, DataItem)
+        assert item is not None
+        return item
+
+    def import_file(self, path: Path | None = None, *, ask: bool = False) -> None:
+        if path := path or dialogs.choose_file(self, "Import data", "Data files", SUFFIXES):
+            Import(self.window(), self._session, path).start(ReadOptions(), ask=ask)
+
+    def paste(self) -> None:
+        text = QApplication.clipboard().text()
+        Import(self.window(), self._session, text).start(ReadOptions(), ask=True)
+
+    def _load_newer(self) -> None:
+        title = f"Load a newer export into {self._item.name}"
+        if not self._item.source.columns:
+            self._session.announced.emit("Load it into the data set that this one starts from")
+        elif path := dialogs.choose_file(self, title, "Data files", SUFFIXES):
+            options = self._item.options.replace(last_row=None)  # it would cut off the new rows
+            Import(self.window(), self._session, path, self._item.id).start(options)
+
+    def _branch(self) -> None:
+        name = self._session.study.unused_name(self._item.name)
+        item = DataItem(id=new_id(), name=name, steps=(steps.StartFrom(input=self._item.id),))
+        put_data(self._session, f"Add {name}", item)
+        self.show_item(item.id)
+
+    def _save_csv(self) -> None:
+        session, name = self._session, f"{self._item.name} (prepared)"
+        if path := dialogs.choose_target(self, "Save as CSV", name, "CSV", ".csv"):
+            task = partial(export_csv, self.sheet.data, path)
+            job = session.submit(session.quick, f"Saving {path.name}", task, "It was not saved")
+            job.succeeded.connect(lambda _: session.announced.emit(f"Saved {path.name}"))
 
     def show_item(self, item_id: str) -> None:
         self.items.select(item_id)
 
     def show_rows(self, numbers: Sequence[int]) -> None:
-        self.table.mark_rows(numbers)
+        self.sheet.show_rows(numbers)
 
-    def _analyse(self) -> None:
-        self._session.form_wanted.emit("", {}, None)
+    def _analyse(self, key: str) -> None:
+        self._session.form_wanted.emit(key, {"data": self._item.id} if key else {}, None)
+
+    def _guide(self, screen: joining.Opener) -> None:
+        if self.sheet.data.columns:
+            screen(self, self._session, self._item.id)
+
+    def _show_respondent(self) -> None:
+        data, position = self.sheet.data, self.sheet.current_row
+        name = guess_respondent(data)
+        who = data.column(name).text(position) if name and position >= 0 else ""
+        joining.show_respondent(self, self._session, self._item.id, who)
 
     def _refresh(self) -> None:
-        data_sets = self._session.study.all(DataItem)
-        self.items.show_items([(item.id, item.name, theme.icon("data")) for item in data_sets])
-        self.setCurrentIndex(int(bool(data_sets)))
+        study = self._session.study
+        self.items.show_items(
+            [
+                (item.id, item.name, theme.icon("data"))
+                if not study.data(item.id).unfinished
+                else (item.id, item.name, theme.icon("unsound", "unsound"))
+                for item in study.all(DataItem)
+            ]
+        )
+        self.setCurrentIndex(int(self.items.count() > 0))
         self._show_current()
 
     def _show_current(self) -> None:
         study = self._session.study
         self._session.current_data = self.items.current_id
-        if item := study.get(self.items.current_id, DataItem):
-            data = study.data(item.id)
-            self._title.setText(item.name)
-            self._size.setText(
-                f"{counted(data.size, 'row')} · {counted(len(data.columns), 'column')}"
-            )
-            if data is not self.table.source.dataset:
-                column = self.table.currentIndex().column()
-                self.table.show_data(data)
-                self._go_to_column(column if 0 <= column < len(data.columns) else 0)
+        if (item := study.get(self.items.current_id, DataItem)) is None:
+            return
+        data = study.data(item.id)
+        size = [counted(data.size, "row"), counted(len(data.columns), "column")]
+        if removed := sum(removal.data.size for removal in data.removed):
+            size.append(f"{counted(removed, 'row')} left out")
+        self._title.setText(item.name)
+        self._size.setText(" · ".join(size))
+        if data is not self.sheet.data or item.id != self._shown_id:
+            self.sheet.show_data(data, afresh=item.id != self._shown_id)
+        self._shown_id = item.id
+        self.steps.show_steps(study, item, tuple(_DIALOGS))
+        self.advice.show_for(item)
 
-    def _go_to_column(self, column: int) -> None:
-        self.table.setCurrentIndex(self.table.source.index(max(self.table.rowAt(0), 0), column))
+    def _add_step(self, step: BaseStep) -> None:
+        if not add_steps(self._session, self._shown_id, step):
+            self.variable.show_column(self.sheet.column, again=True)
 
-    def _show_variable(self) -> None:
-        if (column := self.table.currentIndex().column()) >= 0:
-            self.variable.show_column(self.table.source.dataset.columns[column])
+    def _set_steps(self, description: str, new: Sequence[BaseStep]) -> None:
+        put_data(self._session, description, self._item.replace(steps=tuple(new)))
 
-    def _add_step(self, step: Step) -> None:
-        study = self._session.study
-        if item := study.get(self.items.current_id, DataItem):
-            self._session.edit(step.description, study.put(item.replace(steps=(*item.steps, step))))
+    def _remove_step(self, place: int) -> None:
+        old = self._item.steps
+        self._set_steps(f"Remove: {old[place].description}", (*old[:place], *old[place + 1 :]))
+
+    def _confirm_codes(self, step: steps.MissingCodes) -> None:
+        self._set_steps(step.description, with_codes(self._item.steps, step))
+
+    def _change_codes(self, name: str, codes: tuple[str, ...]) -> None:
+        before = self.sheet.data.column(name).missing_codes
+        new = without_codes(self._item.steps, name, [code for code in before if code not in codes])
+        if added := tuple(code for code in codes if code not in before):
+            new = with_codes(new, steps.MissingCodes(codes={name: added}))
+        self._set_steps(f"Change the missing codes of '{name}'", new)
+        self.variable.show_column(self.sheet.column, again=True)
+
+    def _set_up(self, kind: type) -> None:
+        data = self.sheet.data
+        selected = [data.names[index] for index in self.table.selected()[1]]
+        if data.columns:
+            _DIALOGS[kind](Target(self, self._session, self._item, data, selected)).start()
+
+    def _change_step(self, place: int) -> None:
+        item, session = self._item, self._session
+        if place >= 0:
+            study = session.study.put(item.replace(steps=item.steps[:place]))
+            data = patiently(study, partial(study.data, item.id))
+            _DIALOGS[type(item.steps[place])](Target(self, session, item, data, (), place)).start()
+        elif item.file:
+            Import(self.window(), session, Path(item.file), item.id).start(item.options, ask=True)
+        else:
+            session.announced.emit("These data did not come from a file")

@@ -1,0 +1,47 @@
+"""Values in a data set that the user should look at before analysing it."""
+
+from collections.abc import Collection, Iterator, Mapping
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from preflab.core.dataset import Column, Dataset
+from preflab.core.problem import Problem
+from preflab.data.missing import likely_codes
+from preflab.data.names import RESPONDENT, find_named
+
+
+@dataclass(frozen=True)
+class Doubts:
+    codes: Mapping[str, Mapping[str, int]] = field(default_factory=dict)  # proposed, by column
+    strays: tuple[Problem, ...] = ()  # words among numbers that look like no missing code
+
+    @staticmethod
+    def of(data: Dataset) -> "Doubts":
+        codes = {column.name: found for column in data.columns if (found := likely_codes(column))}
+        strays = [p for c in data.columns for p in _stray_words(data, c, codes.get(c.name, ()))]
+        if respondent := find_named(data.names, RESPONDENT):
+            strays += odd_identifiers(data, respondent)
+        return Doubts(codes, tuple(strays))
+
+
+def _stray_words(data: Dataset, column: Column, codes: Collection[str]) -> Iterator[Problem]:
+    if column.kind == "numeric" and column.texts is not None:
+        known = [index for index, text in enumerate(column.texts) if text in codes]
+        if (stray_r := column.as_floats()[1] & ~np.isin(column.cells, known)).any():
+            remedy = "Correct these cells, make them missing codes, or change the column's type."
+            cause = "A column of numbers holds"
+            yield from data.bad_cells(column.name, stray_r, cause, remedy).problems
+
+
+def odd_identifiers(data: Dataset, name: str) -> Iterator[Problem]:
+    """A slip in a column of respondent numbers would otherwise make a new person unseen."""
+    column = data.column(name)
+    words = [
+        i for i, t in enumerate(column.texts or ()) if not (t[0].isdigit() and t[-1].isdigit())
+    ]
+    if 0 < len(words) <= 3:
+        odd_r = np.isin(column.cells, words)
+        if 0 < odd_r.sum() <= max(1, 0.02 * data.size) < data.size / 2:
+            cause = "Among the numbers that identify people stands"
+            yield from data.bad_cells(name, odd_r, cause, "Correct it if it is a slip.").problems

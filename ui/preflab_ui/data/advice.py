@@ -1,0 +1,122 @@
+"""The strips above the table that say what these data still need."""
+
+import threading
+from collections.abc import Callable
+from contextlib import suppress
+from functools import partial
+
+from PySide6.QtCore import Signal
+from PySide6.QtWidgets import QWidget
+
+from preflab.core.dataset import Dataset
+from preflab.core.problem import counted, quoted
+from preflab.data.doubts import Doubts
+from preflab.study.document import DataItem
+from preflab_ui import joining
+from preflab_ui.data.applying import is_large
+from preflab_ui.data.pickers import CodeTree
+from preflab_ui.session import Session
+from preflab_ui.widgets.basics import button, label, stack
+from preflab_ui.widgets.dialog import FormDialog
+from preflab_ui.widgets.notices import Notice
+
+
+class Advice(QWidget):
+    """The most pressing thing to do, and below it what reading and preparing had to say."""
+
+    removal_wanted = Signal(int)
+    rows_wanted = Signal(object, str)  # their numbers, and a column
+    review_wanted = Signal()
+    codes_confirmed = Signal(object)
+    _found = Signal(object, object)
+
+    def __init__(self, session: Session) -> None:
+        super().__init__()
+        self._session, self._id = session, ""
+        self._data: Dataset | None = None
+        self._doubts = Doubts()
+        self._dismissed: set[str] = set()
+        self.action, self.notes = Notice(), Notice()
+        self.setLayout(stack(self.action, self.notes, gap=6, margins=8))
+        self._found.connect(self._take_doubts)
+
+    def show_for(self, item: DataItem) -> None:
+        data, self._id = self._session.study.data(item.id), item.id
+        if data is not self._data:
+            self._data, self._doubts = data, Doubts()
+            if is_large(data):
+                threading.Thread(target=self._look, args=(data,), daemon=True).start()
+            else:
+                self._doubts = Doubts.of(data)
+        self._show()
+
+    def _look(self, data: Dataset) -> None:
+        doubts = Doubts.of(data)
+        with suppress(RuntimeError):  # the window has closed meanwhile
+            self._found.emit(data, doubts)
+
+    def _take_doubts(self, data: Dataset, doubts: Doubts) -> None:
+        if data is self._data:
+            self._doubts = doubts
+            self._show()
+
+    def _show(self) -> None:
+        if (item := self._session.study.get(self._id, DataItem)) is None:
+            return
+        self.action.hide()
+        self._show_action(item)
+        data = self._session.study.data(item.id)
+        notes = [note for note in data.notes if item.id + note.text not in self._dismissed]
+        self.notes.hide()
+        if notes:
+            level = "caution" if any(note.level == "warning" for note in notes) else "info"
+            notes.sort(key=lambda note: note.level != "warning")
+            more = [f"And {counted(len(notes) - 3, 'more note')}."] if len(notes) > 3 else []
+            self.notes.say(level, "", *(note.text for note in notes[:3]), *more)
+            self.notes.heading.hide()
+            dismiss = partial(self._dismiss, {item.id + note.text for note in notes[:3]})
+            if item.file and item.source.notes:
+                review = button("Review the import", self.review_wanted.emit, "link")
+                self.notes.buttons.addWidget(review)
+            self.notes.buttons.addWidget(button("", dismiss, "quiet", "close", name="Dismiss"))
+        self.setVisible(not (self.action.isHidden() and self.notes.isHidden()))
+
+    def _dismiss(self, keys: set[str]) -> None:
+        self._dismissed |= keys
+        self._show()
+
+    def _offer(self, text: str, slot: Callable[[], object]) -> None:
+        self.action.buttons.addWidget(button(text, slot))
+
+    def _show_action(self, item: DataItem) -> None:
+        study, doubts = self._session.study, self._doubts
+        done = study.preparation(item.id)
+        if done.problems:
+            heading = f"{done.data.unfinished} These data cannot be analysed until it works."
+            self.action.show_problems(
+                heading, done.problems, lambda r: self.rows_wanted.emit(r, "")
+            )
+            self._offer("Remove the step", partial(self.removal_wanted.emit, done.count))
+        elif found := joining.suggestion(study, item.id):
+            self.action.say("info", found[0])
+            self._offer(found[1], partial(found[2], self, self._session, item.id))
+        elif doubts.codes:
+            codes = dict.fromkeys(code for own in doubts.codes.values() for code in own)
+            where = quoted(doubts.codes, 3)
+            self.action.say("caution", f"In {where}, {quoted(codes, 4)} may stand for no answer.")
+            self._offer("Decide", self._ask_codes)
+        elif doubts.strays:
+            first, more = doubts.strays[0], len(doubts.strays) - 1
+            others = f" {counted(more, 'more column has', 'more columns have')} such words."
+            self.action.say(
+                "caution", f"{first.cause} ({first.where})", first.remedy + others * bool(more)
+            )
+            column = first.place.removeprefix("Column '").removesuffix("'")
+            self._offer("Show rows", partial(self.rows_wanted.emit, first.rows, column))
+
+    def _ask_codes(self) -> None:
+        dialog, codes = FormDialog("Do these stand for no answer?", "Confirm", self), CodeTree()
+        codes.offer(self._doubts.codes)
+        dialog.body.addWidget(label("Ticked codes become missing. Untick any real value.", "muted"))
+        dialog.body.addWidget(codes)
+        dialog.ask(lambda: self.codes_confirmed.emit(codes.step()))

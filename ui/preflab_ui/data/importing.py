@@ -1,0 +1,77 @@
+"""Bringing a file or the clipboard into the study. It asks only what must be decided."""
+
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+
+from PySide6.QtWidgets import QWidget
+
+from preflab.core.problem import counted
+from preflab.data.options import ReadOptions
+from preflab.data.preview import Preview
+from preflab.data.steps import MissingCodes
+from preflab.study.document import DataItem, new_id
+from preflab_ui.data import tasks
+from preflab_ui.data.applying import put_data
+from preflab_ui.data.import_dialog import ImportDialog
+from preflab_ui.session import Session
+
+_FAILED = "The data were not imported"
+
+
+@dataclass(frozen=True)
+class Import:
+    parent: QWidget
+    session: Session
+    source: Path | str  # a file, or pasted text
+    replaces: str = ""  # the id of a data set that takes it as its source, and keeps its steps
+
+    def start(self, options: ReadOptions, *, ask: bool = False) -> None:
+        self._read(options, partial(self._decide, options, ask))
+
+    def _read(self, options: ReadOptions, then: partial[None]) -> None:
+        name = self.source.name if isinstance(self.source, Path) else "the pasted table"
+        task = partial(tasks.preview, self.source, options)
+        job = self.session.submit(self.session.quick, f"Reading {name}", task, _FAILED)
+        job.succeeded.connect(then)
+
+    def _decide(self, options: ReadOptions, ask: bool, preview: Preview) -> None:
+        # The steps of a data set that is being replaced already say what is missing.
+        ask |= preview.is_doubtful or bool(preview.doubts.codes and not self.replaces)
+        settable = sum(map(any, preview.top)) > 1 or len(preview.sheets) > 1
+        if not ask or (preview.problems and not settable):
+            self._commit(options, MissingCodes(), preview)
+            return
+        dialog = ImportDialog(
+            self.parent, self.session, self.source, options, preview, asks_codes=not self.replaces
+        )
+        dialog.ask(lambda: self._confirmed(dialog.options, dialog.codes.step(), dialog.preview))
+
+    def _confirmed(self, options: ReadOptions, codes: MissingCodes, preview: Preview) -> None:
+        if len(preview.sheets) > 1 and not options.sheet:  # so that it is no longer in doubt
+            options = options.replace(sheet=preview.sheet)
+            self._read(options, partial(self._commit, options, codes))
+        else:
+            self._commit(options, codes, preview)
+
+    def _commit(self, options: ReadOptions, codes: MissingCodes, preview: Preview) -> None:
+        session, study = self.session, self.session.study
+        if preview.data is None:
+            session.report(_FAILED, preview.problems)
+            return
+        path = self.source if isinstance(self.source, Path) else None
+        origin = {
+            "source": preview.data,
+            "file": str(path.resolve() if path else ""),
+            "options": options,
+        }
+        if old := study.get(self.replaces, DataItem):
+            put_data(session, f"Reload {old.name}", item := old.replace(**origin))
+            rows = f"{counted(preview.data.size, 'row')}, where there were {old.source.size:,}"
+            session.announced.emit(f"{old.name} now starts from {rows}")
+        else:
+            name = study.unused_name(path.stem if path else "Pasted data")
+            steps = (codes,) if codes.codes or codes.real else ()
+            item = DataItem.model_validate({"id": new_id(), "name": name, "steps": steps, **origin})
+            put_data(session, f"Add {name}", item)
+        session.item_wanted.emit(item.id)

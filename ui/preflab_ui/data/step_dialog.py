@@ -1,0 +1,185 @@
+"""A dialog that sets up one step, and shows at once what it would do."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, TypeVar
+
+import numpy as np
+from PySide6.QtCore import QTimer
+from PySide6.QtWidgets import QCheckBox, QLayout, QLineEdit, QSpinBox, QWidget
+
+from preflab.core.dataset import NO_DATA, Dataset
+from preflab.core.problem import InputError, counted
+from preflab.data.step import BaseStep
+from preflab.study.document import DataItem
+from preflab_ui.data.applying import add_steps, patiently, put_data
+from preflab_ui.data.pickers import TickList
+from preflab_ui.data.table import DataTable
+from preflab_ui.session import Session
+from preflab_ui.widgets.basics import Choice, frame, label, line_edit, row, stack, tick_box
+from preflab_ui.widgets.dialog import FormDialog
+from preflab_ui.widgets.notices import Notice
+
+S = TypeVar("S", bound=BaseStep)
+
+_TRIAL_CELLS = 2_000_000
+
+
+class Incomplete(Exception):
+    """The dialog needs another answer first. The argument asks for it."""
+
+
+@dataclass(frozen=True)
+class Target:
+    """The data that a step is set up for."""
+
+    parent: QWidget
+    session: Session
+    item: DataItem
+    data: Dataset  # as the step will find them
+    columns: Sequence[str] = ()  # those that the user has selected
+    place: int | None = None  # of a step that is being changed
+
+    def earlier(self, kind: type[S]) -> S | None:
+        step = None if self.place is None else self.item.steps[self.place]
+        return step if isinstance(step, kind) else None
+
+
+class StepDialog(FormDialog):
+    needs_all_rows = False
+
+    def __init__(self, target: Target, title: str, action: str) -> None:
+        super().__init__(title, action, target.parent)
+        self.target = target
+        self.data = Dataset(columns=target.data.columns, rows=target.data.rows)
+        most = _TRIAL_CELLS // max(len(self.data.columns), 20)
+        whole = self.needs_all_rows or self.data.size <= most
+        self.trial = self.data if whole else self.data.take(np.arange(most))
+        self.form, self.notice, self.table = stack(gap=8), Notice(), DataTable("Preview")
+        card = frame(row(self.table, margins=1), "card")
+        outcome = stack(self.notice, card, grow=card)
+        self.form.addStretch(0)
+        self._fields = frame(self.form, width=430)
+        self.body.addLayout(row(self._fields, outcome, gap=16, grow=outcome))
+        self.resize(940, 580)
+        self._timer = QTimer(self, singleShot=True, interval=120)
+        self._timer.timeout.connect(self.refresh)
+        self._ready: BaseStep | None = None
+
+    def step(self) -> BaseStep:
+        """May raise Incomplete."""
+        raise NotImplementedError
+
+    def inputs(self) -> Sequence[str]:
+        """The columns to show beside the new ones."""
+        return ()
+
+    def start(self) -> None:
+        self.refresh()
+        self.ask(self._commit)
+        fields = (w for w in self._fields.findChildren(QWidget) if w.accessibleName())
+        next(fields).setFocus()
+
+    def changed(self, *_details: object) -> None:
+        self._timer.start()
+
+    def add(self, name: str, editor: QWidget | QLayout, *, grow: bool = False) -> QWidget:
+        """Returns the whole line, so that it can be hidden."""
+        title = label(name, wrap=not grow)
+        if grow:
+            line = frame(stack(title, editor, gap=4, grow=editor))
+        else:
+            title.setFixedWidth(130)
+            line = frame(row(title, editor, grow=editor))
+        self.form.insertWidget(self.form.count() - 1, line, 100 * grow)
+        return line
+
+    def hint(self, text: str) -> None:
+        self.form.insertWidget(self.form.count() - 1, label(text, "small", wrap=True))
+
+    def choice(self, name: str, options: Mapping[Any, str], value: Any = None) -> Choice:
+        self.add(name, editor := Choice(name, options, value))
+        editor.activated.connect(self.changed)
+        return editor
+
+    def line(self, name: str, text: str = "", placeholder: str = "") -> QLineEdit:
+        self.add(name, editor := line_edit(name, placeholder))
+        editor.setText(text)
+        editor.textChanged.connect(self.changed)
+        return editor
+
+    def whole(self, name: str, value: int, least: int, most: int, special: str = "") -> QSpinBox:
+        editor = QSpinBox(minimum=least, maximum=most)
+        editor.setSpecialValueText(special)
+        editor.setAccessibleName(name)
+        editor.setValue(value)
+        editor.valueChanged.connect(self.changed)
+        self.add(name, editor)
+        return editor
+
+    def tick(self, text: str, ticked: bool) -> QCheckBox:
+        self.form.insertWidget(self.form.count() - 1, editor := tick_box(text))
+        editor.setChecked(ticked)
+        editor.toggled.connect(self.changed)
+        return editor
+
+    def tick_list(self, name: str, names: Sequence[str], ticked: Sequence[str]) -> TickList:
+        self.add(name, editor := TickList(name, names, ticked), grow=True)
+        editor.changed.connect(self.changed)
+        return editor
+
+    def amounts(self) -> list[str]:
+        """The columns that hold numbers, or labels with numbers behind them."""
+        return [c.name for c in self.data.columns if c.kind == "numeric" or c.values is not None]
+
+    def refresh(self) -> None:
+        self._timer.stop()
+        study, self._ready, shown = self.target.session.study, None, NO_DATA
+        try:
+            step = self.step()
+            if self.needs_all_rows:
+                result = patiently(study, lambda: step.apply(self.trial, study.value))
+            else:
+                result = step.apply(self.trial, study.value)
+        except Incomplete as question:
+            self.notice.say("info", str(question))
+        except InputError as error:
+            self.notice.show_problems("This does not work yet", error.problems)
+        else:
+            self._ready, shown = step, self._present(result)
+        self.table.show_data(shown)
+        self.confirm.setEnabled(self._ready is not None)
+
+    def _present(self, result: Dataset) -> Dataset:
+        before = {column.name: column for column in self.trial.columns}
+        made = [c for c in result.columns if c is not before.get(c.name)]
+        size = f"{'' if self.trial is self.data else 'the first '}{counted(self.trial.size, 'row')}"
+        lines = [note.text for note in result.notes]
+        if result.removed or not made:
+            heading, shown = f"Keeps {result.size:,} of {size}", result
+            lines += [f"{r.reason}: {counted(r.data.size, 'row')}" for r in result.removed]
+        else:
+            filled = min(int((~column.missing).sum()) for column in made)
+            heading = f"Gives a value in {filled:,} of {size}"
+            beside = [before[name] for name in self.inputs() if name in before]
+            shown = result.replace(columns=(*made, *beside))
+            shown = shown.take(np.argsort(made[0].missing, kind="stable")[:1000])
+        doubtful = not result.size or any(note.level == "warning" for note in result.notes)
+        self.notice.say("caution" if doubtful else "good", heading, *lines)
+        return shown
+
+    def accept(self) -> None:
+        self.refresh()  # Enter may come before the pause after typing is over
+        if self._ready is not None:
+            super().accept()
+
+    def _commit(self) -> None:
+        session, place, step = self.target.session, self.target.place, self._ready
+        item = session.study.get(self.target.item.id, DataItem)
+        if step is None or item is None:
+            return
+        if place is None:
+            add_steps(session, item.id, step)
+        else:
+            steps = (*item.steps[:place], step, *item.steps[place + 1 :])
+            put_data(session, step.description, item.replace(steps=steps))

@@ -1,0 +1,13 @@
+"""Work that this workspace hands to a worker, which alone imports the heavy readers."""
+
+from pathlib import Path
+
+from preflab.core.progress import Progress
+from preflab.data.options import ReadOptions
+from preflab.data.preview import Preview
+
+
+def preview(source: Path | str, options: ReadOptions, _progress: Progress) -> Preview:
+    from preflab.data.reading import preview_table
+
+    return preview_table(source, options)
