@@ -103,8 +103,14 @@ def test_flags_match_a_longhand_count():
 
 @pytest.mark.parametrize("kind", ["numeric", "categorical"])
 def test_best_levels_allow_for_the_other_attributes(kind):
-    data = simulated_survey()
-    data = data.with_column(Column.of("cost", data.numbers("cost") * 1e6, kind=kind))
+    random, row = np.random.default_rng(1), np.arange(8000)
+    relief = random.integers(3, size=8000)
+    cost = np.where(random.random(8000) < 0.7, relief, random.integers(3, size=8000))
+    utility = (2 * relief - 0.8 * cost + random.gumbel(size=8000)).reshape(-1, 2)
+    chosen = np.eye(2)[utility.argmax(axis=1)].ravel()
+    assert cost[chosen == 1].mean() > cost.mean()
+    data = Dataset.of({"id": row // 20, "task": row // 2, "chosen": chosen, "relief": relief})
+    data = data.with_column(Column.of("cost", (cost + 2) * 1e7, kind=kind))
     titles = by_check(quality(data), "title")
     assert titles["always_cost"].endswith("(lowest)" if kind == "numeric" else "(20000000)")
     assert titles["always_relief"].endswith("(highest)")

@@ -109,7 +109,7 @@ def test_find_copy_and_paste(driver, space):
     assert shown(space, "q2") == ["1", "8", "1", "6"]
     driver.click_cell(space.table, 3, 3)
     space.sheet.commands["Paste"].trigger()
-    assert "past the edge" in driver.window.notice.text
+    driver.wait(lambda: "past the edge" in driver.window.notice.text)
 
 
 def test_every_dialog_adds_its_step(driver, space):
@@ -120,8 +120,12 @@ def test_every_dialog_adds_its_step(driver, space):
 
     driver.click_cell(space.table, 0, 2)
     driver.menu("Columns", "Recode…")
-    for place, code in enumerate("10"):
-        driver.find(StepDialog).values.item(place, 1).setText(code)
+    values = driver.find(StepDialog).values
+    driver.click_cell(values, 0, 1)
+    for code in "10":
+        cell = driver.find(StepDialog).focusWidget()
+        driver.qtbot.keyClicks(cell, code)
+        driver.qtbot.keyClick(cell, Qt.Key.Key_Return)
     enter(driver, "New column", "female")
     assert shown(space, "female") == ["1", "0", "1", "0"]
 

@@ -6,11 +6,12 @@ from functools import partial
 
 import numpy as np
 from PySide6.QtCore import QSignalBlocker, Qt
+from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QHeaderView, QLineEdit, QTableWidget, QTableWidgetItem
 
 from preflab.core.dataset import number_text
 from preflab.data.steps import Bin, Recode, ReverseScore, ScoreScale
-from preflab_ui.data.step_dialog import Incomplete, StepDialog, Target
+from preflab_ui.data.step_dialog import ENTER, Incomplete, StepDialog, Target
 from preflab_ui.data.table import style_as_sheet
 from preflab_ui.widgets.basics import button, frame, row
 from preflab_ui.widgets.numbers import typed_number
@@ -41,6 +42,12 @@ class PairTable(QTableWidget):
         self.setEditTriggers(QTableWidget.EditTrigger.AllEditTriggers)
         self.itemChanged.connect(dialog.changed)
         self.line = dialog.add(name, frame(row(self, margins=1), "card"), grow=True)
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        if event.key() in ENTER:
+            self.setCurrentCell(min(self.currentRow() + 1, self.rowCount() - 1), 1)
+        else:
+            super().keyPressEvent(event)
 
     def offer(self, pairs: dict[str, str]) -> None:
         self.setRowCount(0)

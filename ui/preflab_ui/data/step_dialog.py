@@ -5,8 +5,9 @@ from dataclasses import dataclass
 from typing import Any, TypeVar
 
 import numpy as np
-from PySide6.QtCore import QTimer
-from PySide6.QtWidgets import QCheckBox, QLayout, QLineEdit, QSpinBox, QWidget
+from PySide6.QtCore import Qt, QTimer
+from PySide6.QtGui import QKeyEvent
+from PySide6.QtWidgets import QAbstractItemView, QCheckBox, QLayout, QLineEdit, QSpinBox, QWidget
 
 from preflab.core.dataset import NO_DATA, Dataset
 from preflab.core.problem import InputError, counted
@@ -22,6 +23,7 @@ from preflab_ui.widgets.notices import Notice
 
 S = TypeVar("S", bound=BaseStep)
 
+ENTER = (Qt.Key.Key_Return, Qt.Key.Key_Enter)
 _TRIAL_CELLS = 2_000_000
 
 
@@ -81,7 +83,15 @@ class StepDialog(FormDialog):
         next(fields).setFocus()
 
     def changed(self, *_details: object) -> None:
+        self.confirm.setEnabled(True)  # so that Enter works at once; `accept` checks first
         self._timer.start()
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        """In a list or a table, Enter belongs to that, and does not close the dialog."""
+        focus = self.focusWidget()
+        views = (v for v in self.findChildren(QAbstractItemView) if not isinstance(v, TickList))
+        if event.key() not in ENTER or not (focus and any(v.isAncestorOf(focus) for v in views)):
+            super().keyPressEvent(event)
 
     def add(self, name: str, editor: QWidget | QLayout, *, grow: bool = False) -> QWidget:
         """Returns the whole line, so that it can be hidden."""
