@@ -14,7 +14,7 @@ from preflab.choice.estimate import LogitFit
 from preflab.choice.spec import ERROR_HELP, ERROR_LABELS
 from preflab.core.analysis import Analysis, Fit, Inputs
 from preflab.core.dataset import Dataset
-from preflab.core.problem import warning
+from preflab.core.problem import Note, info, warning
 from preflab.core.progress import Progress
 from preflab.core.record import Floats, Record
 from preflab.core.result import View
@@ -92,25 +92,29 @@ class ComparisonFit(Fit):
 class Given:
     weights: DirichletFit
     fits: dict[str, tuple[LogitFit, Floats]]  # with the rows of `swing_rows`
+    notes: tuple[Note, ...]
 
 
 def check(inputs: Inputs, spec: ComparisonSpec) -> Setting | Given:
     if not NAMES.keys() & inputs.keys():
         return read_setting(inputs, spec)
     weights, fits = converged_weights(inputs["weights"]), {}
+    notes = [info("Your own choice models are compared, so no choices were simulated.")]
     for key in (key for key in NAMES if key in inputs):
         place = f"The input '{key}'"
-        rows_kk = swing_rows(population_of(inputs[key], place), weights.swings, place)
+        rows_kk = swing_rows(population_of(inputs[key], place), weights.swings, place, notes)
         fits[key] = inputs.one(key, LogitFit), rows_kk
-    return Given(weights, fits)
+    return Given(weights, fits, tuple(notes))
 
 
 def fit(source: Setting | Given, spec: ComparisonSpec, progress: Progress) -> ComparisonFit:
     if isinstance(source, Given):
         weights, swings, fits, simulation = source.weights, source.weights.swings, source.fits, None
+        earlier = source.notes
     else:
         weights, swings = source.fit, source.experiment.swings
         simulation = simulate(source, spec, progress.part(0, 0.3))
+        earlier = simulation.notes
         fitted = _fit_both(source.experiment, simulation, spec, progress.part(0.3, 1))
         fits = {key: (one, np.diag(lengths(swings))) for key, one in fitted.items()}
     models = tuple(_summary(key, *given, swings, weights) for key, given in fits.items())
@@ -123,7 +127,7 @@ def fit(source: Setting | Given, spec: ComparisonSpec, progress: Progress) -> Co
     if len({one.sample.digest for one, _ in fits.values()}) > 1:
         notes.append(warning("The two logits were fitted to different choices: do not compare R²."))
     return ComparisonFit(
-        notes=(*(simulation.notes if simulation else ()), *notes),
+        notes=(*earlier, *notes),
         weights=weights,
         swings=swings,
         models=models,

@@ -11,7 +11,7 @@ import numpy as np
 from preflab.choice.methods import ERRORS
 from preflab.core.analysis import Analysis, Example, Slot
 from preflab.core.figure import Axis, Figure, Series
-from preflab.core.problem import Note, listing, warning
+from preflab.core.problem import Note, info, listing, warning
 from preflab.core.record import Floats
 from preflab.core.result import Result, Verdict, View
 from preflab.core.table import Field, Table
@@ -184,6 +184,11 @@ def _fit_table(models: Sequence[ChoiceModel]) -> Table:
 
 def _notes(fitted: ComparisonFit) -> list[Note]:
     notes = list(fitted.notes)
+    if fitted.weights.zero_effects:
+        text = (
+            "Some weights were zero. The Dirichlet's own result says what was done, and its effect."
+        )
+        notes.append(info(text))
     for model in fitted.models:
         if not model.converged:
             notes.append(warning(f"{model.name}: some estimates do not exist for these choices."))

@@ -13,14 +13,14 @@ from pydantic import Field as Details
 from scipy import special
 
 from preflab.core.analysis import Fit, Inputs
-from preflab.core.problem import Note, info, quoted, refuse
+from preflab.core.problem import Note, info, quoted, refuse, warning
 from preflab.core.progress import Progress
 from preflab.core.record import Floats, Ints, Record
 from preflab.core.spec import Grid, Number, Spec
 from preflab.numerics.parallel import map_blocks
 from preflab.weights.comparison import ComparisonFit
 from preflab.weights.example import SWINGS
-from preflab.weights.experiment import Experiment, Levels, read_experiment
+from preflab.weights.experiment import Experiment, Levels, TasksEach, read_experiment
 from preflab.weights.likelihood import Samples, draw_log_weights, normalised
 from preflab.weights.many_logits import fit_logits
 from preflab.weights.reading import MOST_ATTRIBUTES
@@ -74,16 +74,7 @@ class ConvergenceSpec(Spec):
             most=100,
         ),
     ] = 0.32
-    tasks_each: Annotated[
-        int | None,
-        Number(
-            "Tasks for each person",
-            "A new random subset of this size for each person. Automatic gives everyone all the "
-            "tasks of their block.",
-            least=1,
-            most=1000,
-        ),
-    ] = None
+    tasks_each: TasksEach = None
     smallest: Annotated[
         int, Number("Smallest sample", "The first number of people to try.", least=5, most=20_000)
     ] = 20
@@ -179,7 +170,7 @@ def read_plan(inputs: Inputs, spec: ConvergenceSpec) -> Plan:
         cause = f"The population needs 2 to {MOST_ATTRIBUTES} attributes, not {len(swings)}."
         raise refuse(cause, "The setting 'population'", "List them, or choose a fit.")
     if logit:
-        beta_k = swing_rows(logit, swings, place) @ logit.means.point_p
+        beta_k = swing_rows(logit, swings, place, notes) @ logit.means.point_p
     elif compared and compared.models[0].key == "logit" and compared.models[0].converged:
         beta_k = compared.models[0].slopes.point_p * lengths(swings)
     sources = ("fitted" if weights else "assumed", "assumed" if beta_k is None else "fitted")
@@ -188,6 +179,10 @@ def read_plan(inputs: Inputs, spec: ConvergenceSpec) -> Plan:
         beta_k = means_k / spec.error_scale
     elif means_k is None:
         means_k = normalised(np.abs(beta_k))
+    if contrary := [swing.title for swing, beta in zip(swings, beta_k, strict=True) if beta < 0]:
+        notes.append(
+            warning(f"The logit prefers the worst level of {quoted(contrary)} to the best.")
+        )
     experiment = read_experiment(inputs, swings, spec.tasks_each, spec.levels)
     sizes_s = _sizes(spec, len(swings))
     return Plan(experiment, concentration * means_k, beta_k, sizes_s, sources, tuple(notes))

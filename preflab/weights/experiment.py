@@ -34,6 +34,16 @@ Levels = Annotated[
         section="Design",
     ),
 ]
+TasksEach = Annotated[
+    int | None,
+    Number(
+        "Tasks for each person",
+        "A new random subset of this size for each person. Automatic gives everyone all the "
+        "tasks of their block.",
+        least=1,
+        most=1000,
+    ),
+]
 T = TypeVar("T")
 
 

@@ -91,11 +91,11 @@ def joint_items(
             title,
             [
                 Field("group", "Group", groups, "text", grouping=True, hidden=not many),
-                Field("first", x_label, x, digits=None),
+                Field("first", x_label, x),
                 Field("second", f"Highest {y_label}", y),
                 *interval_fields(low, high),
             ],
-            note=f"Points on the curve above. {note}",
+            note=note,
             section=section,
         ),
     ]

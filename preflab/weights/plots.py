@@ -91,7 +91,7 @@ def distribution_items(
             switches.append(view.switch(key, f"{place} corner", dict(free), group=SECTION))
             del free[switches[-1].value]
         corners = [columns.index(switch.value) for switch in switches]
-        figures += [_ternary(cloud, titles, corners, i) for i, cloud in enumerate(clouds)]
+        figures += [_ternary(cloud, titles, corners) for cloud in clouds]
         switches = switches if size > 3 else switches[:1]
     switches.append(view.switch("density", "Density of", options, group=SECTION))
     edges = interval_edges(fit)
@@ -113,7 +113,7 @@ def distribution_items(
     return (marginals + figures if size > 3 else figures + marginals), switches
 
 
-def _ternary(cloud: Cloud, titles: Sequence[str], corners: list[int], colour: int) -> Figure:
+def _ternary(cloud: Cloud, titles: Sequence[str], corners: list[int]) -> Figure:
     def place(weights_nk: Floats) -> tuple[Floats, Floats]:
         x_n, y_n = (normalised(weights_nk) @ _CORNERS).T
         return x_n, y_n
@@ -141,9 +141,9 @@ def _ternary(cloud: Cloud, titles: Sequence[str], corners: list[int], colour: in
         Axis(hidden=True, limits=(-0.11, 1.11)),
         Axis(hidden=True, limits=(-0.09, 0.95)),
         [
-            Series("", "line", *place(np.array(grid)), colour="#BFC5CC", dashed=True),
+            Series(cloud.name, "points", *place(cloud.points_nk[:, corners])),
+            Series("", "line", *place(np.array(grid)), colour="#A9AFB6", dashed=True),
             Series("", "line", *place(same[[0, 1, 2, 0]]), colour=6),
-            Series(cloud.name, "points", *place(cloud.points_nk[:, corners]), colour=colour),
             Series("Mean", "points", *place(cloud.means_k[None, corners]), colour=_MEAN_COLOUR),
             Series("", "text", label_x, label_y, labels=names),
         ],

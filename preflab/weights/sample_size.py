@@ -95,7 +95,7 @@ class _Report:
             style: Style = "p" if tab == _TESTS else "number"
             fields += [
                 Field(f"{prefix}_share", names[0], met_sb.mean(axis=1), "percent", span=model.name),
-                Field(f"{prefix}_median", names[1], q[2], style, span=model.name),
+                Field(f"{prefix}_median", names[1], q[2], style, digits=3, span=model.name),
                 Field(f"{prefix}_p5", "5th", q[0], style, span=model.name),
                 Field(f"{prefix}_p95", "95th", q[4], style, span=model.name),
             ]

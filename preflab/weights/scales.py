@@ -168,10 +168,11 @@ class Scale:
             if level != self.levels[self.reference]:
                 ends = self.levels[self.reference], level
                 found.append(Change(self, f"{self.name}_{level}", ends, row_k - origin_k))
-        if not self.levels and self.is_linear:
+        one_unit = not self.levels and self.ends[1] - self.ends[0] == 1  # the range is then enough
+        if not self.levels and self.is_linear and not one_unit:
             found.append(Change(self, self.name, ("", ""), self.whole_k / np.ptp(self.amounts_l)))
         if self.stated or not self.levels:
-            term = f"{self.name}_range" if self.is_quantity else self.name
+            term = self.name if one_unit else f"{self.name}_range"
             found.append(self.between(*self.ends, term))
         return found
 

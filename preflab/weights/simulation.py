@@ -20,7 +20,7 @@ from preflab.core.table import Field, Table
 from preflab.numerics.parallel import map_blocks
 from preflab.surveys.answers import check_size
 from preflab.weights.estimate import DirichletFit
-from preflab.weights.experiment import Experiment, Levels, read_experiment
+from preflab.weights.experiment import Experiment, Levels, TasksEach, read_experiment
 from preflab.weights.many_logits import distances, fit_logits
 
 WEIGHTS_SLOT = Slot("weights", "Dirichlet fit", "fit", analyses=("dirichlet",))
@@ -42,16 +42,7 @@ class SimulationSpec(Spec):
         int,
         Number("People", "How many to draw.", least=3, most=20_000, when=("people", ("model",))),
     ] = 300
-    tasks_each: Annotated[
-        int | None,
-        Number(
-            "Tasks for each person",
-            "A new random subset of this size for each person. Automatic gives everyone all the "
-            "tasks of their block.",
-            least=1,
-            most=1000,
-        ),
-    ] = None
+    tasks_each: TasksEach = None
     error: Annotated[
         Literal["calibrated", "chosen"],
         Option(

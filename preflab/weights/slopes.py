@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from preflab.choice.population import ChoiceFit, Population
-from preflab.core.problem import quoted, refuse
+from preflab.core.problem import Note, quoted, refuse, warning
 from preflab.core.record import Floats, Record
 from preflab.core.result import View
 from preflab.weights.experiment import matched
@@ -49,7 +49,9 @@ def swings_shown(population: Population, place: str) -> tuple[Swing, ...]:
     )
 
 
-def swing_rows(population: Population, swings: Sequence[Swing], place: str) -> Floats:
+def swing_rows(
+    population: Population, swings: Sequence[Swing], place: str, notes: list[Note]
+) -> Floats:
     """The rows (swings, coefficients) that give the utility of going from worst to best."""
     if unstated := [swing.title for swing in swings if not swing.stated]:
         raise refuse(
@@ -59,6 +61,13 @@ def swing_rows(population: Population, swings: Sequence[Swing], place: str) -> F
         )
     named = {name: scale for scale in _scales(population) for name in (scale.title, scale.name)}
     _check_amounts(scales := matched(swings, named, place), place)
+    for scale, swing in zip(scales, swings, strict=True):
+        if min(swing.ends) < scale.ends[0] or max(swing.ends) > scale.ends[1]:
+            text = (
+                f"{swing.title} was weighed over {swing.text}, but the choices showed only "
+                f"{scale.range_text}. The logit is extrapolated; check that the units agree."
+            )
+            notes += [warning(text)] * (warning(text) not in notes)
     return np.array(
         [s.between(*swing.ends, "").row_k for s, swing in zip(scales, swings, strict=True)]
     )

@@ -176,6 +176,9 @@ class _Report:
             note += " These are ratios of mean preferences, not means of people's own ratios."
         if any(len(term) > 1 for term in self.valuation.coding.terms):
             note += " Interactions are averaged over the other variable."
+        note += f" Simulated intervals are from {self.valuation.simulation}."
+        if not np.isfinite(limits).all():
+            note += " A dash stands for a value that has no bound, or cannot be estimated."
         return Table(
             "trade_offs",
             f"{self.measure.title}, in {self._axis_label}{self.valuation.suffix}",
@@ -186,8 +189,7 @@ class _Report:
                 *_limit_fields(limits, self._digits),
                 Field("caution", "Caution", cautions, "text", hidden=not any(cautions)),
             ],
-            note=f"{note} Simulated intervals are from {self.valuation.simulation}; a dash is a "
-            "value that has no bound.",
+            note=note,
             section=SECTION,
         )
 
@@ -281,7 +283,7 @@ class _Report:
             span = amount_text(float(np.ptp(scale.amounts_l)), scale.step_unit)
             yield warning(
                 f"{counted(beyond, 'value lies', 'values lie')} beyond the levels of {scale.title} "
-                f"that people saw, which span {span}. Report extrapolations as such."
+                f"that people saw, which span {span}. The table marks these extrapolations."
             )
         if unstated := [s.title for s in self.scales if s.unit == UNSTATED_UNIT]:
             yield info(

@@ -12,8 +12,8 @@ from preflab.weights.trade_offs import Yardstick
 from preflab.weights.valuation import Valuation
 
 SECTION = "Trade-offs"
-RANGES = "Ranges, such as 10 to 50"
-AMOUNTS = "Levels as amounts, such as 0; 5; 20"
+RANGES = "Range, as 10 to 50"
+AMOUNTS = "Amounts, as 0; 5; 20"
 
 
 @dataclass
@@ -77,6 +77,7 @@ class TradeOffView:
         name = self._choose("yardstick", "In terms of", titles, default, SECTION)
         options = {key: measure.title for key, measure in MEASURES.items()}
         measure = MEASURES[self._choose("measure", "Measure", options, usual[name], SECTION)]
+        self.switches.insert(-1, self.switches.pop())  # they read as a phrase in this order
         scale = next(scale for scale in quantities if scale.name == name)
         if scale.is_linear:
             return Yardstick(scale), measure

@@ -5,6 +5,7 @@ Axes: n people or draws, t treatments, r ranks, k attributes, p parameters.
 """
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 from pydantic import TypeAdapter, ValidationError
@@ -153,6 +154,7 @@ def treatment_items(fit: DirichletFit, view: View, seed: int) -> Addition:
 
     def columns(key: str, titles: Sequence[str], values: Floats, span: str) -> list[Field]:
         style: Style = "percent" if key in ("rank", "over") else "number"
+        style = "integer" if key == "level" and (values == values.round()).all() else style
         return [
             Field(f"{key}_{i + 1}", title, values[:, i], style, span=span)
             for i, title in enumerate(titles)
@@ -211,7 +213,8 @@ def treatment_items(fit: DirichletFit, view: View, seed: int) -> Addition:
         ),
     ]
     if _MADE_UP in notes:
-        return Addition(items, notes=notes)
+        titled = [replace(item, title=f"{item.title}, made-up example") for item in items]
+        return Addition(titled, notes=notes)
     return Addition(
         items,
         notes=notes,

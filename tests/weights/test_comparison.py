@@ -5,7 +5,7 @@ from pytest import approx
 
 from preflab.core.problem import InputError
 from preflab.export.json_output import result_json
-from tests.support import answer_key, run_analysis, viewed
+from tests.support import answer_key, run_analysis, viewed, warnings_of
 from tests.weights import paper
 from tests.weights.paper import drawn, fit_weights, in_order
 
@@ -108,3 +108,13 @@ def test_scant_weights_still_give_a_report(weights):
     run = run_analysis("weights-comparison", {"weights": fit}, experiments=20, tasks_each=3)
     assert result_json(run.result(), {})
     assert run.result().verdict.level != "good" or len(weights) > 4
+
+
+def test_ranges_in_other_units_than_the_choices_are_flagged():
+    ranges = [paper.RANGES[0] | {"worst": 0.5, "best": 0.9}, *paper.RANGES[1:]]
+    settings = {"weights": paper.COLUMNS, "ranges": ranges, "bootstrap": 0}
+    fit = run_analysis("dirichlet", paper.table("weights"), **settings).fit
+    result = run_analysis(
+        "weights-comparison", {"weights": fit, "logit": paper.logit().fit}
+    ).result()
+    assert "check that the units agree" in warnings_of(result)

@@ -225,8 +225,8 @@ def test_ternary_plot_places_any_three_attributes():
     figure = next(figure for figure in result.figures if figure.key == "ternary_sample")
     part = weights[:, [4, 0, 3]] / weights[:, [4, 0, 3]].sum(axis=1, keepdims=True)
     assert figure.series[-1].labels == ["e", "a", "d"]
-    assert np.sort(figure.series[2].y) == approx(np.sort(part[:, 0]) * 0.75**0.5)
-    assert np.sort(figure.series[2].x) == approx(np.sort(part[:, 0] / 2 + part[:, 2]))
+    assert np.sort(figure.series[0].y) == approx(np.sort(part[:, 0]) * 0.75**0.5)
+    assert np.sort(figure.series[0].x) == approx(np.sort(part[:, 0] / 2 + part[:, 2]))
     for series in next(figure for figure in result.figures if figure.key == "density").series:
         assert series.y.sum() * np.diff(series.x)[0] == approx(1, abs=1e-3)
 

@@ -26,8 +26,8 @@ def cautions(result):
 
 
 @cache
-def simulated(cost=-0.02, risks=(0, -0.6, -0.9, -1.9)):
-    random, shape = np.random.default_rng(4), (400, 10, 2)
+def simulated(cost=-0.02, risks=(0, -0.6, -0.9, -1.9), seed=4):
+    random, shape = np.random.default_rng(seed), (400, 10, 2)
     risk, gain, price, rash = random.integers(4, size=(4, *shape))
     utility = np.array(risks)[risk] + 0.4 * gain + cost * 20 * price - 0.5 * rash
     person, task, option = np.indices(shape).reshape(3, -1)
@@ -226,3 +226,27 @@ def test_typed_numbers():
         typed_numbers("10-50") == typed_numbers("10, 50") == typed_numbers("10% to 50%") == [10, 50]
     )
     assert typed_numbers("-5 to 2,5") == [-5, 2.5]
+
+
+def test_perfect_prediction_gives_no_number():
+    random = np.random.default_rng(1)
+    cost, gain = random.integers(4, size=(2, 600))
+    value = (gain - 0.9 * cost + 0.01 * np.arange(600)).reshape(-1, 2)
+    chosen = (value == value.max(axis=1, keepdims=True)).ravel()
+    ids = {"respondent": np.arange(600) // 12, "task": np.arange(600) // 2, "chosen": chosen}
+    data = Dataset.of(ids | {"cost": cost, "gain": gain, "second": np.arange(600) % 2})
+    run = run_analysis("conditional-logit", data, **IDS, numeric=("cost", "gain", "second"))
+    for row in run.result().table("trade_offs").records():
+        assert (row["estimate"], row["se"], row["simulated_low"]) == (None, None, None)
+
+
+@pytest.mark.slow
+def test_intervals_of_a_piecewise_risk_cover_the_truth():
+    covered = []
+    for seed in range(300):
+        row = rows_of(viewed(simulated.__wrapped__(seed=seed), yardstick="stroke_risk"))[
+            "months_range"
+        ]
+        # Six months are worth 1.2, which 5% (0.9) and three tenths of the next step offset.
+        covered.append([row[f"{k}low"] < 6.5 < row[f"{k}high"] for k in ("", "simulated_")])
+    assert np.mean(covered, axis=0) == approx([0.95, 0.95], abs=0.035)
