@@ -3,6 +3,7 @@
 Axes: n people or draws, k attributes, i intervals of weight.
 """
 
+import textwrap
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -35,8 +36,9 @@ class Cloud:
 
 
 def interval_edges(fit: DirichletFit) -> Floats:
-    """Twenty intervals, over the part of 0 to 1 in which the sample's weights lie."""
-    top = next(top for top in (0.1, 0.2, 0.4, 1.0) if fit.weights_nk.max() <= top)
+    """Twenty intervals, over the part of 0 to 1 in which nearly all the sample's weights lie."""
+    high = np.quantile(fit.weights_nk, 0.99, axis=0).max()
+    top = next((top for top in (0.1, 0.2, 0.4, 0.6) if high <= top), 1.0)
     return np.linspace(0, top, 21)
 
 
@@ -125,10 +127,15 @@ def _ternary(cloud: Cloud, titles: Sequence[str], corners: list[int]) -> Figure:
         for weight in (0.25, 0.5, 0.75)
         for point in (*(weight * same[corner] + (1 - weight) * np.delete(same, corner, 0)), gap)
     ]
-    names = [titles[k] if len(titles[k]) <= 34 else f"{titles[k][:33]}…" for k in corners]
-    # A long name moves inwards, to stay on the page.
-    left, right = (max(0.0, 0.0095 * len(name) - 0.08) for name in names[1:])
-    label_x, label_y = np.array([0.5, left, 1 - right]), np.array([0.91, -0.05, -0.05])
+    lines = [textwrap.wrap(titles[k], 22, max_lines=3, placeholder="…") or [""] for k in corners]
+    # A long name moves inwards and away from the triangle, to stay on the page.
+    left, right = (max(0.0, 0.011 * max(map(len, own)) - 0.1) for own in lines[1:])
+    heights = 0.05 * np.array([len(own) for own in lines])
+    label_x, label_y = (
+        np.array([0.5, left, 1 - right]),
+        [0.89, -0.025, -0.025] + heights * [0.5, -0.5, -0.5],
+    )
+    names = ["\n".join(own) for own in lines]
     note = (
         f"{cloud.note} The nearer a corner, the greater that attribute's weight: 1 at the corner "
         "and 0 on the opposite side, with grid lines at 0.25, 0.5 and 0.75."
@@ -139,10 +146,10 @@ def _ternary(cloud: Cloud, titles: Sequence[str], corners: list[int]) -> Figure:
         f"ternary_{cloud.key}",
         f"Ternary plot: {cloud.name}",
         Axis(hidden=True, limits=(-0.11, 1.11)),
-        Axis(hidden=True, limits=(-0.09, 0.95)),
+        Axis(hidden=True, limits=(-0.04 - heights[1:].max(), 0.9 + heights[0])),
         [
             Series(cloud.name, "points", *place(cloud.points_nk[:, corners])),
-            Series("", "line", *place(np.array(grid)), colour="#A9AFB6", dashed=True),
+            Series("", "line", *place(np.array(grid)), colour="#969CA3", dashed=True),
             Series("", "line", *place(same[[0, 1, 2, 0]]), colour=6),
             Series("Mean", "points", *place(cloud.means_k[None, corners]), colour=_MEAN_COLOUR),
             Series("", "text", label_x, label_y, labels=names),

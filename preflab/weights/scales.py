@@ -17,6 +17,7 @@ from preflab.weights.swings import amount_text, span_text, with_unit
 
 _NUMBER = re.compile(r"(?:(?<![\w.])[-−])?(?:[1-9]\d{0,2}(?:,\d{3})+(?:\.\d+)?|\d*[.,]?\d+)", re.A)
 _GROUPED = re.compile(r"-?[1-9]\d{0,2}(,\d{3})+(\.\d+)?")
+_PLURAL = re.compile(r"^([a-z]{2,}[a-rt-z])s\b")
 _NOTHING = re.compile(r"(none|free|zero|no( .*)?)")
 
 
@@ -29,6 +30,10 @@ def number_of(text: str) -> float:
 def typed_numbers(text: str) -> list[float]:
     """The numbers in text such as '10 to 50', '10-50' or '0; 2.5; 5'."""
     return [number_of(word) for word in _NUMBER.findall(text[:2000]) if len(word) < 30]
+
+
+def one_unit(unit: str) -> str:
+    return "1 point" if unit == "%" else amount_text(1, _PLURAL.sub(r"\1", unit) or "unit")
 
 
 def level_amounts(levels: Sequence[str]) -> tuple[list[float], str] | None:
@@ -74,8 +79,7 @@ class Change:
     def text(self) -> str:
         unit = self.scale.unit
         if self.per_unit:
-            one = "1 point" if unit == "%" else amount_text(1, unit or "unit")
-            return f"{one} {'less' if self.backwards else 'more'}"
+            return f"{one_unit(unit)} {'less' if self.backwards else 'more'}"
         start, end = self.ends[::-1] if self.backwards else self.ends
         return with_unit(f"{start} to {end}", "" if start in self.scale.levels else unit)
 
@@ -168,11 +172,11 @@ class Scale:
             if level != self.levels[self.reference]:
                 ends = self.levels[self.reference], level
                 found.append(Change(self, f"{self.name}_{level}", ends, row_k - origin_k))
-        one_unit = not self.levels and self.ends[1] - self.ends[0] == 1  # the range is then enough
-        if not self.levels and self.is_linear and not one_unit:
+        is_single = not self.levels and self.ends[1] - self.ends[0] == 1  # the range is then enough
+        if not self.levels and self.is_linear and not is_single:
             found.append(Change(self, self.name, ("", ""), self.whole_k / np.ptp(self.amounts_l)))
         if self.stated or not self.levels:
-            term = self.name if one_unit else f"{self.name}_range"
+            term = self.name if is_single else f"{self.name}_range"
             found.append(self.between(*self.ends, term))
         return found
 

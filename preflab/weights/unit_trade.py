@@ -7,7 +7,7 @@ import numpy as np
 
 from preflab.core.record import Floats
 from preflab.core.result import Switch, View
-from preflab.weights.scales import Scale
+from preflab.weights.scales import Scale, one_unit
 from preflab.weights.swings import Swing, lengths
 from preflab.weights.trade_offs import TradeOffs, Yardstick
 from preflab.weights.valuation import Group, linear_coding
@@ -35,10 +35,10 @@ class UnitTrade:
     @property
     def sentence(self) -> str:
         swing = self.swings[self.benefit]
-        unit = "point" if swing.unit == "%" or not swing.stated else swing.unit or "unit"
+        one = one_unit(swing.unit if swing.stated else "%")
         return (
             "Acceptable risk is the worsening, in the attribute's own units, that offsets an "
-            f"improvement of 1 {unit} in {swing.title}, with all else held fixed."
+            f"improvement of {one} in {swing.title}, with all else held fixed."
         )
 
     def _parts(self, k: int) -> tuple[Yardstick, Floats]:

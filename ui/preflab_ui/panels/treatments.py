@@ -1,5 +1,6 @@
 """The grid in which treatments are entered, to be compared under a Dirichlet model."""
 
+import textwrap
 from typing import TYPE_CHECKING, Annotated, Any
 
 from pydantic import BeforeValidator, Field, ValidationError, create_model
@@ -16,7 +17,7 @@ from preflab_ui.widgets.numbers import typed_number
 if TYPE_CHECKING:
     from preflab.weights.swings import Swing
 
-_NARROWEST, _USUAL_WIDTH = 130, 190
+_NARROWEST, _USUAL_WIDTH = 160, 200
 
 
 def _number(cell: object) -> object:
@@ -29,7 +30,10 @@ def _number(cell: object) -> object:
 def _row_type(swings: "tuple[Swing, ...]") -> type[Record]:
     fields: dict[str, Any] = {"name": (str, Field("", title="Treatment"))}
     for k, swing in enumerate(swings):
-        title = f"{swing.title}\n{swing.text if swing.stated else '0 (worst) to 100 (best)'}"
+        name = textwrap.fill(
+            swing.title, 20 if len(swings) > 4 else 26, max_lines=3, placeholder="…"
+        )
+        title = f"{name}\n{swing.text if swing.stated else '0 (worst) to 100 (best)'}"
         level = Annotated[float | None, BeforeValidator(_number)]
         fields[f"level_{k}"] = (level, Field(None, title=title))
     return create_model("TreatmentRow", __base__=Record, **fields)
@@ -78,7 +82,7 @@ class TreatmentGrid(QWidget):
         self.grid.show_records([self._row.model_validate(cells) for cells in rows])
 
     def _store(self, records: tuple[Record, ...], objection: str) -> None:
-        self.error.setText(objection.replace("\n", ", ").replace("value error, ", ""))
+        self.error.setText(objection.replace("\n", " ").replace("value error, ", ""))
         self.error.setVisible(bool(objection))
         if objection:
             return
