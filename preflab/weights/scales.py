@@ -18,6 +18,8 @@ from preflab.weights.swings import amount_text, span_text, with_unit
 _NUMBER = re.compile(r"(?:(?<![\w.])[-−])?(?:[1-9]\d{0,2}(?:,\d{3})+(?:\.\d+)?|\d*[.,]?\d+)", re.A)
 _GROUPED = re.compile(r"-?[1-9]\d{0,2}(,\d{3})+(\.\d+)?")
 _PLURAL = re.compile(r"^([a-z]{2,}[a-rt-z])s\b")
+# What may stand before an amount. 'Clinic 7' is a name.
+_LEAD = re.compile(r"((?i:up to|about|within|every|after) ?)?([A-Z]{3}|[A-Z]{0,2}[£$€¥₹])?")
 _NOTHING = re.compile(r"(none|free|zero|no( .*)?)")
 
 
@@ -41,7 +43,7 @@ def level_amounts(levels: Sequence[str]) -> tuple[list[float], str] | None:
     amounts = []
     wordings: dict[str, str] = {}
     for level in levels:
-        if found := _NUMBER.search(level):
+        if (found := _NUMBER.search(level)) and _LEAD.fullmatch(level[: found.start()].strip()):
             amounts.append(number_of(found.group()))
             rest = " ".join(f"{level[: found.start()]} {level[found.end() :]}".split())
             singular = re.sub(r"s\b", "", fold(rest))
@@ -56,7 +58,7 @@ def level_amounts(levels: Sequence[str]) -> tuple[list[float], str] | None:
     counting = min(amounts) in (0, 1) and sorted(amounts) == list(
         min(amounts) + np.arange(len(amounts))
     )
-    # 1, 2, 3 or 'Level 1', unlike '1%' or '2 weeks', are more likely numberings than amounts.
+    # Bare 1, 2, 3, unlike '1%' or '2 weeks', are more likely numberings than amounts.
     numbered = counting and not re.search(r"^[%£$€]|s\b|^in ", unit)
     return None if numbered or unit[:1].isdigit() else (amounts, unit)
 

@@ -214,6 +214,8 @@ def test_spread_between_people_follows_the_beta_prime_distribution():
         (["1 in 100", "5 in 1000"], None),
         (["1", "2", "3"], None),
         (["Level 1", "Level 2", "Level 3"], None),
+        (["Clinic 3", "Clinic 7"], None),
+        (["USD 5", "USD 20"], ([5, 20], "USD")),
         (["Mild", "Severe"], None),
     ],
 )
