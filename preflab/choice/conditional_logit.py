@@ -3,18 +3,41 @@
 from typing import Annotated, Literal
 
 from preflab.choice import methods
+from preflab.choice.coding import CodedColumn, Coding, Factor
 from preflab.choice.estimate import LogitFit, fit_logit
 from preflab.choice.example import EXAMPLE_ROLES, simulated_answers
 from preflab.choice.guess import guess_roles
-from preflab.choice.prepare import ChoiceData, prepare
+from preflab.choice.prepare import ChoiceData, ChoiceSample, prepare
 from preflab.choice.report import LogitReport
 from preflab.choice.spec import ERROR_HELP, ERROR_LABELS, ChoiceSpec
+from preflab.choice.spread import Spread
+from preflab.choice.tastes import Tastes
 from preflab.core.analysis import Analysis, Example
+from preflab.core.flow import FlowStep
 from preflab.core.progress import Progress
 from preflab.core.result import Result, Verdict, View
 from preflab.core.spec import Option
+from preflab.numerics.inference import Estimates
+from preflab.numerics.multistart import Search
+from preflab.segments.solution import Solution
 
 NAME = "Conditional logit"
+
+# Records finish their definitions on first use, which would take as long as this whole fit.
+for _record in (
+    CodedColumn,
+    Coding,
+    Factor,
+    ChoiceSample,
+    FlowStep,
+    Estimates,
+    Search,
+    Solution,
+    Spread,
+    Tastes,
+    LogitFit,
+):
+    _record.model_rebuild()
 
 
 class ConditionalLogitSpec(ChoiceSpec):

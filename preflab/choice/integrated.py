@@ -2,7 +2,7 @@
 
 Both blocks stand in a Mixture where a ChoiceBlock does. The search for peaks uses nodes that
 everyone shares, which are cheap. Estimates use nodes placed where each respondent's own choices
-put z, which need a hundredth as many for the same accuracy (adaptive quadrature or importance
+put z, which need far fewer for the same accuracy (adaptive quadrature or importance
 sampling: Pinheiro and Bates 1995, J. Comput. Graph. Stat. 4, 12-35).
 
 Axes: n respondents, m classes, p a class's parameters, k coefficients, d dimensions, r nodes.
@@ -147,7 +147,8 @@ class OwnNodes:
         _, (_, posterior_nmr, _, z_nmdr) = self.log_likelihood(theta_pm)
         centre_nmd, root_nmdd = self.placement.centre_nmd, self.placement.root_nmdd
         effective_nm1 = 1 / (posterior_nmr**2).sum(axis=2, keepdims=True)
-        trust_nm1 = effective_nm1 / (effective_nm1 + centre_nmd.shape[2] ** 2 / _TRUST)
+        # A covariance takes many more nodes to estimate than a mean does.
+        trust_nm1 = effective_nm1 / (effective_nm1 + centre_nmd.shape[2] ** 2 / 2)
         mean_nmd = (z_nmdr @ posterior_nmr[..., None])[..., 0]
         z_nmdr -= mean_nmd[..., None]
         covariance_nmdd = (z_nmdr * (trust_nm1 * posterior_nmr)[:, :, None]) @ z_nmdr.swapaxes(2, 3)
@@ -156,9 +157,6 @@ class OwnNodes:
         return Placement(
             centre_nmd + shift_nm1 * (mean_nmd - centre_nmd), np.linalg.cholesky(covariance_nmdd)
         )
-
-
-_TRUST = 2.0
 
 
 def at_modes(block: PersonalBlock, spread: Spread, theta_pm: Floats, z_nmd: Floats) -> Placement:

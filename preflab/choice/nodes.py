@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
+from scipy import special
 
 from preflab.choice.spread import balanced_normals
 from preflab.core.record import Floats
@@ -64,8 +65,10 @@ def _sobol(dimensions: int, count: int, seed: tuple[int, ...]) -> Rule:
 
 def rough_nodes(dimensions: int, seed: int) -> tuple[Floats, Floats]:
     """A few values of z (d, r) for everyone, with log weights: enough to tell peaks apart."""
-    if dimensions == 1:
-        z_r = np.linspace(-3.6, 3.6, 19)
-        return z_r[None], -(z_r**2) / 2 - np.log(np.exp(-(z_r**2) / 2).sum())
+    if dimensions <= MOST_GRID_DIMENSIONS:
+        z_i = np.arange(-9, 10) * 0.4 if dimensions == 1 else np.arange(-4, 5) * 0.7
+        z_dr = np.array(np.meshgrid(*[z_i] * dimensions)).reshape(dimensions, -1)
+        z_dr = z_dr[:, (z_dr**2).sum(axis=0) < 1.15 * z_i[-1] ** 2]
+        return z_dr, special.log_softmax(-(z_dr**2).sum(axis=0) / 2)
     z_dr = balanced_normals(dimensions, 64 if dimensions <= 4 else 128, seed)
     return z_dr, np.full(z_dr.shape[1], -np.log(z_dr.shape[1]))

@@ -207,8 +207,8 @@ class RoughStart(MultiStart):
         return _End(value, self.rough.posterior(self.integrator.model.full(theta_p)))
 
     def _alike(self, one: _End, other: _End) -> bool:
-        """Whether they put the same people together, whatever the order of the classes."""
-        if self.integrator.model.spread.dimensions == 1:
+        """Draws give one peak many heights, so ask whether the same people are put together."""
+        if self.integrator.on_grid:
             return abs(one.log_likelihood - other.log_likelihood) < 0.05
         a, b = one.posterior_nm, other.posterior_nm
         own, cross, others = (((x.T @ y) ** 2).sum() for x, y in ((a, a), (a, b), (b, b)))

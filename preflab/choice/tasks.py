@@ -157,14 +157,14 @@ def read_tasks(
     sizes_t = sizes_t[kept_t]
     task_r = np.repeat(np.arange(len(sizes_t)), sizes_t)
     position_r = np.arange(len(rows)) - (np.cumsum(sizes_t) - sizes_t)[task_r]
-    picked_r = chosen_r[rows] == 1
+    picked_r, used = chosen_r[rows] == 1, data.select(spec.used_columns())
     return Tasks(
-        data=data.select(spec.used_columns()).take(rows),
+        data=used if np.array_equal(rows, np.arange(data.size)) else used.take(rows),
         task_r=task_r,
         position_r=position_r,
         chosen_t=position_r[picked_r],
         person_t=person_t,
-        ids=tuple(people.ids[n] for n in kept_n.tolist()),
+        ids=tuple(np.array(people.ids, dtype=object)[kept_n]),
         weights_n=weights_n[kept_n] / weights_n[kept_n].mean(),
         variables={name: (values[kept_n], levels) for name, (values, levels) in variables.items()},
         flow=flow,
