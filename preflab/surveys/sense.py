@@ -45,20 +45,29 @@ def doubts(design: Design, answers: Answers) -> Iterator[Note]:
     added, spare = int(fits[1][2] - fits[0][2]), len(y_r) - len(count_t) - int(fits[1][2])
     if added < 1 or spare < 1:
         return
-    from scipy.special import fdtrc
+    from scipy.special import chdtrc, fdtrc
 
     chance = fdtrc(added, spare, max(before - after, 0) / added / max(after / spare, 1e-12))
     towards_k = better_kf @ fits[1][0][: better_kf.shape[1]]
-    if chance > _DOUBT and spare >= _LEAST_SPARE:
+    # In a small sample nothing may be explained because the tasks do not yet differ at all.
+    differ = chdtrc(spare, after / _noise(design, answers, width)) < 0.01
+    if differ and chance > _DOUBT and spare >= _LEAST_SPARE:
         yield warning(
-            "The levels explain the answers no better than chance, as happens when answers are "
-            f"joined to the wrong tasks. {_ADVICE}"
+            "Answers differ from task to task, but the levels explain this no better than chance, "
+            f"as happens when answers are joined to the wrong tasks. {_ADVICE}"
         )
     elif chance < 0.05 and len(towards_k) > 1 and (towards_k < 0).all():
         yield warning(
             "Respondents favour the worse levels of every attribute that has a direction, as "
             f"happens when answer codes are reversed. {_ADVICE}"
         )
+
+
+def _noise(design: Design, answers: Answers, options: int) -> float:
+    """The variance of a random answer's centred scores, per degree of freedom."""
+    if design.kind == "rating":
+        return float(np.nanvar(answers.answer_a)) / 2 or 1.0
+    return 1 / options if design.kind == "choice" else 2 / (options - 1)
 
 
 def _scores(design: Design, answers: Answers, shape: tuple[int, ...]) -> tuple[Floats, Floats]:
