@@ -12,6 +12,7 @@ from preflab.core.dataset import Column, Dataset, fold, plain_number
 from preflab.core.design import Design, DesignKind
 from preflab.core.files import cannot_read
 from preflab.core.problem import Note, info, refuse, warning
+from preflab.data.options import ReadOptions
 from preflab.surveys import own_workbook
 from preflab.surveys.design_tables import design_from_table
 
@@ -39,7 +40,9 @@ def read_design(path: Path, kind: DesignKind | None = None) -> ImportedDesign:
         if own := _own_design(path):
             return ImportedDesign(own)
         ngene = path.suffix.lower() == ".ngd"
-        table, syntax = _read_ngene(path) if ngene else (read_table(path), "")
+        table, syntax = (
+            _read_ngene(path) if ngene else (read_table(path, ReadOptions(keep=("*",))), "")
+        )
     except OSError as error:
         raise cannot_read(path, error) from None
     notes: list[Note] = []
@@ -63,7 +66,10 @@ def _own_design(path: Path) -> Design | None:
     names = (own_workbook.ABOUT, own_workbook.ATTRIBUTES, own_workbook.DESIGN)
     try:
         with CalamineWorkbook.from_path(path) as book:
-            sheets = {name: book.get_sheet_by_name(name).to_python() for name in names}
+            sheets = {
+                name: book.get_sheet_by_name(name, load_merged_cells=False).to_python()
+                for name in names
+            }
     except CalamineError:
         return None  # another kind of workbook, or a damaged one that the table reader explains
     if not any(own_workbook.MARK in row for row in sheets[own_workbook.ABOUT][:1]):

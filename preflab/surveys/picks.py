@@ -95,6 +95,14 @@ def names_of_codes(names: Sequence[str]) -> dict[str, int]:
     return short | {wording_key(name): code for code, name in enumerate(names, start=1)}
 
 
+def renumbers(codes: Mapping[str, int]) -> bool:
+    """Whether a number stands for another. One that is not listed, such as an answer that first
+    appears in a newer export, then cannot be taken at face value."""
+    return any(
+        plain_number(t) not in (None, code) for t, code in codes.items() if code != NO_ANSWER
+    )
+
+
 def likely_codes(design: Design, texts: Sequence[str]) -> list[int | None]:
     """Each text's code, for the user to confirm; None where there is doubt."""
     names = meanings(design)
@@ -125,7 +133,7 @@ def read_picks(
     text_a = cells.text_nc[person_a, column_a]
     keys_p, pair_a = np.unique(task_a * (len(cells.texts) + 1) + text_a + 1, return_inverse=True)
     confirmed = {fold(text): code for text, code in codes.items()}
-    named = names_of_codes(meanings(design))
+    named, renumbered = names_of_codes(meanings(design)), renumbers(codes)
 
     @cache
     def keys_of(task: int) -> tuple[dict[float | None, int], dict[str, int]]:
@@ -147,9 +155,8 @@ def read_picks(
         by_number, by_wording = keys_of(task)
         if code is not None:
             return (np.nan if code == NO_ANSWER else by_number.get(code, _UNKNOWN),) * 2
-        return by_number.get(plain_number(text), _UNKNOWN), by_wording.get(
-            wording_key(text), _UNKNOWN
-        )
+        number = None if renumbered else plain_number(text)
+        return by_number.get(number, _UNKNOWN), by_wording.get(wording_key(text), _UNKNOWN)
 
     read_p2: Floats = np.array([*map(both_ways, keys_p.tolist())], dtype=float).reshape(-1, 2)
     numbered_p, worded_p = read_p2[:, 0], read_p2[:, 1]

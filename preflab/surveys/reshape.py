@@ -14,7 +14,7 @@ from preflab.numerics.grouping import distinct_rows
 from preflab.surveys import people
 from preflab.surveys.answers import beside, check_size, differences, levelled
 from preflab.surveys.names import ANSWER, OPT_OUT_WORDS, TASK_COLUMN, WORST, find_respondent
-from preflab.surveys.picks import NO_ANSWER, Cells, wording_key
+from preflab.surveys.picks import NO_ANSWER, Cells, renumbers, wording_key
 from preflab.surveys.wide import find_wide_names, is_marker, marker_number, stacked
 
 
@@ -121,12 +121,12 @@ def option_numbers(
     real = options[: len(options) - opt_out]
     counted_up = [marker_number(name) for name in real] == list(range(1, len(real) + 1))
     # If answers count from 0, then 1 is not the first option.
-    from_zero = "0" in texts and "0" not in named
+    from_zero = "0" in texts and "0" not in named and confirmed.get("0") != NO_ANSWER
 
     def meaning(text: str) -> int | None:
         if fold(text) in confirmed:
             return confirmed[fold(text)]
-        if from_zero and plain_number(text) is not None:
+        if (from_zero or renumbers(codes)) and plain_number(text) is not None:
             return None
         if wording_key(text) in named:
             return named[wording_key(text)]

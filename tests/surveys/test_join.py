@@ -90,6 +90,7 @@ def test_labels_win_over_the_codes_behind_them():
     [
         ({"b1t01": ["0", ""]}, {}, r"(?s)no option for the answer '0'.*b1t01', row 2"),
         ({"b1t01": ["maybe", ""]}, {}, "'maybe'"),
+        ({}, {"codes": {"1": 2, "2": 1}}, "no option for the answer '3'"),
         ({"id": ["8", "8"]}, {}, r"(?s)More than one row.*rows 2 and 3"),
         ({"id": ["8", ""]}, {}, "identifier is empty"),
         ({"b3t01": ["", ""]}, {}, "no question for 'b3t01'"),

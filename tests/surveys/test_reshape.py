@@ -144,6 +144,11 @@ def test_confirmed_codes_questionnaire_items_and_ratings():
     ]
 
 
+def test_a_new_number_is_not_trusted_once_others_were_recoded():
+    with pytest.raises(InputError, match="meant by '2'"):
+        reshaped(PAIRS, codes={"1": 2})
+
+
 def test_a_stray_word_among_amounts_is_reported():
     data = Dataset.of(PAIRS).with_column(Column.of("x_2", ["9", "n/a"], kind="numeric"))
     with pytest.raises(InputError, match=r"(?s)'n/a'.*row 3"):

@@ -7,6 +7,7 @@ from preflab.core.dataset import Dataset
 from preflab.data.reading import read_table
 from preflab.study.design_item import DesignItem
 from preflab.study.document import DataItem, Study
+from preflab.study.run import Run
 from preflab_ui import joining
 from preflab_ui.joining.task_card import TaskCard
 from tests.surveys.fielding import cells, fielded, make_design
@@ -102,7 +103,7 @@ def test_a_row_per_task_is_reshaped(driver):
     assert "Chosen" in dialog.view.tasks.toPlainText()
     driver.click_cell(dialog.grid, 1)
     driver.click("Remove attribute")
-    driver.click("Reshape")
+    driver.click(dialog.confirm)
     assert "".join(cells(result(driver), "chosen")) == "010001100"
     assert cells(result(driver), "cost")[:3] == ["5", "9", ""]
     assert "form" not in result(driver).names
@@ -127,7 +128,7 @@ def test_qualtrics_best_worst_asks_which_mark_is_best(driver, shared):
     )
     assert not dialog.confirm.isEnabled()
     driver.choose(dialog.best, "2")
-    driver.click("Make tasks")
+    driver.click(dialog.confirm)
     assert result(driver).size == 6 * 6 * 5
 
 
@@ -153,3 +154,24 @@ def test_labels_stay_text_on_a_card(qtbot):
     qtbot.addWidget(shown := TaskCard())
     shown.show_task(make_design(question="<img src=x> & co"), 0)
     assert "<img src=x> & co" in shown.toPlainText()
+
+
+@pytest.mark.parametrize("key", ["qualtrics-qsf", "word"])
+def test_from_a_dropped_export_to_a_fit(driver, key, tmp_path):
+    design = make_design(size=10)
+    fielded(design, key, tmp_path)
+    driver.show_study(Study().put(item(design)))
+    driver.drop_file(tmp_path / ("entry.xlsx" if key == "word" else "answers.csv"))
+    driver.wait(lambda: driver.session.study.all(DataItem) or driver.find_all(QDialog))
+    for preview in driver.find_all(QDialog):
+        driver.wait(preview.confirm.isEnabled)
+        driver.click(preview.confirm)
+    driver.click("Join to the design")
+    driver.click("Join")
+    driver.click("Analyse these data")
+    driver.click("Conditional logit")
+    driver.click("Run")
+    driver.wait(lambda: driver.session.study.all(Run))
+    (run,) = driver.session.study.all(Run)
+    assert (run.spec.numeric, run.spec.categorical) == (("Cost", "Risk"), ("Side effects",))
+    assert run.result().table("sample").records()[-1]["respondents"] == 12
