@@ -131,7 +131,7 @@ class Classes:
                 Field("respondent", "Respondent", ids, "text"),
                 Field("class", "Likeliest class", likeliest, "text"),
                 *(
-                    Field(f"class_{q + 1}", name, posterior_nq[:, q], span="Probability")
+                    Field(f"class_{q + 1}", name, posterior_nq[:, q], digits=3, span="Probability")
                     for q, name in enumerate(self.names)
                 ),
             ],

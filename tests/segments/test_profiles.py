@@ -177,3 +177,12 @@ def test_intervals_cover_and_tests_keep_their_size():
         slopes.append(slope["low"] < np.exp(0.8) < slope["high"])
     assert min(np.mean(means), np.mean(slopes)) > 0.92
     assert np.mean(rejected) == pytest.approx(0.05, abs=0.03)
+
+
+def test_two_solutions_of_one_result_can_be_compared(classes):
+    both = {"first": classes, "second": classes}
+    result = run_analysis("compare-segmentations", both, first_solution=2).result()
+    assert column(result, "counts", "group") == ["Class 1", "Class 2", "Total"]
+    for settings, message in (({}, "same segmentation"), ({"first_solution": 7}, "no solution")):
+        with pytest.raises(InputError, match=message):
+            run_analysis("compare-segmentations", both, **settings)

@@ -1,6 +1,7 @@
 """The report of a standard latent class model. Axes: q classes, c categories of all the items."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
@@ -9,6 +10,7 @@ from scipy import special
 from preflab.core.figure import Axis, Figure, Series
 from preflab.core.flow import flow_table
 from preflab.core.problem import Note, counted, info, listing, warning
+from preflab.core.record import Floats
 from preflab.core.result import Result, Switch, Verdict, View
 from preflab.core.table import Field, Table
 from preflab.numerics.fields import interval_fields, wald_fields
@@ -34,6 +36,13 @@ _ERRORS = {
 _PAIRS_LISTED = 10
 
 
+def _interval(chances: Estimates) -> Floats:
+    """Close to 0 or 1, an interval of the log odds would stretch over nearly everything."""
+    values = chances.values
+    near = chances.se > values * (1 - values)
+    return np.where(near, np.clip(chances.interval(), 0, 1), chances.share_interval())
+
+
 def probability_tables(
     key: str, title: str, labels: Sequence[Field], parts: Sequence[Estimates], classes: Classes
 ) -> tuple[Table, Table]:
@@ -42,18 +51,18 @@ def probability_tables(
     wide = list(labels)
     for q, (name, part) in enumerate(zip(classes.names, parts, strict=True), start=1):
         span = f"{name} ({classes.solution.shares.point_p[q - 1]:.1%})"
-        wide.append(Field(f"probability_{q}", "Probability", part.values, span=span))
-        wide.append(Field(f"se_{q}", "SE", part.se, span=span))
-    values, se, low, high = np.hstack([[p.values, p.se, *p.share_interval()] for p in parts])
+        wide.append(Field(f"probability_{q}", "Probability", part.values, digits=3, span=span))
+        wide.append(Field(f"se_{q}", "SE", part.se, digits=3, span=span))
+    values, se, low, high = np.hstack([[p.values, p.se, *_interval(p)] for p in parts])
     tall = [
         Field("group", "Class", np.repeat(classes.names, rows), "text", grouping=True),
         *(
             Field(f.key, f.title, list(f.values) * len(parts), "text", grouping=f.grouping)
             for f in labels
         ),
-        Field("probability", "Probability", values),
+        Field("probability", "Probability", values, digits=3),
         Field("se", "SE", se),
-        *interval_fields(low, high),
+        *(replace(field, digits=3) for field in interval_fields(low, high)),
     ]
     note = "A probability of exactly 0 or 1 is taken as fixed, and has no standard error."
     return (
@@ -62,7 +71,8 @@ def probability_tables(
             key,
             f"{title}, with intervals",
             tall,
-            note=f"Intervals are symmetric in the log odds. {note}",
+            note="Intervals are symmetric in the log odds, except within about one standard error "
+            f"of 0 or 1, where they are the estimate ± 1.96 SE, cut at the limit. {note}",
             section=SECTION,
         ),
     )
@@ -74,7 +84,7 @@ def probability_figure(
     places = np.arange(len(axis.categories), dtype=float)
     series = []
     for name, part in zip(classes.names, parts, strict=True):
-        low, high = part.share_interval()
+        low, high = _interval(part)
         series.append(Series(name, "bars", places, part.values, low=low, high=high))
     return Figure(
         key,
@@ -143,7 +153,7 @@ class AnswerClassesReport:
         return sorted(notes, key=lambda note: note.level != "warning")
 
     @cached_property
-    def _pairs(self) -> tuple[list[str], np.ndarray, np.ndarray]:
+    def _pairs(self) -> tuple[list[str], Floats, Floats]:
         """Every pair's name, bivariate residual and nominal p, the largest residual first."""
         first, second = np.triu_indices(len(self.items), 1)
         residuals = self.fit.adequacy[self.comparison.current].residuals_ii[first, second]
@@ -190,7 +200,7 @@ class AnswerClassesReport:
             "Variation explained is Goodman and Kruskal's tau. The test does not exist where too "
             "many probabilities are exactly 0 or 1."
         )
-        title = f"How well each {self.unit} separates the classes, {self.opened.name}"
+        title = f"Separation by each {self.unit}, {self.opened.name}"
         return [Table("tests", title, fields, note=note, section=SECTION)]
 
     def _check_tables(self) -> list[Table]:

@@ -18,7 +18,12 @@ from preflab.segments.membership import Membership
 from preflab.segments.people import account, guess_identifier, person_columns, person_variable
 from preflab.segments.profiles.correction import UncertainClasses
 from preflab.segments.profiles.report import MembershipFit, Profile, ProfilesFit, report
-from preflab.segments.profiles.source import positions, read_segmentation, segmentation_slot
+from preflab.segments.profiles.source import (
+    positions,
+    read_segmentation,
+    segmentation_slot,
+    solution_control,
+)
 from preflab.segments.segmentation import Segmentation
 from preflab.segments.solution import classification_quality
 
@@ -43,6 +48,7 @@ class ClassProfilesSpec(Spec):
         tuple[str, ...],
         Role("Categories", "Variables to describe by their shares, such as sex."),
     ] = ()
+    solution: Annotated[int | None, solution_control("Number of classes")] = None
     logit: Annotated[
         bool,
         Flag(
@@ -63,7 +69,7 @@ class ProfileData:
 
 
 def check(inputs: Inputs, spec: ClassProfilesSpec) -> ProfileData:
-    found, data = read_segmentation(inputs, _CLASSES), inputs.data
+    found, data = read_segmentation(inputs, _CLASSES, spec.solution), inputs.data
     if not (found.by_row or spec.respondent):
         raise refuse(
             "The classes belong to respondents, but no column has the role 'Respondent'.",

@@ -1,5 +1,7 @@
 """The cross-tabulation of two segmentations. Axes: a and b, the classes of each."""
 
+from typing import Annotated
+
 import numpy as np
 from scipy import special
 
@@ -10,13 +12,18 @@ from preflab.core.problem import counted, info, quoted, refuse
 from preflab.core.progress import Progress
 from preflab.core.record import Floats
 from preflab.core.result import Result, Verdict, View
-from preflab.core.spec import Spec
+from preflab.core.spec import Spec, Text
 from preflab.core.table import Field, Style, Table
 from preflab.segments.agreement import adjusted_rand, cross_counts, pearson
 from preflab.segments.clusters import analysis as clusters
 from preflab.segments.lca import analysis as lca
 from preflab.segments.people import account
-from preflab.segments.profiles.source import positions, read_segmentation, segmentation_slot
+from preflab.segments.profiles.source import (
+    positions,
+    read_segmentation,
+    segmentation_slot,
+    solution_control,
+)
 
 SECTION = "Cross-tabulation"
 _SLOTS = (segmentation_slot("first", "Rows"), segmentation_slot("second", "Columns"))
@@ -24,7 +31,14 @@ _HUBERT_ARABIE = "Hubert L, Arabie P. Comparing partitions. J Classif. 1985;2(1)
 
 
 class CrossTabulationSpec(Spec):
-    pass
+    first_name: Annotated[str, Text("Name of the rows", "A heading for the tables.")] = (
+        "First segmentation"
+    )
+    first_solution: Annotated[int | None, solution_control("Classes in the rows")] = None
+    second_name: Annotated[str, Text("Name of the columns", "A heading for the tables.")] = (
+        "Second segmentation"
+    )
+    second_solution: Annotated[int | None, solution_control("Classes in the columns")] = None
 
 
 class CrossTabulationFit(Fit):
@@ -35,8 +49,9 @@ class CrossTabulationFit(Fit):
     flow: tuple[FlowStep, ...]
 
 
-def check(inputs: Inputs, _spec: CrossTabulationSpec) -> CrossTabulationFit:
-    first, second = (read_segmentation(inputs, slot) for slot in _SLOTS)
+def check(inputs: Inputs, spec: CrossTabulationSpec) -> CrossTabulationFit:
+    first = read_segmentation(inputs, _SLOTS[0], spec.first_solution)
+    second = read_segmentation(inputs, _SLOTS[1], spec.second_solution)
     place = "The inputs 'Rows' and 'Columns'"
     if first.by_row != second.by_row:
         raise refuse(
@@ -56,8 +71,12 @@ def check(inputs: Inputs, _spec: CrossTabulationSpec) -> CrossTabulationFit:
     reasons = {"Only in the rows' result": b_n < 0, "Only in the columns' result": a_n < 0}
     kept_n, flow, notes = account(reasons, "In either result")
     first_na, second_nb = first.posterior_nq[a_n[kept_n]], second.posterior_nq[b_n[kept_n]]
-    if first.fingerprint() == second.fingerprint():
-        notes += (info("Rows and columns are the same segmentation. Choose another for one."),)
+    if inputs[_SLOTS[0].name] is inputs[_SLOTS[1].name] and len(first.names) == len(second.names):
+        raise refuse(
+            "The rows and the columns are the same segmentation.",
+            place,
+            "Choose another result for one of them, or give each its own number of classes.",
+        )
     if first.by_row:
         notes += (info("People are matched by row number, so both must use the same data."),)
     shape = (len(first.names), len(second.names))
@@ -76,9 +95,8 @@ def fit(table: CrossTabulationFit, _spec: Spec, progress: Progress) -> CrossTabu
     return table
 
 
-def report(fitted: CrossTabulationFit, _spec: Spec, view: View) -> Result:
-    first = view.name("name:first", "First segmentation")
-    second = view.name("name:second", "Second segmentation")
+def report(fitted: CrossTabulationFit, spec: CrossTabulationSpec, _view: View) -> Result:
+    first, second = spec.first_name.strip() or "Rows", spec.second_name.strip() or "Columns"
     counts_ab = fitted.counts_ab
 
     def table(key: str, title: str, values_ab: Floats, style: Style, note: str) -> Table:
@@ -88,11 +106,9 @@ def report(fitted: CrossTabulationFit, _spec: Spec, view: View) -> Result:
             values_ab = values_ab / np.where(totals_a, totals_a, np.nan)[:, None]
         digits = 1 if style == "number" else None
         fields = [
-            Field("group", first.value, [*fitted.first_names, "Total"], "text"),
+            Field("group", first, [*fitted.first_names, "Total"], "text"),
             *(
-                Field(
-                    f"class_{b + 1}", name, values_ab[:, b], style, digits=digits, span=second.value
-                )
+                Field(f"class_{b + 1}", name, values_ab[:, b], style, digits=digits, span=second)
                 for b, name in enumerate(fitted.second_names)
             ),
             Field("total", "Total", totals_a, "number" if digits else "integer", digits=digits),
@@ -129,10 +145,10 @@ def report(fitted: CrossTabulationFit, _spec: Spec, view: View) -> Result:
     figure = Figure(
         "overlap",
         "Where each class's people go",
-        Axis(first.value, categories=fitted.first_names),
+        Axis(first, categories=fitted.first_names),
         Axis("People"),
         [Series(n, "bars", places, counts_ab[:, b]) for b, n in enumerate(fitted.second_names)],
-        note=f"Colours are the classes of: {second.value}.",
+        note=f"Colours are the classes of: {second}.",
         section=SECTION,
     )
     who = counted(fitted.flow[-1].respondents, "respondent")
@@ -161,7 +177,6 @@ def report(fitted: CrossTabulationFit, _spec: Spec, view: View) -> Result:
         f"{len(fitted.first_names)} and {len(fitted.second_names)} classes, and measured their "
         "agreement by the adjusted Rand index (Hubert and Arabie 1985) and Cramér's V.",
         references=[_HUBERT_ARABIE],
-        switches=[first, second],
     )
 
 
@@ -175,7 +190,7 @@ ANALYSIS = Analysis(
     example=lambda: Example(
         "Barriers to taking medicines (simulated)",
         {"first": lca.ANALYSIS.example(), "second": clusters.ANALYSIS.example()},
-        CrossTabulationSpec(),
+        CrossTabulationSpec(first_name="Barriers", second_name="Ratings"),
     ),
     slots=_SLOTS,
 )

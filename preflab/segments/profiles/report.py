@@ -1,6 +1,7 @@
 """The report of class profiles. Axes: q classes, v a variable's levels (one for a number)."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -95,16 +96,17 @@ def _tables(fit: ProfilesFit) -> tuple[Table, Table]:
     profiles, units = fit.profiles, _units(fit.profiles)
     value, se, low, high = np.concatenate([p.summary() for p in profiles], axis=2) * units
     overall = np.concatenate([p.overall_v for p in profiles]) * units
+    digits = 2 if all(p.levels or p.spread_v[0] >= 1 for p in profiles) else None
     p_values = [
         p.tests[0].p if p.tests and not row else None
         for p in profiles
         for row in range(len(p.rows))
     ]
-    fields = [*_labels(profiles), Field("overall", "Everyone", overall, digits=2)]
+    fields = [*_labels(profiles), Field("overall", "Everyone", overall, digits=digits)]
     for q, name in enumerate(fit.names):
         span = f"{name} ({fit.shares_q[q]:.1%})"
-        fields.append(Field(f"value_{q + 1}", "Value", value[q], digits=2, span=span))
-        fields.append(Field(f"se_{q + 1}", "SE", se[q], digits=2, span=span))
+        fields.append(Field(f"value_{q + 1}", "Value", value[q], digits=digits, span=span))
+        fields.append(Field(f"se_{q + 1}", "SE", se[q], digits=digits, span=span))
     note = "p tests that the classes are alike: by ANOVA for means and by chi-square for shares."
     if not fit.certain:
         note = (
@@ -115,10 +117,10 @@ def _tables(fit: ProfilesFit) -> tuple[Table, Table]:
     tall = [
         Field("group", "Class", np.repeat(fit.names, len(units)), "text", grouping=True),
         *_labels(profiles, len(fit.names)),
-        Field("value", "Value", value.ravel(), digits=2),
-        Field("sd", "SD", sd.ravel(), digits=2),
-        Field("se", "SE", se.ravel(), digits=2),
-        *interval_fields(low.ravel(), high.ravel()),
+        Field("value", "Value", value.ravel(), digits=digits),
+        Field("sd", "SD", sd.ravel(), digits=digits),
+        Field("se", "SE", se.ravel(), digits=digits),
+        *(replace(f, digits=digits) for f in interval_fields(low.ravel(), high.ravel())),
     ]
     fields.append(Field("p", "p", p_values, "p"))
     return (

@@ -7,6 +7,7 @@ import numpy as np
 from preflab.core.analysis import Inputs, Slot
 from preflab.core.problem import refuse
 from preflab.core.record import Ints
+from preflab.core.spec import Number
 from preflab.segments.segmentation import Segmentation, Segmented
 
 SEGMENTATIONS = (
@@ -24,9 +25,21 @@ def segmentation_slot(name: str, label: str) -> Slot:
     return Slot(name, label, "fit", analyses=SEGMENTATIONS)
 
 
-def read_segmentation(inputs: Inputs, slot: Slot) -> Segmentation:
-    fit = inputs[slot.name]
-    found = fit.segmentation(inputs.view(slot.name)) if isinstance(fit, Segmented) else None
+def solution_control(label: str) -> Number:
+    text = "Which solution to use. Automatic takes the one that is open under Results."
+    return Number(label, text, least=2, most=20)
+
+
+def read_segmentation(inputs: Inputs, slot: Slot, count: int | None = None) -> Segmentation:
+    fit, view = inputs[slot.name], inputs.view(slot.name)
+    view = view.changed({"solution": str(count)}) if count else view
+    found = fit.segmentation(view) if isinstance(fit, Segmented) else None
+    if found is not None and count not in (None, len(found.names)):
+        raise refuse(
+            f"This result has no solution with {count} classes.",
+            f"The input '{slot.label}'",
+            "Give a number of classes that was fitted, or leave it empty for the open solution.",
+        )
     if found is None or len(found.names) < 2:
         raise refuse(
             "This result has no classes." if found is None else "This solution has a single class.",
