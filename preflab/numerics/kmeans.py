@@ -1,8 +1,8 @@
 """k-means: the partition of rows with the least sum of squares about its centres.
 
 Equal rows move together, which finds the best partition of a few ordinal items far more often
-than moving one person at a time. Starts are drawn by k-means++ (Arthur and Vassilvitskii 2007),
-improved by Lloyd's steps and finished by Hartigan's (1975) exact transfers.
+than moving one person at a time. Starts are drawn by k-means++ (Arthur and Vassilvitskii 2007)
+and improved by Hartigan's (1975) exact transfers, many at a time.
 Axes: s starts, n rows, m distinct rows, k clusters, v variables.
 """
 
@@ -129,35 +129,40 @@ def _descend(
     progress: Progress,
 ) -> Floats:
     """Improve the partitions in place until no transfer helps; return their between-cluster SS."""
-    length_m = (points_mv**2).sum(axis=1)
+    size = len(weight_m)
+    terms_xm = np.vstack([-2 * points_mv.T, np.ones(size), (points_mv**2).sum(axis=1)])
+    sizes_sk, centres_skv = _centres(points_mv, weight_m, cluster_sm, clusters)
+    between_s = (sizes_sk * (centres_skv**2).sum(axis=2)).sum(axis=1)
     live_s = np.arange(len(cluster_sm))
     for _ in range(_MOST_STEPS):
-        if not len(live_s):
-            break
         progress.check()
-        own_sm = cluster_sm[live_s]
-        sizes_sk, centres_skv = _centres(points_mv, weight_m, own_sm, clusters)
-        products = (-2 * centres_skv).reshape(-1, points_mv.shape[1]) @ points_mv.T
-        distance_skm = products.reshape(len(live_s), clusters, -1)
-        distance_skm += (centres_skv**2).sum(axis=2)[:, :, None] + length_m
-        stay_sm = np.take_along_axis(distance_skm, own_sm[:, None], 1)[:, 0]
-        # Lloyd's step: every row goes to its nearest centre.
-        start_i, row_i = np.nonzero((stay_sm - distance_skm.min(axis=1)) * weight_m > tie)
-        cluster_sm[live_s[start_i], row_i] = distance_skm[start_i, :, row_i].argmin(axis=1)
-        moved_s = np.bincount(start_i, minlength=len(live_s)) > 0
-        # Where none does, make the one transfer that helps most once the centres move with it.
-        still = np.flatnonzero(~moved_s)
-        size_skm = sizes_sk[still][:, :, None]
-        home_sm = np.take_along_axis(sizes_sk[still], own_sm[still], 1)
-        rest_sm = np.where(home_sm > weight_m * (1 + 1e-12), home_sm - weight_m, np.inf)
-        gain_skm = (stay_sm[still] * home_sm / rest_sm)[:, None]
-        gain_skm = weight_m * (gain_skm - distance_skm[still] * size_skm / (size_skm + weight_m))
-        np.put_along_axis(gain_skm, own_sm[still][:, None], 0, 1)
-        gains = gain_skm.reshape(len(still), clusters * len(weight_m))
-        helps = gains.max(axis=1) > tie
-        target_i, row_i = np.divmod(gains.argmax(axis=1)[helps], len(weight_m))
-        cluster_sm[live_s[still[helps]], row_i] = target_i
-        moved_s[still[helps]] = True
-        live_s = live_s[moved_s]
-    sizes_sk, centres_skv = _centres(points_mv, weight_m, cluster_sm, clusters)
-    return (sizes_sk * (centres_skv**2).sum(axis=2)).sum(axis=1)
+        own_sm, count = cluster_sm[live_s], len(live_s)
+        factors_sk2 = np.stack([(centres_skv**2).sum(axis=2), np.ones(sizes_sk.shape)], axis=2)
+        cost_rm = np.dstack([centres_skv, factors_sk2]).reshape(count * clusters, -1) @ terms_xm
+        # Squared distances become changes in the sum of squares, with the centres following.
+        home_sm = own_sm + clusters * np.arange(count)[:, None]
+        cells_sm, size_sm = home_sm * size + np.arange(size), sizes_sk.take(home_sm)
+        rest_sm = np.where(size_sm > weight_m * (1 + 1e-12), size_sm - weight_m, np.inf)
+        saved_sm = cost_rm.take(cells_sm) * size_sm / rest_sm
+        cost_rm /= 1 + weight_m / np.maximum(sizes_sk, 1e-100).reshape(-1, 1)
+        cost_rm.put(cells_sm, np.inf)
+        cost_skm = cost_rm.reshape(count, clusters, size)
+        gain_sm = weight_m * (saved_sm - cost_skm.min(axis=1))
+        start_i, row_i = np.nonzero(gain_sm > tie)
+        if not len(start_i):
+            break
+        # Make every transfer that helps on its own. If together they do not, make only the best.
+        new_sm = own_sm.copy()
+        new_sm[start_i, row_i] = cost_skm[start_i, :, row_i].argmin(axis=1)
+        going = np.unique(start_i)
+        live_s, own_sm, new_sm = live_s[going], own_sm[going], new_sm[going]
+        sizes_sk, centres_skv = _centres(points_mv, weight_m, new_sm, clusters)
+        new_s = (sizes_sk * (centres_skv**2).sum(axis=2)).sum(axis=1)
+        if (failed_s := (new_s <= between_s[live_s] + tie) | ~sizes_sk.all(axis=1)).any():
+            best_sm = np.arange(size) == gain_sm[going[failed_s]].argmax(axis=1)[:, None]
+            new_sm[failed_s] = np.where(best_sm, new_sm[failed_s], own_sm[failed_s])
+            found = _centres(points_mv, weight_m, new_sm[failed_s], clusters)
+            sizes_sk[failed_s], centres_skv[failed_s] = found
+            new_s = (sizes_sk * (centres_skv**2).sum(axis=2)).sum(axis=1)
+        cluster_sm[live_s], between_s[live_s] = new_sm, new_s
+    return between_s

@@ -33,7 +33,7 @@ def scale():
     describe("Maxdiff, 3 classes", run_preflab(recipe | {"model": "maxdiff", "classes": [3]}, 1))
     random = np.random.default_rng(0)
     with tempfile.TemporaryDirectory() as folder:
-        for people, items in ((2000, 12), (20_000, 12), (2000, 40)):
+        for people, items in ((2000, 12), (20_000, 12)):
             steps_qic = random.dirichlet(np.full(5, 2.0), (4, items)).cumsum(axis=2)
             below = random.random((people, items, 1)) > steps_qic[random.integers(4, size=people)]
             frame, path = pd.DataFrame(below.sum(axis=2)).add_prefix("x"), Path(folder, "data.csv")

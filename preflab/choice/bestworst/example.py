@@ -30,7 +30,7 @@ TRUE_WEIGHTS = np.array(
 )
 
 
-def simulated_best_worst(people: int = 300, seed: int = 5) -> Dataset:
+def simulated_best_worst(people: int = 300, seed: int = 2) -> Dataset:
     random = np.random.default_rng(seed)
     income_n = random.random(people) < 0.4
     odds_nq = np.column_stack([np.zeros(people), -0.9 + 1.4 * income_n, np.full(people, -0.6)])

@@ -12,7 +12,7 @@ from preflab.segments.agreement import adjusted_rand, cross_counts
 
 SILHOUETTE_PEOPLE = 3000
 RESAMPLES = 20
-_RESAMPLED_PEOPLE = 2000
+RESAMPLED_PEOPLE = 1000
 _CHUNK_CELLS = 1_000_000
 
 
@@ -56,7 +56,7 @@ def stability(points_nv: Floats, partition: Partition, seed: int, progress: Prog
     random, found = np.random.default_rng(seed), []
     for index in range(RESAMPLES):
         part = progress.part(index / RESAMPLES, (index + 1) / RESAMPLES)
-        drawn = order_n[random.integers(len(order_n), size=min(len(order_n), _RESAMPLED_PEOPLE))]
+        drawn = order_n[random.integers(len(order_n), size=min(len(order_n), RESAMPLED_PEOPLE))]
         try:
             again = kmeans(points_nv[drawn], clusters, starts=5, seed=seed + index, progress=part)
         except InputError:  # the sample holds too few different people

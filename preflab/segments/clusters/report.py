@@ -11,7 +11,12 @@ from preflab.core.result import Result, Switch, Verdict, View
 from preflab.core.table import Field, Table
 from preflab.numerics.kmeans import Partition
 from preflab.segments.classes import distinct_names, name_switches
-from preflab.segments.clusters.guide import RESAMPLES, SILHOUETTE_PEOPLE, calinski_harabasz
+from preflab.segments.clusters.guide import (
+    RESAMPLED_PEOPLE,
+    RESAMPLES,
+    SILHOUETTE_PEOPLE,
+    calinski_harabasz,
+)
 from preflab.segments.comparison import SECTION as COMPARE
 from preflab.segments.segmentation import PersonValues, Segmentation
 
@@ -104,6 +109,8 @@ def _guide(fit: ClustersFit, opened: Clustering) -> list[Table | Figure]:
         "clusters, and one below 0.25 hardly any. Stability is the mean adjusted Rand index "
         f"against {RESAMPLES} bootstrap samples: near 1, another sample would give the same groups."
     )
+    if len(fit.people.ids) > RESAMPLED_PEOPLE:
+        note += f" Each sample had {RESAMPLED_PEOPLE:,} people."
     if len(fit.people.ids) > SILHOUETTE_PEOPLE:
         note += f" The silhouette is the mean of {SILHOUETTE_PEOPLE:,} people."
     current = counts.tolist().index(opened.clusters) if several else None

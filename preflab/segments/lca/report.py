@@ -141,7 +141,7 @@ class AnswerClassesReport:
             for text in self._faults(solution)
         ]
         names, residuals, p_values = self._pairs
-        if len(names) and p_values.min() < 0.01 / len(names) and self.opened.classes > 1:
+        if names and p_values.min() < 0.01 / len(names) and self.fit.solutions[-1].classes > 1:
             worst = int(p_values.argmin())
             text = (
                 f"The classes do not explain all the association between {self.unit}s: the "
