@@ -69,6 +69,9 @@ def typed_column(name: str, raw: Raw, decimal: Decimal | None, *, as_text: bool 
 def _tidied(texts: Sequence[str]) -> tuple[list[str], str]:
     """The tidy texts, and the same as lines. Many texts that need nothing are seen at once."""
     joined = "\n".join(texts)
+    if '="' in joined:  # how some exports keep Excel from dropping leading zeros
+        texts = [re.sub(r'^="(.+)"$', r"\1", text) for text in texts]
+        joined = "\n".join(texts)
     if joined.count("\n") == len(texts) - 1 and re.fullmatch(r"[!-~\n]*", joined):
         return list(texts), joined
     clean = [tidy(text) for text in texts]

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import zip_longest
 
 import numpy as np
 
@@ -93,6 +94,7 @@ def _header(rows: Sequence[Row], used: list[int], place: str) -> int:
     candidates = used[:_CANDIDATES]
     widest = max(len(_filled(rows[index])) for index in candidates)
     at = next(n for n, index in enumerate(candidates) if len(_filled(rows[index])) > 0.6 * widest)
+    at = _below_details(rows, candidates, at)
     while at + 2 < len(used):
         row, following = rows[used[at]], rows[used[at + 1]]
         data = [rows[index] for index in used[at + 2 : at + _SAMPLE_ROWS]]
@@ -115,18 +117,41 @@ def _header(rows: Sequence[Row], used: list[int], place: str) -> int:
     return used[at]
 
 
+def _below_details(rows: Sequence[Row], candidates: list[int], at: int) -> int:
+    """Lines such as 'Exported by, Ann' are nearly as wide as a narrow table."""
+    for place in range(at + 1, len(candidates) - 1):
+        above, names, first = (_filled(rows[index]) for index in candidates[place - 1 : place + 2])
+        if len(above) > 2:
+            break
+        apart = (
+            candidates[place] - candidates[place - 1] > candidates[place + 1] - candidates[place]
+        )
+        wordy = not any(is_number(cell) or means_no_answer(cell) for cell in names)
+        if (
+            wordy
+            and len(set(names)) == len(names) > (1 if apart else 2)
+            and any(map(is_number, first))
+        ):
+            return place
+    return at
+
+
 def _names_better(row: Row, following: Row, data: Sequence[Row]) -> bool:
     """Whether `row` only groups the columns, or describes the export, and the names follow."""
     own, theirs = _filled(row), _filled(following)
     if len(set(theirs)) < len(theirs) or len(set(theirs)) < len(set(own)) or _import_ids(following):
         return False
-    if any(is_number(cell) or means_no_answer(cell) for cell in theirs):
+    if any(is_number(cell) or means_no_answer(cell) for cell in theirs) or _recurs(following, data):
         return False
-    words = _at(following, _numeric_columns(data))
-    if len(set(theirs)) == len(set(own)):
-        return len(words) > 1 and all(words) and any(map(is_number, own))
-    lacking = len(set(theirs)) - len(set(own))
-    return bool(words) and all(words) and (len(words) > 1 or lacking > 1 or len(own) < 3)
+    # A column that is in no group may have its name in the upper row alone.
+    names = [lower or upper for upper, lower in zip_longest(row, following, fillvalue="")]
+    numeric = _numeric_columns(data)
+    words, lacking = _at(names, numeric), len(_filled(names)) - len(set(own))
+    if not any(_at(following, numeric)) or not all(words):
+        return False
+    if not lacking:
+        return len(words) > 1 and any(map(is_number, own))
+    return len(words) > 1 or lacking > 1 or len(own) < 3
 
 
 def _is_data(row: Row, data: Sequence[Row]) -> bool:
@@ -234,4 +259,5 @@ def _is_footnote(cells: list[tuple[Raw, str]], row: int, *, apart: bool) -> bool
     if others or is_number(text) or (column.codes_r == column.codes_r[row]).sum() > 1:
         return False
     spaced = sum(" " in other.strip() for other in column.texts[:1000])
-    return bool(_FOOTNOTE.match(fold(text))) or (" " in text and (apart or spaced <= 3))
+    unlike = column.numbers_r is not None or spaced <= min(3, max(len(column.texts) // 2, 1))
+    return bool(_FOOTNOTE.match(fold(text))) or (" " in text and (apart or unlike))

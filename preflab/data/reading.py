@@ -92,7 +92,7 @@ def _table(grid: Grid, options: ReadOptions, preview: Preview, place: str) -> Da
     preview.top, preview.separator = grid.top, grid.separator
     preview.sheets, preview.sheet = grid.sheets, grid.sheet
     preview.layout = layout = find_layout(grid.top, options, place)
-    headings = [] if layout.header is None else list(map(tidy, grid.top[layout.header]))
+    headings = _headings(grid, layout)
     body = grid.body(layout.first, len(headings) or max(map(len, grid.top)))
     if not body:
         raise no_table(place)
@@ -124,6 +124,17 @@ def _table(grid: Grid, options: ReadOptions, preview: Preview, place: str) -> Da
         rows=np.flatnonzero(kept_r) + layout.first + 1,
         notes=(*grid.notes, *_notes_on(grid, layout, renamed), *skipped),
     )
+
+
+def _headings(grid: Grid, layout: Layout) -> list[str]:
+    """Under a row of group names, a column that is in no group has its name in that row."""
+    if layout.header is None:
+        return []
+    own = list(map(tidy, grid.top[layout.header]))
+    above = list(map(tidy, grid.top[layout.header - 1])) if layout.header else []
+    if len(above) != len(own) or sum(map(bool, above)) < 2:
+        return own
+    return [name or group for name, group in zip(own, above, strict=True)]
 
 
 def _distinct(names: list[str]) -> list[str]:

@@ -74,6 +74,9 @@ def warnings_in(data):
         ("sep=;\n" + text(";"), "utf-8"),
         (f"My survey\n\n{text(' , ', chr(10) * 2)}\n,,\n", "utf-8"),
         (f"Exported:,2024\nBy:,me\n{text()}\n\nSource: our clinic", "utf-8"),
+        (f"Study,ABC\nDate,May\n{text()}", "utf-8"),
+        ("id,About,\n" + text().removeprefix("id"), "utf-8"),
+        (text().replace("007", '="007"'), "utf-8"),
         (f"Who,What,What\n{text()}\nTotal,-0.5,", "utf-8"),
         (text().replace("route\n", "route\n,(GBP),\n"), "utf-8"),
         (text().replace("\n013", "\nid,cost,route\n013"), "utf-8"),
@@ -287,6 +290,11 @@ def test_doubtful_rows_are_pointed_out(read):
     assert "fewer cells" in warnings_in(read("a,b,c\n" + "1,2,3\n" * 9 + "1,2"))
     assert "quotation" in warnings_in(read('a,b,c\n1,"x,3\n1,y,3\n1,z",3\n1,w,3'))
     assert not warnings_in(read("a,b,c\n" + "1,2,3\n1,2\n" * 9))
+
+
+def test_narrow_tables_keep_their_names_and_rows(read):
+    assert read("Study,ABC\n\nid,a\n1,2\n2,3\n3,3\n").names == ("id", "a")
+    assert read("id,a,b\nP 1,1,2\nP 2,2,3\nP 3,,\n").size == 3
 
 
 def test_repeated_names_cannot_be_picked_by_accident(read):
