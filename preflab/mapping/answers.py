@@ -30,15 +30,15 @@ class Coefficient(Record):
     coefficient: float
 
 
-def dimension_role(index: int, section: str = "") -> Role:
+def dimension_role(index: int) -> Role:
     name = DIMENSIONS[index]
     text = f"The EQ-5D's {name.lower()} level, from 1. An empty cell or a 9 is a missing answer."
-    return Role(name, text, accepts="numeric", section=section)
+    return Role(f"EQ-5D {name.lower()}", text, accepts="numeric")
 
 
-def state_role(section: str = "") -> Role:
+def state_role() -> Role:
     text = "One column of five-digit states, such as 11223, in place of the five columns."
-    return Role("Or a five-digit state", text, section=section)
+    return Role("Or a five-digit state", text)
 
 
 def value_set_option(unset: str, text: str) -> Option:

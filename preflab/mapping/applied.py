@@ -11,7 +11,7 @@ from preflab.core.problem import InputError, Note, listing, quoted, refuse, warn
 from preflab.core.progress import Progress
 from preflab.core.record import Bools, Floats, Record
 from preflab.core.result import View
-from preflab.core.spec import Role, Spec
+from preflab.core.spec import Hidden, Role, Spec
 from preflab.mapping import methods
 from preflab.mapping.comparison import Comparison
 from preflab.mapping.estimate import Fitted, MappingFit
@@ -33,6 +33,7 @@ class ApplyingSpec(Spec):
     group: Annotated[
         str, Role("Summarise by", "Such as the trial's arm or visit. Optional.", shared=True)
     ] = ""
+    seed: Annotated[int, Hidden("Random seed", "Prediction uses no random numbers.")] = 1
 
     def used_columns(self, input_name: str = "data") -> tuple[str, ...]:
         return super().used_columns(input_name) if self.predictors else ()

@@ -90,7 +90,7 @@ class Calibration:
             Field("rows", "Rows", count_b, "integer"),
             Field("observed", "Observed", observed_b, digits=3),
             *(
-                Field(m.key, m.name, means(self._capped(m)) - observed_b, digits=3, span=span)
+                Field(m.key, m.short_name, means(self._capped(m)) - observed_b, digits=3, span=span)
                 for m in fit.models
             ),
         ]

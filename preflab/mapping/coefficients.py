@@ -31,7 +31,7 @@ _READING = {
 }
 _GAIN = (
     "R² gain is 1 − (cross-validated R² without the predictor) / (that with it), on the same "
-    "splits. A predictor leaves with its square and interactions."
+    "splits. A predictor leaves with all its levels, its square and its interactions."
 )
 
 
@@ -99,6 +99,7 @@ def model_table(fit: MappingFit, model: Fitted) -> Table:
     notes = [_READING.get(model.equation.form, ""), errors_sentence(fit, model)]
     if model.gains_v is not None:
         fields.append(Field("gain", "R² gain", _gains(model, terms), "percent"))
+        notes.append("R² gain is for a whole predictor, in the whole model.")
     title = f"Coefficients, {model.name}"
     return Table("coefficients", title, fields, note=" ".join(notes).strip(), section=SECTION)
 
@@ -119,12 +120,12 @@ def overview(fit: MappingFit) -> list[Table]:
             small = np.nanmax(np.abs(np.append(values_p[1:size], 0))) < 0.001
             digits = None if small else 4
             fields.append(
-                Field(f"{model.key}_b", "β", values_p[:size], digits=digits, span=model.name)
+                Field(f"{model.key}_b", "β", values_p[:size], digits=digits, span=model.short_name)
             )
         if model.gains_v is not None:
             gains_k = _gains(model, terms)
             fields.append(
-                Field(f"{model.key}_gain", "R² gain", gains_k, "percent", span=model.name)
+                Field(f"{model.key}_gain", "R² gain", gains_k, "percent", span=model.short_name)
             )
     notes = [
         "The odds ratios of being at the ceiling are shared by the two-part and beta models, whose "
@@ -182,24 +183,37 @@ def exports(fit: MappingFit) -> list[Table]:
     ]
     note = f"{ERRORS[fit.errors]} CLAD's are bootstrapped, and the latent class model's are robust."
     title, section = "Every coefficient, one to a row", "All estimates"
-    tables = [Table("estimates", title, fields, note=note, section=section, use="data")]
+    return [
+        Table("estimates", title, fields, note=note, section=section, use="data"),
+        _covariances(fit),
+    ]
+
+
+def _covariances(fit: MappingFit) -> Table:
+    """Each model's square matrix, one under another."""
+    width = max(len(model.estimates.point_p) for model in fit.models)
+    models, names, blocks = list[str](), list[str](), []
     for model in fit.models:
         known_p = np.isfinite(model.estimates.se)
-        if not known_p.any():
-            continue
-        names = [f"{p.group}: {t.name}".removeprefix(": ") for p, t in entries(model, fit.terms)]
         matrix_pp = np.where(np.outer(known_p, known_p), model.estimates.covariance_pp, np.nan)
-        fields = [
-            Field("term", "Term", [f"{p + 1}. {name}" for p, name in enumerate(names)], "text"),
-            Field("estimate", "Estimate", model.estimates.values),
-            *(
-                Field(f"c{p + 1}", str(p + 1), column_p, span="Covariance with")
-                for p, column_p in enumerate(matrix_pp)
-            ),
-        ]
-        note = f"{errors_sentence(fit, model)} The workbook holds every digit."
-        if model.kind == "response" and fit.errors == "model":
-            note += " Choose robust errors to get the covariance between dimensions as well."
-        key, title = f"covariance_{model.key}", f"Covariance, {model.name}"
-        tables.append(Table(key, title, fields, note=note, section="Covariance"))
-    return tables
+        blocks.append(
+            np.pad(matrix_pp, ((0, 0), (0, width - len(known_p))), constant_values=np.nan)
+        )
+        models += [model.name] * len(known_p)
+        names += [f"{p.group}: {t.name}".removeprefix(": ") for p, t in entries(model, fit.terms)]
+    fields = [
+        Field("model", "Model", models, "text", grouping=True),
+        Field("term", "Term", names, "text"),
+        Field("number", "No.", [p + 1 for one in blocks for p in range(len(one))], "integer"),
+        Field("estimate", "Estimate", np.concatenate([m.estimates.values for m in fit.models])),
+        *(
+            Field(f"c{p + 1}", str(p + 1), column_p, span="Covariance with no.")
+            for p, column_p in enumerate(np.vstack(blocks).T)
+        ),
+    ]
+    note = "The workbook holds every digit."
+    if fit.errors == "model" and any(model.kind == "response" for model in fit.models):
+        note += " Choose robust errors to get the covariance between response mapping's dimensions."
+    return Table(
+        "covariance", "Covariance of the coefficients", fields, note=note, section="Covariance"
+    )

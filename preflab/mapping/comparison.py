@@ -91,14 +91,14 @@ class Comparison:
         items: list[Table | Figure] = [self._accuracy(), self._figure()]
         if any(model.crossed for model in self.models):
             held = [model.crossed for model in self.models]
-            items.append(self._held_out("cross_validation", "Cross-validation", held, self.scheme))
+            items += self._held_out("cross_validation", "Cross-validated", held, self.scheme)
         if self.fit.external_rows:
             note = (
                 f"{counted(self.fit.external_rows, 'row')} that had no part in the fit. Intervals "
                 "are ± 1.96 bootstrap SDs, resampling patients."
             )
             held = [model.external for model in self.models]
-            items.append(self._held_out("external", "External validation", held, note))
+            items += self._held_out("external", "External", held, note)
         if self.fit.unfit:
             keys, names, reasons = zip(*self.fit.unfit, strict=True)
             fields = [
@@ -168,20 +168,28 @@ class Comparison:
             current=[model.key for model in self.models].index(self.opened.key),
         )
 
-    def _held_out(self, key: str, title: str, held: Sequence[Validated | None], note: str) -> Table:
-        centre_qm, (low_qm, high_qm), fields = _centres(held), _intervals(held), self._names()
+    def _held_out(
+        self, key: str, title: str, held: Sequence[Validated | None], note: str
+    ) -> list[Table]:
+        centre_qm, (low_qm, high_qm) = _centres(held), _intervals(held)
+        shares, errors = self._names(), self._names()
         for place, (measure, name) in enumerate(MEASURES.items()):
             if measure == "impossible":
-                fields.append(Field(measure, name, centre_qm[:, place], "percent"))
+                shares.append(Field(measure, name, centre_qm[:, place], "percent"))
                 continue
             sd_q = [one.sd_m[place] if one else None for one in held]
-            fields += [
-                Field(measure, "Value", centre_qm[:, place], digits=3, span=name),
-                Field(f"{measure}_low", "Lower", low_qm[:, place], digits=3, span=name),
-                Field(f"{measure}_high", "Upper", high_qm[:, place], digits=3, span=name),
-                Field(f"{measure}_sd", "SD", sd_q, span=name, hidden=True),
-            ]
-        return Table(key, f"{title}, with 95% intervals", fields, note=note, section=SECTION)
+            (shares if place <= R2 else errors).extend(
+                [
+                    Field(measure, "Value", centre_qm[:, place], digits=3, span=name),
+                    Field(f"{measure}_low", "Lower", low_qm[:, place], digits=3, span=name),
+                    Field(f"{measure}_high", "Upper", high_qm[:, place], digits=3, span=name),
+                    Field(f"{measure}_sd", "SD", sd_q, span=name, hidden=True),
+                ]
+            )
+        return [
+            Table(key, f"{title} R¹ and R², 95% intervals", shares, note=note, section=SECTION),
+            Table(f"{key}_errors", f"{title} errors, 95% intervals", errors, section=SECTION),
+        ]
 
     def _figure(self) -> Figure:
         place, x_q = (
@@ -204,7 +212,8 @@ class Comparison:
             Axis(categories=[model.name for model in self.models]),
             Axis(title),
             series,
-            note="Lines are 95% intervals." * (len(series) > 1),
+            note="Lines are 95% intervals." * (len(series) > 1)
+            + " Not every model rests on the same splits." * self._differing_splits,
             section=SECTION,
             horizontal=True,
         )

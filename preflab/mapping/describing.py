@@ -2,6 +2,8 @@
 
 from collections.abc import Sequence
 
+from dataclasses import replace
+
 import numpy as np
 
 from preflab.core.figure import Axis, Figure, Series
@@ -76,17 +78,20 @@ def descriptives(y_n: Floats, values_nv: Floats, terms: Terms, scale: Scale, sec
         if not variable.levels:
             names.append(variable.name)
             samples.append(values_n)
-            tops.append(float((values_n == variable.most).mean()))
+            binary = np.isin(values_n, (0, 1)).all()
+            tops.append(np.nan if binary else float((values_n == variable.most).mean()))
         for code, level in enumerate(variable.levels):
             names.append(f"{variable.name}: {level}")
             samples.append(1.0 * (values_n == code))
             tops.append(np.nan)
+    _, mean, *spread = spread_fields(samples)
     span, ranks_n = "Correlation with the index", _ranks(y_n)
     pearson = [None, *(np.corrcoef(one, y_n)[0, 1] for one in samples[1:])]
     spearman = [None, *(np.corrcoef(_ranks(one), ranks_n)[0, 1] for one in samples[1:])]
     fields = [
         Field("variable", "Variable", names, "text"),
-        *spread_fields(samples)[1:],
+        mean,
+        *(replace(one, values=np.where(np.isnan(tops), np.nan, one.values)) for one in spread),
         Field("ceiling", "At ceiling", tops, "percent"),
         Field("pearson", "Pearson", pearson, digits=2, span=span),
         Field("spearman", "Spearman", spearman, digits=2, span=span),

@@ -17,7 +17,7 @@ from preflab.mapping.prepare import Sample, prepare
 from preflab.mapping.regression import block_diagonal
 from preflab.mapping.rows import Estimated, Piece, Rows, Unfit
 from preflab.mapping.scale import Scale
-from preflab.mapping.spec import MappingSpec
+from preflab.mapping.spec import MODELS, MappingSpec
 from preflab.mapping.splits import held_out_rows
 from preflab.mapping.terms import Terms
 from preflab.mapping.validation import CrossValidation
@@ -42,6 +42,10 @@ class Fitted(Record):
     crossed: Validated | None
     external: Validated | None
     gains_v: Floats | None
+
+    @property
+    def short_name(self) -> str:
+        return MODELS[self.kind] + f" ({self.size})" * bool(self.size)
 
 
 class MappingFit(Fit):
@@ -83,7 +87,7 @@ def fit(checked: Checked, spec: MappingSpec, progress: Progress) -> MappingFit:
     marks = np.cumsum([0, *costs, crossed_cost, gain_cost])
     marks /= marks[-1]
 
-    workshop = Workshop(rows, spec, progress.part(0, 0))
+    workshop = Workshop(rows, spec, progress)
     models: dict[Choice, Model] = {}
     estimated: dict[Piece, Estimated] = {}
     unfit: dict[Choice, str] = {}

@@ -62,7 +62,8 @@ class Workshop:
     """Makes models for one set of rows and terms. A piece that two models share is made once."""
 
     def __init__(self, rows: Rows, spec: MappingSpec, progress: Progress) -> None:
-        self._rows, self._spec, self._progress = rows, spec, progress
+        self._rows, self._spec = rows, spec
+        self._progress = Progress(stop_requested=progress.stop_requested)
         self._made: dict[Maker, Piece] = {}
 
     def model(self, choice: Choice) -> Model:

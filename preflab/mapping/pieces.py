@@ -106,7 +106,7 @@ def beta_below(rows: Rows, progress: Progress) -> Piece:
 
 def levels_seen(rows: Rows) -> tuple[tuple[int, ...], ...]:
     if rows.answers_d5 is None:
-        raise Unfit("it needs the five EQ-5D answers. Choose their columns under EQ-5D answers.")
+        raise Unfit("it needs the five EQ-5D answers. Give their columns those roles.")
     return tuple(tuple(np.unique(column).tolist()) for column in rows.answers_d5.T)
 
 

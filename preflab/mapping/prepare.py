@@ -27,6 +27,7 @@ from preflab.numerics.grouping import distinct_rows
 
 FEWEST_ROWS = 10
 MOST_ROWS = 200_000
+_FEWEST_IN_LEVEL = 5
 
 
 @dataclass(frozen=True)
@@ -230,8 +231,14 @@ def _predictor_notes(terms: Terms, values_nv: Floats, y_n: Floats) -> list[Note]
     notes = []
     for variable, values_n in zip(terms.variables, values_nv.T, strict=True):
         if variable.levels:
-            continue
-        if abs(np.corrcoef(values_n, y_n)[0, 1]) > 0.97 or eq5d.names_eq5d(variable.name):
+            counts = zip(variable.levels, np.bincount(values_n.astype(int)), strict=True)
+            if rare := [level for level, count in counts if count < _FEWEST_IN_LEVEL]:
+                text = (
+                    f"'{variable.name}' has under {_FEWEST_IN_LEVEL} rows at {quoted(rare)}, too "
+                    "few to estimate or validate. Merge rare levels with their neighbours."
+                )
+                notes.append(warning(text))
+        elif abs(np.corrcoef(values_n, y_n)[0, 1]) > 0.97 or eq5d.names_eq5d(variable.name):
             text = (
                 f"'{variable.name}' may come from the EQ-5D itself. If so, remove it: it would "
                 "flatter the mapping, and other studies will not have it."

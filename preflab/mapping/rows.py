@@ -33,14 +33,20 @@ class Products:
 
     def __init__(self, left_da: Floats, right_db: Floats) -> None:
         self._left_da, self._right_db = left_da, right_db
-        self._shape = (left_da.shape[1], right_db.shape[1])
+        pairs_2ab = np.indices((left_da.shape[1], right_db.shape[1]))
+        if np.array_equal(left_da, right_db):  # symmetric, so half the products will do
+            pairs_2ab = np.sort(pairs_2ab, axis=0)
+        width = right_db.shape[1]
+        pairs_m, self._place_ab = np.unique(
+            pairs_2ab[0] * width + pairs_2ab[1], return_inverse=True
+        )
         self._table_dm = None
-        if left_da.size * right_db.shape[1] <= _MOST_PRODUCT_CELLS:
-            self._table_dm = (left_da[:, :, None] * right_db[:, None]).reshape(len(left_da), -1)
+        if len(left_da) * len(pairs_m) <= _MOST_PRODUCT_CELLS:
+            self._table_dm = left_da[:, pairs_m // width] * right_db[:, pairs_m % width]
 
     def __call__(self, weights_sd: Floats) -> Floats:
         if self._table_dm is not None:
-            return (weights_sd @ self._table_dm).reshape(len(weights_sd), *self._shape)
+            return (weights_sd @ self._table_dm).take(self._place_ab, axis=1)
         return np.array([(self._left_da.T * w_d) @ self._right_db for w_d in weights_sd])
 
 

@@ -9,7 +9,7 @@ from preflab.core.problem import counted, info, refuse
 from preflab.core.progress import Progress
 from preflab.core.record import Floats, Ints
 from preflab.core.result import Result, Verdict, View
-from preflab.core.spec import Role, Spec
+from preflab.core.spec import Hidden, Role, Spec
 from preflab.core.table import Field, Table
 from preflab.mapping import answers, describing
 from preflab.mapping.answers import Coefficient, dimension_role
@@ -37,6 +37,7 @@ class ScoringSpec(Spec):
     ] = ""
     coefficients: Annotated[tuple[Coefficient, ...], answers.OWN_COEFFICIENTS] = ()
     source: Annotated[str, answers.OWN_SOURCE] = ""
+    seed: Annotated[int, Hidden("Random seed", "Scoring uses no random numbers.")] = 1
 
     @property
     def literal_columns(self) -> tuple[str, ...]:
@@ -66,7 +67,7 @@ def check(inputs: Inputs, spec: ScoringSpec) -> ScoringFit:
         raise refuse(
             "No value set is chosen. There is no default, as one state scores differently in each.",
             "The setting 'value_set'",
-            "Choose the set for your questionnaire (3L or 5L) and country, such as 3L_UK.",
+            "Choose the set for your questionnaire (3L or 5L) and your country.",
         )
     answers_r5 = answers.read_answers(data, columns, value_set.levels)
     complete_r = answers_r5.all(axis=1)

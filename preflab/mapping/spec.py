@@ -26,7 +26,7 @@ _HINTS = {
     "aldvmm": " (limited mixture of normals)",
     "response": " (needs the five answers)",
 }
-_ANSWERS, _LIMITS, _TERMS = "EQ-5D answers", "Ceiling, gap and floor", "Terms"
+_LIMITS, _TERMS = "Ceiling, gap and floor", "Terms"
 _MIXTURES, _VALIDATION, _ESTIMATION = "Mixtures", "Validation", "Estimation"
 
 
@@ -77,12 +77,12 @@ class MappingSpec(Spec):
         ),
     ] = ("ols", "tobit", "clad", "two-part", "two-part-log", "aldvmm", "beta")
 
-    mobility: Annotated[str, dimension_role(0, _ANSWERS)] = ""
-    self_care: Annotated[str, dimension_role(1, _ANSWERS)] = ""
-    usual_activities: Annotated[str, dimension_role(2, _ANSWERS)] = ""
-    pain: Annotated[str, dimension_role(3, _ANSWERS)] = ""
-    anxiety: Annotated[str, dimension_role(4, _ANSWERS)] = ""
-    state: Annotated[str, answers.state_role(_ANSWERS)] = ""
+    mobility: Annotated[str, dimension_role(0)] = ""
+    self_care: Annotated[str, dimension_role(1)] = ""
+    usual_activities: Annotated[str, dimension_role(2)] = ""
+    pain: Annotated[str, dimension_role(3)] = ""
+    anxiety: Annotated[str, dimension_role(4)] = ""
+    state: Annotated[str, answers.state_role()] = ""
 
     ceiling: Annotated[float | None, _limit("Ceiling", "The index of full health.")] = None
     gap: Annotated[

@@ -16,15 +16,22 @@ from preflab.mapping.spec import MappingSpec
 from preflab.numerics.inference import dependent_sets
 
 MOST_TERMS = 120
+_RARE = 0.05
 
 
 class Variable(Record):
-    """Values are numbers, or else positions in `levels`, of which the first is the reference."""
+    """Values are numbers, or else positions in `levels`."""
 
     name: str
     levels: tuple[str, ...] = ()
+    reference: int = 0  # the first level or, if that is rare, the commonest
     least: float
     most: float
+
+    @property
+    def coded(self) -> list[int]:
+        """The levels that have a coefficient, or -1 for a number."""
+        return [j for j in range(len(self.levels)) if j != self.reference] or [-1]
 
 
 class Term(Record):
@@ -103,7 +110,12 @@ def build_terms(
             cause = f"'{name}' is categorical, so it has no square."
             raise refuse(cause, "The setting 'squared'", "Remove it there.")
         least, most = float(values_n.min()), float(values_n.max())
-        variables.append(Variable(name=name, levels=levels, least=least, most=most))
+        reference = 0
+        if levels and (values_n == 0).mean() < _RARE:
+            reference = int(np.bincount(values_n.astype(int)).argmax())
+        variables.append(
+            Variable(name=name, levels=levels, reference=reference, least=least, most=most)
+        )
         columns.append(values_n)
     place = {name: index for index, name in enumerate(read)}
 
@@ -111,10 +123,7 @@ def build_terms(
         found: list[tuple[tuple[int, int], ...]] = [()]
         for names in groups:
             own = sorted(place[name] for name in names)
-            choices = [
-                [(v, j) for j in range(1, len(variables[v].levels))] or [(v, -1)] for v in own
-            ]
-            found += itertools.product(*choices)
+            found += itertools.product(*([(v, j) for j in variables[v].coded] for v in own))
         return list(dict.fromkeys(found))
 
     singles = [[name] for name in predictor_names(spec)]
@@ -141,7 +150,11 @@ def _term(factors: tuple[tuple[int, int], ...], variables: Sequence[Variable]) -
     for index, level in factors:
         name, levels = variables[index].name, variables[index].levels
         names.append(f"{name}_{levels[level]}" if levels else name)
-        against = f" (against {levels[0]})" if levels and len(factors) == 1 else ""
+        against = (
+            f" (against {levels[variables[index].reference]})"
+            if levels and len(factors) == 1
+            else ""
+        )
         labels.append(f"{name}: {levels[level]}{against}" if levels else name)
     if len(factors) == 2 and factors[0] == factors[1]:
         return Term(factors=factors, name=f"{names[0]}^2", label=f"{labels[0]}²")

@@ -132,7 +132,7 @@ class CrossValidation:
                 mean_columns=tuple(k for k in terms.mean if k not in gone),
                 membership_columns=tuple(k for k in terms.membership if k not in gone),
             )
-            workshop, models = Workshop(rows, spec, part.part(0, 0)), {}
+            workshop, models = Workshop(rows, spec, part), {}
             for choice in wanted:
                 if gone & set(terms.mean) or (choice.kind == "aldvmm" and choice.size > 1):
                     with suppress(Unfit):

@@ -110,7 +110,7 @@ def test_external_sample():
     run = mapped({"data": patients(), "validation": other}, **ROLES, models=["ols"])
     x = np.column_stack([np.ones(200), *map(other.numbers, SCORES)])
     errors = np.minimum(x @ model(run, "ols").estimates.values[:4], 1) - other.numbers("eq5d")
-    found = row(run.result(), "external", "ols")
+    found = row(run.result(), "external_errors", "ols")
     assert (found["mae"], found["mean_error"]) == approx((np.abs(errors).mean(), errors.mean()))
     assert found["mean_error_sd"] == approx(errors.std() / np.sqrt(200), rel=0.15)
     with pytest.raises(InputError, match="external sample"):
