@@ -55,6 +55,8 @@ def example() -> Example:
         "repeats": 200,
         "mixture_repeats": 10,
         "gain_repeats": 20,
+        "starts": 20,
+        "split_starts": 4,
     }
     return Example(
         "Arthritis scores and EQ-5D (simulated)",

@@ -190,10 +190,11 @@ class _Calculator:
         for row, note in enumerate([paste, *notes], start=2):
             cells[row, 1] = SheetCell(note, "note")
         widths |= {self.table: 26, self.table + 1: 30}
-        return Sheet("Utility calculator", cells, widths=widths)
+        printed = f"A1:{address(rows[-1], working.first - 2)}"
+        return Sheet("Utility calculator", cells, widths=widths, print_area=printed)
 
     def _input(self, index: int, variable: Variable, rows: range) -> None:
-        """The example is the best value of the fitted range, never a real patient."""
+        """The example is the top of the fitted range, never a real patient."""
         cells, column, choices = self.cells, index + 1, self.lists.get(index, "")
         cells[HEADER, column] = SheetCell(variable.name, "heading")
         example: str | float = variable.levels[0] if variable.levels else variable.most

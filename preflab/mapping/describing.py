@@ -1,7 +1,6 @@
 """The index and its predictors, before any model."""
 
 from collections.abc import Sequence
-
 from dataclasses import replace
 
 import numpy as np

@@ -1,14 +1,17 @@
 """Using a fitted mapping on other data: in PrefLab, and in the Excel calculator."""
 
+from dataclasses import replace
+
 import numpy as np
 import openpyxl
 import pytest
 from pytest import approx
 
 from preflab.core.problem import InputError
-from preflab.export.excel import export_workbook
+from preflab.export.excel import workbook_bytes
 from preflab.mapping import calculator
 from preflab.mapping.example import ANSWERS, SCORES
+from preflab_ui.pictures import render
 from tests.mapping.cases import SCORED, changed, every_model, mapped, model, patients
 from tests.support import column, recalculated, run_analysis, viewed, warnings_of
 
@@ -91,7 +94,7 @@ def united_states_mapping():
 @pytest.mark.parametrize("make", [every_model, five_level_mapping, united_states_mapping])
 def test_calculator_equals_preflab_in_libreoffice(make, tmp_path):
     run, data, path = make(), odd_rows(), tmp_path / "mapping.xlsx"
-    export_workbook(run.result(), path)
+    path.write_bytes(workbook_bytes([replace(run.result(), items=[])], render))
     workbook = openpyxl.load_workbook(path)
     variables, first = run.fit.terms.variables, calculator.FIRST
     for place, variable in enumerate(variables, start=1):

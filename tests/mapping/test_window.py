@@ -1,0 +1,52 @@
+"""Scoring, mapping and applying, through the real widgets."""
+
+import numpy as np
+from PySide6.QtWidgets import QAbstractButton, QComboBox, QLineEdit
+
+from preflab.mapping.example import ANSWERS, SCORES, simulated_patients
+from preflab.study.document import DataItem, Study
+from preflab.study.run import Run
+from preflab_ui.results.table_view import TableView
+from tests.mapping.cases import patients
+
+
+def run_and_wait(driver, count):
+    driver.wait(driver.find(QAbstractButton, "Run").isEnabled)
+    driver.click("Run")
+    driver.wait(lambda: len(driver.session.study.all(Run)) == count)
+    driver.wait(lambda: driver.window.current == "results")
+    return driver.session.study.all(Run)[-1]
+
+
+def add_utilities(driver):
+    driver.window.workspace("results").page.open_section("Utilities")
+    driver.click("Add to the data")
+
+
+def test_score_then_map_then_apply_to_a_trial(driver):
+    study = Study().put(
+        DataItem(id="trial", name="Trial", source=simulated_patients(50, trial=True))
+    )
+    both = patients().select(["patient", *SCORES, *ANSWERS])
+    driver.show_study(study.put(DataItem(id="both", name="Both", source=both)))
+    driver.session.form_wanted.emit("eq5d", {"data": "both"}, None)
+    driver.choose(driver.find(QComboBox, "Value set"), "EQ-5D-3L, United Kingdom")
+    run_and_wait(driver, 1)
+    add_utilities(driver)
+    added = driver.session.study.data("both").numbers("eq5d_index")
+    assert (added == patients().numbers("eq5d")).all()
+
+    driver.session.form_wanted.emit("mapping", {"data": "both"}, None)
+    driver.click("ALDVMM (limited mixture of normals)")
+    driver.click("Validation")
+    driver.type(driver.find(QLineEdit, "Splits"), "20")
+    mapping = run_and_wait(driver, 2)
+    assert (mapping.spec.outcome, mapping.spec.predictors) == ("eq5d_index", SCORES)
+    driver.click_cell(driver.find(TableView, "Predictive accuracy"), 1)
+    assert driver.session.study.get(mapping.id, Run).view.choices == {"model": "tobit"}
+
+    driver.session.form_wanted.emit("apply-mapping", {"data": "trial", "mapping": mapping.id}, None)
+    applied = run_and_wait(driver, 3)
+    add_utilities(driver)
+    assert np.isfinite(driver.session.study.data("trial").numbers("mapped_utility")).all()
+    assert not driver.session.study.is_stale(applied)
