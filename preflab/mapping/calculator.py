@@ -20,6 +20,7 @@ FIRST = HEADER + 1
 READY, OUTSIDE, INCOMPLETE = "OK", "Outside range", "Check entries"
 _ROW = "@"  # stands for the row number in a column's formula
 _MOST_FORMULAS = 25_000
+_LEFT = "General* "  # padded with spaces, so that a number stands under its heading
 
 
 def _text(value: Any) -> str:
@@ -175,7 +176,7 @@ class _Calculator:
                 cells[row, column] = SheetCell(
                     Formula(formula.replace(_ROW, str(row))),
                     "output" if output else "plain",
-                    format="0.000" if output else "",
+                    format="0.000* " if output else _LEFT,
                 )
         for index, variable in enumerate(self.variables):
             widths[index + 1] = max(12.0, min(len(variable.name) + 3, 30))
@@ -200,11 +201,11 @@ class _Calculator:
         example: str | float = variable.levels[0] if variable.levels else variable.most
         for row in rows:
             cells[row, column] = SheetCell(
-                example if row == FIRST else None, "input", choices=choices
+                example if row == FIRST else None, "input", format=_LEFT, choices=choices
             )
         if not variable.levels:
-            cells[HEADER - 3, column] = SheetCell(variable.least, "note")
-            cells[HEADER - 2, column] = SheetCell(variable.most, "note")
+            cells[HEADER - 3, column] = SheetCell(variable.least, "note", format=_LEFT)
+            cells[HEADER - 2, column] = SheetCell(variable.most, "note", format=_LEFT)
 
 
 def calculator(fit: MappingFit) -> Sheet:

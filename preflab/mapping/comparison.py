@@ -157,9 +157,7 @@ class Comparison:
             counts = np.array([getattr(one, key, 0) for one in crossed], dtype=float)
             key = key.replace("tried", "splits")
             fields.append(Field(key, title, counts, "integer", span=span, hidden=not validated))
-        note += (
-            " To use a model, choose More, then Apply a mapping; or export its Excel calculator."
-        )
+        note += " To use a model, choose More, then Apply a mapping; or export to Excel."
         return Table(
             "accuracy",
             "Predictive accuracy",

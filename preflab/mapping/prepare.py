@@ -82,6 +82,10 @@ def prepare(inputs: Inputs, spec: MappingSpec) -> Sample:
         cause = "The index is the same in every row."
         if size < FEWEST_ROWS:
             cause = f"A mapping needs {FEWEST_ROWS} complete rows, and the data have {size}."
+            empty = {name: int(data.column(name).missing.sum()) for name in (*names, *columns)}
+            empty |= {spec.outcome: int(np.isnan(y_r).sum())} if spec.outcome else {}
+            if empty[worst := max(empty, key=empty.__getitem__)]:
+                cause += f" '{worst}' is empty in {counted(empty[worst], 'row')}."
         raise refuse(cause, "The data", "Check the chosen columns, and any filter on the data.")
     if size < data.size:
         text = f"{data.size - size:,} of {data.size:,} rows are incomplete and were left out."

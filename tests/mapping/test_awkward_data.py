@@ -83,7 +83,7 @@ def with_cell(name, value):
     [
         ({"age": np.ones(400)}, {"predictors": ["age"]}, "same in every row"),
         ({"eq5d": np.ones(400)}, {}, "same in every row"),
-        ({"age": np.full(400, np.nan)}, {"predictors": ["age"]}, "the data have 0"),
+        ({"age": np.full(400, np.nan)}, {"predictors": ["age"]}, "'age' is empty in 400 rows"),
         ({"age": patients().numbers(SCORES[0])}, {"predictors": [*SCORES, "age"]}, "overlap"),
         ({}, {"predictors": [*SCORES, ANSWERS[0]]}, "predicted from itself"),
         ({}, {"interactions": [[SCORES[0], "eq5d"]]}, "predicted from itself"),
