@@ -70,8 +70,8 @@ def planned_tasks(model: Model, plan: Plan) -> int | None:
 
 
 def planned_blocks(design: Design, plan: Plan, tasks: int) -> int:
-    """Everyone sees all the item sets of a usual case 1 design, since its balance is the point."""
-    whole = design.kind == "best-worst-1" and tasks <= bibd.MOST_EXACT_SETS
+    """Item sets stay whole for their balance, and ratings because each person gets own weights."""
+    whole = tasks <= {"best-worst-1": bibd.MOST_EXACT_SETS, "rating": 20}.get(design.kind, 0)
     return plan.blocks or (1 if whole else feasible.usual_blocks(tasks))
 
 

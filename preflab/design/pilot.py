@@ -71,11 +71,11 @@ def _contrast(coding: Coding, design: Design, term: Term) -> Floats | None:
     """Weights on the pilot's coefficients that give this term's, or None if it has no such."""
     nothing = [np.array(f.average) * (f.role == "person") for f in coding.factors]
     base = list(nothing)  # the design's reference profile: first levels, and amounts of zero
-    for attribute in design.attributes:
-        index = _find(coding, attribute.name)
-        if index is not None and attribute.values is None:
-            first_f = _columns(coding.factors[index], attribute.levels[0])
-            base[index] = base[index] if first_f is None else first_f
+    firsts = [(a.name, a.levels[0]) for a in design.attributes if a.values is None]
+    for first in firsts + [(ALTERNATIVE, design.alternatives[0])] * design.labelled:
+        index, first_f = _locate(coding, design, *first)
+        if index is not None and first_f is not None:
+            base[index] = first_f
     changes: list[tuple[int, Floats]] = []
     for name, level in zip(term.key[::2], term.key[1::2], strict=True):
         index, own_f = _locate(coding, design, name, level)
@@ -97,5 +97,5 @@ def _locate(
 ) -> tuple[int | None, Floats | None]:
     if name == ALTERNATIVE and not (level and design.labelled):
         name, level = ("Status quo" if level else "Opt-out"), ""
-    index = _find(coding, name) if name else None
+    index = _find(coding, name or "Alternative")
     return index, None if index is None else _columns(coding.factors[index], level)

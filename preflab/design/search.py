@@ -100,12 +100,17 @@ class Search:
         per_draw = rank * (model.size + 2 * rank) * _CANDIDATES / 4 + rank * model.size**2 / 2
         return (len(draws_dk) * per_draw + 3 * rank * model.size * _CANDIDATES) / _STEP_SIZE
 
+    def _work(self, draws_dk: Floats, tasks: int) -> float:
+        """That of a whole step, whose number of calls grows with the rank of the change."""
+        rank = tasks * (self.goal.model.options - 1)
+        return max(1, self._size(draws_dk, tasks)) + (rank - 1) / 4
+
     def _width(self, draws_dk: Floats) -> int:
         return int(np.clip(round(1 / self._size(draws_dk, len(self.moves))), 1, 24))
 
     def _explore(self, sweeps: int) -> float:
         count = self._width(self.few_dk)
-        cost = self.tasks * max(1, self._size(self.few_dk, len(self.moves))) * len(self.moves)
+        cost = self.tasks * self._work(self.few_dk, len(self.moves)) * len(self.moves)
         sweeps = int(np.clip(self.budget / 4 / cost, 4, sweeps))
         start = self.goal.limits.random_tasks((count, self.tasks), self.random)
         chains = Chains(self.goal, start, self.few_dk)
@@ -169,7 +174,7 @@ class Search:
                 random.standard_exponential((len(temperature_c), len(moves))) + 1e-300
             )
             chains.step(tasks, moves, (temperature_c[:, None] + 1e-10) * noise_cn)
-            self.work += max(1, self._size(chains.draws_dk, len(tasks)))
+            self.work += self._work(chains.draws_dk, len(tasks))
             self._listen(chains)
         chains.refresh()
         if not self._has_design and not chains.faults_c.all():

@@ -49,9 +49,9 @@ def simulate_answers(
 def logit_settings(design: Design, plan: Plan) -> dict[str, object]:
     """The conditional logit that the design was built for, in terms of its answers' columns."""
     columns = dict(zip(design.attributes, attribute_columns(design), strict=True))
-    named = {ALTERNATIVE: "alternative"} | {a.name: column for a, column in columns.items()}
+    named = {ALTERNATIVE: "constant"} | {a.name: column for a, column in columns.items()}
     return {
-        **{role: role for role in ("respondent", "task", "chosen", "alternative")},
+        **{role: role for role in ("respondent", "task", "chosen", "alternative", "task_role")},
         "numeric": [column for a, column in columns.items() if a.values is not None],
         "categorical": [column for a, column in columns.items() if a.values is None],
         "opt_out": "opt_out" if design.opt_out else "",

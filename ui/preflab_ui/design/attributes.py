@@ -96,8 +96,7 @@ class AttributesStep(Step):
                 "Most studies compare 8 to 25 items."
                 if design.kind == "best-worst-1"
                 else (
-                    "Most studies have four to seven attributes, with two to five levels each. "
-                    "The first level is the reference that the others are compared with."
+                    "An attribute is a feature, such as Nausea; its levels are the forms that it takes, such as None, Mild and Severe. Most studies have four to seven attributes of two to five levels. The first level is the reference for the others."
                 )
             )
             self.notice.say("info", "Start here", text)

@@ -2,7 +2,8 @@
 
 from functools import partial
 
-from PySide6.QtWidgets import QWidget
+from PySide6.QtGui import QResizeEvent
+from PySide6.QtWidgets import QBoxLayout, QWidget
 
 from preflab.core.problem import counted
 from preflab.design import bibd, drafts, orthogonal
@@ -31,6 +32,7 @@ _PAIRING_NOTES = {
     "rotation": "Each further alternative has the next level of every attribute.",
     "mix-and-match": "The alternatives are rotated, then paired at random.",
 }
+_WIDE = 1080  # room for two columns of settings beside the panel
 _EFFORTS = {"quick": "Quick", "standard": "Standard", "thorough": "Thorough"}
 
 
@@ -41,7 +43,7 @@ class BuildSettings(Step):
         super().__init__(editor)
         self.tasks: int | None = None
         self.blocks = 1
-        self._rules, self._offers = stack(gap=0), stack(gap=0)
+        self._rules, self._offers = stack(gap=0), stack(gap=4)
         columns = (
             stack(self._method(), self._size(), None, gap=12),
             stack(self._constraints(), self._rule_card(), self._checks(), None, gap=12),
@@ -49,7 +51,12 @@ class BuildSettings(Step):
         layout = row(*columns, gap=12, margins=16)
         layout.setStretch(0, 1)
         layout.setStretch(1, 1)
-        self.form = frame(layout)
+        self.form, self._columns = frame(layout), layout
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        super().resizeEvent(event)
+        way = QBoxLayout.Direction
+        self._columns.setDirection(way.LeftToRight if self.width() > _WIDE else way.TopToBottom)
 
     @property
     def is_searched(self) -> bool:

@@ -3,6 +3,7 @@
 import math
 from functools import partial
 
+from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QApplication, QMenu, QStackedWidget, QTabBar, QWidget
 
 from preflab.core.design import TaskRole
@@ -36,6 +37,7 @@ class ReviewStep(Step):
     def __init__(self, editor: Editor) -> None:
         super().__init__(editor)
         self.verdict, self.sheet, self.preview = Notice(), TaskSheet(editor), TaskCard()
+        self.preview.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.sheet.task_changed.connect(self._show_task)
         self.measures = {name: label("", "strong", select=True) for name in _MEASURES}
         self._measure_boxes = {

@@ -1,6 +1,6 @@
 """Writing a rule: a combination that is never shown, or one level that requires another."""
 
-from PySide6.QtCore import Qt, Signal
+from PySide6.QtCore import QSize, Qt, Signal
 from PySide6.QtWidgets import QListWidget, QListWidgetItem, QWidget
 
 from preflab.core.design import Design
@@ -42,6 +42,7 @@ class _ConditionBox(QWidget):
             item.setCheckState(
                 Qt.CheckState.Checked if level in ticked else Qt.CheckState.Unchecked
             )
+            item.setSizeHint(QSize(0, self.fontMetrics().height() + 10))
             self.levels.addItem(item)
         self.changed.emit()
 

@@ -3,7 +3,7 @@
 from functools import partial
 from pathlib import Path
 
-from PySide6.QtCore import QSignalBlocker
+from PySide6.QtCore import QSignalBlocker, Qt
 from PySide6.QtWidgets import QGridLayout, QMenu, QStackedWidget, QTabBar, QWidget
 
 from preflab.core.design import DesignKind
@@ -65,6 +65,7 @@ class Workspace(QStackedWidget):
         self._steps: dict[str, Step] = {}
         self._shown: tuple[DesignItem | None, Step | None] = (None, None)
         self.items = ItemList(session, "Designs")
+        self.items.setTextElideMode(Qt.TextElideMode.ElideMiddle)  # versions differ at the end
         self.tabs = QTabBar(drawBase=False, expanding=False)
         self.tabs.setAccessibleName("Steps")
         for number, title in enumerate(_TITLES, 1):
@@ -81,6 +82,9 @@ class Workspace(QStackedWidget):
             "arrow",
             name="Next step",
         )
+        policy = self.next.sizePolicy()
+        policy.setRetainSizeWhenHidden(True)
+        self.next.setSizePolicy(policy)
         self._pages = QStackedWidget()
         heading = row(
             self._title, self._about, self._lock, gap=14, margins=(16, 10, 16, 0), grow=self._title
@@ -244,8 +248,9 @@ class Workspace(QStackedWidget):
         self._pages.setCurrentWidget(step)
         following = _TITLES[self.tabs.currentIndex() + 1 :]
         # Until there are tasks, the Build step's own button is the way on.
-        self.next.setEnabled(bool(following) and (bool(design.tasks) or "Build" in following))
-        self.next.setText(f" Next: {following[0]}" if following else " Next")
+        self.next.setEnabled(bool(design.tasks) or "Build" in following)
+        self.next.setText(f" Next: {''.join(following[:1])}")
+        self.next.setVisible(bool(following))
 
     def _show_step(self) -> None:
         self._show_current()
