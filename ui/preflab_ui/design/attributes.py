@@ -96,7 +96,10 @@ class AttributesStep(Step):
                 "Most studies compare 8 to 25 items."
                 if design.kind == "best-worst-1"
                 else (
-                    "An attribute is a feature, such as Nausea; its levels are the forms that it takes, such as None, Mild and Severe. Most studies have four to seven attributes of two to five levels. The first level is the reference for the others."
+                    "An attribute is a feature, such as Nausea; its levels are the forms that "
+                    "it takes, such as None, Mild and Severe. Most studies have four to seven "
+                    "attributes of two to five levels. The first level is the reference for the "
+                    "others."
                 )
             )
             self.notice.say("info", "Start here", text)
