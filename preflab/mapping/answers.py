@@ -81,7 +81,7 @@ def chosen_value_set(key: str, own: Sequence[Coefficient], source: str) -> Value
     best, worst = value_set.score(np.array([[1] * 5, [levels] * 5]))
     if best <= worst or best < value_set.attainable()[-1]:
         raise refuse(
-            "With these coefficients, full health (11111) is not the best state.",
+            f"These coefficients must make 11111 the best state, and {str(levels) * 5} worse.",
             place,
             "Give a row for each term, with losses as negative numbers, such as MO2 and −0.069.",
         )

@@ -150,6 +150,6 @@ class Calibration:
             [Series("", "box", x_b, median, low=low, high=high, box=(first, third))],
             note="Boxes are the median and quartiles, and whiskers the 5th and 95th percentiles. A "
             "trend calls for a squared term; unequal spread speaks against the Tobit model.",
-            section=SECTION,
+            section="Residuals",
             horizontal=True,
         )

@@ -83,12 +83,12 @@ def model_table(fit: MappingFit, model: Fitted) -> Table:
         for one in (value, low, high)
     )
     groups, span = [part.group for part in parts], "Odds ratio"
-    digits = None if np.nanmedian(np.abs(np.append(value.values, 1))) > 0.05 else 4
+    digits = 4 if np.nanmin(np.append(se.values, 1)) > 1e-4 else None
     fields = [
         Field("group", "Part", groups, "text", grouping=True, hidden=not any(groups)),
         Field("term", "Term", [term.label for term in terms], "text"),
         *(
-            replace(one, digits=digits if np.nanmin(np.append(se.values, 1)) > 1e-4 else None)
+            replace(one, digits=digits)
             for one in (value, replace(se, values=se.values * scale_p), low, high)
         ),
         replace(p, values=np.where(logged_p, np.nan, p.values)),
@@ -205,9 +205,14 @@ def _covariances(fit: MappingFit) -> Table:
         Field("model", "Model", models, "text", grouping=True),
         Field("term", "Term", names, "text"),
         Field("number", "No.", [p + 1 for one in blocks for p in range(len(one))], "integer"),
-        Field("estimate", "Estimate", np.concatenate([m.estimates.values for m in fit.models])),
+        Field(
+            "estimate",
+            "Estimate",
+            np.concatenate([m.estimates.values for m in fit.models]),
+            digits=6,
+        ),
         *(
-            Field(f"c{p + 1}", str(p + 1), column_p, span="Covariance with no.")
+            Field(f"c{p + 1}", f"With no. {p + 1}", column_p, digits=8)
             for p, column_p in enumerate(np.vstack(blocks).T)
         ),
     ]

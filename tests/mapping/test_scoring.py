@@ -72,7 +72,7 @@ def test_own_coefficients():
         ([11111, 11141], {"value_set": "3L_UK"}, "choose a 5L value set"),
         ([11111, 1111, 11101, 111111, 11111.5], {"value_set": "5L_UK"}, "rows 3, 4, 5 and 6"),
         ([99999], {"value_set": "3L_UK"}, "No row has all five"),
-        ([11111], {"value_set": "own-3L"}, "not the best state"),
+        ([11111], {"value_set": "own-3L"}, "33333 worse"),
         (
             [11111],
             {"value_set": "own-3L", "coefficients": [{"term": "MO2", "coefficient": 0.1}]},
