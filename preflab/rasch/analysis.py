@@ -39,7 +39,7 @@ def report(fitted: RaschFit, spec: RaschSpec, view: View) -> Result:
             tables.item_table(fitted),
             figures.person_item_map(fitted),
             tables.reliability_table(fitted),
-            tables.iteration_table(fitted),
+            *tables.iteration_tables(fitted),
             *tables.subscale_tables(final, "final_set", "The final set, fitted alone", "Steps"),
             figures.threshold_map(fitted),
             *tables.threshold_tables(fitted, spec),

@@ -33,7 +33,7 @@ def category_curves(fit: RaschFit, i: int) -> Figure:
     (name, thresholds_ik, labels), theta_t = _own(fit, i), _grid(fit)
     p_tx = score_probabilities(thresholds_ik, theta_t)[0][:, 0]
     return Figure(
-        f"categories_{i}",
+        f"categories_{name}",
         f"Category probabilities, {name}",
         Axis(_MEASURE, guides=thresholds_ik[0].tolist()),
         _PROBABILITY,
@@ -46,7 +46,7 @@ def category_curves(fit: RaschFit, i: int) -> Figure:
 def threshold_curves(fit: RaschFit, i: int) -> Figure:
     (name, thresholds_ik, labels), theta_t = _own(fit, i), _grid(fit)
     return Figure(
-        f"thresholds_{i}",
+        f"thresholds_{name}",
         f"Threshold probabilities, {name}",
         Axis(_MEASURE),
         Axis("Probability", limits=(0, 1), guides=[0.5]),
@@ -78,7 +78,7 @@ def characteristic_curve(fit: RaschFit, i: int, by: GroupTest | None = None) -> 
                 Series(label, "linked" if by else "points", x, y, colour=colour, labels=sizes)
             )
     return Figure(
-        f"curve_{i}_by_{by.name}" if by else f"curve_{i}",
+        f"by_{by.name}_{name}" if by else f"curve_{name}",
         f"Characteristic curve by {by.name}, {name}" if by else f"Characteristic curve, {name}",
         Axis(_MEASURE),
         Axis("Item score", limits=(0, len(labels) - 1)),

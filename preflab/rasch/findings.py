@@ -61,12 +61,21 @@ def verdict(fit: RaschFit, found: list[Note]) -> Verdict:
         text = f"After {counted(len(fit.steps), 'step')}, t{text[1:]}"
     if fit.final and fit.steps:
         text += f" The final set is {listing(fit.final.items, 8)}."
+    elif fit.advice.step:
+        text += " The Workbench tab proposes a next step."
     return Verdict.of(found, text)
 
 
 def _guide_notes(fit: RaschFit) -> Iterator[Note]:
     if fit.advice.stage == "short" and fit.steps:
         yield warning(f"{fit.advice.text} The Workbench tab offers the overrides.")
+    alone = fit.final.summary if fit.final else None
+    if alone and alone.items < fit.history[-1].after.items:
+        counts = (alone.misfitting, alone.disordered, alone.differing)
+        if faults := [
+            words.lower() for words, n in zip(_FAULTS.values(), counts, strict=True) if n
+        ]:
+            yield warning(f"Fitted alone, the final set shows {listing(faults)}.")
     if overridden := [item for item, treatment in fit.plan.items() if treatment.overridden]:
         yield warning(f"The rules were overridden for {quoted(overridden)}. Say so when reporting.")
 

@@ -13,6 +13,8 @@ from preflab.rasch.findings import DEPENDENCE_MARGIN, residual_pairs
 from preflab.rasch.spec import RaschSpec
 
 _FIT = "Item fit"
+_DIGITS = {"fit_residual_df": 1, "fit_residual": 2, "chi_square": 2, "anova_f": 2}
+_LEAST_RHO = 0.7
 _Column = tuple[str, str, Style, str]  # key, title, style and spanning heading
 
 
@@ -22,7 +24,9 @@ def _statistics(fit: RaschFit, columns: list[_Column], *faults: str) -> list[Fie
     return [
         Field("item", "Item", names, "text", bold=bold),
         *(
-            Field(key, title, fit.current.statistics[key], style, span=span)
+            Field(
+                key, title, fit.current.statistics[key], style, span=span, digits=_DIGITS.get(key)
+            )
             for key, title, style, span in columns
         ),
     ]
@@ -221,6 +225,7 @@ def classical_tables(fit: RaschFit) -> Iterator[Table]:
     answered_i = own.counts_ix.sum(axis=1)
     top_i = [max(len(item.levels) - 1, 0) for item in fit.items]
     span = "Rho with domain" if any(own.domain_i) else "Rho with total"
+    weak = frozenset(np.flatnonzero(own.with_domain_i < _LEAST_RHO).tolist())
     yield Table(
         "classical",
         "Classical checks",
@@ -235,14 +240,15 @@ def classical_tables(fit: RaschFit) -> Iterator[Table]:
                 ratio(own.counts_ix[range(len(names)), top_i], answered_i),
                 "percent",
             ),
-            Field("rho", "With it", own.with_domain_i, digits=2, span=span),
+            Field("rho", "With it", own.with_domain_i, digits=2, span=span, bold=weak),
             Field("rho_rest", "Without it", own.with_rest_i, digits=2, span=span),
             Field("alpha_without", "Alpha if dropped", own.alpha_without_i),
             Field("reversed", "Reversed", [item.reversed for item in fit.items], "text"),
         ],
         note="Before any step. Floor and ceiling are shares of those who answered. Spearman's rho "
         "is with the mean of the domain's answered items, or of all items where there is no "
-        "domain, with and without the item itself. Set domains on the Workbench tab.",
+        f"domain, with and without the item itself; bold is below {_LEAST_RHO}. Set domains on "
+        "the Workbench tab.",
         section="Checks",
     )
     rows = []

@@ -147,9 +147,10 @@ class Guide:
         return round(float(np.nan_to_num(np.abs(infit - 1), nan=1).max(initial=0)), 8)
 
     def _too_few(self, sound: list[str], wanted: int) -> Advice:
-        def cost(item: str) -> tuple[bool, int, float]:
+        def cost(item: str) -> tuple[bool, bool, int, float]:
             faults = sum(fault.remedy.item == item for fault in self._open(*_MISFIT))
-            return item not in self.locations, len(self.bars[item]) + faults, self._misfit(item)
+            bars = self.bars[item]
+            return bars != ["set aside"], "dropped" in bars, len(bars) + faults, self._misfit(item)
 
         barred = [i for i in self.plan if i not in sound and "no variation" not in self.bars[i]]
         overrides = [

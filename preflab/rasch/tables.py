@@ -26,10 +26,8 @@ _SUMMARY: dict[str, tuple[str, Style, int | None]] = {
     "differing": ("DIF", "integer", None),
     "span": ("Span", "number", 2),
 }
-_SUMMARY_NOTE = (
-    "χ² is the item-trait chi-square, and PSI the person separation index (WLE, everybody). "
-    "Disordered, Misfit (by the conditional tests) and DIF count items."
-)
+_FIT_NOTE = "χ² is the item-trait chi-square, and PSI the person separation index (WLE, everybody)."
+_FAULT_NOTE = "Disordered, Misfit (by the conditional tests) and DIF count items."
 
 
 def _summary_fields(
@@ -235,29 +233,38 @@ def sample_table(fit: RaschFit) -> Table:
     )
 
 
-def iteration_table(fit: RaschFit) -> Table:
+def iteration_tables(fit: RaschFit) -> Iterator[Table]:
     steps = [iteration.step for iteration in fit.history]
     afterwards = [iteration.after for iteration in fit.history]
     authors = [("Guide" if step.guided else "User") if step else "" for step in steps]
-    return Table(
+    naming = [
+        Field("number", "No.", range(len(steps)), "integer"),
+        Field("step", "Step", [s.text if s else "Starting model" for s in steps], "text"),
+    ]
+    measures = ["chi_square", "df", "p", "psi"]
+    yield Table(
         "iterations",
         "Steps and their effect on the fit",
         [
-            Field("number", "No.", range(len(steps)), "integer"),
-            Field("step", "Step", [s.text if s else "Starting model" for s in steps], "text"),
+            *naming,
+            *_summary_fields([None, *afterwards[:-1]], measures, "_before", "Before"),
+            *_summary_fields(afterwards, measures, "", "After"),
             Field("reason", "Reason", [s.reason if s else "" for s in steps], "text"),
             Field("by", "By", authors, "text"),
             Field("action", "Action", [s.action if s else "" for s in steps], "text", hidden=True),
             Field("item", "Item", [s.item if s else "" for s in steps], "text", hidden=True),
-            *_summary_fields(
-                [None, *afterwards[:-1]], ["chi_square", "df", "p", "psi"], "_before", "Before"
-            ),
-            *_summary_fields(afterwards, list(_SUMMARY), "", "After"),
         ],
-        note=f"{_SUMMARY_NOTE} Eligible items may enter the final set, and Span is the distance "
-        "between their lowest and highest locations.",
+        note=_FIT_NOTE,
         section="Steps",
         use="main" if fit.steps else "detail",
+    )
+    yield Table(
+        "remaining",
+        "What was left after each step",
+        [*naming, *_summary_fields(afterwards, [key for key in _SUMMARY if key not in measures])],
+        note=f"{_FAULT_NOTE} Eligible items may enter the final set, and Span is the distance "
+        "between their lowest and highest locations.",
+        section="Steps",
     )
 
 
@@ -275,8 +282,8 @@ def subscale_tables(
             Field("alpha", "Alpha", [one.alpha for one in subscales]),
             *_summary_fields([one.summary for one in subscales], keys),
         ],
-        note=f"{_SUMMARY_NOTE} With so few items, the chi-square rejects even a perfect scale in "
-        "a large sample. A dash means that the items cannot be fitted alone.",
+        note=f"{_FIT_NOTE} {_FAULT_NOTE} With so few items, the chi-square rejects even a "
+        "perfect scale in a large sample. Dashes mark items that cannot be fitted alone.",
         section=section,
     )
     if not fitted:

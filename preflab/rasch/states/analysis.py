@@ -150,7 +150,7 @@ ANALYSIS = Analysis(
         "Daily activities and pain (simulated)",
         {"data": simulated_questionnaire()},
         StatesSpec(
-            items=("stairs", "bend", "chair", "cup"),
+            items=("walk", "chair", "hair", "cup"),
             respondent="patient",
             added=("pain",),
             compare=("age", "health_today", "sex"),

@@ -69,4 +69,4 @@ class StatesSpec(ItemSpec):
             most=10_000,
             section="Estimation",
         ),
-    ] = 100
+    ] = 50

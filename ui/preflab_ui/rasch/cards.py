@@ -94,7 +94,7 @@ class CardsPanel(QWidget):
 class WordingDialog(FormDialog):
     def __init__(self, deck: Deck, panel: CardsPanel) -> None:
         super().__init__("Wording", "Draft the sentences", panel)
-        self.setMinimumSize(900, min(260 + 40 * len(deck.dimensions), 600))
+        self.setMinimumSize(900, min(220 + 38 * len(deck.dimensions), 600))
         self._deck, grid = deck, QGridLayout()
         self._wordings = [line_edit(f"Wording of {d.item.name}") for d in deck.dimensions]
         self._levels = [line_edit(f"Levels of {d.item.name}") for d in deck.dimensions]
