@@ -185,9 +185,10 @@ class _Bench:
 
 
 def fit(
-    answers: Answers, spec: RaschSpec, progress: Progress, known: Sequence[Iteration] = ()
+    answers: Answers, spec: RaschSpec, progress: Progress, earlier: RaschFit | None = None
 ) -> RaschFit:
-    """`known` is an earlier history for the same data and settings, which saves refitting it."""
+    """An `earlier` fit that differs only in its steps, `keep` or `domains` saves refitting."""
+    known = earlier.history if earlier else ()
     bench = _Bench(answers, spec)
     state, history, notes = bench.replay(known, progress.part(0, 0.1 if spec.guided else 0.6))
     if spec.guided:
@@ -199,10 +200,11 @@ def fit(
         notes.append(warning(text))
     tests = bench.tests(state, progress.part(0.8 if spec.guided else 0.6, 0.95, "Testing the fit"))
     closing, start = progress.part(0.95, 1), untouched(answers.items)
-    domains = [
-        bench.subscale(name, {i: start[i] for i in start if bench.domains[i] == name}, closing)
-        for name in dict.fromkeys(filter(None, bench.domains.values()))
-    ]
+    fitted = {(one.name, one.items): one for one in earlier.domains} if earlier else {}
+    domains = []
+    for name in dict.fromkeys(filter(None, bench.domains.values())):
+        own = {item: start[item] for item in start if bench.domains[item] == name}
+        domains.append(fitted.get((name, tuple(own))) or bench.subscale(name, own, closing))
     final = {item: guide.plan[item] for item in advice.candidates}
     most_levels = max(len(item.levels) for item in answers.items)
     return RaschFit(

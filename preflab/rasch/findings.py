@@ -14,6 +14,7 @@ from preflab.rasch.spec import RaschSpec
 DEPENDENCE_MARGIN = 0.2
 _LEAST_PSI = 0.7
 _FEWEST_PERSONS = 100
+_FEWEST_IN_GROUP = 10
 _FAULTS = {
     "misfit": "Misfit by the conditional tests",
     "disordered": "Disordered thresholds",
@@ -144,6 +145,15 @@ def _sample_notes(fit: RaschFit) -> Iterator[Note]:
             f"Only {counted(inner, 'person has', 'people have')} a score that is not extreme. The "
             "thresholds are imprecise, and the tests will miss most faults."
         )
+    for test in fit.current.groups:
+        sizes = zip(
+            test.labels, (own.count.sum(axis=0).max() for own in test.observed), strict=True
+        )
+        if small := [label for label, size in sizes if size < _FEWEST_IN_GROUP]:
+            yield warning(
+                f"In {test.name}, fewer than {_FEWEST_IN_GROUP} people stand for {quoted(small)}, "
+                "which weakens its tests. Correct or combine these groups."
+            )
     if extreme := len(persons.top) - inner - blank:
         yield info(
             f"{counted(extreme, 'person has', 'people have')} an extreme score, the lowest or "

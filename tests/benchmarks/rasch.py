@@ -14,6 +14,7 @@ from preflab.rasch.example import draw_answers
 from tests.benchmarks.harness import SHARED, compare, describe, run_peer, run_preflab
 
 DATA = SHARED / "reference/rasch/data"
+EQUAL_WORK = {"andersen": False}
 UNFINISHED_SECONDS = 155  # psychotools on the large file, as recorded in ../shared/peers/rasch
 
 
@@ -23,15 +24,18 @@ def recipe(file, prefix, analysis="rasch"):
 
 
 def peers():
-    """PrefLab's time includes the person measures and every diagnostic; the peer's does not."""
+    """PrefLab's time includes the person measures and the item diagnostics; the peer's does not."""
     for name, prefix in (("promis_anxiety", "R"), ("simulated_600x20", "item")):
         file = DATA / f"{name}.csv"
-        ours = run_preflab(recipe(file, prefix))
+        ours = run_preflab(recipe(file, prefix) | EQUAL_WORK)
         peer = run_peer("rasch/pcm_psychotools.R", file, prefix, repeats=3)
         assert ours["tables"]["fit"][0]["log_likelihood"] >= peer["log_likelihood"] - 0.01
-        compare(f"Partial credit with default diagnostics, {name}", ours, peer["seconds"], 3)
-    ours = run_preflab(recipe(DATA / "simulated_5000x40_missing.csv", "item"), 3)
+        compare(f"Partial credit with standard errors, {name}", ours, peer["seconds"], 3)
+        describe("  with Andersen's test, the default", run_preflab(recipe(file, prefix)))
+    large = recipe(DATA / "simulated_5000x40_missing.csv", "item")
+    ours = run_preflab(large | EQUAL_WORK, 3)
     compare("5,000 × 40, against the peer's recorded unfinished run", ours, UNFINISHED_SECONDS, 50)
+    describe("  with Andersen's test, the default", run_preflab(large, 3))
     four = {"items": ["pf_stand_up", "pf_eat_drink", "pf_ten_steps", "pf_stoop"]}
     states = recipe(DATA / "nhanes_arthritis.csv", "pf_", "health-states") | four
     describe("Health states, 3 to 5 clusters", run_preflab(states | {"resamples": 0}, 3))

@@ -149,6 +149,11 @@ def test_a_duplicated_item_is_named():
     assert "q3 with q10" in warnings_of(analyse(columns | {"q10": columns["q3"]}).result())
 
 
+def test_a_misspelt_group_is_pointed_out():
+    columns = sound_answers() | {"sex": ["mael", *["male", "female"] * 199, "male"]}
+    assert "people stand for 'mael'" in warnings_of(analyse(columns, groups=["sex"]).result())
+
+
 def test_data_without_finite_estimates_are_refused():
     perfect = np.tile(np.tril(np.ones((5, 4)), -1), (20, 1))
     apart = np.array(list(sound_answers().values())).T

@@ -67,7 +67,7 @@ def test_arthritis_leaves_too_few_and_offers_overrides():
     steps = (*run.fit.steps, *advice.overrides[: 4 - len(advice.candidates)])
     spec = run.spec.replace(steps=steps, guided=False)
     answers = prepare(Inputs(data=reference("nhanes_arthritis")[0]), spec)
-    result = run.replace(spec=spec, fit=fit(answers, spec, SILENT, run.fit.history)).result()
+    result = run.replace(spec=spec, fit=fit(answers, spec, SILENT, run.fit)).result()
     assert column(result, "final_set", "items") == [4]
     assert column(result, "iterations", "action")[-1] == "override"
     assert "overridden" in warnings_of(result)

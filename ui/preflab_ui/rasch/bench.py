@@ -66,7 +66,7 @@ class Bench(QObject):
             session.report(_FAILURE, error.problems)
             return
         current = not self.stale and self.run.version == __version__
-        task = partial(refit, request, self.fit.history if current else ())
+        task = partial(refit, request, self.fit if current else None)
         if spec.guided or not current or len(self.fit.ids) * len(spec.items) > _QUICK_CELLS:
             self._job = session.submit(session.fits, description, task, _FAILURE)
         else:

@@ -1,27 +1,26 @@
 """The workbench's work in the worker process, which knows nothing of Qt."""
 
 import time
-from collections.abc import Sequence
 from datetime import datetime
 from typing import Any
 
 from preflab.core.progress import Progress
 from preflab.numerics.parallel import single_threaded_blas
-from preflab.rasch.estimate import Iteration, RaschFit, fit, prepare
+from preflab.rasch.estimate import RaschFit, fit, prepare
 from preflab.rasch.spec import RaschSpec
 from preflab.study.running import Request
 
 _RENEWED = ("fingerprints", "account", "version", "finished", "fit_seconds")
 
 
-def refit(request: Request, known: Sequence[Iteration], progress: Progress) -> dict[str, Any]:
-    """The fields of the run that change. With no `known` history, it starts from the data."""
+def refit(request: Request, earlier: RaschFit | None, progress: Progress) -> dict[str, Any]:
+    """The fields of the run that change. With no `earlier` fit, every step is refitted."""
     spec = request.spec
     assert isinstance(spec, RaschSpec)
-    if known:
+    if earlier:
         started = time.perf_counter()
         with single_threaded_blas():
-            fitted = fit(prepare(request.inputs, spec), spec, progress, known)
+            fitted = fit(prepare(request.inputs, spec), spec, progress, earlier)
         finished = datetime.now().isoformat(timespec="seconds")
         changes = {"finished": finished, "fit_seconds": time.perf_counter() - started}
     else:
