@@ -31,6 +31,14 @@ class Calibration(Record):
     def names(self) -> list[str]:
         return [part.name for part in self.parts]
 
+    def item_locations(self) -> dict[str, float]:
+        """Lowest first. A split item is at the mean of its parts."""
+        found: dict[str, list[float]] = {}
+        for part, location in zip(self.parts, self.location_i.tolist(), strict=True):
+            found.setdefault(part.item, []).append(location)
+        means = {item: sum(values) / len(values) for item, values in found.items()}
+        return dict(sorted(means.items(), key=lambda pair: round(pair[1], 8)))
+
     @property
     def gaps_ik(self) -> Floats:
         """The width of each middle level. It is negative where the thresholds are disordered."""

@@ -69,7 +69,7 @@ def verdict(fit: RaschFit, found: list[Note]) -> Verdict:
 
 def _guide_notes(fit: RaschFit) -> Iterator[Note]:
     if fit.advice.stage == "short" and fit.steps:
-        yield warning(f"{fit.advice.text} The Workbench tab offers the overrides.")
+        yield warning("The strict rules leave too few items. The Workbench tab offers overrides.")
     alone = fit.final.summary if fit.final else None
     if alone and alone.items < fit.history[-1].after.items:
         counts = (alone.misfitting, alone.disordered, alone.differing)

@@ -8,7 +8,7 @@ from typing import Literal
 
 import numpy as np
 
-from preflab.core.problem import counted, listing
+from preflab.core.problem import listing
 from preflab.core.record import Record
 from preflab.rasch.assessment import Assessment
 from preflab.rasch.faults import Fault, number
@@ -43,12 +43,7 @@ class Guide:
 
     @cached_property
     def locations(self) -> dict[str, float]:
-        """Of the items in the model, lowest first. A split item is at the mean of its parts."""
-        model, found = self.assessment.model, dict[str, list[float]]()
-        for part, location in zip(model.parts, model.location_i.tolist(), strict=True):
-            found.setdefault(part.item, []).append(location)
-        means = {item: sum(values) / len(values) for item, values in found.items()}
-        return dict(sorted(means.items(), key=lambda pair: round(pair[1], 8)))
+        return self.assessment.model.item_locations()
 
     @cached_property
     def bars(self) -> dict[str, list[str]]:
@@ -162,7 +157,7 @@ class Guide:
             )
             for item in sorted(barred, key=cost)
         ]
-        left = f"{counted(len(sound), 'item')} ({listing(sound)})" if sound else "no item"
+        left = f"{len(sound)} ({listing(sound)})" if sound else "none"
         text = (
             f"The strict rules leave too few: {left} of the {wanted} wanted. You can override "
             "the rules for some items, which is recorded, or end with fewer."

@@ -120,3 +120,24 @@ def test_a_step_that_cannot_apply_is_skipped_with_a_warning(step):
     run = analyse(sound_answers(), steps=[step])
     assert not run.fit.steps
     assert "was skipped" in warnings_of(run.result())
+
+
+def test_faults_of_other_kinds_are_named():
+    """Disorder within the model, pure noise, too sharp an item, and DIF on an end item."""
+    random = np.random.default_rng(5)
+    theta, group = random.normal(0, 1.5, 600), np.arange(600) % 2
+    thresholds = np.linspace(-1.2, 1.2, 20)[:, None] + np.array([-1.3, 0, 1.3])
+    thresholds[4] = thresholds[4, [1, 0, 2]]
+    x = example.draw_answers(thresholds, theta, random)
+    x[:, 8] = random.integers(4, size=600)
+    x[:, 12] = example.draw_answers(3 * thresholds[12:13], 3 * theta, random)[:, 0]
+    x[:, 19] = example.draw_answers(thresholds[19:], theta + 0.8 * group, random)[:, 0]
+    run = analyse({f"q{i}": x[:, i] for i in range(20)} | {"g": group}, groups=["g"], guided=True)
+    said = {(step.item, step.reason.split()[0].rstrip(":")) for step in run.fit.steps}
+    assert said >= {
+        ("q4", "Disordered"),
+        ("q8", "Misfit"),
+        ("q12", "Misfit"),
+        ("q19", "Differential"),
+    }
+    assert not {"q4", "q8", "q12", "q19"} & set(run.fit.final.items)

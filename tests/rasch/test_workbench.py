@@ -139,7 +139,7 @@ def test_changed_data_are_refitted_from_the_first_step(driver):
 def test_edited_cards_reach_excel_word_and_a_design(driver, tmp_path):
     driver.show_study(cached_example("health-states"))
     open_tab(driver, "Cards")
-    line, typed = driver.find(Sentence, "State 1: stairs"), "=Stairs <b>tire</b> you."
+    line, typed = driver.find(Sentence, "State 1: walk"), "=Stairs <b>tire</b> you."
     draft = line.toPlainText()
     driver.type(line, f"{typed}\r")
     driver.menu("Level of pain in State 3", next(iter(pain_levels(driver))))

@@ -40,7 +40,9 @@ class Sentence(QTextEdit):
         )
         self.setToolTip(tip("Type over it. Empty it to get the draft back."))
         self.document().setDocumentMargin(3)
-        self.document().documentLayout().documentSizeChanged.connect(self._fit_height)
+        # Queued, since a height that is set while the page is being laid out does not reach it.
+        resized = self.document().documentLayout().documentSizeChanged
+        resized.connect(self._fit_height, Qt.ConnectionType.QueuedConnection)
 
     def _fit_height(self) -> None:
         self.setFixedHeight(int(self.document().size().height()) + 3)

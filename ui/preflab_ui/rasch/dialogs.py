@@ -20,8 +20,7 @@ class OverrideDialog(FormDialog):
         self.setMinimumWidth(620)
         self._steps, self.list = steps, QListWidget()
         self.list.setAccessibleName("Items to admit")
-        model = bench.fit.current.model
-        places = {part.item: at for part, at in zip(model.parts, model.location_i, strict=True)}
+        places = bench.fit.current.model.item_locations()
         for place, step in enumerate(steps):
             where = f", at {number(places[step.item])} logits" if step.item in places else ""
             state = status(bench.fit, step.item, step.item) or "No faults"
