@@ -114,10 +114,12 @@ def person_item_map(fit: RaschFit) -> Figure:
     wle_n = wle_n[~np.isnan(wle_n)]
     width = 0.25 if len(np.unique(wle_n)) > 100 else 0.5
     bins, counts = np.unique(np.floor(wle_n / width), return_counts=True)
-    centres = np.arange(bins[0], bins[-1] + 1)
-    people = np.zeros(len(centres))
-    people[(bins - bins[0]).astype(int)] = counts
-    series = [Series("People", "bars", (centres + 0.5) * width, people, colour=6)]
+    edges = np.arange(bins[0], bins[-1] + 2) * width
+    people = np.bincount((bins - bins[0]).astype(int), counts).astype(float)
+    # An outline, since Excel would put bars, and the thresholds with them, on a category axis.
+    outline = np.pad(np.repeat(people, 2), 1)
+    x = np.repeat(edges, 2)
+    series = [Series("People", "line", x, outline, low=0 * outline, high=outline, colour=6)]
     # Thresholds hang below the axis, stacked where they would overlap.
     depth_ik, piles = np.zeros(model.thresholds_ik.shape), dict[int, int]()
     for k, i in np.argwhere(~np.isnan(model.thresholds_ik.T)):
@@ -135,7 +137,7 @@ def person_item_map(fit: RaschFit) -> Figure:
         Axis("Logits"),
         Axis("People", guides=[0], hidden=True),
         series,
-        note=f"Above, people's measures (the tallest bar holds {people.max():,.0f}); below, the "
+        note=f"Above, people's measures (the highest step holds {people.max():,.0f}); below, the "
         "items' thresholds. People are measured best where there are thresholds.",
         section="Summary",
     )

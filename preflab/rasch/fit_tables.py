@@ -170,7 +170,7 @@ def dependence_tables(fit: RaschFit) -> Iterator[Table]:
     values_i, axes_ii = np.linalg.eigh(np.where(np.eye(len(names)), 1, np.nan_to_num(r_ii)))
     values_i, first_i = values_i[::-1], axes_ii[:, -1] * np.sqrt(values_i[-1])
     first_i *= np.sign(first_i[np.abs(first_i).round(9).argmax()])
-    shown = values_i[:10]
+    shown = values_i[values_i > 0][:10]
     yield Table(
         "residual_components",
         "Principal components of the residuals",
