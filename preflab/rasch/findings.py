@@ -100,6 +100,12 @@ def _coding_notes(fit: RaschFit) -> Iterator[Note]:
             "Empty levels, which nobody chose or only people with an extreme score, were scored "
             f"with a neighbour: {listing(closed, 20)}. The Checks tab gives the counts."
         )
+    counts = zip(fit.current.model.parts, fit.current.counts_ix, strict=True)
+    if unused := [part.name for part, counts_x in counts if not counts_x[: part.top + 1].all()]:
+        yield warning(
+            f"Nobody chose some level of {quoted(unused, 20)}. The rating scale model takes its "
+            "threshold from the other items; if it was not offered, use partial credit."
+        )
 
 
 def _fit_notes(fit: RaschFit, spec: RaschSpec) -> Iterator[Note]:

@@ -144,6 +144,12 @@ def test_a_level_chosen_only_with_an_extreme_score_is_closed():
     assert max(column(result, "thresholds", "se")) < 1
 
 
+def test_the_rating_scale_reports_an_item_with_unused_levels():
+    columns = sound_answers()
+    columns["q2"] = np.minimum(columns["q2"], 1)
+    assert "some level of 'q2'" in warnings_of(analyse(columns, model="rating-scale").result())
+
+
 def test_a_duplicated_item_is_named():
     columns = sound_answers(600, 9)
     assert "q3 with q10" in warnings_of(analyse(columns | {"q10": columns["q3"]}).result())
