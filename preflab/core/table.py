@@ -2,7 +2,8 @@
 
 import math
 from collections.abc import Mapping, Sequence
-from dataclasses import KW_ONLY, dataclass, field
+from dataclasses import KW_ONLY, dataclass, field, replace
+from functools import cached_property
 from typing import Any, Literal
 
 import numpy as np
@@ -40,9 +41,16 @@ class Field:
         """Enough decimals that a small coefficient, such as a cost's, does not read as zero."""
         if self.digits is not None:
             return self.digits
-        if self.style == "number" and 1e-12 < abs(value) < 0.001:
+        if self.style == "number" and 1e-12 < abs(value) < 0.01:
             return 1 - math.floor(math.log10(abs(value)))
         return {"percent": 1, "integer": 0}.get(self.style, 3)
+
+    def evenly_rounded(self) -> "Field":
+        """With the decimals of its largest value, for a column that holds one kind of quantity."""
+        if self.style != "number":
+            return self
+        sizes = np.nan_to_num(np.abs(np.array(self.values, dtype=float)), posinf=0)
+        return replace(self, digits=self.decimals(sizes.max(initial=0)))
 
     def text(self, row: int) -> str:
         value = self.cell(row)
@@ -87,9 +95,10 @@ class Table:
     def size(self) -> int:
         return len(self.fields[0].values)
 
-    @property
+    @cached_property
     def shown(self) -> list[Field]:
-        return [column for column in self.fields if not column.hidden]
+        shown = [column for column in self.fields if not column.hidden]
+        return shown if self.identifier is None else [column.evenly_rounded() for column in shown]
 
     def spans(self) -> list[tuple[str, int, int]]:
         """Each spanning heading with its first and last shown column."""

@@ -60,6 +60,8 @@ def compare(runs: Sequence[Run], results: Sequence[Result], stale: Sequence[bool
     if same_sample and (tests := _tests(models)):
         items.append(tests)
     items += [*_importance(models), *_estimates(models)]
+    if _differ_only_in_data(runs):
+        items = [*items[1:], items[0]]
     text = "These fits are shown side by side, but are not ranked."
     if len(ranked) > 1:
         best = min(ranked, key=lambda model: model.fit["bic"])
@@ -83,11 +85,20 @@ def compare(runs: Sequence[Run], results: Sequence[Result], stale: Sequence[bool
     )
 
 
+def _differ_only_in_data(runs: Sequence[Run]) -> bool:
+    sources = {tuple(run.sources.items()) for run in runs}
+    return len(sources) == len(runs) and all(run.spec == runs[0].spec for run in runs)
+
+
 def _notes(runs: Sequence[Run], results: Sequence[Result], digests: Sequence[str]) -> list[Note]:
     notes = []
     if unrankable := [run.name for run, digest in zip(runs, digests, strict=True) if not digest]:
         notes.append(
             info(f"{quoted(unrankable)}: no likelihood that can be ranked against others.")
+        )
+    elif len(set(digests)) > 1 and _differ_only_in_data(runs):
+        notes.append(
+            info("The same model on different samples: compare estimates, not likelihoods.")
         )
     elif len(set(digests)) > 1:
         notes.append(

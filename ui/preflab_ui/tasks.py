@@ -3,23 +3,15 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from preflab.core.dataset import Dataset
 from preflab.core.figure import Figure
 from preflab.core.progress import Progress
 from preflab.core.table import Table
-from preflab.data.options import ReadOptions
 from preflab.export.document import document_bytes, with_items, write_bytes
 from preflab.study.document import Study
 from preflab.study.run import Run, check
 from preflab.study.running import Request
 from preflab.study.subject import Subject
 from preflab_ui.pictures import Picture, render
-
-
-def read_file(path: Path, options: ReadOptions, _progress: Progress) -> Dataset:
-    from preflab.data.reading import read_table
-
-    return read_table(path, options)
 
 
 def fit(request: Request, progress: Progress) -> Run:

@@ -60,7 +60,9 @@ class ResultPage(QWidget):
         self.content = scrolling(frame(stack(self._lead, self._items, gap=0, grow=self._items)))
         self._stack = QStackedWidget()
         self._stack.addWidget(self.content)
-        self.tools = frame(row(self.main_switches, self.display))  # for the workspace to place
+        self.tools = frame(
+            row(stack(None, self.main_switches, None), self.display)
+        )  # for the workspace to place
         tabs = row(self.tabs, margins=(12, 0, 12, 1))
         top = frame(stack(row(self.verdict, margins=(16, 0, 16, 0)), tabs, gap=2), "bar")
         body = frame(row(self._stack, side, gap=0), "paper")

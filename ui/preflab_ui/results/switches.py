@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from itertools import groupby
 
 from PySide6.QtCore import Signal
-from PySide6.QtWidgets import QFrame, QLayout, QLineEdit, QVBoxLayout
+from PySide6.QtWidgets import QFrame, QLayout, QLineEdit, QSizePolicy, QVBoxLayout
 
 from preflab.core.result import Switch
 from preflab_ui.widgets.basics import Choice, clear, frame, label, line_edit, row, stack
@@ -21,6 +21,8 @@ class Switches(QFrame):
         self._vertical = vertical
         self._layout: QLayout = stack(gap=6, margins=16) if vertical else Flow()
         self.setLayout(self._layout)
+        if not vertical:
+            self.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Maximum)
         self.widgets: dict[str, Choice | QLineEdit] = {}
 
     def show_switches(self, switches: Sequence[Switch]) -> None:

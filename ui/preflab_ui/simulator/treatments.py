@@ -3,9 +3,8 @@
 from collections.abc import Sequence
 from functools import partial
 
-from PySide6.QtCore import QSignalBlocker, Qt, Signal
-from PySide6.QtGui import QWheelEvent
-from PySide6.QtWidgets import QGridLayout, QLabel, QLineEdit, QSlider, QWidget
+from PySide6.QtCore import QSignalBlocker, Signal
+from PySide6.QtWidgets import QGridLayout, QLabel, QLineEdit, QWidget
 
 from preflab.choice.coding import Factor
 from preflab.choice.simulator.scenario import Treatment, choices_of, setting
@@ -13,13 +12,9 @@ from preflab.core.dataset import number_text
 from preflab.core.figure import PALETTE
 from preflab_ui.widgets.basics import Choice, button, clear, label, line_edit, row, stack
 from preflab_ui.widgets.numbers import typed_number
+from preflab_ui.widgets.slider import Slider
 
 _STEPS = 100
-
-
-class _Slider(QSlider):
-    def wheelEvent(self, event: QWheelEvent) -> None:
-        event.ignore()  # scrolling the page must not change a treatment
 
 
 class Amount(QWidget):
@@ -31,9 +26,7 @@ class Amount(QWidget):
         super().__init__()
         self._least, self._span = factor.values[0], factor.values[-1] - factor.values[0]
         self._value = self._least
-        self.slider = _Slider(Qt.Orientation.Horizontal)
-        self.slider.setMaximum(_STEPS)
-        self.slider.setAccessibleName(name)
+        self.slider = Slider(name, 0, _STEPS)
         self.slider.valueChanged.connect(self._slid)
         self.box = line_edit(f"{name}, as a number")
         self.box.setFixedWidth(64)

@@ -1,0 +1,1 @@
+"""The treatment recommender: Bayesian collaborative filtering on preferences and satisfaction."""

@@ -1,0 +1,32 @@
+"""This family's lines in the catalogue."""
+
+from preflab.core.analysis import Entry
+
+_TOPIC = "Recommending treatments"
+
+ENTRIES = (
+    Entry(
+        "recommender",
+        "preflab.recommender.recommender",
+        "Treatment recommender",
+        _TOPIC,
+        "Which treatment suited patients with similar preferences?",
+        "A row for each rated pair, with each treated patient's treatment and satisfaction.",
+    ),
+    Entry(
+        "recommender-new-patients",
+        "preflab.recommender.new_patients",
+        "Advise new patients",
+        _TOPIC,
+        "What would the model recommend for these new patients?",
+        "A fitted recommender, and the new patients' ratings.",
+    ),
+    Entry(
+        "recommender-simulation",
+        "preflab.recommender.simulator",
+        "Simulate an anticoagulant study",
+        _TOPIC,
+        "How well would a recommender do in a study like mine?",
+        "No data: it makes some.",
+    ),
+)

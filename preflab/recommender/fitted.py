@@ -1,0 +1,130 @@
+"""A fitted recommender as plain data."""
+
+from collections.abc import Mapping
+
+import numpy as np
+
+from preflab.core.analysis import Fit
+from preflab.core.flow import FlowStep
+from preflab.core.problem import counted
+from preflab.core.record import Floats, Ints, Record
+from preflab.core.result import Switch, View
+from preflab.numerics.inference import information_criteria
+from preflab.recommender.advice import Advice, Adviser
+from preflab.recommender.draws import Draws
+from preflab.recommender.patients import Covariate
+from preflab.recommender.questions import Question
+from preflab.recommender.study_data import Units
+from preflab.segments.classes import distinct_names
+from preflab.segments.segmentation import PersonValues, Segmentation
+
+SCORING_DRAWS = 300
+WORST_R_HAT = 1.05
+_SMALLEST_PHENOTYPE = 3
+
+
+class HeldOut(Record):
+    """For each patient with an outcome, what was advised and predicted without that outcome."""
+
+    treatment_n: Ints
+    satisfaction_n: Floats  # under the treatment that they had
+    two_stage_n: Ints
+    single_n: Ints  # the one treatment that did best for everyone else
+    single_satisfaction_n: Floats
+
+
+class Phenotypes(Record):
+    draws: Draws  # gamma is in the covariates' own units
+    advice: Advice
+    partworths_np: Floats
+    log_likelihood: float  # in the user's units
+    waic: float
+    parameters: int
+    r_hat: Mapping[str, float]  # the worst of each kind of parameter
+    sample_size: Mapping[str, float]
+    traces: Mapping[str, Floats]  # (chains, points, phenotypes)
+    two_stage_n: Ints  # clusters
+    two_stage_treatment_n: Ints
+    held_out: HeldOut | None
+
+    @property
+    def clusters(self) -> int:
+        return self.draws.size_k.shape[1]
+
+    @property
+    def name(self) -> str:
+        return counted(self.clusters, "phenotype")
+
+    @property
+    def vanishing(self) -> bool:
+        return bool(np.median(self.draws.size_k, axis=0).min() < _SMALLEST_PHENOTYPE)
+
+    @property
+    def converged(self) -> bool:
+        return all(value < WORST_R_HAT for value in self.r_hat.values()) and not self.vanishing
+
+    @property
+    def criteria(self) -> dict[str, float]:
+        usual = information_criteria(self.log_likelihood, self.parameters, len(self.partworths_np))
+        return usual | {"waic": self.waic}
+
+    def adviser(self, fewest: int) -> Adviser:
+        return Adviser(self.draws.thinned(SCORING_DRAWS), fewest)
+
+
+class Truth(Record):
+    codes_n: Ints  # -1 where unknown
+    levels: tuple[str, ...]
+
+
+class RecommenderFit(Fit):
+    ids: tuple[str, ...]
+    attributes: tuple[str, ...]  # the columns
+    titles: tuple[str, ...]
+    covariates: tuple[Covariate, ...]
+    treatments: tuple[str, ...]
+    units: Units
+    treatment_n: Ints
+    outcome_n: Floats
+    fewest: int
+    rating_range: tuple[float, float]
+    rating_reach: float  # from no preference to the end of the scale
+    x_range_2p: Floats
+    questions: tuple[Question, ...]
+    flow: tuple[FlowStep, ...]
+    digest: str
+    two_stage_converged: bool
+    truth: Mapping[str, Truth]  # "cluster" and "treatment", where given
+    solutions: tuple[Phenotypes, ...]
+
+    @property
+    def suggested(self) -> Phenotypes:
+        """By WAIC, since the aim is to predict. BIC merges phenotypes that differ in outcome."""
+        return min(self.solutions, key=lambda one: (not one.converged, one.waic))
+
+    def switch(self, view: View) -> Switch:
+        options = {str(one.clusters): one.name for one in self.solutions}
+        return view.switch("solution", "Solution", options, str(self.suggested.clusters))
+
+    def opened(self, view: View) -> Phenotypes:
+        return next(one for one in self.solutions if str(one.clusters) == self.switch(view).value)
+
+    def name_switches(self, view: View) -> list[Switch]:
+        count = self.opened(view).clusters
+        return [view.name(f"name:{count}:{k}", f"Phenotype {k}") for k in range(1, count + 1)]
+
+    def names(self, view: View) -> list[str]:
+        return distinct_names(self.name_switches(view))
+
+    def sample_digest(self) -> str:
+        return self.digest
+
+    def segmentation(self, view: View) -> Segmentation:
+        posterior_nq = self.opened(view).advice.probability_nk
+        return Segmentation(ids=self.ids, names=tuple(self.names(view)), posterior_nq=posterior_nq)
+
+    def person_values(self) -> PersonValues:
+        values_np = self.suggested.partworths_np * self.units.partworth_p
+        return PersonValues(
+            description="partworths", ids=self.ids, names=self.titles, values_nv=values_np
+        )

@@ -1,0 +1,160 @@
+"""Advising a file of new patients from a fitted recommender, with no refit."""
+
+from dataclasses import dataclass
+
+from preflab.core.analysis import Analysis, Example, Fit, Inputs, Slot
+from preflab.core.dataset import fold
+from preflab.core.flow import FlowStep, flow_table
+from preflab.core.problem import Note, counted, info, quoted, refuse, warning
+from preflab.core.progress import Progress
+from preflab.core.record import Floats
+from preflab.core.result import Result, Verdict, View
+from preflab.recommender import recommender, wording
+from preflab.recommender.advice import Advice
+from preflab.recommender.advice_tables import advice_tables
+from preflab.recommender.fitted import Phenotypes, RecommenderFit
+from preflab.recommender.guess import guess_roles
+from preflab.recommender.patients import Patients, read_patients
+from preflab.recommender.simulation import COVARIATES, DIFFERENCES, simulate_study
+from preflab.recommender.spec import RatingsSpec
+from preflab.recommender.study_data import Units
+
+
+class NewPatientsSpec(RatingsSpec):
+    """The columns must have the names that they had in the fitted model."""
+
+
+class NewPatientsFit(Fit):
+    ids: tuple[str, ...]
+    names: tuple[str, ...]
+    treatments: tuple[str, ...]
+    units: Units
+    advice: Advice
+    sound: bool
+    flow: tuple[FlowStep, ...]
+
+
+@dataclass(frozen=True)
+class _Checked:
+    model: RecommenderFit
+    solution: Phenotypes
+    names: list[str]
+    patients: Patients
+    z_nc: Floats
+    notes: list[Note]
+
+
+def check(inputs: Inputs, spec: NewPatientsSpec) -> _Checked:
+    model, view = inputs["fit"], inputs.view("fit")
+    if not isinstance(model, RecommenderFit):
+        raise refuse(
+            "The earlier fit is not a recommender.", "The input 'fit'", "Choose one that is."
+        )
+    covariates = [covariate.name for covariate in model.covariates]
+    for role, wanted in (("differences", model.attributes), ("covariates", covariates)):
+        if set(map(fold, spec.columns(role))) != set(map(fold, wanted)):
+            raise refuse(
+                f"The model was fitted with the {role} {quoted(wanted, 30) or '(none)'}.",
+                f"The setting '{role}'",
+                "Give this role to the same columns, under the same names.",
+            )
+    patients = read_patients(inputs.data, spec, model.attributes)
+    z_nc, notes = patients.covariates(model.covariates)
+    (least, most), reach_p = model.rating_range, abs(model.x_range_2p).max(axis=0)
+    slack = (most - least) / 2
+    beyond = [
+        name
+        for name, far in zip(
+            model.attributes, (abs(patients.x_rp) > reach_p).any(axis=0), strict=True
+        )
+        if far
+    ]
+    beyond += [spec.rating] * bool(
+        patients.y_r.min() < least - slack or patients.y_r.max() > most + slack
+    )
+    if beyond:
+        text = f"Values of {quoted(beyond)} lie outside those that the model was fitted to."
+        notes.append(warning(f"{text} Check that the units and the rating scale are the same."))
+    return _Checked(
+        model, model.opened(view), model.names(view), patients, z_nc, [*patients.notes, *notes]
+    )
+
+
+def fit(checked: _Checked, _spec: NewPatientsSpec, progress: Progress) -> NewPatientsFit:
+    model, patients = checked.model, checked.patients
+    ratings = model.units.ratings(
+        patients.x_rp, patients.y_r, patients.person_r, len(patients.kept_n)
+    )
+    return NewPatientsFit(
+        notes=tuple(checked.notes),
+        ids=patients.ids,
+        names=tuple(checked.names),
+        treatments=model.treatments,
+        units=model.units,
+        advice=checked.solution.adviser(model.fewest).advise(ratings, checked.z_nc, None, progress),
+        sound=checked.solution.converged,
+        flow=patients.flow,
+    )
+
+
+def report(fitted: NewPatientsFit, spec: NewPatientsSpec, _view: View) -> Result:
+    patients, phenotypes = (
+        counted(len(fitted.ids), "new patient"),
+        counted(len(fitted.names), "phenotype"),
+    )
+    notes = [*fitted.notes, info(wording.RESEARCH_ONLY)]
+    if not fitted.sound:
+        notes.insert(
+            0, warning("The fitted model did not converge. Open another solution, or refit it.")
+        )
+    tables = advice_tables(
+        fitted.treatments, fitted.units, fitted.advice, fitted.names, fitted.ids, spec.respondent
+    )
+    summary = f"{patients} scored with {phenotypes}. This is a research tool, not clinical advice."
+    return Result(
+        "Recommendations for new patients",
+        Verdict.of(notes, summary, sound=fitted.sound),
+        notes,
+        [*tables, flow_table(fitted.flow)],
+        f"We scored {patients} with a Bayesian collaborative filtering model (Shaoibi et al. 2020) "
+        f"of {phenotypes}, without refitting. Phenotype probabilities came from each patient's "
+        "ratings and covariates under the stored posterior draws, and the treatment most often "
+        "best in their phenotype was recommended.",
+        references=[wording.SHAOIBI],
+    )
+
+
+def guess(inputs: Inputs) -> NewPatientsSpec:
+    roles, model = guess_roles(inputs.data), inputs.get("fit")
+    settings = {role: roles.get(role, "") for role in ("respondent", "rating")}
+    if isinstance(model, RecommenderFit):
+        present = {fold(name): name for name in inputs.data.names}
+        for role, names in (
+            ("differences", model.attributes),
+            ("covariates", [c.name for c in model.covariates]),
+        ):
+            settings[role] = tuple(present[fold(name)] for name in names if fold(name) in present)
+    return NewPatientsSpec.parse(settings)
+
+
+def example() -> Example:
+    data = simulate_study(40, 40, 1.4, seed=2).data
+    spec = NewPatientsSpec(
+        respondent="respondent", rating="rating", differences=DIFFERENCES, covariates=COVARIATES
+    )
+    return Example("New patients (simulated)", {"fit": recommender.example(), "data": data}, spec)
+
+
+ANALYSIS = Analysis(
+    spec_type=NewPatientsSpec,
+    fit_type=NewPatientsFit,
+    check=check,
+    fit=fit,
+    report=report,
+    guess=guess,
+    example=example,
+    slots=(
+        Slot("fit", "Fitted recommender", "fit", analyses=("recommender",)),
+        Slot("data", "New patients"),
+    ),
+)

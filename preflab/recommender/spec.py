@@ -1,0 +1,124 @@
+"""The recommender's settings."""
+
+from typing import Annotated
+
+from preflab.core.spec import Number, Role, Spec
+
+_TRUTH = "Known truth, for simulated data"
+
+
+class RatingsSpec(Spec):
+    """The columns that describe a patient before treatment."""
+
+    respondent: Annotated[
+        str, Role("Patient", "Choose the column that identifies each patient.", required=True)
+    ] = ""
+    rating: Annotated[
+        str,
+        Role(
+            "Rating",
+            "Choose the column of ratings: below 0 for option A, above 0 for option B.",
+            accepts="numeric",
+            required=True,
+        ),
+    ] = ""
+    differences: Annotated[
+        tuple[str, ...],
+        Role(
+            "Attribute differences",
+            "Choose a column for each attribute: option B's coded value minus option A's.",
+            accepts="numeric",
+            required=True,
+        ),
+    ] = ()
+    covariates: Annotated[
+        tuple[str, ...],
+        Role("Membership covariates", "Patient variables that may predict their phenotype."),
+    ] = ()
+    task_role: Annotated[
+        str,
+        Role(
+            "Task role",
+            "If given, only ratings whose role is 'main' are used.",
+            section="Ratings",
+            default_column="task_role",
+        ),
+    ] = ""
+
+
+class RecommenderSpec(RatingsSpec):
+    treatment: Annotated[
+        str,
+        Role(
+            "Treatment received",
+            "Choose the column of treatments. It is empty for patients still to be advised.",
+            required=True,
+        ),
+    ] = ""
+    satisfaction: Annotated[
+        str,
+        Role(
+            "Satisfaction",
+            "Choose the column of satisfaction after treatment; higher is better.",
+            accepts="numeric",
+            required=True,
+        ),
+    ] = ""
+    clusters: Annotated[
+        tuple[int, ...],
+        Number("Phenotypes", "One model is fitted for each number, such as 2-4.", least=1, most=8),
+    ] = (2, 3, 4)
+    fewest_outcomes: Annotated[
+        int,
+        Number(
+            "Fewest outcomes",
+            "A treatment is considered for a phenotype only if this many of its patients had it.",
+            least=2,
+            most=10_000,
+        ),
+    ] = 5
+    midpoint: Annotated[
+        float | None,
+        Number(
+            "Rating for no preference",
+            "Automatic is 0. A scale with no negative ratings, such as 1 to 9, needs its middle.",
+            section="Ratings",
+        ),
+    ] = None
+    iterations: Annotated[
+        int,
+        Number(
+            "Sweeps per chain",
+            "The first fifth is discarded.",
+            least=100,
+            most=1_000_000,
+            section="Estimation",
+        ),
+    ] = 2500
+    chains: Annotated[
+        int,
+        Number(
+            "Chains",
+            "Several are needed to judge convergence.",
+            least=1,
+            most=8,
+            section="Estimation",
+        ),
+    ] = 3
+    folds: Annotated[
+        int,
+        Number(
+            "Validation folds",
+            "Each patient's outcome is held out in one of these refits; 0 skips validation.",
+            least=0,
+            most=20,
+            section="Estimation",
+        ),
+    ] = 5
+    true_cluster: Annotated[
+        str, Role("True phenotype", "It is used only to score the result.", section=_TRUTH)
+    ] = ""
+    true_treatment: Annotated[
+        str,
+        Role("True best treatment", "It is used only to score the result.", section=_TRUTH),
+    ] = ""

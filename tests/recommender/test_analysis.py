@@ -1,0 +1,156 @@
+"""Awkward studies, validation and the consultation."""
+
+import numpy as np
+import pytest
+from PySide6.QtWidgets import QLineEdit
+
+from preflab.core.dataset import Column
+from preflab.core.problem import InputError
+from preflab.core.result import View
+from preflab.recommender.consultation import Consultation
+from preflab.recommender.guess import guess_roles
+from preflab.recommender.simulation import COVARIATES, DIFFERENCES, simulate_study
+from preflab.study.run import Run
+from preflab_ui.consultation.screen import ConsultationScreen
+from tests.support import cached_example, column, run_analysis, warnings_of
+
+STUDY = simulate_study(240, 20, separation=2, seed=5)
+SETTINGS = guess_roles(STUDY.data) | {
+    "covariates": COVARIATES,
+    "clusters": [3],
+    "iterations": 400,
+    "chains": 2,
+    "folds": 0,
+}
+PHENOTYPE_R = STUDY.data.numbers("true_phenotype")
+
+
+def fitted(data=STUDY.data, **settings):
+    return run_analysis("recommender", data, **(SETTINGS | settings))
+
+
+def changed(data, **columns):
+    for name, values in columns.items():
+        data = data.with_column(Column.of(name, values))
+    return data
+
+
+def without_outcomes(rows):
+    cells = np.where(rows, -1, STUDY.data.column("treatment").cells)
+    data = STUDY.data.with_column(STUDY.data.column("treatment").replace(cells=cells))
+    return changed(data, satisfaction=np.where(rows, np.nan, data.numbers("satisfaction")))
+
+
+def test_roles_of_a_joined_design_are_guessed():
+    assert SETTINGS["differences"] == DIFFERENCES
+
+
+def test_unequal_tasks_in_other_units_and_order_give_the_same_conclusions():
+    random = np.random.default_rng(0)
+    data = changed(
+        STUDY.data,
+        rating=np.where(random.random(2400) < 0.25, np.nan, STUDY.data.numbers("rating")),
+    )
+    numbers = data.numbers
+    other = changed(
+        data,
+        rating=numbers("rating") * 10 + 50,
+        Copay=numbers("Copay") * 1e6,
+        satisfaction=numbers("satisfaction") / 100 - 3,
+    )
+    first = fitted(data).result()
+    second = fitted(other.take(random.permutation(2400)), midpoint=50).result()
+    for key in ("cluster", "treatment"):
+        assert column(first, "recommendations", key) == column(second, "recommendations", key)
+    assert column(second, "recommendations", "confidence") == pytest.approx(
+        column(first, "recommendations", "confidence"), abs=1e-3
+    )
+    assert column(first, "agreement", "accuracy")[0] > 0.95
+
+
+def test_a_treatment_that_a_phenotype_never_had_is_never_recommended_to_it():
+    best_r = STUDY.data.column("treatment").cells == STUDY.satisfaction_kt[0].argmax()
+    result = fitted(without_outcomes((PHENOTYPE_R == 1) & best_r)).result()
+    assert "fewer than 5 patients had 'Aspirin'" in warnings_of(result)
+    advised = np.array(column(result, "recommendations", "treatment"))[STUDY.cluster_n == 0]
+    assert (advised == "Rivaroxaban").mean() > 0.95
+    assert column(result, "satisfaction", "mean").count(None) == 1
+
+
+def test_a_phenotype_without_outcomes_is_declined_here_and_in_consultation():
+    run = fitted(without_outcomes(PHENOTYPE_R == 2))
+    advised = np.array(column(run.result(), "recommendations", "treatment"))
+    assert np.mean([one is None for one in advised[STUDY.cluster_n == 1]]) > 0.95
+    ratings = [float(np.dot(question.x, STUDY.mean_kp[1])) for question in run.fit.questions]
+    opinion = Consultation(run.fit, View()).opinion(ratings, [np.nan] * 3)
+    assert (opinion.recommended, opinion.headline) == (False, "No recommendation")
+
+
+def test_validation_finds_a_real_gain_and_not_a_false_one():
+    (own, _, _) = fitted(folds=5).result().table("validation").records()
+    assert 0 < own["low"] < np.ptp(STUDY.satisfaction_kt[0]) / 2 < own["high"]
+    assert "did not clearly beat" in warnings_of(
+        fitted(simulate_study(240, 20, 2, 0.0).data, folds=5).result()
+    )
+
+
+def test_a_held_out_outcome_does_not_reach_its_own_advice():
+    first_r = STUDY.data.numbers("respondent") == 1
+    held = []
+    for value in (-1000.0, 1000.0):
+        data = changed(
+            STUDY.data, satisfaction=np.where(first_r, value, STUDY.data.numbers("satisfaction"))
+        )
+        fit = fitted(data, folds=3).fit
+        one = fit.solutions[0].held_out
+        held.append(
+            (
+                one.treatment_n[0],
+                one.satisfaction_n[0] * fit.units.satisfaction + fit.units.satisfaction_centre,
+            )
+        )
+    assert held[0] == pytest.approx(held[1], abs=2)
+
+
+def test_too_many_phenotypes_are_not_chosen():
+    assert fitted(clusters=[2, 3, 5]).fit.suggested.clusters == 3
+
+
+@pytest.mark.parametrize(
+    ("columns", "words"),
+    [
+        ({"rating": np.abs(STUDY.data.numbers("rating")) + 1}, "cannot be the middle"),
+        ({"Copay": np.zeros(2400)}, "is 0 in every task"),
+        ({"Copay": STUDY.data.numbers("Minor bleeding")}, "always change together"),
+        ({"satisfaction": np.ones(2400)}, "satisfaction is the same"),
+        ({"treatment": ["A"] * 2400}, "outcomes for 1 treatment"),
+        ({"satisfaction": np.arange(2400)}, "changes from row to row"),
+        ({"age": np.ones(2400)}, "same for every patient"),
+    ],
+)
+def test_unusable_data_are_refused(columns, words):
+    with pytest.raises(InputError, match=words):
+        fitted(changed(STUDY.data, **columns))
+
+
+def test_consultation_through_the_window(driver, tmp_path):
+    study = cached_example("recommender")
+    driver.show_study(study)
+    driver.window.workspace("results").page.open_section("Consultation")
+    screen = driver.find(ConsultationScreen)
+    assert screen.opinion.headline == "No recommendation yet"
+    questions = study.all(Run)[0].fit.questions
+    for phenotype, treatment in enumerate(("Aspirin", "Rivaroxaban", "Warfarin")):
+        for card, question in zip(screen.cards, questions, strict=True):
+            card.slider.setValue(round(2 * np.dot(question.x, STUDY.mean_kp[phenotype])))
+        assert screen.notice.heading.text() == f"Best on average for similar patients: {treatment}"
+    best = screen.opinion.tables[0].records()[2]
+    assert best["own"] < best["average"] - 0.1
+    driver.type(driver.find(QLineEdit, "age"), "670")
+    assert "age is not used" in screen._ignored.text()
+    driver.next_file = tmp_path / "summary.pdf"
+    driver.click("Save as PDF…")
+    assert (tmp_path / "summary.pdf").read_bytes().count(b"/Type /Page\n") == 1
+    assert driver.session.study is study
+    driver.click("New patient")
+    assert not screen.opinion.tables
