@@ -24,21 +24,20 @@ DIRICHLET = {"analysis": "dirichlet", "data": str(DATA / "weights.csv"), "weight
 
 
 def peers():
-    # This peer times two methods, so its line does not have the shape that `run_peer` reads.
-    script = SHARED / "peers/mapping/dirichlet_bootstrap.R"
-    command = [
-        os.environ.get("WEIGHTS_RSCRIPT", "Rscript"),
-        script,
-        DIRICHLET["data"],
-        "pfs,mod,sev",
-    ]
-    runs = [json.loads(subprocess.check_output(command, text=True)) for _ in range(3)]
+    """Only the faster of the script's two methods is run: the other takes two minutes."""
+    source = (SHARED / "peers/mapping/dirichlet_bootstrap.R").read_text()
+    assert "lapply(fitters," in source
+    with tempfile.TemporaryDirectory() as folder:
+        script = Path(folder, "newton.R")
+        script.write_text(source.replace("lapply(fitters,", 'lapply(fitters["newton"],'))
+        program = os.environ.get("WEIGHTS_RSCRIPT", "Rscript")
+        command = [program, script, DIRICHLET["data"], "pfs,mod,sev", "1000"]
+        runs = [json.loads(subprocess.check_output(command, text=True)) for _ in range(3)]
     ours = run_preflab(DIRICHLET | {"bootstrap": 1000})
     alpha = [row["estimate"] for row in ours["tables"]["estimates"]]
     np.testing.assert_allclose(alpha, runs[0]["estimates"]["newton"]["alpha"], atol=1e-4)
-    for method in ("newton", "DirichletReg"):
-        seconds = statistics.median(run["seconds"][method] for run in runs)
-        compare(f"Dirichlet, 1,000 bootstraps, against {method}", ours, seconds, 2)
+    seconds = statistics.median(run["seconds"]["newton"] for run in runs)
+    compare("Dirichlet, 1,000 bootstraps", ours, seconds, 2)
 
 
 def study():
