@@ -51,12 +51,18 @@ class Account(Record):
         items = list(result.items)
         if self.flow:
             own = next((table for table in result.tables if table.key == "sample"), None)
-            if own is not None and {f.key for f in own.fields} <= {"step", "respondents", "tasks"}:
+            if own is not None and self._continues_in(own):
                 items = [self._before(own) if item is own else item for item in items]
             else:
                 table = flow_table(self.flow)
                 items.append(replace(table, key="preparation", title="Left out in preparation"))
         return replace(result, notes=notes, verdict=verdict, items=items)
+
+    def _continues_in(self, table: Table) -> bool:
+        """Whether it is a flow table that starts with the people that preparation left."""
+        first = table.records()[0]
+        usual = first.keys() <= {"step", "respondents", "tasks"}
+        return usual and first.get("respondents") == self.flow[-1].respondents
 
     def _before(self, table: Table) -> Table:
         steps = self.flow[:-1]
