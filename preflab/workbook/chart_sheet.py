@@ -53,7 +53,6 @@ def has_native_chart(figure: Figure) -> bool:
 
 def write_chart(page: Page, figure: Figure, *, with_chart: bool = True) -> None:
     page.put(1, 1, figure.title, TITLE)
-    page.put(2, 1, figure.note, Look(size=10, colour="595959"))
     page.landscape()
     if not figure.x.categories:
         figure = _with_band_edges(figure)
@@ -74,7 +73,9 @@ def write_chart(page: Page, figure: Figure, *, with_chart: bool = True) -> None:
     chart.roundedCorners, chart.display_blanks = False, "gap"
     if with_chart:
         page.sheet.add_chart(chart, "A3")
-    page.sheet.print_area = f"A1:{get_column_letter(page.columns_within(135))}{numbers.top - 1}"
+    last_column = page.columns_within(135)
+    page.paragraph(2, last_column, figure.note)
+    page.sheet.print_area = f"A1:{get_column_letter(last_column)}{numbers.top - 1}"
     page.sheet.page_setup.fitToHeight = 1
 
 
