@@ -179,6 +179,7 @@ def test_awkward_columns_are_named():
     for items, message in ((["a", "z"], "30 categories"), (["none"], "Nobody"), (["same"], "same")):
         with pytest.raises(InputError, match=message):
             lca(data, items)
+    assert "chance patterns" in warnings_of(lca(data.take(np.arange(20)), classes=[2]).result())
     with pytest.raises(InputError, match="cannot fill"):
         lca(data.take(np.arange(4, 8)), classes=[5])
 

@@ -128,6 +128,12 @@ class AnswerClassesReport:
                 "Not identified: other probabilities fit these answers exactly as well, so those "
                 f"concerned are left blank. Use fewer classes, or more {self.unit}s.",
             )
+        people = len(self.fit.sample.ids)
+        if solution.classes > 1 and 2 * solution.parameters > people:
+            found.append(
+                f"With {solution.parameters} parameters for {people} respondents, the classes may "
+                "only fit chance patterns. Check that BIC prefers them to fewer."
+            )
         return found
 
     @cached_property
