@@ -46,6 +46,7 @@ def attribute_problems(design: Design) -> Iterator[Problem]:
 def _objection(attribute: Attribute, items: bool) -> tuple[str, str] | None:
     word, least, most = ("item", 4, plans.MOST_ITEMS) if items else ("level", 2, plans.MOST_LEVELS)
     levels, values = attribute.levels, attribute.values
+    most = most if values is None else plans.MOST_ITEMS  # amounts cost no coefficients
     if not least <= len(levels) <= most:
         there = f"There {'is' if len(levels) == 1 else 'are'} {counted(len(levels), word)}."
         return there, f"Give between {least} and {most}."

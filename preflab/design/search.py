@@ -54,6 +54,7 @@ class Search:
         if self.plan.balance and tasks > 1:
             self.moves[2] = pair_moves(limits, self.random)
         self.budget = _STEPS["thorough" if self.plan.seconds else self.plan.effort]
+        self.budget *= 1 + (len(draws_dk) > 1)  # draws leave room for fewer chains in a step
         # The usual difference between good candidates, to which temperatures are scaled.
         self.unit = model.size / tasks / (model.options - 1)
         self.work = self.improved_at = 0.0

@@ -92,6 +92,8 @@ def test_from_an_empty_study_to_the_priors_recovered(driver, space):
 
     driver.click("Next step")
     assert "80% power for every effect" in said(space.step.notice)
+    driver.find(name="Respondents needed for each coefficient")
+    driver.find(name="Power by number of respondents")
     driver.find(Spin, "Respondents").setValue(1500)
     driver.click("Simulate and fit a model")
     driver.wait(lambda: driver.window.current == "results")

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any
 
+from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QWidget
 
 from preflab import catalog
@@ -46,6 +47,10 @@ class SampleSizeStep(Step):
         super().__init__(editor)
         self._assumed = True
         self.notice = Notice()
+        # Drawn a moment later and one at a time, so that typing a number is never held up.
+        self._timers = [QTimer(self, singleShot=True, interval=wait) for wait in (40, 80)]
+        self._timers[0].timeout.connect(self._show_curve)
+        self._timers[1].timeout.connect(self._show_tables)
         self.figure: FigureView | None = None
         self._curve, self._tables = (
             stack(label("Power by number of respondents", "heading"), gap=6),
@@ -144,7 +149,12 @@ class SampleSizeStep(Step):
         self._assumed, size = not has_priors(model, plan), SampleSize(design, plan)
         self.show_fields()
         self._show_answer(size)
-        figure = size.figure()
+        self._size = size
+        for timer in self._timers:
+            timer.start()
+
+    def _show_curve(self) -> None:
+        figure = self._size.figure()
         if self.figure is None:
             self.figure = FigureView(figure)
             self._curve.addWidget(self.figure)
@@ -152,8 +162,10 @@ class SampleSizeStep(Step):
         self.figure.show_figure(figure)
         self.figure.setFixedHeight(300)
         self._curve_note.setText(figure.note)
+
+    def _show_tables(self) -> None:
         clear(self._tables)
-        for table in (size.table(), size.rules_of_thumb()):
+        for table in (self._size.table(), self._size.rules_of_thumb()):
             self._tables.addLayout(exhibit(table))
 
     def _show_answer(self, size: SampleSize) -> None:
