@@ -107,14 +107,15 @@ class BayesReport:
 
     def _normal_items(self) -> list[Table | Figure]:
         """Their intervals take the posterior of the mean weights to be normal, as it nearly is."""
-        items = [self.weights.figure(), *importance_items(self.weights)]
+        items = [self.weights.figure(), *importance_items(self.weights, of_means=True)]
         return [
             replace(i, note=i.note.replace("confidence", "approximate credible")) for i in items
         ]
 
     def _individuals(self) -> Table:
         fit, title = self.fit, "Each respondent's weights"
-        note = "Posterior means. Root likelihood is the geometric mean chance of their choices."
+        note = "Root likelihood is the geometric mean chance of a person's choices."
+        note += " Weights are posterior means."
         table = individual_table(self.population, self.identifier, title, note)
         more = [Field("root_likelihood", "Root likelihood", np.exp(fit.logs_n / fit.tasks_n))]
         more += [

@@ -30,7 +30,7 @@ def importance(coding: Coding, every_level: Estimates) -> Floats:
     return np.array([share_a, se_a, *np.clip([share_a - Z95 * se_a, share_a + Z95 * se_a], 0, 1)])
 
 
-def importance_items(weights: Weights) -> list[Table | Figure]:
+def importance_items(weights: Weights, of_means: bool = False) -> list[Table | Figure]:
     coding, names = weights.coding, weights.names
     factors = [coding.factors[index] for index in coding.attributes]
     if len(factors) < 2:
@@ -49,6 +49,8 @@ def importance_items(weights: Weights) -> list[Table | Figure]:
     )
     if any(factor.role == "constant" for factor in coding.factors):
         note += " Constants are not attributes, and are left out."
+    if of_means:
+        note += " It is that of the mean weights, and understates what people disagree on."
     groups = [name for name in names for _ in factors]
     table = Table(
         "importance",

@@ -97,13 +97,19 @@ class LogitReport:
         if not self.opened.converged:
             note = f"{self.opened.status}: see the warnings. {note}"
         weights, intervals = self.weights, self.weights.interval_table(note)
+        tests = weights.tests_table()
+        if self.tastes.integration:
+            means = (
+                "They concern the means: a weight whose mean is zero may still vary, and matter."
+            )
+            tests = replace(tests, note=f"{tests.note} {means}")
         if self.opened.classes == 1:
-            return [intervals, weights.figure(), weights.tests_table()]
+            return [intervals, weights.figure(), tests]
         side_by_side = weights.side_by_side_table(self.opened.shares.point_p, note)
-        return [side_by_side, weights.figure(), weights.tests_table(), intervals]
+        return [side_by_side, weights.figure(), tests, intervals]
 
     def importance_items(self) -> list[Table | Figure]:
-        return importance_items(self.weights)
+        return importance_items(self.weights, of_means=bool(self.tastes.integration))
 
     def fit_table(self, names: Sequence[str] = (), section: str = COMPARE) -> Table:
         table = self.comparison.fit_table(names, section)
