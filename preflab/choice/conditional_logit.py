@@ -15,7 +15,7 @@ from preflab.choice.tastes import Tastes
 from preflab.core.analysis import Analysis, Example
 from preflab.core.flow import FlowStep
 from preflab.core.progress import Progress
-from preflab.core.result import Result, Verdict, View
+from preflab.core.result import Result, View
 from preflab.core.spec import Option
 from preflab.numerics.inference import Estimates
 from preflab.numerics.multistart import Search
@@ -53,27 +53,13 @@ def fit(data: ChoiceData, spec: ConditionalLogitSpec, progress: Progress) -> Log
 
 def report(fitted: LogitFit, spec: ConditionalLogitSpec, view: View) -> Result:
     parts = LogitReport(fitted, view, NAME)
-    sample, coding, sound = fitted.sample, parts.coded.coding, parts.opened.converged
-    summary = (
-        f"The model converged on {methods.sample_phrase(sample)}."
-        if sound
-        else "Some estimates do not exist for these data. The warnings say which, and what to do."
-    )
-    return Result(
-        NAME,
-        Verdict.of(parts.notes, summary, sound=sound),
-        parts.notes,
-        [
-            *parts.estimate_items(),
-            *parts.importance_items(),
-            parts.fit_table([NAME], "Checks"),
-            *parts.closing_items(),
-        ],
-        f"We analysed {methods.sample_phrase(sample)} with a conditional logit model (McFadden "
-        f"1974), fitted by maximum likelihood. {methods.utility_sentences(coding)} "
+    coding = parts.coded.coding
+    return parts.without_classes(
+        spec.respondent,
+        f"a conditional logit model (McFadden 1974), fitted by maximum likelihood. "
+        f"{methods.utility_sentences(coding)} "
         f"{methods.closing_sentences(coding, fitted.errors, spec.weights)}",
-        references=[methods.HAUBER, methods.MCFADDEN],
-        switches=parts.switches,
+        [methods.HAUBER, methods.MCFADDEN],
     )
 
 

@@ -22,7 +22,7 @@ from preflab.choice.variation import (
 )
 from preflab.core.analysis import Analysis, Example, Inputs
 from preflab.core.progress import Progress
-from preflab.core.result import Result, Verdict, View
+from preflab.core.result import Result, View
 from preflab.core.spec import Flag, Option
 
 NAME = "Mixed logit"
@@ -71,30 +71,14 @@ def fit(checked: Checked, spec: MixedLogitSpec, progress: Progress) -> LogitFit:
 
 def report(fitted: LogitFit, spec: MixedLogitSpec, view: View) -> Result:
     parts = LogitReport(fitted, view, NAME)
-    sample, coding, sound = fitted.sample, parts.coded.coding, parts.opened.converged
-    summary = (
-        f"The model converged on {methods.sample_phrase(sample)}. {parts.nested_advice()}".strip()
-        if sound
-        else "Some estimates do not exist for these data. The warnings say which, and what to do."
-    )
-    return Result(
-        NAME,
-        Verdict.of(parts.notes, summary, sound=sound),
-        parts.notes,
-        [
-            *parts.estimate_items(),
-            *parts.variation_items(spec.respondent),
-            *parts.importance_items(),
-            parts.fit_table([NAME], "Checks"),
-            *parts.nested_items("Checks"),
-            *parts.closing_items(),
-        ],
-        f"We analysed {methods.sample_phrase(sample)} with a panel mixed logit model (Revelt and "
-        f"Train 1998), fitted by maximum likelihood. {methods.utility_sentences(coding)} "
+    coding = parts.coded.coding
+    return parts.without_classes(
+        spec.respondent,
+        "a panel mixed logit model (Revelt and Train 1998), fitted by maximum likelihood. "
+        f"{methods.utility_sentences(coding)} "
         f"{methods.random_sentences(coding, parts.tastes, spec.seed)} "
         f"{methods.closing_sentences(coding, fitted.errors, spec.weights)}",
-        references=[methods.HAUBER, methods.REVELT_TRAIN],
-        switches=parts.switches,
+        [methods.HAUBER, methods.REVELT_TRAIN],
     )
 
 

@@ -16,7 +16,7 @@ from preflab.choice.weights import Weights
 from preflab.core.figure import Figure
 from preflab.core.flow import flow_table
 from preflab.core.problem import Note, warning
-from preflab.core.result import Switch, View
+from preflab.core.result import Result, Switch, Verdict, View
 from preflab.core.table import Field, Table
 from preflab.numerics.fields import estimate_fields
 from preflab.numerics.inference import Estimates
@@ -24,6 +24,8 @@ from preflab.segments.classes import Classes
 from preflab.segments.comparison import SECTION as COMPARE
 from preflab.segments.diagnosis import diagnose, order_warnings
 from preflab.segments.solution import Solution
+
+NO_ESTIMATES = "Some estimates do not exist for these data. The warnings say which, and what to do."
 
 _Part = tuple[Sequence[str], Sequence[str], Estimates]  # groups, terms, and a row for each pair
 
@@ -147,6 +149,27 @@ class LogitReport:
             return ""
         what = varied_report.what_varies(self.tastes)
         return varied_report.nested_advice(self.comparison, self.fit.nested, what)
+
+    def without_classes(self, identifier: str, method: str, references: Sequence[str]) -> Result:
+        """The whole result of a model that has a `name`."""
+        sound, sample = self.opened.converged, methods.sample_phrase(self.fit.sample)
+        summary = f"The model converged on {sample}. {self.nested_advice()}".strip()
+        return Result(
+            self.name,
+            Verdict.of(self.notes, summary if sound else NO_ESTIMATES, sound=sound),
+            self.notes,
+            [
+                *self.estimate_items(),
+                *self.variation_items(identifier),
+                *self.importance_items(),
+                self.fit_table([self.name], "Checks"),
+                *self.nested_items("Checks"),
+                *self.closing_items(),
+            ],
+            f"We analysed {sample} with {method}",
+            references=references,
+            switches=self.switches,
+        )
 
     def closing_items(self) -> list[Table]:
         integration = self.tastes.integration

@@ -6,7 +6,8 @@ from preflab.choice.coding import Scheme
 from preflab.core.spec import Flag, LevelOf, Option, Pairs, PerColumn, Role, Spec
 
 _CONSTANTS = "Opt-out, status quo and constants"
-BUILT_IN = ("opt_out", "status_quo")  # the names of constants that come from no column
+# The names of constants that come from no column; the last is each alternative's own.
+BUILT_IN = ("opt_out", "status_quo", "constant")
 _CODING = "Coding and interactions"
 
 TASK_ROLE = "task_role"  # a column of this name has the role without being given it
@@ -137,7 +138,8 @@ class ChoiceSpec(Spec):
         tuple[tuple[str, str], ...],
         Pairs(
             "Interactions",
-            "An attribute or constant with another attribute, or with a respondent variable.",
+            "An attribute or constant with another attribute, or with a respondent variable. "
+            "With a constant for each alternative, 'constant' makes a weight differ by alternative.",
             roles=("numeric", "categorical", "opt_out", "status_quo"),
             built_in=BUILT_IN,
             section=_CODING,

@@ -11,6 +11,7 @@ from preflab.choice.example import EXAMPLE_ROLES, simulated_answers
 from preflab.choice.guess import guess_roles
 from preflab.choice.importance import importance_items
 from preflab.choice.prepare import ChoiceData, prepare
+from preflab.choice.report import NO_ESTIMATES
 from preflab.choice.spec import ERROR_HELP, ERROR_LABELS, ChoiceSpec
 from preflab.choice.subgroups import SubgroupFit, fit_subgroups
 from preflab.choice.variation import MOST_PARAMETERS
@@ -208,7 +209,7 @@ def _warnings(fitted: SubgroupFit, weights: Weights) -> list[Note]:
 
 def _conclusion(fitted: SubgroupFit) -> str:
     if not fitted.converged:
-        return "Some estimates do not exist for these data. The warnings say which, and what to do."
+        return NO_ESTIMATES
     _, tastes, scale = (
         test.adjusted_p is not None and test.adjusted_p < 0.05 for test in fitted.tests
     )

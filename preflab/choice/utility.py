@@ -166,7 +166,7 @@ def _person(tasks: Tasks, name: str) -> tuple[Factor, Floats]:
 
 def _interactions(spec: ChoiceSpec, factors: tuple[Factor, ...]) -> list[tuple[int, ...]]:
     position = {factor.name: index for index, factor in enumerate(factors)}
-    for name, title in zip(BUILT_IN, ("Opt-out", "Status quo"), strict=True):
+    for name, title in zip(BUILT_IN[:2], ("Opt-out", "Status quo"), strict=True):
         for index, factor in enumerate(factors):
             if factor.role == "constant" and factor.title == title:
                 position.setdefault(name, index)

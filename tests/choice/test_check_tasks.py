@@ -87,3 +87,11 @@ def test_an_attribute_that_is_not_shown_adds_nothing():
     )
     with pytest.raises(InputError, match="empty on rows"):
         estimates(frame.assign(cost=frame.cost.mask(np.arange(len(frame)) == 3)))
+
+
+def test_a_weight_may_differ_by_alternative():
+    frame = simulate()
+    own = {f"cost{j}": frame.cost * (frame.option == j) for j in (2, 3, 4)}
+    expected = estimates(frame.assign(**own), numeric=["cost", *own], constants=True)
+    found = estimates(frame, constants=True, interactions=[["constant", "cost"]])
+    assert sorted(found) == pytest.approx(sorted(expected))
