@@ -139,7 +139,7 @@ class ChoiceSpec(Spec):
         Pairs(
             "Interactions",
             "An attribute or constant with another attribute, or with a respondent variable. "
-            "With a constant for each alternative, 'constant' makes a weight differ by alternative.",
+            "If each alternative has a constant, 'constant' lets a weight differ between them.",
             roles=("numeric", "categorical", "opt_out", "status_quo"),
             built_in=BUILT_IN,
             section=_CODING,
