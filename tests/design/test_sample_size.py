@@ -122,7 +122,7 @@ def test_pilot_gives_the_priors_back_under_any_coding(coding, labelled):
     shape = draft(
         *MIXED, count=3, opt_out="None", labelled=labelled, status_quo=None if labelled else 2
     )
-    design, plan = with_priors(shape, tasks=24, interactions=[("b", "c")])
+    design, plan = with_priors(shape, tasks=24, interactions=[("b", "c"), *[("", "c")] * labelled])
     plan = plan.replace(
         priors=[
             *plan.priors,

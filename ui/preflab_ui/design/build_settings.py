@@ -90,7 +90,7 @@ class BuildSettings(Step):
                 field(
                     "Search",
                     self.choice("Search", _EFFORTS, *self.planned("effort")),
-                    note="About a second, several seconds, or up to a minute.",
+                    note="About a second, several seconds, or a minute or two.",
                 ),
             ),
             self.shown_if(
