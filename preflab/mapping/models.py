@@ -1,8 +1,8 @@
 """The models that a Spec asks for, each put together from pieces that they may share."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
-from functools import partial
+from dataclasses import dataclass, replace
+from functools import lru_cache, partial
 
 from preflab.core.progress import Progress
 from preflab.mapping import pieces
@@ -11,6 +11,7 @@ from preflab.mapping.clad import Clad
 from preflab.mapping.equation import Equation
 from preflab.mapping.latent_class import LatentClass
 from preflab.mapping.rows import Piece, Rows, Unfit
+from preflab.mapping.scale import Scale
 from preflab.mapping.spec import MIXTURES, MODELS, MappingSpec
 
 Maker = Callable[[Rows, Progress], Piece]
@@ -41,11 +42,18 @@ class Choice:
     def slow(self) -> bool:
         return self.kind in MIXTURES
 
+    @property
+    def limits_used(self) -> tuple[bool, bool, bool]:
+        """Whether its predictions rest on the ceiling, the gap and the floor."""
+        ceiling = self.kind not in ("ols", "latent-class", "response")
+        return ceiling, self.kind == "aldvmm", self.kind in ("aldvmm", "beta")
+
 
 @dataclass(frozen=True)
 class Model:
     equation: Equation
     pieces: Sequence[Piece]
+    with_limits: Callable[[float, float, float], tuple["Model", Scale]]  # ceiling, gap and floor
 
 
 def choices(spec: MappingSpec) -> list[Choice]:
@@ -86,7 +94,18 @@ class Workshop:
         if not made:
             raise Unfit("the EQ-5D answers do not vary.")
         parts = tuple(part for piece in made for part in piece.parts)
-        return Model(Equation(form=form, parts=parts, levels=levels), made)
+        with_limits = lru_cache(4)(partial(self._with_limits, choice))
+        return Model(Equation(form=form, parts=parts, levels=levels), made, with_limits)
+
+    def _with_limits(
+        self, choice: Choice, ceiling: float, gap: float, floor: float
+    ) -> tuple[Model, Scale]:
+        """For splits in which the rows beyond these limits have no weight."""
+        if floor >= ceiling:
+            raise Unfit("the index does not vary.")
+        scale = self._rows.scale.replace(ceiling=ceiling, gap=gap, floor=floor)
+        rows = replace(self._rows, scale=scale, y_d=self._rows.y_d.clip(floor, ceiling))
+        return Workshop(rows, self._spec, self._progress).model(choice), scale
 
     def _piece(self, maker: Maker) -> Piece:
         if maker not in self._made:

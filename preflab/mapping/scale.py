@@ -27,6 +27,10 @@ class Scale(Record):
     value_set: ValueSet | None = None
 
     @property
+    def proposed(self) -> list[bool]:
+        return [source == PROPOSED for source in self.sources]
+
+    @property
     def unit(self) -> float:
         """About 1 for a utility; what counts as a large difference on any other scale."""
         if self.ceiling <= 1.001 and 0.1 < self.ceiling - self.floor < 1 - _LOWEST_UTILITY:
@@ -78,6 +82,22 @@ def scale_for(data: Dataset, y_n: Floats, spec: MappingSpec, value_set: ValueSet
     return Scale.model_validate(
         {"ceiling": ceiling, "gap": gap, "floor": floor, "sources": sources, "value_set": value_set}
     )
+
+
+def limits_without(scale: Scale, y_d: Floats, weights_sd: Floats) -> Floats:
+    """The ceiling, gap and floor (s, 3) that each split's own rows would give. `y_d` rises."""
+    seen_sd, (free_ceiling, free_gap, free_floor) = weights_sd > 0, scale.proposed
+    limits_s3 = np.tile([scale.ceiling, scale.gap, scale.floor], (len(seen_sd), 1))
+    if free_ceiling:
+        for split in np.flatnonzero(~seen_sd[:, y_d == y_d[-1]].any(axis=1)):
+            limits_s3[split, 0] = _proposed_ceiling(y_d.repeat(weights_sd[split].astype(int)))
+    if free_floor:
+        limits_s3[:, 2] = y_d[seen_sd.argmax(axis=1)]
+    if free_gap:
+        below_sd = seen_sd & (y_d < limits_s3[:, :1])
+        limits_s3[:, 1] = y_d[::-1][below_sd[:, ::-1].argmax(axis=1)]
+    limits_s3[:, 1] = limits_s3[:, 1].clip(limits_s3[:, 2], limits_s3[:, 0])
+    return limits_s3
 
 
 def on_scale(data: Dataset, column: str, y_n: Floats, scale: Scale) -> Floats:

@@ -10,10 +10,11 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from preflab.core.progress import Progress
-from preflab.core.record import Floats, Ints
+from preflab.core.record import Bools, Floats, Ints
 from preflab.mapping.accuracy import BOOTSTRAP, R2, Validated, measures
 from preflab.mapping.models import Choice, Model, Workshop
-from preflab.mapping.rows import Basis, Rows, Unfit
+from preflab.mapping.rows import Basis, Piece, Rows, Unfit
+from preflab.mapping.scale import Scale, limits_without
 from preflab.mapping.spec import MappingSpec
 from preflab.mapping.terms import Terms
 from preflab.numerics.parallel import map_blocks
@@ -35,15 +36,35 @@ def predict_held_out(
     found = {choice: np.full(held_sh.shape, np.nan) for choice in models}
     if not determined_s.any():
         return found
-    weights_sd, x_skh = weights_sd[determined_s], rows.x_dk[own_sh[determined_s]].mT
-    pieces = dict.fromkeys(piece for model in models.values() for piece in model.pieces)
-    refitted = {piece: piece.refit(weights_sd, progress) for piece in pieces}
-    for choice, model in models.items():
-        theta_sp = np.hstack([refitted[piece] for piece in model.pieces])
-        eta_sjh = model.equation.coefficients(theta_sp, terms) @ x_skh
+    splits_s = np.flatnonzero(determined_s)
+    weights_sd, x_skh = weights_sd[splits_s], rows.x_dk[own_sh[splits_s]].mT
+    refitted: dict[tuple[Piece, bytes], Floats] = {}
+
+    def predict(model: Model, scale: Scale, among_s: Bools) -> Floats:
+        keys = [(piece, among_s.tobytes()) for piece in model.pieces]
+        for key in keys:
+            if key not in refitted:
+                refitted[key] = key[0].refit(weights_sd[among_s], progress)
+        theta_sp = np.hstack([refitted[key] for key in keys])
+        eta_sjh = model.equation.coefficients(theta_sp, terms) @ x_skh[among_s]
         with np.errstate(all="ignore"):
-            utility_sh = model.equation.utility(list(eta_sjh.swapaxes(0, 1)), rows.scale)
-        found[choice][determined_s] = utility_sh + 0 * theta_sp.sum(axis=1, keepdims=True)
+            utility_sh = model.equation.utility(list(eta_sjh.swapaxes(0, 1)), scale)
+        return utility_sh + 0 * theta_sp.sum(axis=1, keepdims=True)
+
+    # A limit that was proposed from the data may be a held-out patient's own index.
+    whole_3 = np.array([rows.scale.ceiling, rows.scale.gap, rows.scale.floor])
+    own_s3 = limits_without(rows.scale, rows.y_d, weights_sd)
+    for choice, model in models.items():
+        limits_s3 = np.where(choice.limits_used, own_s3, whole_3)
+        moved_s = (limits_s3 != whole_3).any(axis=1)
+        if not moved_s.all():
+            # All the splits, so that a piece which models share is refitted once.
+            every_sh = predict(model, rows.scale, np.ones(len(moved_s), dtype=bool))
+            found[choice][splits_s[~moved_s]] = every_sh[~moved_s]
+        for limits_3 in np.unique(limits_s3[moved_s], axis=0):
+            among_s = (limits_s3 == limits_3).all(axis=1)
+            with suppress(Unfit):
+                found[choice][splits_s[among_s]] = predict(*model.with_limits(*limits_3), among_s)
     return found
 
 

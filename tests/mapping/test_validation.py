@@ -41,6 +41,25 @@ def test_held_out_outcomes_and_answers_do_not_reach_their_predictions(form):
         assert after[choice] == approx(predicted, abs=1e-6), choice
 
 
+@pytest.mark.parametrize(("top", "outlier"), [(1, -0.9), (1, 0.999), (100, 140)])
+def test_held_out_outcomes_do_not_reach_their_predictions_through_proposed_limits(top, outlier):
+    data = patients()
+    y = top * mapped(data, predictors=SCORES, models=["ols"], **SCORED).fit.y_n
+
+    def predictions():
+        spec = MappingSpec.parse(ROLES | {"repeats": 3, "split_starts": 4})
+        checked = check(Inputs(data=changed(data, eq5d=y.copy())), spec)
+        rows = Rows.of(checked.sample)
+        models = {c: Workshop(rows, spec, SILENT).model(c) for c in choices(spec)}
+        return checked.held_sh[1], predict_held_out(rows, models, checked.held_sh, SILENT)
+
+    held, before = predictions()
+    y[held[0]] = outlier
+    for choice, predicted in predictions()[1].items():
+        assert np.isfinite(predicted[1]).all(), choice
+        assert predicted[1] == approx(before[choice][1], abs=1e-5 * top), choice
+
+
 def test_a_split_equals_a_fit_to_the_other_patients():
     data = patients()
     held, predicted = held_out_predictions(data, models=EVERY)
