@@ -46,9 +46,12 @@ class _Numbers:
 
 
 def has_native_chart(figure: Figure) -> bool:
-    """Excel's box plot needs the raw values, and a chart holds at most 255 series."""
-    count = sum(len(s.labels) if s.kind == "text" else 3 for s in figure.series)
-    return count <= 255 and all(series.kind != "box" for series in figure.series)
+    """Excel's box plot needs the raw values, its bars stand on categories among which a point
+    has no place, and a chart holds at most 255 series."""
+    kinds = {series.kind for series in figure.series}
+    if "box" in kinds or (not figure.x.categories and "bars" in kinds and kinds - {"bars", "line"}):
+        return False
+    return sum(len(s.labels) if s.kind == "text" else 3 for s in figure.series) <= 255
 
 
 def write_chart(page: Page, figure: Figure, *, with_chart: bool = True) -> None:

@@ -158,7 +158,8 @@ class TableView(QTableView):
         scrolls = table.size > _MOST_ROWS
         if not scrolls:
             self.setVerticalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
-        self._height = self._header.sizeHint().height() + line * (14 if scrolls else table.size) + 2
+        body = line * 14 if scrolls else self._wrap_long_text(line)
+        self._height = self._header.sizeHint().height() + body + 2
         self.setFixedHeight(self._height)
         self.setMaximumWidth(self._header.length() + 12 * scrolls)
         if table.links:
@@ -182,6 +183,17 @@ class TableView(QTableView):
                 widths[column] += max(0, -(-lack // (last - first + 1)))
         for column, width in enumerate(widths):
             self.setColumnWidth(column, width)
+
+    def _wrap_long_text(self, line: int) -> int:
+        """Make rows as tall as their text needs, and give the height of them all."""
+        metrics, wrap = self.fontMetrics(), Qt.TextFlag.TextWordWrap
+        wide = [c for c in range(len(self.table.shown)) if self.columnWidth(c) >= _WIDEST]
+        self.setWordWrap(bool(wide))
+        for row in range(self.table.size if wide else 0):
+            room = QRect(0, 0, _WIDEST - 4, 0)
+            needs = (metrics.boundingRect(room, wrap, self._source.text(row, c)) for c in wide)
+            self.setRowHeight(row, max(line, *(need.height() + 10 for need in needs)))
+        return self.verticalHeader().length()
 
     def _follow(self, index: QModelIndex) -> None:
         if index.row() in self.table.links:
