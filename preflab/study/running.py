@@ -55,7 +55,10 @@ def _with_example(study: Study, example: Example, progress: Progress) -> tuple[S
             continue
         name = example.title if slot == "data" else f"{example.title}: {slot}"
         item: Item
-        if isinstance(value, Design):
+        digest = value.fingerprint()
+        if same := [one for one in study.all(DataItem) if one.source.fingerprint() == digest]:
+            item = same[0]
+        elif isinstance(value, Design):
             item = DesignItem(id=new_id(), name=study.unused_name(name), design=value)
         else:
             assert isinstance(value, Dataset)

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from functools import partial
 
 from PySide6.QtGui import QShowEvent
-from PySide6.QtWidgets import QGridLayout, QWidget
+from PySide6.QtWidgets import QGridLayout, QMenu, QWidget
 
 from preflab import catalog
 from preflab_ui.autosave import Leftover, leftovers
@@ -23,6 +23,11 @@ from preflab_ui.widgets.basics import (
     tip,
 )
 from preflab_ui.widgets.notices import Notice
+
+_FEATURED = (
+    *("conditional-logit", "latent-class-logit", "random-effects-logit", "best-worst", "dirichlet"),
+    *("mapping", "rasch", "health-states", "recommender", "choice-design"),
+)
 
 
 def _tile(icon: str, title: str, text: str, action: Callable[[], object]) -> Tile:
@@ -85,18 +90,26 @@ class StartPage(QWidget):
 
     def _examples(self, session: Session) -> QGridLayout:
         grid = QGridLayout()
-        grid.setContentsMargins(16, 16, 16, 16)
-        grid.setVerticalSpacing(2)
-        grid.addWidget(label("Examples, with simulated data", "heading"), 0, 0, 1, 3)
-        grid.setRowMinimumHeight(1, 4)
-        for index, entry in enumerate(catalog.entries().values()):
+        grid.setContentsMargins(16, 12, 16, 16)
+        grid.setVerticalSpacing(10)
+        every = button("All examples", role="link")
+        every.setMenu(menu := QMenu(every))
+        topics: dict[str, QMenu] = {}
+        for entry in catalog.entries().values():
+            if entry.topic and entry.topic not in topics:
+                topics[entry.topic] = menu.addMenu(entry.topic)
+            own = topics.get(entry.topic, menu)
+            own.addAction(entry.name, partial(session.example_wanted.emit, entry.key))
+        grid.addLayout(
+            row(label("Examples, with simulated data", "heading"), None, every), 0, 0, 1, 2
+        )
+        for index, entry in enumerate(map(catalog.entry, _FEATURED)):
             link = button(entry.name, partial(session.example_wanted.emit, entry.key), "link")
             link.setAccessibleName(f"Example: {entry.name}")
-            link.setToolTip(tip(entry.question))
-            grid.addWidget(link, 2 + index // 3, index % 3)
-        for column in range(3):
-            grid.setColumnStretch(column, 1)
-        grid.setRowStretch(grid.rowCount(), 1)
+            question = label(entry.question, "small", wrap=True)
+            cell = stack(row(link, None), row(question, margins=(5, 0, 0, 0)), None, gap=0)
+            grid.addLayout(cell, 1 + index // 2, index % 2)
+            grid.setColumnStretch(index % 2, 1)
         return grid
 
     def _offer(self, leftover: Leftover) -> None:

@@ -56,8 +56,16 @@ class AnalysisPage(QWidget):
         header = frame(row(back, titles, None, inputs, margins=(8, 8, 16, 8)), "bar")
         again = button("Guess again", self._guess, "quiet")
         again.setToolTip(tip("Reset every setting, and guess the roles from the data."))
+        example = button("Example", partial(session.example_wanted.emit, key), "quiet")
+        example.setToolTip(tip("Add simulated data to the study, with this analysis run on them."))
         footer = row(
-            self.notice, again, self.run_button, gap=12, margins=(16, 8, 16, 8), grow=self.notice
+            self.notice,
+            example,
+            again,
+            self.run_button,
+            gap=12,
+            margins=(16, 8, 16, 8),
+            grow=self.notice,
         )
         self.setLayout(stack(header, self.form, frame(footer, "footer"), gap=0, grow=self.form))
         session.changed.connect(self._follow_study)
@@ -76,6 +84,7 @@ class AnalysisPage(QWidget):
             self._guess()
 
     def _offer_inputs(self, wanted: Mapping[str, str]) -> None:
+        taken: set[str | None] = set(wanted.values())
         for slot in self._analysis.slots:
             items = [
                 item
@@ -89,7 +98,10 @@ class AnalysisPage(QWidget):
             options = {item.id: item.name for item in reversed(items)}
             if not (slot.required and options):
                 options = {"": "None", **options}
-            self.pickers[slot.name].offer(options, wanted.get(slot.name))
+            # Two inputs of one kind start on different items.
+            unused = next((item_id for item_id in options if item_id not in taken), None)
+            self.pickers[slot.name].offer(options, wanted.get(slot.name, unused))
+            taken.add(self.pickers[slot.name].currentData() or None)
 
     def _read_data(self) -> dict[str, Dataset]:
         values = self._session.study.inputs(self.sources)

@@ -3,13 +3,24 @@
 from functools import partial
 
 from PySide6.QtCore import Signal
-from PySide6.QtWidgets import QGridLayout, QWidget
+from PySide6.QtWidgets import QButtonGroup, QGridLayout, QWidget
 
 from preflab import catalog
 from preflab.core.analysis import Entry
-from preflab_ui.widgets.basics import Tile, centred, clear, label, line_edit, row, stack
+from preflab_ui.widgets.basics import (
+    Tile,
+    button,
+    centred,
+    clear,
+    frame,
+    label,
+    line_edit,
+    row,
+    stack,
+)
+from preflab_ui.widgets.flow import Flow
 
-_COLUMNS = 3
+_COLUMNS = 4
 
 
 class Gallery(QWidget):
@@ -22,7 +33,21 @@ class Gallery(QWidget):
         self.query.textChanged.connect(self._list)
         self._topics = stack(gap=10)
         heading = row(label("What do you want to find out?", "title"), None, self.query)
-        self.setLayout(row(centred(stack(heading, self._topics, None), 1160)))
+        self._topic = ""
+        self._filters = QButtonGroup(self)
+        chips = Flow(6, 6)
+        topics = dict.fromkeys(entry.topic for entry in catalog.entries().values() if entry.topic)
+        for topic in ("", *topics):
+            chip = button(topic or "All", partial(self._show_topic, topic), "chip")
+            chip.setCheckable(True)
+            chip.setChecked(not topic)
+            self._filters.addButton(chip)
+            chips.addWidget(chip)
+        self.setLayout(row(centred(stack(heading, frame(chips), self._topics, None), 1240)))
+        self._list()
+
+    def _show_topic(self, topic: str) -> None:
+        self._topic = topic
         self._list()
 
     def _list(self) -> None:
@@ -31,7 +56,8 @@ class Gallery(QWidget):
         topics: dict[str, list[Entry]] = {}
         for entry in catalog.entries().values():
             text = f"{entry.name} {entry.topic} {entry.question} {entry.needs}".casefold()
-            if entry.topic and all(word in text for word in words):
+            in_view = bool(words) or self._topic in ("", entry.topic)
+            if entry.topic and in_view and all(word in text for word in words):
                 topics.setdefault(entry.topic, []).append(entry)
         for topic, entries in topics.items():
             grid = QGridLayout()

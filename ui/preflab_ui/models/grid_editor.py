@@ -27,7 +27,14 @@ class RecordGrid(QTableWidget):
         self.setAccessibleName(name)
         self.setProperty("role", "card")
         self.setHorizontalHeaderLabels(list(self._titles.values()))
-        self.horizontalHeader().setSectionResizeMode(QHeaderView.ResizeMode.Stretch)
+        self.setWordWrap(False)
+        for column, field in enumerate(kind.model_fields.values()):
+            mode = QHeaderView.ResizeMode
+            roomy = field.annotation is str and "unit" not in list(self._titles)[column]
+            self.horizontalHeader().setSectionResizeMode(
+                column, mode.Stretch if roomy else mode.ResizeToContents
+            )
+        self.horizontalHeader().setMinimumSectionSize(64)
         self.verticalHeader().hide()
         self.itemChanged.connect(self._read)
         self._resize(1)

@@ -50,6 +50,10 @@ class FigureView(pg.GraphicsLayoutWidget):  # type: ignore[misc]
         self.show_figure(figure)
         theme.current.changed.connect(self._redraw)
 
+    def close(self) -> None:
+        theme.current.changed.disconnect(self._redraw)
+        super().close()
+
     def _redraw(self) -> None:
         self._frame = None
         self.show_figure(self.figure)

@@ -27,6 +27,7 @@ from preflab_ui.widgets.basics import button, clear, frame, row, scrolling, stac
 from preflab_ui.widgets.notices import Notice
 
 _METHODS = "Methods"
+_CLOSING = ("Trade-offs", "Checks")
 
 
 class ResultPage(QWidget):
@@ -86,7 +87,12 @@ class ResultPage(QWidget):
             [s for s in self.result.switches if s.group and s.group not in own]
         )
         self.display.setVisible(bool(self.other_switches.widgets))
-        sections = [*own[:1], *(t for t in self._panels if t not in own), *own[1:], _METHODS]
+        sections = [*own, _METHODS]
+        for title, panel in self._panels.items():
+            if title not in own:
+                # One that will bring its own section stands where that section will.
+                late = [n for n, name in enumerate(sections) if name in _CLOSING and panel.replaces]
+                sections.insert(late[0] if late else 1, title)
         if sections != self._sections:
             current, self._sections = self.section, sections
             with QSignalBlocker(self.tabs):
