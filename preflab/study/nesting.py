@@ -1,40 +1,61 @@
 """When one fitted model is a special case of another, so that a likelihood-ratio test is valid."""
 
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, NamedTuple
 
+from preflab.core.result import View
 from preflab.study.run import Run
 
 # Settings that add or remove terms, and those that leave the model as it is.
-_TERMS = {"numeric", "categorical", "interactions", "covariates", "constants"}
+_NO_TERMS: dict[str, Any] = {
+    **dict.fromkeys(("numeric", "categorical", "interactions", "covariates"), ()),
+    "constants": False,
+}
 _HARMLESS = {"seed", "starts", "classes", "standard_errors", "reference", "coding", "draws"}
 
 
 def nested(small: Run, large: Run) -> bool:
-    """Judged from the settings of two logit models of the same data; when in doubt, no."""
-    less, more = dict(small.spec), dict(large.spec)
-    if small.sources != large.sources or not less.keys() & more.keys() >= {
-        "numeric",
-        "categorical",
-    }:
+    """Judged from two logit models of the same data; when in doubt, no."""
+    less, more = _NO_TERMS | dict(small.spec), _NO_TERMS | dict(large.spec)
+    if small.sources != large.sources or small.analysis != large.analysis or less.get("weights"):
         return False
-    if small.analysis != large.analysis or less.get("weights"):
+    if any(less[key] != more[key] for key in less.keys() - _NO_TERMS.keys() - _HARMLESS):
         return False
-    if any(less[key] != more[key] for key in less.keys() - _TERMS - _HARMLESS):
+    own, other = _as_fitted(small), _as_fitted(large)
+    if own is None or other is None or own.random != other.random or own.opt_out > other.opt_out:
         return False
-    # With interactions, the coding can be part of the model.
+    # With interactions or random coefficients, the coding can be part of the model.
     moved = set(less["numeric"]) & set(more["categorical"])
     recoded = any(less.get(key) != more.get(key) for key in ("reference", "coding"))
-    if (less["interactions"] and (moved or recoded)) or (moved and less.get("random")):
+    if (less["interactions"] and (moved or recoded)) or (own.random and recoded):
         return False
     return (
         # A straight line through an attribute's levels is a special case of free levels.
         set(less["numeric"]) <= {*more["numeric"], *more["categorical"]}
         and set(less["categorical"]) <= set(more["categorical"])
         and set(map(frozenset, less["interactions"])) <= set(map(frozenset, more["interactions"]))
-        and set(less.get("covariates", ())) <= set(more.get("covariates", ()))
+        and set(less["covariates"]) <= set(more["covariates"])
         and less["constants"] <= more["constants"]
     )
+
+
+class _Fitted(NamedTuple):
+    """What the settings leave to PrefLab: the random coefficients, and recognising an opt-out."""
+
+    random: set[str]
+    opt_out: bool
+
+
+def _as_fitted(run: Run) -> _Fitted | None:
+    from preflab.choice.population import ChoiceFit  # kept off the window's start-up
+    from preflab.choice.simulator.scenario import is_opt_out
+
+    if not isinstance(run.fit, ChoiceFit):
+        return None
+    coding, kinds = run.fit.sample.coding, run.fit.population(View()).distributions
+    names = (column.name for column in coding.columns() if column.free)
+    random = {name for name, kind in zip(names, kinds, strict=True) if kind != "fixed"}
+    return _Fitted(random, any(map(is_opt_out, coding.factors)))
 
 
 def likelihood_ratio(

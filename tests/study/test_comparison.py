@@ -70,3 +70,52 @@ def test_fits_to_different_samples_are_not_ranked(other):
     assert "likelihood_ratio" not in keys(result)
     assert not any(field.bold or field.key == "bic_gap" for field in result.table("fit").fields)
     assert np.isfinite(column(result, "fit", "bic")).all()
+
+
+RANDOM_ROUTE = {"analysis": "mixed-logit", "categorical": ["route"], "random": {"route": "normal"}}
+
+
+@pytest.mark.parametrize(
+    ("small", "large", "tested"),
+    [
+        (RANDOM_ROUTE, RANDOM_ROUTE | {"numeric": ["cost"]}, True),
+        # Independent spreads around another reference level are another model.
+        (
+            RANDOM_ROUTE,
+            RANDOM_ROUTE | {"numeric": ["cost"], "reference": {"route": "patch"}},
+            False,
+        ),
+        # With none named, every attribute is random, so the added one brings a spread.
+        (RANDOM_ROUTE | {"random": {}}, RANDOM_ROUTE | {"random": {}, "numeric": ["cost"]}, False),
+    ],
+)
+def test_mixed_logits_are_tested_only_with_the_same_random_part(small, large, tested):
+    result = compared(fitted("A", **small), fitted("B", **large))
+    assert all(column(result, "fit", "converged"))
+    assert ("likelihood_ratio" in keys(result)) == tested
+
+
+def test_no_test_where_only_the_smaller_model_was_given_an_opt_out():
+    first = FRAME.option == 1
+    frame = FRAME.assign(
+        cost=FRAME.cost.mask(first),
+        tablet=(1.0 * (FRAME.route == "tablet")).mask(first),
+        patch=1.0 * (FRAME.route == "patch"),
+        by_age=FRAME.age * FRAME.cost,
+    )
+    small = fitted("A", frame=frame, numeric=["cost", "tablet"])
+    large = fitted("B", frame=frame, numeric=["cost", "tablet", "patch", "by_age"])
+    assert "opt_out" in column(small.result(), "estimates", "term")
+    assert "likelihood_ratio" not in keys(compared(small, large))
+
+
+def test_best_worst_models_of_profiles_get_a_test():
+    last = FRAME.groupby(["person", "task"]).option.transform("max")
+    picked = (FRAME.option * FRAME.chosen).groupby([FRAME.person, FRAME.task]).transform("max")
+    data = dataset(FRAME.assign(worst=1 * (FRAME.option == picked % last + 1)))
+    roles = {"respondent": "person", "task": "task", "best": "chosen", "worst": "worst"}
+    runs = (
+        run_analysis("best-worst", data, **roles, case="profiles", numeric=["cost"], **more)
+        for more in ({}, {"categorical": ["route"]})
+    )
+    assert column(compared(*runs), "likelihood_ratio", "df") == [2]
