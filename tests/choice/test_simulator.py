@@ -135,3 +135,22 @@ def test_libreoffice_gives_the_same_shares_for_every_model(tmp_path):
     for key, shares in expected.items():
         np.testing.assert_allclose(uptake_cells(workbook[key]), shares, atol=1e-12, err_msg=key)
     assert uptake_cells(workbook["broken"]) == [["#N/A", "#N/A"]]
+
+
+def test_the_status_quo_has_its_own_constant_and_no_alternatives(tmp_path):
+    frame = simulate(200)
+    frame["current"] = 1 * (frame.option == 1)
+    run = run_analysis(
+        "conditional-logit", dataset(frame), **MODEL, status_quo="current", constants=True
+    )
+    weight = {row["term"]: row["estimate"] for row in run.result().table("estimates").records()}
+    new = Treatment(name="A", settings={"cost": 20, "constant": "3"})
+    usual = Treatment(name="B", settings={"cost": 20, "constant": "4", "current": "Yes"})
+    saved = Simulation(scenarios=(Scenario(name="", treatments=(new, usual)),))
+    result = viewed(run, **{VIEW_KEY: saved.model_dump_json()})
+    expected = softmax([weight["constant_3"], weight["current"]])
+    assert column(result, "uptake", "uptake") == pytest.approx(expected)
+    (sheet,) = [s for s in (build() for build in result.sheets) if s.title == "Simulator"]
+    write_formulas((book := Book()).page("sheet"), sheet)
+    book.workbook.save(tmp_path / "a.xlsx")
+    assert uptake_cells(recalculated(tmp_path / "a.xlsx")["sheet"])[0] == pytest.approx(expected)

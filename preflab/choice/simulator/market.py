@@ -16,7 +16,13 @@ import numpy as np
 from scipy import special
 
 from preflab.choice.population import ChoiceFit, Points
-from preflab.choice.simulator.scenario import OPT_OUT, Scenario, is_opt_out, raw_value
+from preflab.choice.simulator.scenario import (
+    OPT_OUT,
+    Scenario,
+    is_opt_out,
+    raw_value,
+    status_quo_instead,
+)
 from preflab.core.dataset import number_text
 from preflab.core.record import Floats, Ints
 from preflab.core.result import View
@@ -135,6 +141,9 @@ class Market:
                 raw_j = np.array([raw_value(one, factor) for one in scenario.treatments], float)
                 own_jl[:treatments] = factor.expand(raw_j)
             expanded.append(own_jl)
+        for factor, own_jl in zip(self.coding.factors, expanded, strict=True):
+            if (instead := status_quo_instead(self.coding, factor)) is not None:
+                own_jl *= 1 - expanded[instead]
         return np.column_stack(
             [np.prod([expanded[i][:, level] for i, level in parts], axis=0) for parts in self.parts]
         )

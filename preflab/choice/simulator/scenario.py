@@ -48,6 +48,16 @@ def is_opt_out(factor: Factor) -> bool:
     return factor.role == "constant" and factor.title == OPT_OUT
 
 
+def status_quo_instead(coding: Coding, factor: Factor) -> int | None:
+    """For the alternatives' constants: the status quo, whose rows were fitted without them."""
+    if factor.role != "constant" or not factor.levels:
+        return None
+    own = (
+        i for i, f in enumerate(coding.factors) if (f.role, f.title) == ("constant", "Status quo")
+    )
+    return next(own, None)
+
+
 def settable(coding: Coding) -> list[Factor]:
     """What describes a treatment: its attributes, then constants such as its label."""
     own = [f for f in coding.factors if f.role != "person" and not is_opt_out(f)]

@@ -14,6 +14,7 @@ from preflab.choice.simulator.scenario import (
     new_treatment,
     settable,
     setting,
+    status_quo_instead,
 )
 from preflab.core.sheet import CellStyle, Formula, Sheet, SheetCell, address
 
@@ -121,7 +122,9 @@ class _Builder:
             return f"IF(ISNUMBER({cell}),{cell},NA())"
         known = f"SUMPRODUCT(--EXACT({cell},{_fixed(row, 2, row, len(choices) + 1)}))=1"
         wanted = address(row, 2 + (level if factor.levels else 1), fixed=True)
-        return f"IF({known},IF(EXACT({cell},{wanted}),1,0),NA())"
+        instead = status_quo_instead(self.market.coding, factor)
+        one = "1" if instead is None else f"1-{self._part(j, instead, 0)}"
+        return f"IF({known},IF(EXACT({cell},{wanted}),{one},0),NA())"
 
     def _coded_options(self) -> None:
         self.put(self.coded_row - 1, 1, "Coded options", "heading")
