@@ -55,11 +55,16 @@ class Profiles:
 
     def shares_table(self) -> Table:
         probability_nk = self.solution.advice.probability_nk
-        summary = _summary(self.solution.draws.size_k / len(probability_nk))
+        size_bk = self.solution.draws.size_k
+        # The sizes vary only with who is in which phenotype. A Dirichlet draw from each adds the
+        # chance of who was sampled (Rubin 1981, Ann. Statist. 9, 130-134).
+        drawn_bk = np.random.default_rng(0).standard_gamma(size_bk)
+        summary = _summary(drawn_bk / drawn_bk.sum(axis=1, keepdims=True))
+        summary[0] = size_bk.mean(axis=0) / len(probability_nk)
         counts_k = np.bincount(probability_nk.argmax(axis=1), minlength=len(self.names))
         fields = [
             self._groups(1),
-            Field("share", "Share of the sample", summary[0], "percent"),
+            Field("share", "Share", summary[0], "percent"),
             *_limits(summary, "percent"),
             Field("modal_count", "Patients likeliest in it", counts_k, "integer"),
         ]

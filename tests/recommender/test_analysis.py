@@ -154,3 +154,9 @@ def test_consultation_through_the_window(driver, tmp_path):
     assert driver.session.study is study
     driver.click("New patient")
     assert not screen.opinion.tables
+
+
+def test_a_shares_interval_allows_for_who_happened_to_be_sampled():
+    for row in fitted().result().table("shares").records():
+        binomial = 2 * 1.96 * np.sqrt(row["share"] * (1 - row["share"]) / 240)
+        assert row["high"] - row["low"] == pytest.approx(binomial, rel=0.2)
