@@ -30,6 +30,7 @@ from preflab.core.progress import Progress
 from preflab.core.result import Result, Verdict, View
 from preflab.core.spec import Number, Option, Role
 from preflab.core.table import Table
+from preflab.segments.classes import solution_summary
 
 _SCALE, _RANDOM = "Scale classes", "Random effects inside classes"
 
@@ -148,15 +149,7 @@ def report(fitted: LogitFit, spec: LatentClassLogitSpec, view: View) -> Result:
         *([comparison.starts_table()] if opened.classes > 1 or opened.search.starts > 1 else []),
         *parts.closing_items(),
     ]
-    summary = f"The solution with {opened.name} "
-    if not opened.converged:
-        summary += "has estimates that do not exist. The warnings say which, and what to do."
-    elif opened.classes > 1:
-        search = opened.search
-        summary += f"converged, and {search.reached_best} of {search.starts} starts reached it."
-    else:
-        summary += "converged."
-    summary = " ".join(filter(None, (summary, comparison.advice(), parts.nested_advice())))
+    summary = f"{solution_summary(comparison)} {parts.nested_advice()}".strip()
     scaled, random = bool(parts.tastes.scales), bool(parts.tastes.integration)
     kinds = ["scale-adjusted"] * scaled + ["random-effects"] * random
     return Result(

@@ -13,10 +13,10 @@ from preflab.core.figure import Axis, Figure, Series
 from preflab.core.problem import counted
 from preflab.core.record import Floats
 from preflab.core.table import Field, Table
-from preflab.numerics.fields import estimate_fields, interval_fields
-from preflab.numerics.inference import Estimates
+from preflab.numerics.fields import estimate_fields
 from preflab.segments.comparison import Comparison
 from preflab.segments.membership import CovariateTerm
+from preflab.segments.odds import MembershipOdds
 from preflab.segments.solution import Solution
 
 SCALE_SECTION = "Scale classes"
@@ -193,7 +193,11 @@ def scale_tables(
         )
     ]
     if covariates:
-        tables.append(_scale_membership(scales.membership, names, covariates))
+        size = len(scales.membership.point_p)
+        with_first = scales.membership.linear(np.eye(size + len(covariates) + 1)[:, -size:])
+        odds = MembershipOdds(with_first, names, covariates, 0)
+        table = odds.table("A multinomial logit, estimated together with the classes.")
+        tables.append(replace(table, key="scale_membership", section=SCALE_SECTION))
     people = Table(
         "scale_posteriors",
         "Each respondent's scale class probabilities",
@@ -213,31 +217,6 @@ def scale_tables(
 def ratio_of(logs: Floats) -> Floats:
     """One past these bounds is a sign that it does not exist, and would overflow the column."""
     return np.exp(np.where(np.abs(logs) < 25, logs, np.nan))
-
-
-def _scale_membership(
-    log_odds: Estimates, names: Sequence[str], covariates: Sequence[CovariateTerm]
-) -> Table:
-    terms = [("Constant", ""), *((term.variable, term.label) for term in covariates)]
-    rows = [(name, *term) for name in names[1:] for term in terms]
-    low, high = log_odds.interval()
-    return Table(
-        "scale_membership",
-        f"Odds of belonging to each scale class rather than {names[0].lower()}",
-        [
-            Field("group", "Scale class", [row[0] for row in rows], "text", grouping=True),
-            Field("term", "Variable", [row[1] for row in rows], "text"),
-            Field("level", "Comparison", [row[2] for row in rows], "text"),
-            Field("estimate", "Log odds", log_odds.values),
-            Field("se", "SE", log_odds.se),
-            Field("odds_ratio", "Odds ratio", ratio_of(log_odds.values)),
-            *interval_fields(ratio_of(low), ratio_of(high)),
-            Field("p", "p", log_odds.p_values, "p"),
-        ],
-        note="A multinomial logit, estimated together with the classes.",
-        section=SCALE_SECTION,
-        use="main",
-    )
 
 
 def nested_items(
