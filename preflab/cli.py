@@ -1,20 +1,25 @@
-"""`preflab run`: any analysis without the window."""
+"""`preflab run` and `preflab selfcheck`: PrefLab without the window."""
 
 import argparse
 import io
 import sys
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import ExitStack
+from functools import partial
 from pathlib import Path
 
 from preflab import __version__
 from preflab.core.files import replacing
 from preflab.core.problem import InputError
 from preflab.export.pictures import Renderer
+from preflab.selfcheck.step import Runner, Step
+
+# The steps and the worker process belong to the window's package, which supplies them.
+SelfCheck = Callable[[], tuple[Sequence[Step], Runner]]
 
 
-def _parser() -> argparse.ArgumentParser:
+def _parser(render: Renderer, self_check: SelfCheck | None) -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(prog="preflab", description="PrefLab without the window.")
     parser.add_argument("--version", action="version", version=f"PrefLab {__version__}")
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
@@ -26,7 +31,11 @@ def _parser() -> argparse.ArgumentParser:
     run.add_argument(
         "--per-person", action="store_true", help="add tables with a row per person to the workbook"
     )
-    run.set_defaults(command=_run)
+    run.set_defaults(command=partial(_run, render=render))
+    if self_check is not None:
+        check = commands.add_parser("selfcheck", help="check that this installation works")
+        check.add_argument("--report", type=Path, metavar="FILE", help="write the report as text")
+        check.set_defaults(command=partial(_check, self_check=self_check))
     return parser
 
 
@@ -63,13 +72,32 @@ def _run(arguments: argparse.Namespace, render: Renderer) -> int:
     return 0
 
 
-def main(render: Renderer, argv: Sequence[str] | None = None) -> int:
+def _check(arguments: argparse.Namespace, self_check: SelfCheck) -> int:
+    from preflab.selfcheck.report import report_text, step_text, verdict
+
+    steps, run = self_check()
+    outcomes = []
+    with ExitStack() as outputs:
+        # Opened first, so that a path that cannot be written is refused at once.
+        report = arguments.report and outputs.enter_context(replacing(arguments.report))
+        for step, outcome in zip(steps, run(steps), strict=True):
+            print(step_text(step, outcome, details=not outcome.passed), flush=True)
+            outcomes.append(outcome)
+        if report:
+            report.write(report_text(steps, outcomes).encode())
+    print(f"\n{verdict(steps, outcomes)}")
+    return 0 if all(outcome.passed for outcome in outcomes) else 1
+
+
+def main(
+    render: Renderer, argv: Sequence[str] | None = None, *, self_check: SelfCheck | None = None
+) -> int:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8")
-    arguments = _parser().parse_args(argv)
+    arguments = _parser(render, self_check).parse_args(argv)
     try:
-        return arguments.command(arguments, render)
+        return arguments.command(arguments)
     except InputError as error:
         print(error, file=sys.stderr)
         return 2

@@ -1,0 +1,1 @@
+"""The check of an installation: known examples in, known numbers and files out."""
