@@ -35,7 +35,9 @@ def test_users_text_stays_text(tmp_path):
         run_analysis("conditional-logit", dataset(frame), **model).result(), tmp_path / "a.xlsx"
     )
     written = cells(tmp_path / "a.xlsx")
-    assert {cell.data_type for cell in written} == {"s", "n"}
+    assert {cell.data_type for cell in written if cell.parent.title != "Simulator"} == {"s", "n"}
+    formulas = " ".join(cell.value for cell in written if cell.data_type == "f")
+    assert not any(text in formulas for text in ("1+1", "1-2", "#N/A", "cost"))
     assert {"=1+1", "1-2", "#N/A"} <= {cell.value for cell in written}
 
 
