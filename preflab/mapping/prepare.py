@@ -102,9 +102,10 @@ def prepare(inputs: Inputs, spec: MappingSpec) -> Sample:
         scale = scale.replace(value_set=value_set_behind(y_n, answers_n5))
     terms, values_nv = build_terms(spec, read, used_r)
     check_rank(terms, terms.matrix(values_nv))
+    spec, about_patients = _with_patient(data, spec, used_r)
     patient_n = _patients(data, spec, used_r)
     notes += [*_scale_notes(scale, y_n), *_predictor_notes(terms, values_nv, y_n)]
-    notes += _unnamed_patients(data, spec)
+    notes += about_patients
     steps = (*flow, ("Analysed", size))
     sample = Sample(terms, scale, values_nv, y_n, answers_n5, patient_n, used_r, steps, (*notes,))
     if "validation" in inputs:
@@ -203,15 +204,26 @@ def _patients(data: Dataset, spec: MappingSpec, used_r: Bools) -> Ints:
     return codes_n
 
 
-def _unnamed_patients(data: Dataset, spec: MappingSpec) -> list[Note]:
+def _with_patient(
+    data: Dataset, spec: MappingSpec, used_r: Bools
+) -> tuple[MappingSpec, list[Note]]:
+    """An identifier that repeats is used unasked, or patients would help to predict themselves."""
     if spec.patient or not (name := find_named(data.names, RESPONDENT)):
-        return []
-    codes_r, ids = data.column(name).coded()
+        return spec, []
+    codes_n = data.column(name).coded()[0][used_r]
+    patients = len(np.unique(codes_n[codes_n >= 0]))
+    if patients == (codes_n >= 0).sum():
+        return spec, []
+    if patients < FEWEST_ROWS:
+        text = (
+            f"'{name}' has too few values to identify patients. Every row was treated as another."
+        )
+        return spec, [warning(text)]
     text = (
-        f"'{name}' repeats, but every row was treated as another patient, which flatters the "
-        "errors and the validation. Give it the role Patient."
+        f"'{name}' repeats, so it was given the role Patient: errors allow for that, and "
+        "validation holds out whole patients."
     )
-    return [warning(text)] if len(ids) < (codes_r >= 0).sum() else []
+    return spec.replace(patient=name), [info(text)]
 
 
 def _scale_notes(scale: Scale, y_n: Floats) -> list[Note]:

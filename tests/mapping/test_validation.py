@@ -94,7 +94,9 @@ def test_whole_patients_are_held_out(validation):
     assert set(held_sh[:10].ravel()) - {-1} == set(range(data.size))
     with pytest.raises(InputError, match="each with all their rows"):
         check(Inputs(data=data), spec.replace(held_out=[[2]]))
-    assert "Give it the role Patient" in warnings_of(mapped(data, **ROLES, models=["ols"]).result())
+    unnamed = check(Inputs(data=data), spec.replace(patient=""))
+    assert np.array_equal(unnamed.held_sh, held_sh)
+    assert any("given the role Patient" in note.text for note in unnamed.sample.notes)
 
 
 def ols_r2(data, names, held_sh):
