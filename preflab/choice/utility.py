@@ -45,7 +45,9 @@ def read_utility(tasks: Tasks, spec: ChoiceSpec) -> Utility:
         for name, variable in attributes.items()
     ]
     for name, (title, marked_r) in constants.marks.items():
-        built.append((Factor(name=name, title=title, role="constant"), marked_r.astype(float)))
+        values = (1.0,) if marked_r[~constants.opt_out_r].all() else ()
+        factor = Factor(name=name, title=title, role="constant", values=values)
+        built.append((factor, marked_r.astype(float)))
     if spec.constants:
         built.append(_alternative_constants(tasks, spec, constants))
     if not built:
@@ -84,6 +86,8 @@ def _shown(
         alternative_r = tasks.data.categories(spec.alternative)[0] + 1
     by_task_r = (tasks.per_task(shown_r) == 0)[tasks.task_r]
     by_alternative_r = (np.bincount(alternative_r, shown_r) == 0)[alternative_r]
+    marked = [r for _, r in constants.marks.values() if not (r & shown_r).any()]
+    by_alternative_r = np.logical_or.reduce([by_alternative_r, *marked])
     described_r = np.logical_or.reduce([~np.isnan(values) for values, _ in attributes.values()])
     stray_r = empty_r & ~((by_task_r | by_alternative_r) & described_r & shown_r.any())
     if stray_r.any():
@@ -101,6 +105,15 @@ def _shown(
     constants.notes.append(
         tell(f"'{name}' is empty for {where} of {counted(lacking, 'task')}: read as not shown.")
     )
+    has_constant = spec.constants or constants.marks.keys() - {constants.unasked}
+    if attributes[name][1] and not (has_constant or by_task_r[empty_r].all()):
+        constants.notes.append(
+            warning(
+                f"The alternative without '{name}' has no constant, so it counts as having the "
+                "reference level. Mark it as an opt-out or a status quo, or tick 'A constant for "
+                "each alternative' (constants)."
+            )
+        )
     return shown_r
 
 

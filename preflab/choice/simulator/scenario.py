@@ -87,10 +87,12 @@ def new_treatment(coding: Coding, number: int) -> Treatment:
     # Without a constant of its own, the opt-out differs by a constant that treatments have.
     mirrored = any(is_opt_out(f) and i not in in_terms for i, f in enumerate(coding.factors))
     flags = [f for f in settable(coding) if f.role == "constant" and not f.levels]
+    # One that every treatment had is that constant. Otherwise each treatment takes one in turn.
+    on = [f for f in flags if f.values == (1,)] or [flags[number % len(flags)]] if flags else []
     settings: dict[str, float | str] = {}
     for place, factor in enumerate(settable(coding)):
         if factor in flags:
-            settings[factor.name] = NO_YES[mirrored and factor is flags[number % len(flags)]]
+            settings[factor.name] = NO_YES[mirrored and factor in on]
         else:
             options = choices_of(factor) or factor.values
             shift = place if factor.role == "attribute" else 0
