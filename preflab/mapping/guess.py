@@ -9,6 +9,7 @@ from preflab.core.dataset import Dataset
 from preflab.core.record import Floats
 from preflab.data.names import RESPONDENT, find_named
 from preflab.mapping.answers import answer_roles, find_answers, names_eq5d, words
+from preflab.mapping.spec import MODELS, MappingSpec
 
 _MOST_PREDICTORS = 30
 _RELATED = 0.25  # the least correlation with the EQ-5D that marks a column as a health measure
@@ -29,7 +30,11 @@ def guess_roles(data: Dataset) -> dict[str, Any]:
         if (names_eq5d(name) or re.search(r"utilit|\bindex\b", words(name)))
         and np.nanmedian(values_r) <= 1
     ]
-    roles = {"outcome": next(iter(indices), ""), "patient": patient, **answer_roles(answers)}
+    roles: dict[str, Any] = {"outcome": next(iter(indices), ""), "patient": patient}
+    roles |= answer_roles(answers)
+    if answers:  # which the latent class model needs
+        usual = {*MappingSpec().models, "latent-class"}
+        roles["models"] = [model for model in MODELS if model in usual]
     if indices:
         health_r = numeric[indices[0]]
     elif answers:

@@ -130,3 +130,4 @@ def test_roles_are_guessed_but_never_the_value_set():
     spec = catalog.analysis("mapping").guess(Inputs(data=nhs("hip_postop")))
     assert (spec.outcome, spec.predictors, spec.pain) == ("eq5d", ("ohs_total",), "pd")
     assert not spec.value_set
+    assert "latent-class" in spec.models  # since the five answers are there

@@ -217,7 +217,9 @@ def test_export_locks_and_an_edit_makes_a_new_version(driver, space, tmp_path):
     book = openpyxl.load_workbook(driver.next_file)
     assert "Independent check" in {cell.value for sheet in book for cell in sheet["A"]}
 
-    driver.click("Undo")  # the file is still out there
+    driver.session.history.setIndex(0)  # the file is still out there, whatever is undone
+    assert [(d.design, d.locked) for d in driver.session.study.all(DesignItem)] == [(design, True)]
+    assert driver.window.isWindowModified()
     space.open_step("Question")
     driver.type(driver.find(QLineEdit, "Heading 1"), "Left")
     first, second = driver.session.study.all(DesignItem)

@@ -6,6 +6,7 @@ import pytest
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QComboBox, QLineEdit, QPushButton
 
+from preflab.core.dataset import Dataset
 from preflab.study.run import Run
 from preflab_ui.models.analysis_page import AnalysisPage
 from preflab_ui.queue_strip import time_left
@@ -131,3 +132,12 @@ def test_an_unexpected_error_quotes_no_data(driver):
 
 def test_time_left():
     assert [time_left(2, 0.5), time_left(60, 0.25)] == ["about 2 s left", "about 3 min left"]
+
+
+def test_a_problem_names_a_setting_as_the_form_does(driver):
+    answers = {name: [1, 2, 3] for name in ("mo", "sc", "ua", "pd", "ad")}
+    driver.session.add_data("Answers", Dataset.of(answers))
+    driver.session.form_wanted.emit("eq5d", {}, None)
+    notice = driver.find(AnalysisPage).notice
+    driver.wait(lambda: "cannot be fitted" in notice.text)
+    assert "The setting 'Value set'" in notice.text

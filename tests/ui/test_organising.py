@@ -16,10 +16,12 @@ from PySide6.QtWidgets import (
     QTreeWidget,
 )
 
+from preflab import catalog
 from preflab.study.document import DataItem
 from preflab.study.file import open_study, save_study
 from preflab.study.run import Run
 from preflab.study.running import Request
+from preflab_ui.models.analysis_page import AnalysisPage
 from preflab_ui.pictures import Picture, render
 from preflab_ui.results.figure_view import FigureView
 from preflab_ui.results.table_view import TableView
@@ -149,3 +151,21 @@ def test_a_table_is_copied_with_its_formatting(driver, results):
     assert "border-bottom" in QApplication.clipboard().mimeData().html()
     assert QApplication.clipboard().text().startswith("Model\tLog-likelihood")
     QApplication.clipboard().clear()
+
+
+def test_a_result_offers_what_can_follow_it(driver, results):
+    driver.click("Class profiles")
+    page = driver.find(AnalysisPage)
+    assert page.key == "class-profiles"
+    assert driver.session.study.all(Run)[0].id in page.sources.values()
+
+
+def test_unlike_results_side_by_side_open_on_one_section(driver, results):
+    study = driver.session.study
+    (run,) = study.all(Run)
+    spec = catalog.analysis("conditional-logit").guess(study.inputs(run.sources))
+    driver.session.start_fit(Request.of(study, "conditional-logit", run.sources, spec))
+    driver.wait_for_jobs()
+    results.compare([run.id for run in driver.session.study.all(Run)])
+    driver.choose(driver.find(QComboBox, "Show the results"), "Side by side")
+    assert [page.section for page in results.pages] == ["Importance", "Importance"]

@@ -54,6 +54,13 @@ class Session(QObject):
         """Change the study, undoably. Consecutive edits with one `merge` key undo together."""
         self.history.push(_Edit(self, description, study, merge))
 
+    def edit_for_good(self, study: Study) -> None:
+        """Change the study so that Undo can go back no further than here."""
+        self.study = study
+        self.history.clear()
+        self.history.resetClean()
+        self.changed.emit()
+
     def change_view(self, run_id: str, changes: Mapping[str, str]) -> None:
         """Change what a run shows. Further changes to the same choices undo together."""
         if (run := self.study.get(run_id, Run)) and run.view.changed(changes) != run.view:
@@ -99,7 +106,8 @@ class Session(QObject):
         run = run.replace(name=self.study.unused_name(run.name))
         study = replace(self.study.put(run), log=(*self.study.log, LogEntry.of(run)))
         self.edit(f"Run {run.name}", study)
-        self.announced.emit(f"{run.name} finished in {run.fit_seconds:.1f} s")
+        took = f"{run.fit_seconds:.1f} s" if run.fit_seconds >= 0.1 else "under 0.1 s"
+        self.announced.emit(f"{run.name} finished in {took}")
 
     def report(self, heading: str, problems: Sequence[Problem], data_id: str = "") -> None:
         self.problems_found.emit(heading, problems, data_id)

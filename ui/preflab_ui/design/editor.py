@@ -20,8 +20,6 @@ class Editor(QObject):
         super().__init__()
         self.session = session
         self.item = DesignItem(id="", name="", design=blank("choice"))
-        # Undo can take back a lock, but not the file that was sent out.
-        self._exported: list[tuple[str, Design]] = []
 
     @property
     def design(self) -> Design:
@@ -34,7 +32,7 @@ class Editor(QObject):
     def is_locked(self, item: DesignItem) -> bool:
         steps = (step for data in self.session.study.all(DataItem) for step in data.steps)
         joined = any(item.id in step.uses for step in steps)
-        return item.locked or joined or (item.id, item.design) in self._exported
+        return item.locked or joined
 
     def add(self, name: str, design: Design, plan: Plan, making: Making) -> None:
         study = self.session.study
@@ -81,15 +79,14 @@ class Editor(QObject):
 
     def lock(self, exported: DesignItem) -> None:
         """Keep the design exactly as it was exported, even if it was edited meanwhile."""
-        self._exported.append((exported.id, exported.design))
         study = self.session.study
         item = study.get(exported.id, DesignItem)
         if item is None or item.design != exported.design:
             item = exported.replace(
                 id=new_id(), name=study.unused_name(f"{exported.name}, as exported")
             )
-        if not item.locked:
-            self.session.edit(f"Lock {item.name}", study.put(item.replace(locked=True)))
+        # Undo cannot call back the file that was sent out, so it must not take back its design.
+        self.session.edit_for_good(study.put(item.replace(locked=True)))
 
 
 def _stem(name: str) -> str:

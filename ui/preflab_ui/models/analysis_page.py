@@ -1,6 +1,8 @@
 """One analysis's page: its inputs, its form, what the checks say, and Run."""
 
+import re
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from functools import partial
 
 from PySide6.QtCore import QTimer, Signal
@@ -189,12 +191,14 @@ class AnalysisPage(QWidget):
             self._check.failed.connect(self._show_problems)
 
     def _show_ready(self) -> None:
-        self.notice.say("good", "The data pass the checks. Confirm the settings, then Run.")
+        checked = "The data pass the checks. " * bool(self._data)
+        self.notice.say("good", f"{checked}Confirm the settings, then Run.")
 
     def _show_problems(self, problems: Sequence[Problem]) -> None:
         data_id = self.sources.get("data", "")
         show_rows = partial(self._session.rows_wanted.emit, data_id) if data_id else None
-        self.notice.show_problems("This cannot be fitted yet", problems, show_rows)
+        labelled = [_as_on_the_form(problem, self._analysis.spec_type) for problem in problems]
+        self.notice.show_problems("This cannot be fitted yet", labelled, show_rows)
         self.run_button.setEnabled(False)
 
     def run(self) -> None:
@@ -205,3 +209,17 @@ class AnalysisPage(QWidget):
         """Go to the result, unless the user has moved on to something else."""
         if self.isVisible() and len(self._session.fits.jobs) == 1:
             self._session.item_wanted.emit(run.id)
+
+
+def _as_on_the_form(problem: Problem, spec_type: type[Spec]) -> Problem:
+    """A problem names settings by a recipe's keys, which the form never shows."""
+    if not problem.place.startswith("The setting"):
+        return problem
+    controls = spec_type.controls()
+
+    def named(key: re.Match[str]) -> str:
+        if (control := controls.get(key[1])) is None:
+            return key[0]
+        return f"'{control.label}'" + (f" under '{control.section}'" if control.section else "")
+
+    return replace(problem, place=re.sub(r"'(\w+)'", named, problem.place))

@@ -44,8 +44,17 @@ class Editor(QWidget):
         self.control, self.annotation = control, annotation
         self.error = label("", "fault", wrap=True)  # about text that is not yet a value
         self.setToolTip(tip(control.help))
-        self.setLayout(stack(self.build(), self.error, gap=4))
+        layout = stack(self.build(), gap=4)
+        if self.explains_itself and control.help:
+            layout.addWidget(label(control.help, "small", wrap=True))
+        layout.addWidget(self.error)
+        self.setLayout(layout)
         self.error.hide()
+
+    @property
+    def explains_itself(self) -> bool:
+        """The main options do, since a tooltip is found by chance and never by keyboard."""
+        return not self.control.section
 
     def build(self) -> QLayout:
         raise NotImplementedError
@@ -143,9 +152,11 @@ class NumberEditor(TextEditor):
         self._whole, self._optional = int in kinds, type(None) in kinds
         self._many = get_origin(self.annotation) is tuple
         self.line.setPlaceholderText("Automatic" if self._optional else "")
-        if self._many:
-            return stack(layout, label(self.control.help, "small", wrap=True), gap=4)
         return layout
+
+    @property
+    def explains_itself(self) -> bool:
+        return self._many or super().explains_itself
 
     def parse(self, text: str) -> Any:
         text = text.replace("−", "-")

@@ -28,6 +28,7 @@ class ExportDialog(FormDialog):
         self.tree = QTreeWidget()
         self.tree.setHeaderHidden(True)
         self.tree.setAccessibleName("Tables and figures")
+        self.tree.ensurePolished()  # or rows are measured without their padding, and clip the ticks
         self._branches: list[QTreeWidgetItem] = []
         for result, ticks in zip(results, ticked, strict=True):
             branch = QTreeWidgetItem(self.tree, [result.title])

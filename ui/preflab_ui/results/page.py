@@ -38,7 +38,7 @@ class ResultPage(QWidget):
         self._subject: Subject | None = None
         self._panels = {p.title: p for p in all_panels() if len(runs) == 1 and p.applies(runs[0])}
         self._built: dict[str, QWidget] = {}
-        self._sections: list[str] = []
+        self.sections: list[str] = []
         self.verdict = VerdictStrip()
         self.tabs = QTabBar(drawBase=False, expanding=False)
         self.tabs.setAccessibleName("Sections")
@@ -93,8 +93,8 @@ class ResultPage(QWidget):
                 # One that will bring its own section stands where that section will.
                 late = [n for n, name in enumerate(sections) if name in _CLOSING and panel.replaces]
                 sections.insert(late[0] if late else 1, title)
-        if sections != self._sections:
-            current, self._sections = self.section, sections
+        if sections != self.sections:
+            current, self.sections = self.section, sections
             with QSignalBlocker(self.tabs):
                 while self.tabs.count():
                     self.tabs.removeTab(0)
@@ -105,11 +105,11 @@ class ResultPage(QWidget):
 
     @property
     def section(self) -> str:
-        return self._sections[self.tabs.currentIndex()] if self._sections else ""
+        return self.sections[self.tabs.currentIndex()] if self.sections else ""
 
     def open_section(self, section: str) -> None:
-        if section in self._sections:
-            self.tabs.setCurrentIndex(self._sections.index(section))
+        if section in self.sections:
+            self.tabs.setCurrentIndex(self.sections.index(section))
 
     def _show_section(self, *, keep_place: bool) -> None:
         section = self.section

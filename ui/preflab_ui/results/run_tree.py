@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 
 from PySide6.QtCore import QPoint, QSignalBlocker, QSize, Qt, Signal
-from PySide6.QtGui import QAction, QKeySequence
+from PySide6.QtGui import QAction, QColor, QKeySequence
 from PySide6.QtWidgets import QMenu, QTreeWidget, QTreeWidgetItem
 
 from preflab.study.run import Run
@@ -12,6 +12,7 @@ from preflab_ui.session import Session
 from preflab_ui.widgets.basics import tip
 
 _ID = Qt.ItemDataRole.UserRole
+_HEADING = QColor("#78828F")  # readable in either theme, as items outlive a change of theme
 
 
 class RunTree(QTreeWidget):
@@ -99,7 +100,7 @@ class RunTree(QTreeWidget):
                     entry = QTreeWidgetItem(self)
                     entry.setFlags(Qt.ItemFlag.ItemIsEnabled)
                     entry.setIcon(0, theme.icon("data", "faint"))
-                    entry.setForeground(0, theme.colour("faint").darker(125))
+                    entry.setForeground(0, _HEADING)
                 self._entries[item_id] = entry
             return self._entries[item_id]
 

@@ -1,6 +1,6 @@
 """The Results workspace: every run of the study, alone, side by side or compared."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
 
 import numpy as np
@@ -12,6 +12,7 @@ from preflab.core.figure import Axis, Figure, Series
 from preflab.study.run import Run
 from preflab.study.subject import Subject
 from preflab_ui.panels import all_panels
+from preflab_ui.preloading import IMPORTING
 from preflab_ui.results.exporting import Exporter
 from preflab_ui.results.figure_view import FigureView
 from preflab_ui.results.log_page import log_page
@@ -76,9 +77,9 @@ class Workspace(QStackedWidget):
         self.log: QPushButton = button("Log of runs", self._show_current, "quiet", "stale")
         self.log.setCheckable(True)
         new = button("New analysis", choose, icon="add")
-        sidebar = stack(
-            label("RESULTS", "caption"), self.tree, self.log, self._compare, new, margins=12
-        )
+        self._next = stack(gap=2)
+        foot = (self._next, self.log, self._compare, new)
+        sidebar = stack(label("RESULTS", "caption"), self.tree, *foot, margins=12)
         main = frame(stack(header, self._holder, gap=0, grow=self._holder), "paper")
         self.addWidget(frame(row(frame(sidebar, "sidebar", 230), main, gap=0)))
         self.tree.chosen.connect(self._choose)
@@ -156,10 +157,14 @@ class Workspace(QStackedWidget):
         self._change.setVisible(len(runs) == 1)
         for tool in (self.more, self._export):
             tool.setVisible(bool(runs))
-        if not groups or [[run.id for run in g] for g in groups] != [p.run_ids for p in self.pages]:
+        anew = [[run.id for run in group] for group in groups] != [p.run_ids for p in self.pages]
+        if anew or not groups:
             self._build(groups)
         for page, group in zip(self.pages, groups, strict=True):
             page.show_subject(Subject.of(study, *group))
+        if anew and paired:
+            _open_alike(*self.pages)
+        self._offer_next(self._sequels(runs[0]) if len(runs) == 1 else {})
         if len(runs) == 1:
             when = runs[0].finished.replace("T", " ")[:16]
             facts = [*runs[0].source_names.values(), when, " ".join(runs[0].comment.split())]
@@ -204,17 +209,32 @@ class Workspace(QStackedWidget):
             return
         menu.addAction("Save as a recipe…", partial(exporter.recipe, run))
         menu.addSeparator()
-        for entry in catalog.entries().values():
-            slots = catalog.analysis(entry.key).slots
-            if slot := next(
-                (s for s in slots if s.kind == "fit" and run.analysis in s.analyses), None
-            ):
-                sources = {**run.sources, slot.name: run.id}
-                wanted = partial(self._session.form_wanted.emit, entry.key, sources, None)
-                menu.addAction(f"Go on to: {entry.name}", wanted)
+        for name, open_form in self._sequels(run).items():
+            menu.addAction(f"Go on to: {name}", open_form)
         menu.addSeparator()
         for action in self.tree.actions():  # copies, since clearing the menu destroys its own
             menu.addAction(action.text(), action.trigger)
+
+    def _sequels(self, run: Run) -> dict[str, Callable[[], object]]:
+        """The analyses that start from this result, by name, and how to open each one's form."""
+        sequels: dict[str, Callable[[], object]] = {}
+        for entry in catalog.entries().values():
+            with IMPORTING:
+                slots = catalog.analysis(entry.key).slots
+            for slot in slots:
+                if slot.kind == "fit" and run.analysis in slot.analyses:
+                    sources = {**run.sources, slot.name: run.id}
+                    wanted = partial(self._session.form_wanted.emit, entry.key, sources, None)
+                    sequels.setdefault(entry.name, wanted)
+        return sequels
+
+    def _offer_next(self, sequels: dict[str, Callable[[], object]]) -> None:
+        clear(self._next)
+        if sequels:
+            self._next.addWidget(label("GO ON TO", "caption"))
+            for name, open_form in sequels.items():
+                self._next.addWidget(button(name, open_form, "link"))
+            self._next.addWidget(rule())
 
     def _subject(self) -> Subject:
         return Subject.of(self._session.study, *self.tree.runs)
@@ -272,3 +292,10 @@ class Workspace(QStackedWidget):
 
 def _follow_tab(leader: ResultPage, follower: ResultPage, index: int) -> None:
     follower.open_section(leader.tabs.tabText(index).replace("&&", "&"))
+
+
+def _open_alike(left: ResultPage, right: ResultPage) -> None:
+    """Two results side by side start on the first section that both have."""
+    if shared := [section for section in left.sections if section in right.sections]:
+        left.open_section(shared[0])
+        right.open_section(shared[0])
