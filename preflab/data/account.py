@@ -12,7 +12,7 @@ from preflab.core.record import Record
 from preflab.core.result import Result, Verdict
 from preflab.core.spec import Spec
 from preflab.core.table import Field, Table
-from preflab.data.doubts import odd_identifiers
+from preflab.data.doubts import far_values, odd_identifiers
 from preflab.data.missing import likely_codes
 from preflab.data.names import guess_respondent
 from preflab.numerics.grouping import distinct_rows
@@ -37,6 +37,12 @@ class Account(Record):
         notes = [*data.notes, *_doubtful_codes(data, literal - {respondent, task}, own_codes)]
         for odd in odd_identifiers(data, respondent) if respondent else ():
             notes.append(warning(f"{odd.cause} It counts as another person. ({odd.where}.)"))
+        for name in data.names:
+            if name in literal - {respondent, task}:
+                notes += [
+                    warning(f"{far.cause} So far out, it may decide the result. ({far.where}.)")
+                    for far in far_values(data, name)
+                ]
         if flow:
             rows = counted(sum(removal.data.size for removal in data.removed), "row")
             people = counted(flow[0].respondents - flow[-1].respondents, "respondent")

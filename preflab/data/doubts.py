@@ -5,10 +5,12 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from preflab.core.dataset import Column, Dataset
+from preflab.core.dataset import Column, Dataset, number_text
 from preflab.core.problem import Problem
 from preflab.data.missing import likely_codes
 from preflab.data.names import RESPONDENT, find_named
+
+_FAR = 100  # times the range of the other values
 
 
 @dataclass(frozen=True)
@@ -45,3 +47,25 @@ def odd_identifiers(data: Dataset, name: str) -> Iterator[Problem]:
         if 0 < odd_r.sum() <= max(1, 0.02 * data.size) < data.size / 2:
             cause = "Among the numbers that identify people stands"
             yield from data.bad_cells(name, odd_r, cause, "Correct it if it is a slip.").problems
+
+
+def far_values(data: Dataset, name: str) -> Iterator[Problem]:
+    """A few values typed in another unit would decide a weight, a mean or a range on their own."""
+    column = data.column(name)
+    if column.kind != "numeric":
+        return
+    values_r = column.as_floats()[0]
+    ordered = np.sort(values_r[~np.isnan(values_r)])
+    if len(ordered) < 10:
+        return
+    few = max(1, len(ordered) // 100)
+    low, high = ordered[few], ordered[-1 - few]
+    reach = _FAR * (high - low)
+    far_r = (values_r < low - reach) | (values_r > high + reach)
+    if not reach or not far_r.any():
+        return
+    known = {*column.real_codes, *likely_codes(column)}  # confirmed, or reported as codes
+    far_r[far_r] = [column.text(int(row)) not in known for row in np.flatnonzero(far_r)]
+    if far_r.any():
+        cause = f"Most values lie between {number_text(low)} and {number_text(high)}, but not"
+        yield from data.bad_cells(name, far_r, cause, "Correct any slip.").problems

@@ -1,13 +1,13 @@
 """Tables that describe people: who is left out of an analysis, and which columns suit it."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
 
 import numpy as np
 
 from preflab.core.dataset import Column, Dataset
 from preflab.core.flow import FlowStep
-from preflab.core.problem import Note, counted, listing, refuse, warning
+from preflab.core.problem import Note, counted, listing, quoted, refuse, warning
 from preflab.core.record import Bools, Floats
 from preflab.data.names import guess_respondent
 from preflab.data.respondents import Respondents
@@ -92,3 +92,20 @@ def _same_scale(first: Column, second: Column) -> bool:
     one, other = set(first.coded()[1]), set(second.coded()[1])
     many = min(len(one), len(other)) > 11
     return many or len(one & other) >= 0.6 * len(one | other)
+
+
+def idle_variables(
+    names: Sequence[str], values_nv: Floats, *, copies: bool = True
+) -> tuple[Note, ...]:
+    """Warnings of variables that add nothing to a clustering: constants, and copies in any unit."""
+    varies_v, found = np.ptp(values_nv, axis=0) > 0, []
+    if not varies_v.all():
+        constant = quoted(np.array(names)[~varies_v])
+        found.append(f"Everyone has the same value of {constant}, which plays no part.")
+    # A few people can agree by chance.
+    if copies and varies_v.sum() > 1 and len(values_nv) >= 20:
+        same_vv = np.abs(np.corrcoef(values_nv[:, varies_v].T)) > 1 - 1e-9
+        if (twins_v := same_vv.sum(axis=0) > 1).any():
+            twins = quoted(np.array(names)[varies_v][twins_v])
+            found.append(f"{twins} repeat one another, so what they measure counts more than once.")
+    return tuple(map(warning, found))

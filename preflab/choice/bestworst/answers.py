@@ -10,7 +10,7 @@ from preflab.choice.bestworst.spec import MarksSpec
 from preflab.choice.spec import ChoiceSpec
 from preflab.choice.tasks import Tasks, read_tasks
 from preflab.core.dataset import Column, Dataset
-from preflab.core.problem import Problem, counted, info, raise_any, refuse
+from preflab.core.problem import Problem, counted, info, raise_any, refuse, warning
 from preflab.core.record import Bools, Floats, Ints
 from preflab.core.spec import Role
 from preflab.numerics.grouping import distinct_rows
@@ -167,5 +167,8 @@ def read_answers(
         position_t[tasks.task_r[marked_r]] = tasks.position_r[marked_r]
     if partial := int(((best_t < 0) | (worst_t < 0)).sum()):
         text = f"{counted(partial, 'task has', 'tasks have')} only a best or only a worst."
-        tasks = replace(tasks, notes=(*tasks.notes, info(f"{text} That one answer is used.")))
+        note = info(f"{text} That one answer is used.")
+        if partial > tasks.count / 4:
+            note = warning(f"{note.text} With so many, check that both columns were read whole.")
+        tasks = replace(tasks, notes=(*tasks.notes, note))
     return Answers(tasks, reading, best_t, worst_t, owners)

@@ -24,6 +24,7 @@ from preflab.rasch.plan import Plan, replayed
 from preflab.rasch.scale import build_scale
 from preflab.rasch.states.spec import StatesSpec
 from preflab.rasch.states.stability import Stability, modes, resampled, tally
+from preflab.segments.people import idle_variables
 
 
 class Dimension(Record):
@@ -116,6 +117,8 @@ def prepare(inputs: Inputs, spec: StatesSpec) -> StatesData:
         )
     variables = tuple(_variable(data, name) for name in spec.compare)
     notes += answers.notes
+    if (whole_n := (x_nd[:, :items] >= 0).all(axis=1)).any():
+        notes += idle_variables([i.name for i in answers.items], x_nd[whole_n, :items] * 1.0)
     return StatesData(answers, plans[-1], tuple(dimensions), x_nd, used_n, variables, tuple(notes))
 
 

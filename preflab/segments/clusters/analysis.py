@@ -7,7 +7,7 @@ import numpy as np
 
 from preflab.core.analysis import Analysis, Example, Inputs, Slot
 from preflab.core.flow import FlowStep
-from preflab.core.problem import Note, counted, info, quoted, refuse
+from preflab.core.problem import Note, counted, info, refuse
 from preflab.core.progress import Progress
 from preflab.core.record import Floats
 from preflab.core.spec import Number, Option, Role, Spec
@@ -17,7 +17,7 @@ from preflab.numerics.kmeans import Partition, kmeans
 from preflab.segments.clusters.guide import silhouettes, stability
 from preflab.segments.clusters.report import Clustering, ClustersFit, report
 from preflab.segments.examples import RATINGS, simulated_barriers
-from preflab.segments.people import account, alike_columns, guess_identifier
+from preflab.segments.people import account, alike_columns, guess_identifier, idle_variables
 from preflab.segments.segmentation import Individual, PersonValues
 
 _EARLIER = Slot(
@@ -131,9 +131,7 @@ def check(inputs: Inputs, spec: KMeansSpec) -> ClusterData:
         points_nv = ((points_nv - points_nv.mean(axis=1, keepdims=True)) / size).round(12) * size
     else:
         points_nv = points_nv * varies_v
-        if not varies_v.all():
-            constant = quoted(np.array(people.names)[~varies_v])
-            notes += (info(f"Everyone has the same value of {constant}, which plays no part."),)
+        notes += idle_variables(people.names, points_nv, copies=bool(columns))
     different = len(distinct_rows(points_nv.T)[1])
     if max(*spec.clusters, 2) > different:
         raise refuse(
