@@ -281,8 +281,6 @@ def targets(case, harm, random):
 @pytest.mark.parametrize("harm", HARMS)
 @pytest.mark.parametrize("key", KEYS)
 def test_bad_data_give_a_result_or_a_plain_refusal(key, harm):
-    if (key, harm) == ("conditional-logit", identical_respondents):
-        pytest.xfail("Clustered errors collapse when everyone's score is zero")
     case, random = clean(key), generator(key, harm.__name__)
     assert_answered_or_refused(harm(case, targets(case, harm, random)[0], random), [harm])
 
@@ -386,3 +384,24 @@ def test_best_worst_tasks_that_are_mostly_half_answered_are_a_warning():
     for people, warned in ((5, False), (100, True)):
         found = warnings_of(emptied(case, "worst", case.people < people).run().result())
         assert ("only a best or only a worst" in found) == warned
+
+
+@pytest.mark.parametrize("person", [0, 3, 77])
+def test_a_weight_that_rests_on_one_person_is_not_made_precise_by_clustering(person):
+    case = clean("conditional-logit")
+    case = emptied(case, "hba1c_fall", case.people != person)
+    result = case.run().result()
+    plain = replace(case, spec=case.spec.replace(standard_errors="hessian")).run().result()
+    assert "what is known of 'Fall in HbA1c' comes from very few people" in warnings_of(result)
+    assert errors(result) == pytest.approx(errors(plain))
+    assert "clustered by respondent" not in result.methods
+
+
+def test_nor_is_a_subgroups_weight_that_rests_on_one_person():
+    case = clean("subgroup-logit")
+    group = case.data.numbers(case.spec.subgroup)
+    others = (group == group[0]) & (case.people != case.people[0])
+    result = emptied(case, "hba1c_fall", others).run().result()
+    assert "what is known of 'Fall in HbA1c' comes from very few people" in warnings_of(result)
+    rows = [row for row in result.table("estimates").records() if row["term"] == "hba1c_fall"]
+    assert max(row["se"] for row in rows) > 0.5

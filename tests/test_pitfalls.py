@@ -68,7 +68,7 @@ def test_every_export_carries_the_verdict_and_says_when_it_is_stale(qapp):
     workbook = openpyxl.load_workbook(io.BytesIO(workbook_bytes([result], render)))
     cells = {s.title: " ".join(str(cell) for row in s.values for cell in row) for s in workbook}
     document = docx.Document(io.BytesIO(report_bytes([result], render)))
-    words = " ".join(text.text for text in document.element.iter("{*}t"))
+    words = " ".join(text.text or "" for text in document.element.iter("{*}t"))
     for text in (" ".join(cells.values()), words, result_text(result)):
         assert "Use with care" in text and "Out of date" in text
     tabled = [s.title for s in workbook if s["A1"].value in {t.title for t in result.tables}]
@@ -138,7 +138,7 @@ def test_importance_leads_for_classes_and_shows_levels_by_name():
     assert keys.index("importance") < keys.index("weights_by_class")
     result = example("conditional-logit").result()
     assert all(column(result, "importance", "levels"))
-    assert {"None", "Daily tablet"} <= set(column(result, "weights", "level"))
+    assert {"None (reference)", "Mild"} <= set(column(result, "weights", "level"))
     assert "(reference: None)" in result.methods
     assert result.table("tests").note
 
@@ -165,4 +165,4 @@ def test_rasch_names_its_estimator_and_origin_and_counts_extreme_scores():
 def test_every_analysis_states_the_data_that_it_needs():
     assert all(entry.needs for entry in catalog.entries().values() if entry.topic)
     assert "weight" in catalog.entry("dirichlet").needs
-    assert "rating" in catalog.entry("recommender").needs.lower()
+    assert "satisfaction" in catalog.entry("recommender").needs

@@ -19,9 +19,10 @@ from preflab.choice.spread import Spread
 from preflab.choice.starts import ClassStarts
 from preflab.choice.tastes import Tastes
 from preflab.choice.variation import Variation
-from preflab.core.problem import Note, counted, warning
+from preflab.core.problem import Note, counted, quoted, warning
 from preflab.core.progress import Progress
 from preflab.core.result import View
+from preflab.numerics.inference import Estimates
 from preflab.numerics.multistart import MultiStart, Search
 from preflab.numerics.optimise import FLAT, Peak, climb, newton
 from preflab.segments.classes import Classes
@@ -31,6 +32,7 @@ from preflab.segments.segmentation import PersonValues, Segmentation
 from preflab.segments.solution import Solution
 
 _FEW_CLUSTERS = 30
+_COLLAPSED = 0.25  # a clustered standard error over the Hessian's; it is usually 1 or more
 PLAIN = Variation()
 
 
@@ -106,12 +108,18 @@ def fit_logit(
     largest = replace(varied, classes=max(classes))
     errors, notes = usable_errors(errors, data, varied.parameters, largest.parameters)
     search = _Search(pooled, starts, seed, errors, variation.draws)
+    single = search.plain(plain, progress)
+    one = single[1][0]
+    if collapsed := collapse_warnings(errors, one.coefficients, one.plain_coefficients, data):
+        errors, notes = "hessian", collapsed
+        search = replace(search, errors=errors)
+        single = search.plain(plain, progress)
     found, nested = [], []
     for index, count in enumerate(classes):
         name = counted(count, "class", "classes") if len(classes) > 1 or count > 1 else "Fitting"
         part = progress.part(work[index + 1], work[index + 2], name)
-        model = plain if count == 1 else replace(plain, classes=count)
-        peak, fitted = search.plain(model, part if variation.is_plain else part.part(0, 0.1))
+        first = part if variation.is_plain else part.part(0, 0.1)
+        peak, fitted = single if count == 1 else search.plain(replace(plain, classes=count), first)
         if not variation.is_plain:
             nested.append(fitted[0])
             fitted = search.varied(replace(varied, classes=count), peak, part.part(0.1, 1))
@@ -147,6 +155,26 @@ def usable_errors(errors: str, data: ChoiceData, least: int, most: int) -> tuple
     if errors == "hessian" and data.is_weighted:
         notes.append(warning("Hessian errors ignore the sampling weights. Use clustered errors."))
     return errors, notes
+
+
+def collapse_warnings(
+    errors: str, found: Estimates, plain: Estimates, data: ChoiceData
+) -> list[Note]:
+    """Scores sum to zero, so a weight that rests on one person has almost no clustered error.
+
+    `found` holds the coefficients of one or more groups, and `plain` the same with Hessian errors.
+    """
+    collapsed_gk = (found.se < _COLLAPSED * plain.se).reshape(-1, len(data.to_natural_kk))
+    if errors != "clustered" or not collapsed_gk.any():
+        return []
+    labels = [column.label for column in data.sample.coding.columns() if column.free]
+    terms = quoted(np.array(labels)[collapsed_gk.any(axis=0)])
+    text = (
+        f"Errors cannot be clustered: what is known of {terms} comes from "
+        "very few people, or from people who all answered alike. Those shown come from the "
+        "Hessian, and may be too small. Look for rare levels, empty cells and copied respondents."
+    )
+    return [warning(text)]
 
 
 def _is_regular(peak: Peak) -> bool:

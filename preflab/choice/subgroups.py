@@ -11,6 +11,7 @@ import numpy as np
 from scipy import special
 
 from preflab.choice.coding_view import CodingView
+from preflab.choice.estimate import collapse_warnings
 from preflab.choice.population import ChoiceFit, Population
 from preflab.choice.prepare import ChoiceData
 from preflab.choice.spread import Spread
@@ -191,6 +192,10 @@ def fit_subgroups(
     def estimates(peak: Peak, found: Examined) -> Estimates:
         return Estimates.at(peak, found.score_products_pp if errors == "clustered" else None)
 
+    to_natural_ff = np.kron(np.eye(count), data.to_natural_kk)
+    own, plain = (e.linear(to_natural_ff) for e in (estimates(free, at_free), Estimates.at(free)))
+    if collapsed := collapse_warnings(errors, own, plain, data):
+        errors, own = "hessian", plain
     hit_rates = []
     if data.held_out:
         for full_f in (free.theta_p, ties.full(proportional.theta_p), common_fk @ pooled.theta_p):
@@ -198,12 +203,12 @@ def fit_subgroups(
             hit_rates.append(data.held_out.hit_rate(beta_nk, data.weights_n))
     peaks = (free, proportional, pooled)
     return SubgroupFit(
-        notes=data.notes,
+        notes=(*data.notes, *collapsed),
         sample=data.sample,
         variable=variable,
         names=tuple(names),
         group_n=group_n,
-        coefficients=estimates(free, at_free).linear(np.kron(np.eye(count), data.to_natural_kk)),
+        coefficients=own,
         log_scales=estimates(proportional, at_proportional)
         .pick(slice(size, None))
         .linear(scale_gs),
