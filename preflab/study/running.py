@@ -44,14 +44,15 @@ class Request:
 
 def example_study(analysis: str, progress: Progress = SILENT) -> Study:
     """A study of simulated data, with the analysis already run on it."""
-    return _with_example(Study(), catalog.analysis(analysis).example(), progress)[0]
+    return with_example(Study(), catalog.analysis(analysis).example(), progress)[0]
 
 
-def _with_example(study: Study, example: Example, progress: Progress) -> tuple[Study, str]:
+def with_example(study: Study, example: Example, progress: Progress) -> tuple[Study, str]:
+    """The study with the example's inputs and run added, and that run's id."""
     sources = {}
     for slot, value in example.inputs.items():
         if isinstance(value, Example):
-            study, sources[slot] = _with_example(study, value, progress)
+            study, sources[slot] = with_example(study, value, progress)
             continue
         name = example.title if slot == "data" else f"{example.title}: {slot}"
         item: Item

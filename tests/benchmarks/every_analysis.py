@@ -2,8 +2,8 @@
 
     python -m tests.benchmarks.every_analysis [KEY ...]
 
-The larger data repeat the example's people under new identifiers. That shows work which grows faster
-than the data, but flatters methods that collapse repeats: see each family's own `scale` too.
+The larger data repeat the example's people under new identifiers. That shows work which grows
+faster than the data, but flatters methods that collapse repeats: see each family's `scale` too.
 """
 
 import sys

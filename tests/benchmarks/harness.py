@@ -16,7 +16,13 @@ from pathlib import Path
 import tomli_w
 
 SHARED = Path(__file__).resolve().parents[3] / "shared"
-_COMMAND = "from preflab_ui.command import main; main()"
+# The kernel's own count for a child starts from its parent's size, so the child reports (Linux).
+_COMMAND = """
+import atexit, pathlib, sys
+atexit.register(lambda: print(pathlib.Path("/proc/self/status").read_text(), file=sys.stderr))
+from preflab_ui.command import main
+main()
+"""
 _THREADS = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "POLARS_MAX_THREADS")
 
 
@@ -30,11 +36,10 @@ def run_preflab(recipe, repeats=5, options=()):
         command = [sys.executable, "-c", _COMMAND, "run", path, "--json", output, *options]
         for _ in range(repeats):
             started = time.perf_counter()
-            process = subprocess.Popen(command, stdout=subprocess.DEVNULL)
-            _, status, usage = os.wait4(process.pid, 0)
-            process.returncode = status
-            assert status == 0, "preflab run failed"
-            cost = {"wall": time.perf_counter() - started, "megabytes": usage.ru_maxrss / 1024}
+            done = subprocess.run(command, capture_output=True, text=True)
+            assert done.returncode == 0, done.stderr
+            peak = int(done.stderr.split("VmHWM:")[1].split()[0])
+            cost = {"wall": time.perf_counter() - started, "megabytes": peak / 1024}
             runs.append(json.loads(output.read_text()) | cost)
     return sorted(runs, key=lambda run: run["fit_seconds"])[len(runs) // 2]
 
