@@ -46,10 +46,12 @@ class _Numbers:
 
 
 def has_native_chart(figure: Figure) -> bool:
-    """Excel's box plot needs the raw values, its bars stand on categories among which a point
-    has no place, and a chart holds at most 255 series."""
+    """Excel's box plot needs the raw values, its bars stand on categories among which a point or
+    an upright line has no place, and a chart holds at most 255 series."""
     kinds = {series.kind for series in figure.series}
-    if "box" in kinds or (not figure.x.categories and "bars" in kinds and kinds - {"bars", "line"}):
+    upright = any(s.kind == "line" and len(np.unique(s.x)) < len(s.x) for s in figure.series)
+    off_category = not figure.x.categories and (upright or kinds - {"bars", "line"})
+    if "box" in kinds or ("bars" in kinds and off_category):
         return False
     return sum(len(s.labels) if s.kind == "text" else 3 for s in figure.series) <= 255
 
@@ -66,7 +68,7 @@ def write_chart(page: Page, figure: Figure, *, with_chart: bool = True) -> None:
     by_category = bool(figure.x.categories) or any(s.kind == "bars" for s in figure.series)
     chart = _category_chart(figure, numbers) if by_category else _scatter_chart(figure, numbers)
     _dress_axis(chart.x_axis, figure.x, by_category)
-    _dress_axis(chart.y_axis, figure.y, False)
+    _dress_axis(chart.y_axis, replace(figure.y, limits=figure.y.limits or _extent(figure)), False)
     named = sum(bool(series.name) for series in figure.series)
     if named > 1:
         chart.legend.position, chart.legend.overlay = "b", False
@@ -80,6 +82,17 @@ def write_chart(page: Page, figure: Figure, *, with_chart: bool = True) -> None:
     page.paragraph(2, last_column, figure.note)
     page.sheet.print_area = f"A1:{get_column_letter(last_column)}{numbers.top - 1}"
     page.sheet.page_setup.fitToHeight = 1
+
+
+def _extent(figure: Figure) -> tuple[float, float] | None:
+    """Round limits that hold every interval. Left alone, a chart may cut error bars off."""
+    parts = [v for s in figure.series for v in (s.y, s.low, s.high) if v is not None]
+    values = np.concatenate([*parts, [0.0] * any(s.kind == "bars" for s in figure.series)])
+    values = values[np.isfinite(values)]
+    if not len(values) or not np.ptp(values):
+        return None
+    unit = 10 ** np.floor(np.log10(np.ptp(values) / 2))
+    return float(np.floor(values.min() / unit) * unit), float(np.ceil(values.max() / unit) * unit)
 
 
 def _with_band_edges(figure: Figure) -> Figure:
@@ -173,15 +186,6 @@ def _scatter_chart(figure: Figure, numbers: _Numbers) -> Any:
         least, most = np.nanmin(every_x), np.nanmax(every_x)
         chart.x_axis.scaling.min, chart.x_axis.scaling.max = least, most
         chart.x_axis.majorUnit = 1 if most - least <= 20 else None
-    every_y = np.concatenate([series.y for series in figure.series])
-    # Excel starts an axis at zero unless the values are within a sixth of each other.
-    if (
-        np.isfinite(every_y).any()
-        and (least := np.nanmin(every_y)) > np.ptp(every_y[np.isfinite(every_y)]) > 0
-    ):
-        unit = 10 ** np.floor(np.log10(np.nanmax(every_y) - least))
-        if all(series.low is None for series in figure.series):
-            chart.y_axis.scaling.min = float(np.floor(least / unit) * unit)
     return chart
 
 

@@ -13,22 +13,23 @@ _LOOKS = {
     "plain": PLAIN,
     "title": TITLE,
     "heading": HEADING,
-    "input": Look(fill="FFF9E5"),
+    "input": Look(fill="FFF9E5", align="right"),
     "output": Look(bold=True, fill="E8F0FA"),
     "note": Look(size=10, colour=MUTED),
 }
 
 
 @cache
-def _look(style: str, number_format: str) -> Look:
-    return replace(_LOOKS[style], format=number_format or "General")
+def _look(style: str, number_format: str, first_column: bool) -> Look:
+    look = replace(_LOOKS[style], format=number_format or "General")
+    return replace(look, align="right") if style == "heading" and not first_column else look
 
 
 def write_formulas(page: Page, sheet: Sheet) -> None:
     page.landscape()
     lists: dict[str, DataValidation] = {}
     for (row, column), cell in sheet.cells.items():
-        written = page.put(row, column, cell.value, _look(cell.style, cell.format))
+        written = page.put(row, column, cell.value, _look(cell.style, cell.format, column == 1))
         if cell.choices:
             if cell.choices not in lists:
                 lists[cell.choices] = DataValidation("list", cell.choices, showErrorMessage=True)

@@ -201,8 +201,9 @@ class _RelayEngine(QPaintEngine):
         source, real = self.painter(), self._prepare()
         real.setTransform(source.combinedTransform() * self._scale)
         real.setPen(source.pen())
-        font = item.font()
-        if font.pixelSize() < 0:  # points would be scaled again by the real device's resolution
-            font.setPixelSize(QFontInfo(font).pixelSize())
+        # Spelled out in pixels, or the real device would scale it again by its own resolution.
+        font, used = _font(), QFontInfo(item.font())
+        font.setPixelSize(used.pixelSize())
+        font.setWeight(QFont.Weight(item.font().weight()))
         real.setFont(font)
         real.drawText(place, item.text())
