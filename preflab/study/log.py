@@ -40,6 +40,6 @@ def log_table(entries: Sequence[LogEntry], runs: Sequence[Run]) -> Table:
             Field("verdict", "Verdict", [entry.verdict for entry in entries], "text"),
             Field("settings", "Settings", [entry.settings for entry in entries], "text"),
         ],
-        note="Every model that was fitted in this study, including those since deleted. Settings "
+        note="Every model that you fitted in this study, including those since deleted. Settings "
         "left at their defaults are not listed.",
     )
