@@ -229,3 +229,12 @@ def test_export_locks_and_an_edit_makes_a_new_version(driver, space, tmp_path):
     driver.click("Import a design")
     driver.wait(lambda: len(driver.session.study.all(DesignItem)) == 3)
     assert space.editor.design == design and space.step.title == "Review"
+
+
+@pytest.mark.parametrize("best", [None, "first"])
+def test_obvious_tasks_are_not_passed_unchecked(driver, space, best):
+    attributes = tuple(a.replace(best_level=best) for a in draft(*MYELOMA).attributes)
+    show(driver, *built(draft(*MYELOMA).replace(attributes=attributes)))
+    for step in ("Review", "Export"):
+        space.open_step(step)
+        assert ("obvious answer" in said(space.step.verdict)) == (best is None)

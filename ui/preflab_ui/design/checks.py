@@ -4,7 +4,9 @@ from collections.abc import Sequence
 
 from PySide6.QtWidgets import QLayout
 
-from preflab.core.problem import Note, counted
+from preflab.core.design import Design
+from preflab.core.problem import Note, counted, warning
+from preflab.design.plan import can_dominate
 from preflab.design.verify import Finding
 from preflab_ui.widgets.basics import Icon, label, row, stack
 from preflab_ui.widgets.notices import Notice
@@ -12,8 +14,24 @@ from preflab_ui.widgets.notices import Notice
 _MOST_LINES = 2
 
 
-def show_verdict(notice: Notice, findings: Sequence[Finding], notes: Sequence[Note] = ()) -> None:
+def _unchecked(design: Design) -> list[Note]:
+    """Passing every check misleads where obvious tasks could not be looked for."""
+    directed = tuple(attribute.replace(best_level="first") for attribute in design.attributes)
+    if can_dominate(design) or not can_dominate(design.replace(attributes=directed)):
+        return []
+    return [
+        warning(
+            "Some tasks may have an obvious answer, since no attribute has a better end. If any "
+            "should, set 'Better end' under Attributes and build again."
+        )
+    ]
+
+
+def show_verdict(
+    notice: Notice, design: Design, findings: Sequence[Finding], notes: Sequence[Note] = ()
+) -> None:
     """`findings` come with the worst first."""
+    notes = [*notes, *_unchecked(design)]
     lines = [f"{f.text} {f.remedy}".strip() for f in findings if f.status != "good"]
     lines += [note.text for note in notes]
     warned = any(note.level == "warning" for note in notes)

@@ -78,7 +78,7 @@ class ExportStep(Step):
             return
         self.show_fields()
         findings = verify(self.editor.design, self.editor.plan)
-        show_verdict(self.verdict, findings)
+        show_verdict(self.verdict, self.editor.design, findings)
         self.export.setEnabled(findings[0].status != "unsound")
         if (formats := formats_for(self.editor.design)) != self._formats:
             self._formats = formats

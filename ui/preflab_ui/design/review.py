@@ -111,7 +111,8 @@ class ReviewStep(Step):
         item = self.editor.item
         found = self._found = Diagnostics(item.design, item.plan)
         self.show_fields()
-        show_verdict(self.verdict, found.findings, item.making.notes * (not item.making.edited))
+        notes = item.making.notes * (not item.making.edited)
+        show_verdict(self.verdict, item.design, found.findings, notes)
         several = len(item.design.attributes) > 1
         texts = {
             "D-error": f"{found.d_error:#.4g}" if math.isfinite(found.d_error) else "none",
