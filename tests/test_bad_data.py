@@ -405,3 +405,12 @@ def test_nor_is_a_subgroups_weight_that_rests_on_one_person():
     assert "what is known of 'Fall in HbA1c' comes from very few people" in warnings_of(result)
     rows = [row for row in result.table("estimates").records() if row["term"] == "hba1c_fall"]
     assert max(row["se"] for row in rows) > 0.5
+
+
+@pytest.mark.parametrize(("rows", "warned"), [(1, True), (30, False)])
+def test_a_mapping_warns_of_a_number_that_is_nearly_constant(rows, warned):
+    case = clean("mapping")
+    case = case.with_cells("age", 1.0 * (np.arange(case.data.size) < rows))
+    spec = case.spec.replace(models=("ols",), standard_errors="robust")
+    found = warnings_of(replace(case, spec=spec).run().result())
+    assert ("differs in under 5 rows" in found) == warned

@@ -260,6 +260,12 @@ def _predictor_notes(terms: Terms, values_nv: Floats, y_n: Floats) -> list[Note]
                 "flatter the mapping, and other studies will not have it."
             )
             notes.append(warning(text))
+        elif len(values_n) - np.unique(values_n, return_counts=True)[1].max() < _FEWEST_IN_LEVEL:
+            text = (
+                f"'{variable.name}' differs in under {_FEWEST_IN_LEVEL} rows, too few to estimate "
+                "or validate. Leave it out."
+            )
+            notes.append(warning(text))
     return notes
 
 
