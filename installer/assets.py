@@ -63,7 +63,10 @@ def windows_version() -> Any:
 def write_notices(folder: Path) -> Path:
     path = folder / "licences.txt"
     parts = (f"{'=' * 72}\n{title}\n{'=' * 72}\n\n{text.strip()}\n" for title, text in _notices())
-    path.write_text("\n".join(parts), encoding="utf-8")
+    content = "\n".join(parts).encode()
+    # A newer file would make PyInstaller repeat its slow search for modules.
+    if not path.exists() or path.read_bytes() != content:
+        path.write_bytes(content)
     return path
 
 
@@ -81,6 +84,7 @@ def _notices() -> Iterator[tuple[str, str]]:
     for record in sorted(Path(sys.base_prefix).glob("conda-meta/*.json")):
         package = json.loads(record.read_text("utf-8"))
         files = sorted(Path(package.get("extracted_package_dir", ""), "info/licenses").rglob("*"))
+        files = [file for file in files if file.suffix.lower() not in (".docx", ".rtf", ".pdf")]
         if any(name.endswith(".dll") for name in package["files"]) and package["name"] != "tk":
             yield f"{package['name']} {package['version']}", _text(*files) or package["license"]
     pinned = re.findall(r"^([\w.-]+)==", _text(ROOT / "requirements.txt"), re.MULTILINE)

@@ -5,6 +5,8 @@ import re
 import sys
 from pathlib import Path
 
+from PyInstaller.utils.hooks import collect_data_files
+
 ROOT = Path(SPECPATH).parent
 sys.path.insert(0, SPECPATH)
 
@@ -16,14 +18,16 @@ SOURCES = {"preflab": ROOT, "preflab_ui": ROOT / "ui", "preflab_resources": ROOT
 MADE = Path(workpath)
 
 # pyqtgraph imports the OpenGL modules, although PrefLab draws nothing with them.
-USED_QT = {"Core", "Gui", "Widgets", "Svg", "OpenGL", "OpenGLWidgets"}
+USED_QT = {"OpenGL", "OpenGLWidgets"}.union(
+    *(re.findall(r"PySide6\.Qt(\w+)", file.read_text("utf-8")) for file in ROOT.glob("ui/**/*.py"))
+)
 UNUSED_FILES = re.compile(
     r"opengl32sw|PySide6/(Qt/)?translations/|Qt6?(Network|Qml|Quick|Pdf|Virtual|Wayland|Wl|Egl)"
     r"|plugins/(egl|generic|networkinformation|platformthemes|tls|wayland|xcbgl)"
     r"|plugins/imageformats/(?!(lib)?qsvg)"
     r"|plugins/platforms/(?!(lib)?q(windows|cocoa|xcb|offscreen))"
 )
-UNUSED_MODULES = ["tkinter", "setuptools", "pytest", "mypy", "pydantic.mypy", "pydantic.v1"]
+UNUSED_MODULES = ["tkinter", "setuptools", "pytest", "mypy", "pydantic.mypy"]
 UNUSED_MODULES += ["PIL.AvifImagePlugin", "PIL._avif", "pyqtgraph.opengl", "pyqtgraph.examples"]
 UNUSED_MODULES += [f"PySide6.Qt{name}" for name in assets.qt_modules() - USED_QT]
 
@@ -40,6 +44,10 @@ data = [
     if file.is_file() and file.suffix not in (".py", ".pyc")
 ]
 data.append((str(assets.write_notices(MADE)), "preflab_resources"))
+# Without this table SciPy's Sobol draws are wrong, yet it raises no error.
+data += collect_data_files("scipy", includes=["stats/*.npz"])
+# python-docx reaches its templates through docx/parts/.., so that folder must exist.
+data += collect_data_files("docx", include_py_files=True, includes=["parts/__init__.py"])
 icon = str(assets.write_icon(MADE, ".icns" if MAC else ".ico"))
 
 analysis = Analysis(

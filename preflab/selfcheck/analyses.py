@@ -14,7 +14,8 @@ from preflab.study.document import DataItem, Study
 from preflab.study.run import Run
 from preflab.study.running import example_study
 
-_SPREADS = 6
+# Two runs differ by √2 deviations, estimated from 21 runs, and a hundred numbers must all pass.
+_SPREADS = 8
 _MOST_LISTED = 10
 RULE = (
     "Two numbers agree if they differ by at most 0.01%. That allowance is never less than "

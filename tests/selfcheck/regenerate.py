@@ -17,9 +17,9 @@ from preflab.study.running import example_study
 from preflab_resources import resource
 from tests.selfcheck.independent import BY_ANALYSIS, frame_of
 
-# Samplers and annealing: one difference in rounding can change every later step.
-FOLLOW_ROUNDING = ("hierarchical-bayes", "choice-design")
-SEEDS = range(101, 109)
+# Samplers, annealing and k-means on tied distances: a difference in rounding changes later steps.
+FOLLOW_ROUNDING = ("hierarchical-bayes", "choice-design", "k-means", "health-states")
+SEEDS = range(101, 121)
 # How often a search met its best is no result, and a design is one of many equally good ones.
 LEFT_OUT_FIELDS, LEFT_OUT_TABLES = ("reached_best",), ("design",)
 MOST_ROWS = 24

@@ -66,7 +66,7 @@ def test_a_samplers_drift_passes_only_within_its_spread_and_is_reported():
     outcome = compared(log_likelihood(0.5, spread=(0.1,)))
     assert outcome.passed
     assert "other random seeds" in outcome.text
-    assert not compared(log_likelihood(0.7, spread=(0.1,))).passed
+    assert not compared(log_likelihood(0.9, spread=(0.1,))).passed
 
 
 def test_every_kind_of_file_is_imported_and_a_misreading_fails(monkeypatch):

@@ -21,7 +21,8 @@ def main() -> None:
     theme.follow_preference()
     window = MainWindow()
     sys.excepthook = lambda _kind, error, _trace: window.session.report_fault(error)
-    application.opener = Opener(window.files.open_path, application.arguments()[1:])
+    # On Windows, Qt's copy of the arguments loses letters that the code page lacks.
+    application.opener = Opener(window.files.open_path, sys.argv[1:])
     window.show_to_fit()
     application.processEvents()
     QTimer.singleShot(0, window.warm_up)
