@@ -46,12 +46,14 @@ def _from_ratings(patients: Patients, names: Sequence[str]) -> tuple[Question, .
     x_tp = patients.x_rp[patients.person_r == np.lexsort([common_n, counts_n])[-1]]
     columns = [patients.people.data.column(name) for name in names]
 
+    def line(p: int, amount: float) -> str:
+        column = columns[p]
+        if not column.unit and np.isin(x_tp[:, p], (-1, 0, 1)).all():
+            return column.title  # present or absent
+        return f"{column.title}: {f'{number_text(amount)} {column.unit}'.strip()} more"
+
     def excess(x_p: Sequence[float], sign: int) -> tuple[str, ...]:
-        return tuple(
-            f"{column.title}: {' '.join(filter(None, (number_text(abs(x)), column.unit)))} more"
-            for column, x in zip(columns, x_p, strict=True)
-            if sign * x > 0
-        )
+        return tuple(line(p, abs(x)) for p, x in enumerate(x_p) if sign * x > 0)
 
     return tuple(
         Question(x=x_p, first=excess(x_p, -1), second=excess(x_p, 1))

@@ -17,7 +17,9 @@ from preflab.recommender.simulation import DIFFERENCES, TREATMENTS, simulate_stu
 
 
 class SimulationSpec(Spec):
-    patients: Annotated[int, Number("Patients", "The paper had 500.", least=15, most=20_000)] = 500
+    patients: Annotated[
+        int, Number("Patients", "Shaoibi and colleagues simulated 500.", least=15, most=20_000)
+    ] = 500
     held_out: Annotated[
         int,
         Number("Still to be advised", "So many of them have no outcome yet.", least=0, most=20_000),
@@ -38,8 +40,8 @@ class SimulationSpec(Spec):
         float,
         Number(
             "Treatment effect (R²)",
-            "The share of the variance in a phenotype's satisfaction that is due to treatment. The "
-            "paper used 0.25, 0.46 and 0.71.",
+            "The share of the variance in a phenotype's satisfaction that is due to treatment. "
+            "Shaoibi and colleagues used 0.25, 0.46 and 0.71.",
             least=0,
             most=0.95,
         ),

@@ -52,7 +52,11 @@ def run_peer(script, *arguments, repeats=1):
     for threads in (1, os.cpu_count()):
         free = dict.fromkeys(_THREADS, str(threads)) | ({"XLA_FLAGS": ""} if threads > 1 else {})
         command = [program, path, *map(str, arguments)]
-        how = {"cwd": path.parent, "env": os.environ | free, "text": True}
+        how = {
+            "cwd": path.parent,
+            "env": os.environ | free | {"PYTHONDONTWRITEBYTECODE": "1"},
+            "text": True,
+        }
         lines = [
             subprocess.check_output(command, stderr=subprocess.DEVNULL, **how)
             for _ in range(repeats)
