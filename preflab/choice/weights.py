@@ -86,6 +86,7 @@ class Weights:
             parts.append(
                 "A main effect holds where the variables it interacts with are coded zero."
             )
+        parts.append("These weights are unanchored, and so unfit for QALYs.")
         return " ".join(parts)
 
     def interval_table(self, note: str) -> Table:

@@ -2,7 +2,7 @@
 
 import io
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from openpyxl.drawing.image import Image
 
@@ -71,7 +71,8 @@ class _ResultWriter:
         for index, item in enumerate(result.items):
             progress.update(index / len(result.items), "Writing the workbook")
             if isinstance(item, Figure):
-                self._figure(item.as_published(), render)
+                note = f"{self._caution(item.section, front)} {item.note}".strip()
+                self._figure(replace(item.as_published(), note=note), render)
             else:
                 for part in sheet_sized_parts(item):
                     page = self._page(item.section, part.title)
