@@ -71,8 +71,8 @@ def test_every_export_carries_the_verdict_and_says_when_it_is_stale(qapp):
     words = " ".join(text.text or "" for text in document.element.iter("{*}t"))
     for text in (" ".join(cells.values()), words, result_text(result)):
         assert "Use with care" in text and "Out of date" in text
-    sheets, titles = [s for s in workbook if not s._charts], {t.title for t in result.tables}
-    tabled = [sheet.title for sheet in sheets if sheet["A1"].value in titles]
+    titles = {item.title for item in result.items}
+    tabled = [sheet.title for sheet in workbook if sheet["A1"].value in titles]
     assert tabled and all("Use with care" in cells[title] for title in tabled)
     assert all(part in result_json(result, {}) for part in (b'"caution"', b"Out of date"))
     assert {("PrefLab version", __version__), ("Random seed", "1")} <= set(result.settings)

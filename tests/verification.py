@@ -17,7 +17,7 @@ import pytest
 from preflab import __version__
 
 ROOT = Path(__file__).resolve().parents[1]
-KEYS = ROOT.parent / "shared" / "reference"
+KEYS = (ROOT.parent / "shared" / "reference").resolve()
 FAMILIES = {
     "choice": "Choice, best-worst and latent class models",
     "design": "Efficient designs",
@@ -37,7 +37,9 @@ are not part of this repository.
 "Values" counts the reference numbers that were compared one by one. The largest difference is the
 one that is greatest relative to the reference value, or to 1 if that is smaller. A case with none
 is judged by limits, such as reaching the best known design or staying near an oracle's accuracy.
-Simulated likelihoods and samplers differ by their draws, and have tolerances to match.
+Simulated likelihoods and samplers differ by their draws, and have tolerances to match, and
+published values are rounded. One departure is deliberate: in `utility_small` no man is at the
+ceiling, so two logit coefficients that R prints do not exist, and PrefLab leaves them blank.
 """
 WITHOUT_A_KEY = """
 ## Checked only by simulation or longhand
@@ -85,9 +87,7 @@ class Watcher:
     def note(self, found, expected):
         pairs = np.broadcast_arrays(np.asarray(found, float), np.asarray(expected, float))
         for ours, theirs in zip(*(side.ravel().tolist() for side in pairs), strict=True):
-            # Latest first, since a test file opens its keys in turn.
             if case := next((case for case in self.open if theirs in case.values), None):
-                case.tests.add(self.test)
                 case.gaps[theirs] = max(abs(ours - theirs), case.gaps.get(theirs, 0))
 
     def watch(self, patch):
@@ -114,7 +114,7 @@ class Watcher:
         patch.setattr(np.testing, "assert_allclose", comparing_arrays)
 
     def pytest_runtest_setup(self, item):
-        self.test = item.nodeid
+        self.test, self.open = item.nodeid, []
 
     def pytest_runtest_logreport(self, report):
         if not report.passed:
@@ -137,7 +137,9 @@ def row(name, case, failed):
         largest = f"{gap:.1e} in {value:.4g} ({brief(case.values[value].replace('_', ' '), 50)})"
     source = brief(case.key.get("peer", "The best of idefix and three other packages"))
     data = brief(case.key.get("data", "problem.json"), 40)
-    return f"| `{name}` | {source} | {data} | {len(case.gaps) or ''} | {largest} | {outcome} |"
+    model = brief(re.split(r"[.:;] ", str(case.key.get("model", "")))[0], 70)
+    name = f"{model} (`{name}`)" if model else f"`{name}`"
+    return f"| {name} | {source} | {data} | {len(case.gaps) or ''} | {largest} | {outcome} |"
 
 
 def main():
@@ -153,14 +155,14 @@ def main():
     for family, title in FAMILIES.items():
         lines += [
             f"## {title}\n",
-            "| Case | Checked against | Data | Values | Largest difference | Result |",
+            "| Analysis | Checked against | Data | Values | Largest difference | Result |",
         ]
         lines.append("| --- | --- | --- | --- | --- | --- |")
         own = {p.parent.name: c for p, c in watcher.cases.items() if p.parents[1].name == family}
         lines += [*(row(name, case, watcher.failed) for name, case in own.items()), ""]
     page = "\n".join(lines) + WITHOUT_A_KEY
     (ROOT / "docs" / "verification.md").write_text(page, encoding="utf-8")
-    return status
+    return status or int(not all(case.tests for case in watcher.cases.values()))
 
 
 if __name__ == "__main__":
