@@ -20,7 +20,9 @@ def log_priors(gamma_ckv: Floats, z_vn: Floats) -> tuple[Floats, Floats]:
     logs_ckn -= logs_ckn.max(axis=1, keepdims=True)
     odds_ckn = np.exp(logs_ckn)
     total_c1n = odds_ckn.sum(axis=1, keepdims=True)
-    return logs_ckn - np.log(total_c1n), odds_ckn / total_c1n
+    logs_ckn -= np.log(total_c1n)
+    odds_ckn /= total_c1n
+    return logs_ckn, odds_ckn
 
 
 class MembershipStep:
@@ -50,12 +52,9 @@ class MembershipStep:
         ) -> tuple[Floats, Floats]:
             """The log posterior (c), and its slope on the whitened scale (c, i, 1)."""
             pull_ckv = gamma_ckv / PRIOR_VARIANCE
-            value_c = (
-                np.einsum("ckn,ckn->c", member_ckn, logs_ckn)
-                - np.einsum("ckv,ckv->c", pull_ckv, gamma_ckv) / 2
-            )
+            value_c = np.vecdot(member_ckn, logs_ckn) - np.vecdot(pull_ckv, gamma_ckv) / 2
             slope_ckv = (member_ckn - prior_ckn) @ self._z_nv - pull_ckv
-            return value_c, self._root_cii @ slope_ckv.reshape(chains, -1, 1)
+            return value_c.sum(axis=1), self._root_cii @ slope_ckv.reshape(chains, -1, 1)
 
         # Short steps now and then, for posteriors that are far from normal.
         reach = min(1.0, 0.05 + 1.5 * random.random())

@@ -1,7 +1,6 @@
 """Queues of work, each with a thread that supervises one worker process."""
 
 import multiprocessing
-import pickle
 import queue
 import threading
 import time
@@ -12,6 +11,7 @@ from typing import Any, TypeVar
 from PySide6.QtCore import QEventLoop, QMetaObject, QObject, Qt, Signal
 
 from preflab.core.problem import Problem
+from preflab_ui.messages import receive, send
 from preflab_ui.preloading import IMPORTING
 from preflab_ui.worker import Task, fault, serve
 
@@ -154,14 +154,13 @@ class Lane(QObject):
         # Restarting costs a second, so a merely superseded request gets longer to notice.
         patience = 2.0 if job.tag else _CANCEL_SECONDS
         try:
-            self._connection.send(job.task)
+            send(self._connection, job.task)
             job.started = time.monotonic()
             while job.cancelled is None or time.monotonic() - job.cancelled < patience:
                 self._stop.value = job.stopping or job.cancelled is not None
                 if self._connection.poll(0.02):
-                    message = self._connection.recv_bytes()
                     with IMPORTING:
-                        outcome, value = pickle.loads(message)  # from our own worker
+                        outcome, value = receive(self._connection)
                     if outcome != "progress":
                         return outcome, value
                     self._message.emit(job, outcome, value)

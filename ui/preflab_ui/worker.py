@@ -13,6 +13,7 @@ from typing import Any
 
 from preflab.core.problem import InputError, Problem
 from preflab.core.progress import Cancelled, Progress
+from preflab_ui.messages import receive, send
 
 Task = Callable[[Progress], Any]  # must pickle: a module's function, a partial or a bound method
 
@@ -44,20 +45,20 @@ def serve(connection: Any, stop: Any, preload: tuple[str, ...]) -> None:
     while True:
         try:
             outcome = _attempt(connection, stop)
-            connection.send(outcome)
+            send(connection, outcome)
         except (EOFError, ConnectionError):
             return
 
 
 def _attempt(connection: Any, stop: Any) -> tuple[str, Any]:
-    task: Task = connection.recv()
+    task: Task = receive(connection)
     last_report = 0.0
 
     def listener(fraction: float, text: str, partial: object) -> None:
         nonlocal last_report
         if time.monotonic() - last_report > _REPORT_SECONDS:
             last_report = time.monotonic()
-            connection.send(("progress", (fraction, text, partial)))
+            send(connection, ("progress", (fraction, text, partial)))
 
     try:
         return "done", task(Progress(listener, lambda: bool(stop.value)))
