@@ -8,6 +8,7 @@ Axes: n patients, g distinct sets of tasks, p and q partworths, m normal distrib
 """
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -46,6 +47,10 @@ class Ratings:
         groups = group_n if gathered else slice(None)
         return Ratings(products_pqg, groups, cross_pn, total(y_r**2), total(np.ones(len(y_r))))
 
+    @cached_property
+    def _totals_2n(self) -> Floats:
+        return np.array([self.squares_n, self.count_n])
+
     def times(self, matrices_pqmg: Floats, vectors_mqn: Floats) -> Floats:
         """Each patient's vector by their group's matrix, (m, p, n)."""
         if matrices_pqmg.shape[3] == 1:
@@ -67,10 +72,9 @@ class Ratings:
         own_m = log_det_m - (pull_mp1[:, :, 0] * mean_mp).sum(axis=1)
         shared_mg = 2 * np.log(root_pqmg.diagonal()).sum(axis=2) + own_m[:, None]
         logs_mn = np.einsum("mpn,mpn->mn", half_mpn, half_mpn) + shared_mg[:, self.group_n]
-        logs_mn -= (
-            self.squares_n / noise_m[:, None] + self.count_n * np.log(2 * np.pi * noise_m)[:, None]
-        )
-        return Given(logs_mn / 2, root_pqmg, half_mpn, self)
+        logs_mn -= np.array([1 / noise_m, np.log(2 * np.pi * noise_m)]).T @ self._totals_2n
+        logs_mn *= 0.5
+        return Given(logs_mn, root_pqmg, half_mpn, self)
 
     def residual_squares(self, beta_mpn: Floats) -> Floats:
         """The sum of |y - X b|^2 over everyone, (m)."""

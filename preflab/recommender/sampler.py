@@ -6,6 +6,9 @@
 Axes: c chains, k phenotypes, p and q partworths, n patients, t treatments.
 """
 
+import math
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 
 import numpy as np
@@ -13,6 +16,8 @@ import numpy as np
 from preflab.core.record import Bools, Floats, Ints
 from preflab.recommender.membership_step import MembershipStep
 from preflab.recommender.ratings import Ratings
+
+_BATCH = 150_000  # random numbers
 
 
 @dataclass(frozen=True)
@@ -37,6 +42,16 @@ def outcome_logs(
     )
 
 
+def _normals_ahead(random: np.random.Generator, shape: tuple[int, ...]) -> Iterator[Floats]:
+    """Arrays of standard normals, drawn on another core while the earlier ones are used."""
+    batch = (max(1, _BATCH // math.prod(shape)), *shape)
+    with ThreadPoolExecutor(1) as pool:
+        coming = pool.submit(random.standard_normal, batch)
+        while True:
+            ready, coming = coming.result(), pool.submit(random.standard_normal, batch)
+            yield from ready
+
+
 class Sampler:
     def __init__(
         self,
@@ -58,6 +73,8 @@ class Sampler:
         self._labels_k1, self._identity_pq = np.arange(clusters)[:, None], np.eye(size)
         self._below_pq = np.tri(size, k=-1)
         self.precision_ckpq = np.tile(self._identity_pq, (chains, clusters, 1, 1))
+        self._factor_ckpq = self.precision_ckpq  # times its transpose, the precision
+        self._normals = _normals_ahead(random.spawn(1)[0], (chains, size, len(z_nv)))
         self.scatter_ck = np.ones((chains, clusters))
 
     def set_outcomes(self, outcome_n: Floats) -> None:
@@ -109,7 +126,7 @@ class Sampler:
             axis=1, keepdims=True
         )
         self.member_ckn = (cluster_c1n == self._labels_k1).astype(float)
-        normals_cpn = self.random.standard_normal(self.beta_cpn.shape)
+        normals_cpn = next(self._normals)
         every_ckpn = given.partworths(normals_cpn.repeat(clusters, axis=0)).reshape(
             chains, clusters, size, -1
         )
@@ -120,9 +137,13 @@ class Sampler:
         size_ck11 = self.member_ckn.sum(axis=2)[:, :, None, None]
         total_ckp1 = (self.member_ckn @ self.beta_cpn.mT)[..., None]
         certainty_ckpq = size_ck11 * self.precision_ckpq + identity_pq / self.priors.mean_variance
-        root_ckpq = np.linalg.inv(np.linalg.cholesky(certainty_ckpq))
-        half_ckp1 = root_ckpq @ (self.precision_ckpq @ total_ckp1)
-        mean_ckp1 = root_ckpq.mT @ (half_ckp1 + random.standard_normal(half_ckp1.shape))
+        # Noise whose covariance is the certainty leaves, after the solve, its inverse.
+        own_ckp1, prior_ckp1 = random.standard_normal((2, *total_ckp1.shape))
+        pull_ckp1 = self._factor_ckpq @ (
+            self._factor_ckpq.mT @ total_ckp1 + np.sqrt(size_ck11) * own_ckp1
+        )
+        pull_ckp1 += prior_ckp1 / self.priors.mean_variance**0.5
+        mean_ckp1 = np.linalg.solve(certainty_ckpq, pull_ckp1)
         self.mean_ckp = mean_ckp1[..., 0]
 
         gap_ckpn = (self.beta_cpn[:, None] - mean_ckp1) * self.member_ckn[:, :, None]
@@ -136,7 +157,7 @@ class Sampler:
             random.standard_normal(root_ckpq.shape) * self._below_pq
             + chi_ckp[..., None] * identity_pq
         )
-        factor_ckpq = root_ckpq.mT @ bartlett_ckpq
+        self._factor_ckpq = factor_ckpq = root_ckpq.mT @ bartlett_ckpq
         self.precision_ckpq = factor_ckpq @ factor_ckpq.mT
         self.log_det_ck = 2 * np.log(chi_ckp * root_ckpq.diagonal(0, 2, 3)).sum(axis=2)
 

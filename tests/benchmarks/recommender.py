@@ -16,8 +16,10 @@ if __name__ == "__main__":
         recipe = {"analysis": "recommender", "data": path, **roles, "clusters": [3]}
         recipe |= {"treatment": "treatment", "satisfaction": "satisfaction"}
         alone = recipe | {"chains": 1, "folds": 0}
-        peer = run_peer("recommender/two_stage.R", SHARED / "reference/recommender/data/scenario-1")
-        compare("One chain of 2,500 sweeps", run_preflab(alone, 3), peer["seconds"], 2)
+        peer = run_peer(
+            "recommender/two_stage.R", SHARED / "reference/recommender/data/scenario-1", repeats=2
+        )
+        compare("One chain of 2,500 sweeps", run_preflab(alone, 7), peer["seconds"], 2)
         describe("  with three chains and validation", run_preflab(recipe, 1))
         random = np.random.default_rng(1)
         for copies in (1, 10):
