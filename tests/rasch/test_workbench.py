@@ -27,7 +27,7 @@ def last_run(driver):
 
 def open_tab(driver, name):
     results = driver.window.workspace("results")
-    driver.wait(lambda: results.isVisible() and name in results.page._sections)
+    driver.wait(lambda: results.isVisible() and name in results.page.sections)
     results.page.open_section(name)
 
 

@@ -38,6 +38,7 @@ def test_a_released_study_opens_with_all_its_results(number):
     found = summary(open_study(FOLDER / f"format-{number}.preflab"))
     assert found.keys() == expected.keys()
     for item_id, values in expected.items():
+        assert found[item_id]["name"] == values.pop("name")
         assert {key: found[item_id].get(key) for key in values} == pytest.approx(
             values, rel=1e-6, abs=1e-9
         )
