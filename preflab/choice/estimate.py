@@ -195,23 +195,26 @@ class _Search:
 
     def _usual(self, model: Model) -> int:
         """Small samples have the most local peaks, and can afford the most starts."""
-        return 200 if len(model.blocks) <= 4 else 100 if len(model.blocks) <= 16 else 50
+        load = model.data.choices.load
+        return 200 if load < 4.5 else 100 if load < 16.5 else 50
 
     def plain(self, model: Model, progress: Progress) -> tuple[Peak, tuple[Solution, Tastes]]:
         peak, search = self.pooled, _single(self.pooled)
         if model.classes > 1:
             draw = ClassStarts(model, self.pooled).draw
-            driver = MultiStart(model.taste, draw, usual_starts=self._usual(model))
+            usual, quick = self._usual(model), model.in_single_precision().taste
+            driver = MultiStart(model.taste, draw, usual_starts=usual, quick=quick)
             peak, search = driver.run(self.starts, self.seed, progress)
         return peak, describe(model, model.taste, peak, search, self.errors)
 
     def varied(self, model: Model, nested: Peak, progress: Progress) -> tuple[Solution, Tastes]:
         draw = ClassStarts(model, self.pooled, nested.theta_p).draw
-        mixture = model.searched(self.seed)
+        mixture = model.in_single_precision().searched(self.seed)
         likelihood = model.likelihood(mixture)
         if not model.spread.dimensions:
             # A regular peak takes a few Newton steps. A start that runs away would take them all.
-            driver = MultiStart(likelihood, draw, _is_regular, self._usual(model) // 2, 50)
+            quick, likelihood = likelihood, model.likelihood(model.searched(self.seed))
+            driver = MultiStart(likelihood, draw, _is_regular, self._usual(model) // 2, 50, quick)
             peak, search = driver.run(self.starts, self.seed, progress)
             theta_p = model.largest_scale_first(peak.theta_p)
             peak = newton(likelihood, theta_p, most_iterations=50 if peak.converged else 1)

@@ -37,7 +37,7 @@ class SharedNodes:
         points = beta_mkr.transpose(1, 2, 0).reshape(self.spread.size, -1)
         logs, working = self.block.log_likelihood(points)
         posterior_nrm = logs.reshape(len(logs), -1, len(beta_mkr))
-        posterior_nrm += self.log_weights_r[:, None]
+        posterior_nrm += self.log_weights_r[:, None].astype(logs.dtype)
         return softmax_in_place(posterior_nrm), (working, posterior_nrm, beta_mkr)
 
     def gradient(self, working: Any, weights_nm: Floats) -> Floats:

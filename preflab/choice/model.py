@@ -117,10 +117,13 @@ class Model:
     def likelihood(self, mixture: Mixture) -> Examinable:
         return mixture if self.scale_classes == 1 else Restricted(mixture, self.ties)
 
+    def in_single_precision(self) -> "Model":
+        return replace(self, blocks=[block.in_single_precision() for block in self.blocks])
+
     def searched(self, seed: int) -> Mixture:
         """The cells as the starts climb them: exact, or roughly integrated over `spread`."""
         if not self.spread.dimensions:
-            return self.taste if self.scale_classes == 1 else self.mixture(self.blocks)
+            return self.mixture(self.blocks)
         z_dr, log_weights_r = rough_nodes(self.spread.dimensions, seed)
         blocks = [SharedNodes(block, self.spread, z_dr, log_weights_r) for block in self.blocks]
         return self.mixture(blocks, max(1, _VECTORS_AT_ONCE // (self.cells * len(log_weights_r))))

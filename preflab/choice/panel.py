@@ -8,7 +8,7 @@ vectors. Each distinct task is computed once, and its first option is subtracted
 so that j runs over the rest.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -16,9 +16,10 @@ from scipy import sparse
 
 from preflab.core.record import Bools, Floats, Ints
 
-# A block's working arrays should stay in cache when m is a few hundred.
-_BLOCK_ROWS = 1500
-_BLOCK_PEOPLE = 500
+# A load of 1 is the least that is worth a thread. Larger blocks spend less of their time in Python.
+_LOAD_ROWS = 1500
+_LOAD_PEOPLE = 500
+_BLOCK_LOAD = 4
 
 
 @dataclass(frozen=True)
@@ -32,6 +33,11 @@ class Choices:
     @property
     def people(self) -> int:
         return int(self.person_t[-1]) + 1
+
+    @property
+    def load(self) -> float:
+        """The work of one evaluation, roughly."""
+        return max(self.offered_dj.size / _LOAD_ROWS, self.people / _LOAD_PEOPLE)
 
     def of_people(self, kept_n: Bools) -> "Choices":
         kept_t = kept_n[self.person_t]
@@ -73,8 +79,8 @@ class Choices:
         first_seen_d = np.full(len(self.x_djk), self.people - 1)
         np.minimum.at(first_seen_d, self.task_t, rank_n[self.person_t])
         new_rows_n = np.bincount(first_seen_d, minlength=self.people) * self.x_djk.shape[1]
-        load_n = np.cumsum(np.maximum(new_rows_n / _BLOCK_ROWS, 1 / _BLOCK_PEOPLE))
-        count = max(1, round(load_n[-1]))
+        load_n = np.cumsum(np.maximum(new_rows_n / _LOAD_ROWS, 1 / _LOAD_PEOPLE))
+        count = max(1, min(round(load_n[-1]), 2), 2 * round(load_n[-1] / _BLOCK_LOAD / 2))
         cuts = np.unique(np.searchsorted(load_n, load_n[-1] * np.arange(1, count) / count))
         return [
             self._block(people, counts_nd[people], chosen_nk[people])
@@ -96,16 +102,22 @@ class Choices:
 
 def odds_in_place(utility_j: Floats) -> tuple[Floats, Floats]:
     """Turn utilities into odds; give their total with the first option's, and its unshifted log."""
-    # Shifting costs three passes, and is needed only where exp could overflow.
-    top: Any = utility_j.dtype.type(0)
-    if shifted := utility_j.max() > (500 if utility_j.itemsize == 8 else 80):
-        top = np.maximum(utility_j.max(axis=0), 0)
-        utility_j -= top
+    # Only tasks that could overflow are shifted. In them the first option's odds round to nothing.
+    limit = 500 if utility_j.itemsize == 8 else 50
+    if shifted := utility_j.max() > limit:
+        top = utility_j.max(axis=0)
+        steep: Any = np.unravel_index(np.flatnonzero(top > limit), top.shape)
+        utility_j[:, *steep] -= top[steep]
     odds_j = np.exp(utility_j, out=utility_j)
-    total = odds_j[0] + np.exp(-top)
+    total = odds_j[0] + 1
     for odds in odds_j[1:]:
         total += odds
-    return total, np.log(total) + top if shifted else np.log(total)
+    if not shifted:
+        return total, np.log(total)
+    total[steep] -= 1
+    log_total = np.log(total)
+    log_total[steep] += top[steep]
+    return total, log_total
 
 
 @dataclass(frozen=True)
@@ -121,7 +133,12 @@ class ChoiceBlock:
     def _x_rk(self) -> Floats:
         return self.x_jdk.reshape(-1, self.x_jdk.shape[2])
 
+    def in_single_precision(self) -> "ChoiceBlock":
+        arrays = ("x_jdk", "counts_nd", "counts_dn", "chosen_nk")
+        return replace(self, **{name: getattr(self, name).astype(np.float32) for name in arrays})
+
     def log_likelihood(self, beta_km: Floats) -> tuple[Floats, tuple[Floats, Floats]]:
+        beta_km = beta_km.astype(self.x_jdk.dtype, copy=False)
         utility_rm = self._x_rk @ beta_km
         utility_rm[self.closed] = -np.inf
         odds_jdm = utility_rm.reshape(*self.x_jdk.shape[:2], -1)

@@ -45,6 +45,8 @@ class MultiStart:
     # An automatic search makes at least this many starts, and at most twice as many.
     usual_starts: int = 200
     most_newton_steps: int = 200
+    # The same likelihood in single precision, which climbs two or three times as fast.
+    quick: Likelihood | None = None
 
     def run(
         self, starts: int | None, seed: int, progress: Progress = SILENT
@@ -63,7 +65,11 @@ class MultiStart:
             end = numbers.stop / limit if starts else end
             stage = progress.part(done, end)
             theta_sp, inverse = self.draw([np.random.default_rng([seed, n]) for n in numbers])
-            ends_sp, new_s = climb(self.likelihood.evaluate, theta_sp, inverse, stage.part(0, 0.9))
+            climbed = self.quick or self.likelihood
+            ends_sp, new_s = climb(climbed.evaluate, theta_sp, inverse, stage.part(0, 0.9))
+            if self.quick:
+                exact_s = self.likelihood.evaluate(ends_sp)[0]
+                new_s = np.where(np.isfinite(exact_s), exact_s, -np.inf)
             self.finish(ends_sp, new_s, peaks, stage.part(0.9, 1))
             values_s, done = np.concatenate([values_s, new_s]), end
             best = max(peaks, key=lambda peak: (self.regular(peak), peak.log_likelihood))

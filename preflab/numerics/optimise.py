@@ -33,6 +33,7 @@ class Peak:
 
 # Information below this is none: the standard error would exceed 1,000 scaled units.
 FLAT = 1e-6
+_ROUNDING = 3e-7  # the relative error of a log-likelihood summed in single precision
 
 
 def newton(
@@ -115,6 +116,11 @@ def climb(
         slope_s = (step_sp * gradient_sp).sum(axis=1)
         trial_s, trial_gradient_sp = evaluate(theta_sp + step_sp)
         gain_s = np.where(np.isfinite(trial_s), trial_s - value_s, -np.inf)
+        # Rounding blurs a small gain, but not the slopes at the step's two ends, which also give it
+        # (Hager and Zhang 2005, SIAM J. Optim. 16, 170-192).
+        by_slopes_s = np.nan_to_num(slope_s + (step_sp * trial_gradient_sp).sum(axis=1)) / 2
+        blur_s = _ROUNDING * np.abs(value_s)
+        gain_s = np.clip(by_slopes_s, gain_s - blur_s, gain_s + blur_s)
         accepted_s = gain_s >= 1e-4 * slope_s
         change_sp = np.where(accepted_s[:, None], gradient_sp - trial_gradient_sp, 0.0)
         inverse.update(step_sp, change_sp)

@@ -73,8 +73,8 @@ def softmax_in_place(logs_nqs: Floats) -> Floats:
     """Turn logs into probabilities over the classes, and return the log of their sum (n, s)."""
     top_ns = logs_nqs.max(axis=1)
     logs_nqs -= top_ns[:, None]
-    # Subnormal numbers are slow, and a probability of e^-200 is none.
-    np.maximum(logs_nqs, -200, out=logs_nqs)
+    # Subnormal numbers are slow, and so small a probability is none.
+    np.maximum(logs_nqs, -200 if logs_nqs.itemsize == 8 else -30, out=logs_nqs)
     np.exp(logs_nqs, out=logs_nqs)
     total_ns = logs_nqs.sum(axis=1)
     logs_nqs /= total_ns[:, None]

@@ -75,7 +75,7 @@ class Mixture:
         logs_nm, working = block.log_likelihood(beta_kqs.reshape(self.coefficients, -1))
         prior_nqs, log_prior_nqs = priors(self.membership.scaled_nc[block.people], gamma_cqs)
         posterior_nqs = logs_nm.reshape(-1, *beta_kqs.shape[1:])
-        posterior_nqs += log_prior_nqs
+        posterior_nqs += log_prior_nqs.astype(logs_nm.dtype, copy=False)
         value_s = self.weights_n[block.people] @ softmax_in_place(posterior_nqs)
         return value_s, posterior_nqs, prior_nqs, working
 
@@ -92,17 +92,18 @@ class Mixture:
             value_s, posterior_nqs, prior_nqs, working = self._posterior(block, beta_kqs, gamma_cqs)
             weights_n, z_nc = self.weights_n[block.people], self.membership.scaled_nc[block.people]
             weighted_nm = posterior_nqs.reshape(len(weights_n), -1)
-            weighted_nm *= weights_n[:, None]
+            weighted_nm *= weights_n[:, None].astype(weighted_nm.dtype)
             z_cn = z_nc.T * weights_n
             z_cn = z_cn if len(prior_nqs) > 1 else z_cn.sum(axis=1, keepdims=True)
             gamma_cm = z_nc.T @ weighted_nm - z_cn @ prior_nqs.reshape(len(prior_nqs), -1)
             return value_s, block.gradient(working, weighted_nm), gamma_cm
 
-        value_s, beta_km, gamma_cm = map(sum, zip(*map_blocks(one, self.blocks), strict=True))
+        parts = zip(*map_blocks(one, self.blocks), strict=True)
+        value_s, beta_km, gamma_cm = (np.sum(part, axis=0, dtype=float) for part in parts)
         gradient_sp = self.pack(
             np.reshape(beta_km, beta_kqs.shape), np.reshape(gamma_cm, gamma_cqs.shape)
         )
-        return np.asarray(value_s), gradient_sp
+        return value_s, gradient_sp
 
     def curvature(self, theta_p: Floats) -> tuple[float, Floats, Floats]:
         found = self.examine(theta_p)

@@ -37,9 +37,10 @@ def peers():
 
 def simulate(path, people, tasks, attributes, versions):
     """Three classes, and three options of attributes with four levels each."""
-    random = np.random.default_rng(people)
+    random = np.random.default_rng(attributes)
+    beta_qk = random.normal(0, 0.4, (3, attributes))  # first, so that every size has the same truth
     x_ntjk = random.integers(4, size=(versions, tasks, 3, attributes))[np.arange(people) % versions]
-    beta_nk = random.normal(0, 0.4, (3, attributes))[random.integers(3, size=people)]
+    beta_nk = beta_qk[random.integers(3, size=people)]
     utility_ntj = np.einsum("ntjk,nk->ntj", x_ntjk, beta_nk) + random.gumbel(size=x_ntjk.shape[:3])
     person, task, option = np.indices(utility_ntj.shape).reshape(3, -1)
     frame = pd.DataFrame(x_ntjk.reshape(-1, attributes)).add_prefix("x")

@@ -55,6 +55,19 @@ def test_derivatives_element_by_element(form, classes, scales):
     np.testing.assert_allclose(-information_pp, hessian, atol=1e-6)
 
 
+@pytest.mark.parametrize("stretch", [1, 100])  # the larger would overflow single precision
+@pytest.mark.parametrize("form", ["none", "two-factor"])
+def test_single_precision_agrees_with_double(form, stretch):
+    model, theta_p = model_at_random_point(form, 2, 2)
+    theta_p[model.parts[0]] *= stretch
+    exact, quick = (
+        model.likelihood(each.searched(1)).evaluate(theta_p[None])
+        for each in (model, model.in_single_precision())
+    )
+    np.testing.assert_allclose(quick[0], exact[0], rtol=1e-6)
+    np.testing.assert_allclose(quick[1], exact[1], atol=1e-4 * np.abs(exact[1]).max())
+
+
 @pytest.mark.parametrize("form", ["none", "correlated"])
 def test_ordering_the_scale_classes_changes_nothing(form):
     model, theta_p = model_at_random_point(form, 2, 3)

@@ -19,7 +19,7 @@ from preflab.numerics.optimise import FLAT, Peak, newton
 from preflab.segments.classes import Classes
 from preflab.segments.comparison import Comparison
 from preflab.segments.lca.adequacy import Adequacy, AdequacyChecks
-from preflab.segments.lca.indicators import Layout
+from preflab.segments.lca.indicators import AnswerBlock, Layout
 from preflab.segments.lca.prepare import AnswerData, AnswerSample
 from preflab.segments.lca.spec import ClassSettings
 from preflab.segments.membership import CovariateTerm
@@ -99,6 +99,7 @@ class _Patterns:
     """People with the same answers and covariates, counted once for the search."""
 
     single: Mixture
+    quick_blocks: list[AnswerBlock]
     layout: Layout
     counts_c: Floats
     pattern_n: Ints
@@ -112,7 +113,8 @@ class _Patterns:
         membership = replace(data.membership, scaled_nc=z_nc[member_u])
         counts_c = np.sum([weights_u[block.people] @ block.picked_nc for block in blocks], axis=0)
         single = Mixture(blocks, layout.width, 1, membership, weights_u, progress)
-        return _Patterns(single, layout, counts_c, pattern_n)
+        quick_blocks = [block.in_single_precision() for block in blocks]
+        return _Patterns(single, quick_blocks, layout, counts_c, pattern_n)
 
     def search(
         self, classes: int, settings: ClassSettings, progress: Progress
@@ -138,7 +140,8 @@ class _Patterns:
             return theta_sp, inverse_p
 
         usual = 100 if len(mixture.blocks) <= 4 and split <= 200 else 50
-        driver = MultiStart(mixture, draw, usual_starts=usual)
+        quick = replace(mixture, blocks=self.quick_blocks)
+        driver = MultiStart(mixture, draw, usual_starts=usual, quick=quick)
         peak, search = driver.run(settings.starts, settings.seed, progress)
         return _on_the_ridge(mixture, peak), search
 

@@ -11,7 +11,7 @@ Axes: n people, i items, c categories of all the items, m vectors of roots.
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -75,10 +75,14 @@ class AnswerBlock:
     layout: Layout
     picked_nc: Floats
 
+    def in_single_precision(self) -> "AnswerBlock":
+        return replace(self, picked_nc=self.picked_nc.astype(np.float32))
+
     def log_likelihood(self, beta_km: Floats) -> tuple[Floats, Floats]:
         roots_cm = np.where(np.abs(beta_km) < 1e-20, 1e-20, beta_km)
         squares_cm = roots_cm**2
-        return self.picked_nc @ (np.log(squares_cm) + 1 - self.layout.totals(squares_cm)), roots_cm
+        logs_cm = np.log(squares_cm) + 1 - self.layout.totals(squares_cm)
+        return self.picked_nc @ logs_cm.astype(self.picked_nc.dtype, copy=False), roots_cm
 
     def gradient(self, working: Floats, weights_nm: Floats) -> Floats:
         counts_cm = self.picked_nc.T @ weights_nm
