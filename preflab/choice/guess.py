@@ -95,8 +95,8 @@ def _sample_rows(data: Dataset, respondent: str) -> Ints:
     if not respondent:
         return np.arange(_SAMPLE_ROWS)
     cells_r = data.column(respondent).cells
-    wanted = cells_r[:: max(1, data.size // 100)]
-    rows = np.flatnonzero(np.isin(cells_r, wanted))
+    wanted = np.unique(cells_r[:: max(1, data.size // 100)])
+    rows = np.flatnonzero(wanted[np.searchsorted(wanted[:-1], cells_r)] == cells_r)
     return rows[: 10 * _SAMPLE_ROWS] if len(rows) else np.arange(_SAMPLE_ROWS)
 
 

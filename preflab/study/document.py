@@ -101,11 +101,13 @@ class Study:
         return data
 
     def warmed(self) -> "Study":
-        """Prepare every data set and check every run now. A window calls this on a thread."""
+        """Do now, on a thread, what a window would need in order to show this study."""
         for item in self.all(DataItem):
             self.preparation(item.id)
         for run in self.all(Run):
             self.is_stale(run)
+        for run in self.all(Run)[-1:]:
+            run.result()
         return self
 
     def inputs(self, sources: Mapping[str, str]) -> Inputs:

@@ -3,8 +3,9 @@
 import hashlib
 import time
 from collections.abc import Iterator, Mapping
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from datetime import datetime
+from functools import lru_cache
 from typing import Any, Literal
 
 from pydantic import SerializeAsAny, model_validator
@@ -52,11 +53,7 @@ class Run(Record):
         }
 
     def result(self, *, stale: bool = False) -> Result:
-        result = catalog.analysis(self.analysis).report(self.fit, self.spec, self.view)
-        for add in catalog.additions():
-            if (addition := add(self.fit, self.view)) is not None:
-                result = result.extended(addition)
-        result = self.account.added_to(result)
+        result = self.account.added_to(_report(_Reported(self)))
         if stale:
             note = warning(
                 "Out of date: the data have changed since this was fitted. Run it again."
@@ -95,6 +92,31 @@ class Run(Record):
             if wanted and self.spec.is_shown(name) and value not in ("", (), {}):
                 labels = control.labels if isinstance(control, Option | PerColumn) else None
                 yield control.label, _describe(value, labels or {})
+
+
+@dataclass(frozen=True, eq=False)
+class _Reported:
+    """Equal for runs that give the same report: a fit never changes, so its identity will do."""
+
+    run: Run
+
+    def __hash__(self) -> int:
+        return id(self.run.fit)
+
+    def __eq__(self, other: Any) -> bool:
+        ours, theirs = self.run, other.run
+        return ours.fit is theirs.fit and (ours.spec, ours.view) == (theirs.spec, theirs.view)
+
+
+@lru_cache(maxsize=2)
+def _report(of: _Reported) -> Result:
+    """Remembered, so that a window can have it made on a thread just before it is shown."""
+    run = of.run
+    result = catalog.analysis(run.analysis).report(run.fit, run.spec, run.view)
+    for add in catalog.additions():
+        if (addition := add(run.fit, run.view)) is not None:
+            result = result.extended(addition)
+    return result
 
 
 def _describe(value: object, labels: Mapping[str, str], joint: str = ", ") -> str:

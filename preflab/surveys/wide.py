@@ -87,7 +87,8 @@ def _merit(data: Dataset, found: WideNames) -> float:
     merit = 0.0
     for names in found.attributes.values():
         columns = [data.column(name) for name in names if name][:8]
-        values = [{column.text(row) for row in range(min(data.size, 200))} for column in columns]
+        firsts = [np.unique(column.cells[:200], return_index=True)[1] for column in columns]
+        values = [set(map(c.text, rows)) for c, rows in zip(columns, firsts, strict=True)]
         overlaps = [len(a & b) / max(len(a | b), 1) for a, b in combinations(values, 2)]
         merit += len(columns) * (0.2 + sum(overlaps) / len(overlaps)) if overlaps else 0
     return merit * (2 if all(map(is_marker, found.alternatives)) else 1)

@@ -16,6 +16,8 @@ from preflab_ui.preloading import IMPORTING
 from preflab_ui.worker import Task, fault, serve
 
 T = TypeVar("T")
+# Called with a job's value on the supervising thread, to spare the window's own thread some work.
+Warm = Callable[[Any], object]
 
 _CANCEL_SECONDS = 0.2  # how long a worker has to hear Cancel before it is killed
 _STOPPED = Problem(
@@ -33,9 +35,9 @@ class Job(QObject):
     failed = Signal(object)  # a tuple of Problems
     ended = Signal()
 
-    def __init__(self, title: str, task: Task, tag: str) -> None:
+    def __init__(self, title: str, task: Task, tag: str, warm: Warm | None) -> None:
         super().__init__()
-        self.title, self.task, self.tag = title, task, tag
+        self.title, self.task, self.tag, self.warm = title, task, tag, warm
         self.started: float | None = None
         self.cancelled: float | None = None
         self.stopping = False
@@ -83,10 +85,10 @@ class Lane(QObject):
         if self._thread.ident is None and not self._closing:
             self._thread.start()
 
-    def submit(self, title: str, task: Task, tag: str = "") -> Job:
+    def submit(self, title: str, task: Task, tag: str = "", warm: Warm | None = None) -> Job:
         for earlier in [job for job in self.jobs if tag and job.tag == tag]:
             earlier.cancel()
-        job = Job(title, task, tag)
+        job = Job(title, task, tag, warm)
         job.ended.connect(self._forget_ended)
         self.jobs.append(job)
         self._waiting.put(job)
@@ -161,6 +163,8 @@ class Lane(QObject):
                 if self._connection.poll(0.02):
                     with IMPORTING:
                         outcome, value = receive(self._connection)
+                        if outcome == "done" and job.warm:
+                            job.warm(value)
                     if outcome != "progress":
                         return outcome, value
                     self._message.emit(job, outcome, value)

@@ -17,8 +17,17 @@ from preflab.study.run import Run
 from preflab.study.running import Request
 from preflab_ui import tasks
 from preflab_ui.garbage import Collector
-from preflab_ui.jobs import Job, Lane
+from preflab_ui.jobs import Job, Lane, Warm
 from preflab_ui.worker import Task, fault
+
+# In the order in which a new study needs them.
+_QUICK_MODULES = (
+    "preflab.data.reading",
+    "preflab_ui.tasks",
+    "preflab.export.excel",
+    "preflab.export.word",
+    "preflab_ui.results.figure_export",
+)
 
 
 class Session(QObject):
@@ -48,7 +57,7 @@ class Session(QObject):
         self.history.setUndoLimit(200)
         analyses = tuple(entry.module for entry in catalog.entries().values())
         self.fits = Lane(("preflab.study.running", *analyses))
-        self.quick = Lane(("preflab.data.reading", "preflab_ui.tasks", "preflab.export.excel"))
+        self.quick = Lane(_QUICK_MODULES)
 
     def edit(self, description: str, study: Study, merge: str = "") -> None:
         """Change the study, undoably. Consecutive edits with one `merge` key undo together."""
@@ -85,9 +94,17 @@ class Session(QObject):
         self.item_wanted.emit(item.id)
         return item.id
 
-    def submit(self, lane: Lane, title: str, task: Task, failure: str, data_id: str = "") -> Job:
+    def submit(
+        self,
+        lane: Lane,
+        title: str,
+        task: Task,
+        failure: str,
+        data_id: str = "",
+        warm: Warm | None = None,
+    ) -> Job:
         """Queue a task in view, with its problems reported under the heading `failure`."""
-        job = lane.submit(title, task)
+        job = lane.submit(title, task, warm=warm)
         job.failed.connect(lambda problems: self.report(failure, problems, data_id))
         self.job_added.emit(job)
         return job
@@ -96,8 +113,9 @@ class Session(QObject):
         """Queue a fit. Its run joins the study when it is done."""
         name = catalog.entry(request.analysis).name
         data_id = request.sources.get("data", "")
+        task, failure = partial(tasks.fit, request), f"{name} could not be fitted"
         job = self.submit(
-            self.fits, name, partial(tasks.fit, request), f"{name} could not be fitted", data_id
+            self.fits, name, task, failure, data_id, lambda run: self.study.put(run).warmed()
         )
         job.succeeded.connect(self._add_run)
         return job

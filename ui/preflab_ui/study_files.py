@@ -70,8 +70,8 @@ class StudyFiles(QObject):
 
     def open_example(self, analysis: str) -> None:
         session = self._session
-        task = partial(example_study, analysis)
-        job = session.submit(session.fits, "Example study", task, "The example could not be made")
+        task, failure = partial(example_study, analysis), "The example could not be made"
+        job = session.submit(session.fits, "Example study", task, failure, warm=Study.warmed)
         job.succeeded.connect(self._show_example)
 
     def _show_example(self, example: Study) -> None:

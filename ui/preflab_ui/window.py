@@ -3,9 +3,11 @@
 from collections.abc import Mapping, Sequence
 from functools import partial
 from importlib import import_module
+from inspect import getmembers
 from pathlib import Path
 from typing import Any
 
+from PySide6 import QtCore, QtGui, QtWidgets
 from PySide6.QtCore import QSize, QTimer
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent
 from PySide6.QtWidgets import QMainWindow, QPushButton, QStackedWidget
@@ -100,7 +102,9 @@ class MainWindow(QMainWindow):
         self.session.quick.start()
         self.session.fits.start()
         modules = [entry.module for entry in catalog.entries().values()]
-        imports = [partial(import_module, module) for module in _INTERFACE]
+        # Qt makes its classes on first use, and pyqtgraph would use them all in one long step.
+        imports: list[Any] = [partial(getmembers, module) for module in (QtCore, QtGui, QtWidgets)]
+        imports += [partial(import_module, module) for module in _INTERFACE]
         built = [partial(self.workspace, name) for name in WORKSPACES]
         preload(modules, [catalog.additions, *imports, *built, self._prepare_results], self)
 

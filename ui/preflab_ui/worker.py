@@ -1,4 +1,4 @@
-"""The worker process: it runs one task at a time for the window, and knows nothing of Qt."""
+"""The worker process: it runs one task at a time for the window."""
 
 import multiprocessing
 import os

@@ -29,14 +29,15 @@ _CHECK_DELAY_MS = 300
 class AnalysisPage(QWidget):
     back = Signal()
 
-    def __init__(self, session: Session, key: str) -> None:
-        super().__init__()
+    def __init__(self, session: Session, key: str, parent: QWidget) -> None:
+        super().__init__(parent)
         self._session, self.key = session, key
         self._analysis, entry = catalog.analysis(key), catalog.entry(key)
         self._data: dict[str, Dataset] = {}
         self._check: Job | None = None
         slots = self._analysis.slots
-        self.form = SpecForm(self._analysis.spec_type(), {slot.name: slot.label for slot in slots})
+        labels = {slot.name: slot.label for slot in slots}
+        self.form = SpecForm(self._analysis.spec_type(), labels, self)
         self.form.changed.connect(self._review)
         self.pickers = {slot.name: Choice(slot.label) for slot in slots}
         inputs = row()

@@ -27,8 +27,13 @@ from preflab_ui.widgets.basics import (
 class SpecForm(QWidget):
     changed = Signal()
 
-    def __init__(self, spec: Spec, input_labels: Mapping[str, str] | None = None) -> None:
-        super().__init__()
+    def __init__(
+        self,
+        spec: Spec,
+        input_labels: Mapping[str, str] | None = None,
+        parent: QWidget | None = None,
+    ) -> None:
+        super().__init__(parent)
         self._type = type(spec)
         self._controls = {k: c for k, c in spec.controls().items() if not isinstance(c, Hidden)}
         self._values: dict[str, Any] = dict(spec)
@@ -43,18 +48,7 @@ class SpecForm(QWidget):
         self.columns.dropped.connect(self._release)
 
         roles, options, folds = stack(gap=8), stack(gap=12), stack(gap=0)
-        for name, control in self._controls.items():
-            part = (
-                self._role_part(name, control) if isinstance(control, Role) else self._editor(name)
-            )
-            self._parts[name] = part
-            if control.section and control.section not in self.folds:
-                self.folds[control.section] = Fold(control.section)
-                folds.addWidget(self.folds[control.section])
-            main = roles if isinstance(control, Role) else options
-            (self.folds[control.section].body if control.section else main).addWidget(part)
-
-        inputs = dict.fromkeys(box.role.input for box in self.boxes.values())
+        inputs = dict.fromkeys(c.input for c in self._controls.values() if isinstance(c, Role))
         self._input = Choice("Columns of", {i: (input_labels or {}).get(i, i) for i in inputs})
         self._input.activated.connect(self._list_columns)
         self._query = line_edit("Find a column", "Find a column", "search")
@@ -76,15 +70,26 @@ class SpecForm(QWidget):
         settings = frame(stack(label("Options", "heading"), options, 4, folds, None, margins=16))
         settings.setMaximumWidth(720)
         right = frame(
-            row(scrolling(settings), margins=(1, 0, 0, 0)), "panel" if self.boxes else "clear"
+            row(scrolling(settings), margins=(1, 0, 0, 0)), "panel" if inputs else "clear"
         )
         layout = row(left, middle, right, gap=0)
         layout.setStretch(1, 1)
         layout.setStretch(2, 1)
         self.setLayout(layout)
         self._input.setVisible(len(inputs) > 1)
-        left.setVisible(bool(self.boxes))
-        middle.setVisible(bool(self.boxes))
+        left.setVisible(bool(inputs))
+        middle.setVisible(bool(inputs))
+        # The frames come first, since Qt restyles a widget whenever an ancestor gains a parent.
+        for name, control in self._controls.items():
+            if control.section and control.section not in self.folds:
+                self.folds[control.section] = Fold(control.section)
+                folds.addWidget(self.folds[control.section])
+            if isinstance(control, Role):
+                self._parts[name], main = self._role_part(name, control), roles
+            else:
+                self._parts[name], main = self._editor(name), options
+            home = self.folds[control.section].body if control.section else main
+            home.addWidget(self._parts[name])
         self._show_values()
 
     def _role_part(self, name: str, role: Role) -> QWidget:

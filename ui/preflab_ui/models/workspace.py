@@ -34,7 +34,7 @@ class Workspace(QStackedWidget):
             return
         if key not in self._pages:
             with IMPORTING:
-                self._pages[key] = AnalysisPage(self._session, key)
+                self._pages[key] = AnalysisPage(self._session, key, self)
             self._pages[key].back.connect(self._show_gallery)
             self.addWidget(self._pages[key])
         self._pages[key].open(sources, spec)
