@@ -3,7 +3,6 @@
 from collections.abc import Callable
 from functools import cache
 from importlib import import_module
-from importlib.util import find_spec
 from pkgutil import resolve_name
 from types import ModuleType
 from typing import Any
@@ -20,16 +19,12 @@ _FAMILIES = (
     "rasch",
     "recommender",
     "data",
-    "surveys",
     "design",
 )
 
 
 def _family_lists() -> list[ModuleType]:
-    modules = (f"preflab.{family}" for family in _FAMILIES)
-    return [
-        import_module(f"{m}.entries") for m in modules if find_spec(m) and find_spec(f"{m}.entries")
-    ]
+    return [import_module(f"preflab.{family}.entries") for family in _FAMILIES]
 
 
 @cache

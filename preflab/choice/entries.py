@@ -6,17 +6,6 @@ _TOPIC = "Choice experiments"
 _CHOICES = "Choice data with a row for each option of each task."
 _PANEL = f"{_CHOICES} Several tasks per person."
 
-# The analyses whose Fit is a ChoiceFit of attributes.
-CHOICE_MODELS = (
-    "conditional-logit",
-    "latent-class-logit",
-    "scale-adjusted-logit",
-    "random-effects-logit",
-    "mixed-logit",
-    "hierarchical-bayes",
-    "subgroup-logit",
-)
-
 ADDITIONS = ("preflab.choice.simulator.addition:simulator",)
 
 ENTRIES = (

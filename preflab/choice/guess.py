@@ -58,6 +58,9 @@ def guess_roles(data: Dataset) -> dict[str, Any]:
         return roles
 
     task_r, member_t = distinct_rows([codes[respondent], codes[roles["task"]]])
+    if len(member_t) == data.size:
+        # These may be yes/no tasks, whose attributes vary within a person. Only the user can say.
+        task_r, member_t = distinct_rows([codes[respondent]])
     varying = [
         name
         for name, codes_r in codes.items()

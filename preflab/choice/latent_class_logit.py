@@ -11,7 +11,7 @@ from preflab.choice.example import EXAMPLE_ROLES, simulated_answers
 from preflab.choice.guess import guess_roles
 from preflab.choice.prepare import prepare
 from preflab.choice.report import LogitReport
-from preflab.choice.spec import ERROR_HELP, ERROR_LABELS, ChoiceSpec
+from preflab.choice.spec import PANEL_ERRORS, ChoiceSpec
 from preflab.choice.spread import Form
 from preflab.choice.variation import (
     DRAWS,
@@ -31,10 +31,10 @@ from preflab.core.result import Result, Verdict, View
 from preflab.core.spec import Number, Option, Role
 from preflab.core.table import Table
 from preflab.segments.classes import solution_summary
+from preflab.segments.spec import ClassCounts, Covariates
 
 _SCALE, _RANDOM = "Scale classes", "Random effects inside classes"
 
-CLASSES = Number("Classes", "One model is fitted for each number, such as 1-6.", least=1, most=15)
 SCALE_CLASSES = Number(
     "Scale classes",
     "Groups who answer more or less consistently, whatever their class. 1 means none; 2 is usual.",
@@ -62,14 +62,8 @@ Single = Annotated[
 
 class LatentClassLogitSpec(ChoiceSpec):
     always_random: ClassVar[bool] = False
-    covariates: Annotated[
-        tuple[str, ...],
-        Role(
-            "Membership covariates",
-            "Respondent variables that may predict a person's class. Optional.",
-        ),
-    ] = ()
-    classes: Annotated[tuple[int, ...], CLASSES] = (1, 2, 3, 4, 5)
+    covariates: Covariates = ()
+    classes: ClassCounts = (1, 2, 3, 4, 5)
     scale_classes: Annotated[Single, SCALE_CLASSES] = 1
     scale_covariates: Annotated[
         tuple[str, ...],
@@ -97,15 +91,7 @@ class LatentClassLogitSpec(ChoiceSpec):
             section="Estimation",
         ),
     ] = None
-    standard_errors: Annotated[
-        Literal["clustered", "hessian"],
-        Option(
-            "Standard errors",
-            ERROR_HELP,
-            labels={key: ERROR_LABELS[key] for key in ("clustered", "hessian")},
-            section="Estimation",
-        ),
-    ] = "clustered"
+    standard_errors: Annotated[Literal["clustered", "hessian"], PANEL_ERRORS] = "clustered"
 
 
 def check(inputs: Inputs, spec: LatentClassLogitSpec) -> Checked:

@@ -7,6 +7,7 @@ import numpy as np
 
 from preflab.choice.coding import Coding
 from preflab.choice.hold_out import HeldOut
+from preflab.choice.offers import with_refusals
 from preflab.choice.panel import Choices
 from preflab.choice.spec import ChoiceSpec
 from preflab.choice.tasks import PersonVariable, Tasks, read_tasks
@@ -87,6 +88,8 @@ def prepare(
     others: Sequence[str] = (),
 ) -> ChoiceData:
     """`others` are further respondent variables to read into the sample's `persons`."""
+    if spec.yes_no:
+        data, spec = with_refusals(data, spec)
     variables = [*interacting_person_variables(spec), *covariates, *scale_covariates, *others]
     tasks = read_tasks(data, spec, variables, hold_out=True)
     encoded = encode(tasks, read_utility(tasks, spec), covariates)

@@ -9,11 +9,12 @@ from preflab.choice.guess import guess_random, guess_roles
 from preflab.choice.spread import Form
 from preflab.choice.variation import Distributions, random_control
 from preflab.core.analysis import Example
+from preflab.segments.spec import ClassCounts
 
 
 class RandomEffectsSpec(base.LatentClassLogitSpec):
     always_random: ClassVar[bool] = True
-    classes: Annotated[tuple[int, ...], base.CLASSES] = (1, 2, 3)
+    classes: ClassCounts = (1, 2, 3)
     random: Annotated[Distributions, random_control()] = {}  # noqa: RUF012 (pydantic copies it)
     random_form: Annotated[Form, replace(base.RANDOM_FORM, section="")] = "one-factor"
 

@@ -7,10 +7,11 @@ from preflab.choice import latent_class_logit as base
 from preflab.choice.example import EXAMPLE_ROLES, scaled_weights, simulated_answers
 from preflab.choice.guess import guess_roles
 from preflab.core.analysis import Example
+from preflab.segments.spec import ClassCounts
 
 
 class ScaleAdjustedSpec(base.LatentClassLogitSpec):
-    classes: Annotated[tuple[int, ...], base.CLASSES] = (1, 2, 3, 4)
+    classes: ClassCounts = (1, 2, 3, 4)
     scale_classes: Annotated[base.Single, replace(base.SCALE_CLASSES, section="")] = 2
 
 

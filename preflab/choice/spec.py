@@ -4,6 +4,7 @@ from typing import Annotated, Literal
 
 from preflab.choice.coding import Scheme
 from preflab.core.spec import Flag, LevelOf, Option, Pairs, PerColumn, Role, Spec
+from preflab.segments.spec import Weights
 
 _CONSTANTS = "Opt-out, status quo and constants"
 # The names of constants that come from no column; the last is each alternative's own.
@@ -21,6 +22,12 @@ ERROR_LABELS = {
 ERROR_HELP = (
     "Clustered errors allow for each person giving several answers. The others are for "
     "comparing with other software."
+)
+PANEL_ERRORS = Option(
+    "Standard errors",
+    ERROR_HELP,
+    labels={key: ERROR_LABELS[key] for key in ("clustered", "hessian")},
+    section="Estimation",
 )
 
 
@@ -61,6 +68,15 @@ class ChoiceSpec(Spec):
             accepts="binary",
         ),
     ] = ""
+    yes_no: Annotated[
+        bool,
+        Flag(
+            "Yes/no tasks",
+            "Each task is one row: an offer, with Chosen 1 if it was accepted. Saying no is the "
+            "opt-out.",
+            section=_CONSTANTS,
+        ),
+    ] = False
     alternative: Annotated[
         str,
         Role(
@@ -145,15 +161,7 @@ class ChoiceSpec(Spec):
             section=_CODING,
         ),
     ] = ()
-    weights: Annotated[
-        str,
-        Role(
-            "Respondent weights",
-            "Sampling weights, one per person. They are rescaled to average 1.",
-            accepts="numeric",
-            section="Sample",
-        ),
-    ] = ""
+    weights: Weights = ""
     task_role: Annotated[
         str,
         Role(

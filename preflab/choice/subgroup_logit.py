@@ -12,7 +12,7 @@ from preflab.choice.guess import guess_roles
 from preflab.choice.importance import importance_items
 from preflab.choice.prepare import ChoiceData, prepare
 from preflab.choice.report import NO_ESTIMATES
-from preflab.choice.spec import ERROR_HELP, ERROR_LABELS, ChoiceSpec
+from preflab.choice.spec import PANEL_ERRORS, ChoiceSpec
 from preflab.choice.subgroups import SubgroupFit, fit_subgroups
 from preflab.choice.variation import MOST_PARAMETERS
 from preflab.choice.varied_report import ratio_of
@@ -24,7 +24,7 @@ from preflab.core.problem import Note, counted, listing, quoted, refuse, warning
 from preflab.core.progress import Progress
 from preflab.core.record import Ints
 from preflab.core.result import Result, Verdict, View
-from preflab.core.spec import Option, Role
+from preflab.core.spec import Role
 from preflab.core.table import Field, Table
 from preflab.numerics.fields import estimate_fields, interval_fields
 from preflab.numerics.inference import information_criteria
@@ -52,15 +52,7 @@ class SubgroupSpec(ChoiceSpec):
             required=True,
         ),
     ] = ""
-    standard_errors: Annotated[
-        Literal["clustered", "hessian"],
-        Option(
-            "Standard errors",
-            ERROR_HELP,
-            labels={key: ERROR_LABELS[key] for key in ("clustered", "hessian")},
-            section="Estimation",
-        ),
-    ] = "clustered"
+    standard_errors: Annotated[Literal["clustered", "hessian"], PANEL_ERRORS] = "clustered"
 
 
 @dataclass(frozen=True)

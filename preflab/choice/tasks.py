@@ -125,7 +125,8 @@ def read_tasks(
             *problem(
                 (sizes_t == 1) & ((sizes_t == 1).mean() > 0.5),
                 "only one row, but a choice needs a row for each option.",
-                f"{check_roles}. For yes/no tasks, add an opt-out row to each.",
+                f"{check_roles}. If each row is an offer to accept or refuse, tick 'Yes/no tasks' "
+                "(yes_no).",
             ),
             *problem(
                 _repeats_alternative(task_r, alternative_r) & (picks_t == 1),

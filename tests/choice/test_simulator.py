@@ -5,7 +5,7 @@ import openpyxl
 import pytest
 from scipy.special import softmax
 
-from preflab.choice.entries import CHOICE_MODELS
+from preflab.choice.entries import ENTRIES
 from preflab.choice.simulator.addition import can_simulate
 from preflab.choice.simulator.market import Market
 from preflab.choice.simulator.scenario import (
@@ -108,7 +108,7 @@ def uptake_cells(sheet):
 
 def test_libreoffice_gives_the_same_shares_for_every_model(tmp_path):
     book, expected = Book(), {}
-    runs = {key: cached_example(key).all(Run)[-1] for key in CHOICE_MODELS}
+    runs = {e.key: cached_example(e.key).all(Run)[-1] for e in ENTRIES}
     frame = simulate(200).replace({"route": {"injection": "=1+1"}})
     pairs = [("route", "age"), ("cost", "cost"), ("cost", "route")]
     runs["interactions"] = run_analysis(

@@ -4,10 +4,12 @@ import numpy as np
 import pandas as pd
 import pytest
 from statsmodels.discrete.conditional_models import ConditionalLogit
+from statsmodels.discrete.discrete_model import Logit
 
 from preflab.choice.example import EXAMPLE_ROLES, simulated_answers
 from preflab.choice.guess import guess_roles
 from preflab.core.dataset import Dataset
+from preflab.core.problem import InputError
 from tests.choice.longhand import IDS, dataset, dummy_columns, simulate
 from tests.support import column, run_analysis, shared_table, viewed, warnings_of
 
@@ -34,6 +36,33 @@ def with_opt_out(frame, cost=np.nan, route=None):
     frame = frame.assign(none=(frame.option == 1).astype(int))
     frame.loc[frame.none == 1, ["cost", "route"]] = cost, route
     return frame
+
+
+def offers():
+    return simulate(60).query("option == 1").drop(columns="option").reset_index(drop=True)
+
+
+def test_yes_no_tasks_are_a_logistic_regression():
+    frame = offers()
+    frame.loc[3, "chosen"] = np.nan
+    result = logit(frame, yes_no=True, interactions=[("cost", "age")]).result()
+    frame = frame.dropna(subset="chosen")
+    x_rk = np.column_stack([dummy_columns(frame), -np.ones(len(frame)), frame.cost * frame.age])
+    peer = Logit(frame.chosen.to_numpy(), x_rk).fit(disp=0)
+    assert estimates(result) == pytest.approx([*peer.params, *peer.bse], rel=1e-5)
+    assert column(result, "fit", "log_likelihood") == pytest.approx([peer.llf])
+    assert "1 task (task not answered)" in warnings_of(result)
+
+
+def test_yes_no_tasks_are_neither_assumed_nor_forced_on_other_data():
+    guessed = guess_roles(dataset(offers()))
+    assert (guessed["numeric"], guessed["categorical"]) == (("cost",), ("route",))
+    with pytest.raises(InputError, match="tick 'Yes/no tasks'"):
+        run_analysis("conditional-logit", dataset(offers()), **guessed)
+    with pytest.raises(InputError, match="have several"):
+        logit(simulate(10), yes_no=True)
+    with pytest.raises(InputError, match=r"(?s)empty for some offers.*row 2\b"):
+        logit(offers().assign(cost=lambda f: f.cost.mask(f.index == 0)), yes_no=True)
 
 
 def test_interactions_and_alternative_constants():

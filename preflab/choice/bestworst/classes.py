@@ -34,7 +34,8 @@ from preflab.segments.lca.report import (
     probability_figure,
     probability_tables,
 )
-from preflab.segments.lca.spec import ClassCounts, Covariates, Errors, HoldOut, Starts
+from preflab.segments.lca.spec import Errors, HoldOut, Starts
+from preflab.segments.spec import ClassCounts, Covariates
 
 CATEGORIES = ("Very low", "Low", "Middle", "High", "Very high")
 _FEW_PER_TASK = 20

@@ -9,9 +9,10 @@ from preflab.choice.bestworst.recode import Model
 from preflab.choice.bestworst.spec import MarksSpec
 from preflab.choice.coding import Scheme
 from preflab.choice.latent_class_logit import LatentClassLogitSpec
+from preflab.choice.spec import PANEL_ERRORS
 from preflab.choice.variation import DRAWS, Distributions, random_control
 from preflab.core.spec import Flag, Number, Option, Pairs, PerColumn, Role
-from preflab.segments.lca.spec import Covariates
+from preflab.segments.spec import Covariates
 
 _LOGIT = LatentClassLogitSpec.controls()
 _ITEMS, _PROFILES = ("case", ("objects", "levels")), ("case", ("profiles",))
@@ -100,9 +101,7 @@ class BestWorstSpec(MarksSpec):
         Pairs("Interactions", _LOGIT["interactions"].help, roles=_ROLES, section=_CODING),
     ] = ()
     starts: Annotated[int | None, _LOGIT["starts"]] = None
-    standard_errors: Annotated[Literal["clustered", "hessian"], _LOGIT["standard_errors"]] = (
-        "clustered"
-    )
+    standard_errors: Annotated[Literal["clustered", "hessian"], PANEL_ERRORS] = "clustered"
 
     @model_validator(mode="before")
     @classmethod

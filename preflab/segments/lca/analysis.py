@@ -19,8 +19,9 @@ from preflab.segments.lca.estimate import AnswerClassesFit, fit_answer_classes
 from preflab.segments.lca.indicators import Item
 from preflab.segments.lca.prepare import AnswerData, check_size, encode_answers
 from preflab.segments.lca.report import AnswerClassesReport, probability_figure
-from preflab.segments.lca.spec import ClassCounts, Covariates, Errors, HoldOut, Starts, Weights
+from preflab.segments.lca.spec import Errors, HoldOut, Starts
 from preflab.segments.people import account, alike_columns, guess_identifier, person_variable
+from preflab.segments.spec import ClassCounts, Covariates, Weights
 
 _MOST_CATEGORIES = 30
 

@@ -2,7 +2,7 @@
 
 from typing import Annotated, Literal, Protocol
 
-from preflab.core.spec import Number, Option, Role
+from preflab.core.spec import Number, Option
 
 ERROR_LABELS = {
     "hessian": "Inverse Hessian",
@@ -10,25 +10,6 @@ ERROR_LABELS = {
     "outer-product": "Outer product of scores",
 }
 
-Covariates = Annotated[
-    tuple[str, ...],
-    Role(
-        "Membership covariates", "Respondent variables that may predict a person's class. Optional."
-    ),
-]
-ClassCounts = Annotated[
-    tuple[int, ...],
-    Number("Classes", "One model is fitted for each number, such as 1-6.", least=1, most=15),
-]
-Weights = Annotated[
-    str,
-    Role(
-        "Respondent weights",
-        "Sampling weights, one per person. They are rescaled to average 1.",
-        accepts="numeric",
-        section="Sample",
-    ),
-]
 HoldOut = Annotated[
     int,
     Number(

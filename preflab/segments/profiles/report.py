@@ -81,7 +81,7 @@ class ProfilesFit(Fit):
 
 def _labels(profiles: Sequence[Profile], copies: int = 1) -> list[Field]:
     titles = [p.title for p in profiles for _ in p.rows]
-    levels = [f"{row}, %" if p.levels else row for p in profiles for row in p.rows]
+    levels = [f"{row} (%)" if p.levels else row for p in profiles for row in p.rows]
     return [
         Field("variable", "Variable", titles * copies, "text", grouping=True),
         Field("level", "Summary", levels * copies, "text"),

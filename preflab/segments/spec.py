@@ -1,0 +1,25 @@
+"""Settings that the latent class models of choices and of other answers share."""
+
+from typing import Annotated
+
+from preflab.core.spec import Number, Role
+
+Covariates = Annotated[
+    tuple[str, ...],
+    Role(
+        "Membership covariates", "Respondent variables that may predict a person's class. Optional."
+    ),
+]
+ClassCounts = Annotated[
+    tuple[int, ...],
+    Number("Classes", "One model is fitted for each number, such as 1-6.", least=1, most=15),
+]
+Weights = Annotated[
+    str,
+    Role(
+        "Respondent weights",
+        "Sampling weights, one per person. They are rescaled to average 1.",
+        accepts="numeric",
+        section="Sample",
+    ),
+]
