@@ -126,6 +126,14 @@ def test_closing_in_mid_fit_asks_and_leaves_no_process(driver):
     assert not worker.is_alive()
 
 
+def test_closing_in_mid_export_asks_and_the_export_can_finish(driver, tmp_path):
+    driver.show_study(cached_example("conditional-logit"))
+    driver.next_file = tmp_path / "results.xlsx"
+    driver.window.export_result()
+    assert not driver.window.close()
+    driver.wait((tmp_path / "results.xlsx").exists)
+
+
 def test_a_worker_that_cannot_start_gives_a_message(driver, monkeypatch):
     def refuse(_process):
         raise PermissionError(errno.EACCES, "Blocked")

@@ -83,8 +83,8 @@ class BayesReport:
             notes.append(
                 warning(
                     f"People vary less than the prior expects on {quoted(labels, 4)}, so those "
-                    "standard deviations are upper bounds, and all the mean weights may be somewhat "
-                    "too large. The mixed logit estimates both without a prior."
+                    "standard deviations are upper bounds, and all the mean weights may be "
+                    "somewhat too large. The mixed logit estimates both without a prior."
                 )
             )
         return sorted([*notes, *fit.notes], key=lambda note: note.level != "warning")

@@ -36,8 +36,10 @@ class StudyFiles(QObject):
 
     def may_discard(self) -> bool:
         """Offer to save unsaved work. False if the user wants to stay."""
-        if self._session.fits.jobs:
-            question = "A calculation is still running. Stop it?"
+        # A job with a tag only keeps the screen up to date. The others are imports and exports.
+        files = [job.title for job in self._session.quick.jobs if not job.tag]
+        if self._session.fits.jobs or files:
+            question = f"{files[0] if files else 'A calculation'} has not finished. Stop it?"
             if not dialogs.ask(self._window, question, "Stop it"):
                 return False
         if self._session.history.isClean():
