@@ -110,6 +110,9 @@ def _notes(applied: AppliedFit, model: Applied, counts: list[int]) -> list[Note]
     scale, (_, outside, unknown, missing) = applied.scale, counts
     above = int((model.predicted_r > scale.ceiling + 1e-9 * scale.unit).sum())
     below = int((model.predicted_r < scale.floor).sum())
+    too_low = "below the floor, which is impossible. Try another model."
+    if scale.proposed[2]:
+        too_low = "below any in the fitted data. Check that the value set allows it."
     found = [
         (
             warning,
@@ -117,7 +120,7 @@ def _notes(applied: AppliedFit, model: Applied, counts: list[int]) -> list[Note]
             "a predictor outside the fitted range: the utility is an extrapolation.",
         ),
         (warning, unknown, "a level that the mapping has not seen, and so no utility."),
-        (warning, below, "a utility below the floor, which is impossible. Try another model."),
+        (warning, below, f"a utility {too_low}"),
         (info, above, "a prediction above the ceiling, which was capped."),
         (info, missing, "a missing predictor, and so no utility."),
     ]

@@ -157,7 +157,7 @@ class Comparison:
             counts = np.array([getattr(one, key, 0) for one in crossed], dtype=float)
             key = key.replace("tried", "splits")
             fields.append(Field(key, title, counts, "integer", span=span, hidden=not validated))
-        note += " To use a model, choose More, then Apply a mapping; or export to Excel."
+        note += " To use a model, click Apply a mapping, or export to Excel."
         return Table(
             "accuracy",
             "Predictive accuracy",
@@ -231,7 +231,7 @@ class Comparison:
             for m in models
         ]
         objectives = [model.details.get("objective", [None])[0] for model in models]
-        searched = not any(model.search for model in models)
+        no_search = not any(model.search for model in models)
         reached = [m.search.reached_best if m.search else None for m in models]
         starts = [m.search.starts if m.search else None for m in models]
         fields = [
@@ -241,8 +241,8 @@ class Comparison:
             Field("parameters", "Parameters", [model.parameters for model in models], "integer"),
             *(Field(k, k.upper(), [one[k] for one in criteria], digits=1) for k in ("aic", "bic")),
             Field("converged", "Converged", [model.converged for model in models], "text"),
-            Field("starts", "Made", starts, "integer", span="Starts", hidden=searched),
-            Field("reached_best", "At best", reached, "integer", span="Starts", hidden=searched),
+            Field("starts", "Made", starts, "integer", span="Starts", hidden=no_search),
+            Field("reached_best", "At best", reached, "integer", span="Starts", hidden=no_search),
             Field("objective", "Sum of absolute deviations", objectives, hidden=True),
         ]
         note = (

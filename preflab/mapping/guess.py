@@ -7,8 +7,8 @@ import numpy as np
 
 from preflab.core.dataset import Dataset
 from preflab.core.record import Floats
-from preflab.data.names import RESPONDENT, find_named
 from preflab.mapping.answers import answer_roles, find_answers, names_eq5d, words
+from preflab.mapping.patients import find_patient
 from preflab.mapping.spec import MODELS, MappingSpec
 
 _MOST_PREDICTORS = 30
@@ -16,7 +16,7 @@ _RELATED = 0.25  # the least correlation with the EQ-5D that marks a column as a
 
 
 def guess_roles(data: Dataset) -> dict[str, Any]:
-    answers, patient = find_answers(data), find_named(data.names, RESPONDENT)
+    answers, patient = find_answers(data), find_patient(data)
     numeric = {
         column.name: values_r
         for column in data.columns

@@ -1,15 +1,16 @@
 """The methods paragraph of a mapping, from what was really run."""
 
 from preflab.core.problem import counted, listing
-from preflab.mapping.coefficients import ERRORS
+from preflab.mapping.coefficients import ERRORS, errors_sentence
 from preflab.mapping.estimate import MappingFit
-from preflab.mapping.spec import MappingSpec
+from preflab.mapping.spec import MODELS, MappingSpec
 
 HUANG = (
     "Huang IC, Frangakis C, Atkinson MJ, Willke RJ, Leite WL, Vogel WB, Wu AW. Addressing ceiling "
     "effects in health status measures: a comparison of techniques applied to measures for people "
     "with HIV disease. Health Services Research. 2008;43(1):327-339."
 )
+_OWN_ERRORS = ("clad", "latent-class")
 _REFERENCES = {
     "clad": "Powell JL. Least absolute deviations estimation for the censored regression model. "
     "Journal of Econometrics. 1984;25(3):303-325.",
@@ -71,9 +72,12 @@ def paragraph(fit: MappingFit, spec: MappingSpec) -> str:
     if starts := sorted({m.search.starts for m in fit.models if m.search and m.size > 1}):
         rejected = ", rejecting components with an SD of 0.01 or less" * ("aldvmm" in sizes)
         sentences.append(f"Mixtures were fitted from {listing(starts)} random starts{rejected}.")
-    sentences.append(ERRORS[fit.errors].replace(" are ", " were "))
-    if "clad" in sizes and spec.bootstrap:
-        sentences.append(f"CLAD's came from {spec.bootstrap:,} bootstrap samples of patients.")
+    own_errors = {m.kind: errors_sentence(fit, m) for m in fit.models if m.kind in _OWN_ERRORS}
+    errors = [ERRORS[fit.errors]] if sizes.keys() - own_errors.keys() else []
+    errors += [f"{MODELS[kind]}: s{text[1:]}" for kind, text in own_errors.items()]
+    sentences += [
+        text.replace(" are ", " were ").replace(" allow ", " allowed ") for text in errors
+    ]
     sentences.append(
         "Predictions used the predictors alone and were capped at the ceiling. Accuracy was "
         "measured by R¹, R² (Huang et al. 2008), MAE, RMSE and mean error."

@@ -9,10 +9,9 @@ from preflab.core.analysis import Inputs
 from preflab.core.dataset import Dataset
 from preflab.core.problem import InputError, Note, counted, info, quoted, refuse, warning
 from preflab.core.record import Bools, Floats, Ints
-from preflab.data.names import RESPONDENT, find_named
 from preflab.mapping import answers as eq5d
+from preflab.mapping.patients import read_patients
 from preflab.mapping.scale import (
-    PROPOSED,
     Scale,
     likely_value_set,
     on_scale,
@@ -102,15 +101,15 @@ def prepare(inputs: Inputs, spec: MappingSpec) -> Sample:
         scale = scale.replace(value_set=value_set_behind(y_n, answers_n5))
     terms, values_nv = build_terms(spec, read, used_r)
     check_rank(terms, terms.matrix(values_nv))
-    spec, about_patients = _with_patient(data, spec, used_r)
-    patient_n = _patients(data, spec, used_r)
+    taken = {spec.outcome, *names, *columns}
+    patient_n, about_patients = read_patients(data, used_r, spec.patient, taken)
     notes += [*_scale_notes(scale, y_n), *_predictor_notes(terms, values_nv, y_n)]
     notes += about_patients
     steps = (*flow, ("Analysed", size))
     sample = Sample(terms, scale, values_nv, y_n, answers_n5, patient_n, used_r, steps, (*notes,))
     if "validation" in inputs:
         try:
-            return _with_external(sample, inputs.one("validation", Dataset), spec, columns)
+            return _with_external(sample, inputs.one("validation", Dataset), spec, columns, taken)
         except InputError as error:
             places = (replace(p, place=f"The external sample: {p.where}") for p in error.problems)
             raise InputError(*(replace(problem, rows=()) for problem in places)) from None
@@ -194,41 +193,9 @@ def _agreement(
     return [warning(f"{cause} {remedy}")]
 
 
-def _patients(data: Dataset, spec: MappingSpec, used_r: Bools) -> Ints:
-    if not spec.patient:
-        return np.arange(used_r.sum())
-    codes_n = data.select([spec.patient]).take(used_r).identifiers(spec.patient)[0]
-    if codes_n.max() + 1 < FEWEST_ROWS:
-        cause = f"A mapping needs {FEWEST_ROWS} patients, and the data have {codes_n.max() + 1}."
-        raise refuse(cause, f"Column '{spec.patient}'", "Check that this identifies patients.")
-    return codes_n
-
-
-def _with_patient(
-    data: Dataset, spec: MappingSpec, used_r: Bools
-) -> tuple[MappingSpec, list[Note]]:
-    """An identifier that repeats is used unasked, or patients would help to predict themselves."""
-    if spec.patient or not (name := find_named(data.names, RESPONDENT)):
-        return spec, []
-    codes_n = data.column(name).coded()[0][used_r]
-    patients = len(np.unique(codes_n[codes_n >= 0]))
-    if patients == (codes_n >= 0).sum():
-        return spec, []
-    if patients < FEWEST_ROWS:
-        text = (
-            f"'{name}' has too few values to identify patients. Every row was treated as another."
-        )
-        return spec, [warning(text)]
-    text = (
-        f"'{name}' repeats, so it was given the role Patient: errors allow for that, and "
-        "validation holds out whole patients."
-    )
-    return spec.replace(patient=name), [info(text)]
-
-
 def _scale_notes(scale: Scale, y_n: Floats) -> list[Note]:
     notes = []
-    if PROPOSED in scale.sources:
+    if any(scale.proposed):
         text = (
             f"The index was taken to have {scale.text}. Limits that you did not enter were "
             "proposed from the data: choose the value set, or enter them, to use the true ones."
@@ -270,12 +237,12 @@ def _predictor_notes(terms: Terms, values_nv: Floats, y_n: Floats) -> list[Note]
 
 
 def _with_external(
-    sample: Sample, data: Dataset, spec: MappingSpec, columns: tuple[str, ...]
+    sample: Sample, data: Dataset, spec: MappingSpec, columns: tuple[str, ...], taken: set[str]
 ) -> Sample:
     scale, terms = sample.scale, sample.terms
     y_r, _ = _read_outcome(data, spec, () if spec.outcome else columns, scale.value_set)
     y_r = scale.snapped(y_r)
-    slack = 1.5 * scale.unit if scale.sources[2] == PROPOSED else 0
+    slack = 1.5 * scale.unit if scale.proposed[2] else 0
     if (bad_r := (y_r > scale.ceiling) | (y_r < scale.floor - slack)).any():
         cause = f"Some values are impossible for an index with {scale.text}."
         raise refuse(cause, "The index", "Score both samples with one value set.", data.rows[bad_r])
@@ -288,6 +255,8 @@ def _with_external(
         f"The external sample has {counted(int(used_r.sum()), 'usable row')} of {data.size:,}; "
         f"{outside_rv[used_r].any(axis=1).sum():,} of them lie outside the fitted range."
     )
-    named = spec if spec.patient in data.names else spec.replace(patient="")
-    external = External(values_rv[used_r], y_r[used_r], _patients(data, named, used_r))
-    return replace(sample, external=external, notes=(*sample.notes, info(text)))
+    patient = spec.patient if spec.patient in data.names else ""
+    patient_n, about_patients = read_patients(data, used_r, patient, taken)
+    notes = [note.replace(text=f"The external sample: {note.text}") for note in about_patients]
+    external = External(values_rv[used_r], y_r[used_r], patient_n)
+    return replace(sample, external=external, notes=(*sample.notes, info(text), *notes))

@@ -117,3 +117,11 @@ def test_calculator_equals_preflab_in_libreoffice(make, tmp_path):
     said = {"Within range": calculator.READY, "Outside range": calculator.OUTSIDE}
     flags = column(result, "predictions", "mapped_flag")
     assert cells(len(variables) + 1) == [said.get(flag, calculator.INCOMPLETE) for flag in flags]
+
+
+@pytest.mark.parametrize(("value_set", "impossible"), [("3L_UK", True), ("", False)])
+def test_only_a_true_floor_makes_a_utility_impossible(value_set, impossible):
+    run = mapped(patients(), outcome="eq5d", predictors=SCORES, models=["ols"], value_set=value_set)
+    text = warnings_of(applied(changed(patients(), pain_score=np.full(400, -500)), run).result())
+    assert "400 rows have a utility below" in text
+    assert ("impossible" in text) == impossible

@@ -1,16 +1,20 @@
 import numpy as np
+import pandas as pd
 import pytest
 from pytest import approx
 
 from preflab.core.analysis import Inputs
 from preflab.core.problem import InputError
 from preflab.core.progress import SILENT
+from preflab.data.reading import read_table
+from preflab.mapping.analysis import ANALYSIS
 from preflab.mapping.estimate import check
 from preflab.mapping.example import ANSWERS, SCORES
 from preflab.mapping.models import Workshop, choices
 from preflab.mapping.rows import Rows
 from preflab.mapping.spec import MappingSpec
 from preflab.mapping.validation import predict_held_out
+from preflab.study.recipe import read_recipe
 from tests.mapping.cases import EVERY, FIVE, SCORED, changed, mapped, model, patients, row
 from tests.support import column, warnings_of
 
@@ -147,3 +151,81 @@ def test_failed_splits_are_counted_and_mixtures_get_their_own_number():
     assert "4 of 40 splits failed" in warnings_of(result)
     assert "(3 for the mixtures)" in result.methods
     assert all(column(result, "accuracy", "shared_r2"))
+
+
+def visits(**identifiers):
+    """Three rows for each of 60 patients, read from a file as the window and a recipe read it."""
+    data = patients().take(np.repeat(np.arange(60), 3))
+    columns = identifiers | {name: data.numbers(name) for name in ("eq5d", *SCORES)}
+    return pd.DataFrame(columns).to_csv(index=False)
+
+
+WHO = np.repeat(np.arange(60), 3) + 1
+
+
+@pytest.mark.parametrize(
+    "identifiers",
+    [
+        {"USUBJID": [f"T1-{who}" for who in WHO]},
+        {"Patient No.": WHO},
+        {"pat_id": WHO},
+        {"response_id": np.arange(180), "patient": WHO},
+        {"id": WHO, "record_id": np.arange(180), "site_id": WHO % 12},
+    ],
+    ids=" ".join,
+)
+def test_a_patient_identifier_is_found_in_the_form_and_in_a_recipe(identifiers, tmp_path):
+    (tmp_path / "visits.csv").write_text(visits(**identifiers))
+    recipe = tmp_path / "recipe.toml"
+    recipe.write_text(
+        'analysis = "mapping"\ndata = "visits.csv"\noutcome = "eq5d"\n'
+        'predictors = ["pain_score"]\nmodels = ["ols"]\nrepeats = 10\n'
+    )
+    fit = read_recipe(recipe).run().fit
+    assert (fit.patients, fit.errors) == (60, "clustered")
+    inputs = Inputs(data=read_table(tmp_path / "visits.csv"))
+    for held in check(inputs, ANALYSIS.guess(inputs)).held_sh[:20]:
+        assert not set(WHO[held]) & set(np.delete(WHO, held))
+
+
+@pytest.mark.parametrize(
+    ("identifiers", "patient"),
+    [
+        ({"study_id": WHO}, ""),
+        ({"id": np.arange(180), "ScreenID": WHO}, ""),
+        ({"screening": [f"{who:04}" for who in WHO]}, ""),
+        ({"id": np.arange(180), "subject_no": WHO}, "id"),
+    ],
+)
+def test_any_other_identifier_that_repeats_is_pointed_out(identifiers, patient, tmp_path):
+    (tmp_path / "visits.csv").write_text(visits(**identifiers))
+    data, name = read_table(tmp_path / "visits.csv"), list(identifiers)[-1]
+    doubt = f"'{name}' looks like an identifier, and repeats"
+    settings = ROLES | {"models": ["ols"]}
+    assert doubt in warnings_of(mapped(data, **settings, patient=patient).result())
+    assert doubt not in warnings_of(mapped(data, **settings, patient=name).result())
+    assert ANALYSIS.guess(Inputs(data=data)).patient in ("", name)
+
+
+def test_clinics_dates_and_predictors_are_not_taken_for_patients(tmp_path):
+    days = [f"2024-{1 + row % 12:02}-{1 + row % 13:02}" for row in range(180)]
+    columns = {"patient": np.arange(180), "site_id": WHO % 12, "visit_date": days, "resp": WHO % 20}
+    (tmp_path / "visits.csv").write_text(visits(**columns))
+    settings = {"outcome": "eq5d", "predictors": [*SCORES, "resp"], "models": ["ols"]}
+    run = mapped(read_table(tmp_path / "visits.csv"), **settings)
+    assert run.fit.patients == 180
+    assert "identif" not in warnings_of(run.result())
+
+
+def test_the_external_sample_is_resampled_by_its_own_patients(tmp_path):
+    (tmp_path / "visits.csv").write_text(visits(subject=WHO))
+    inputs = Inputs(data=patients(), validation=read_table(tmp_path / "visits.csv"))
+    sample = check(inputs, MappingSpec.parse(ROLES | {"patient": "patient"})).sample
+    assert sample.external.patient_n.tolist() == (WHO - 1).tolist()
+
+
+def test_the_methods_name_the_errors_that_each_model_has():
+    alone = mapped(patients(), **ROLES, models=["clad"], bootstrap=20).result().methods
+    assert "from 20 bootstrap samples" in alone and "model-based" not in alone
+    both = mapped(patients(), predictors=SCORES, models=["ols", "latent-class"], **SCORED)
+    assert "were model-based. Latent class: standard errors were robust" in both.result().methods

@@ -1,0 +1,97 @@
+"""Which rows belong to one patient, who must never help to predict themselves."""
+
+import re
+from collections.abc import Collection
+
+import numpy as np
+
+from preflab.core.dataset import Column, Dataset
+from preflab.core.problem import Note, info, refuse, warning
+from preflab.core.record import Bools, Ints
+from preflab.data.doubts import odd_identifiers
+from preflab.data.names import RESPONDENT, squeezed
+from preflab.mapping.answers import words
+
+FEWEST_PATIENTS = 10
+_ROW_NAMES = ("id", "recordid", "responseid", "caseid")
+_PATIENT = re.compile(
+    r"(patient|pat|pt|participant|person|respondent|subject|u?subj)"
+    r"(id|identifier|no|nr|num|number|code)"
+)
+
+
+def _names_patients(column: Column) -> bool:
+    name = squeezed(column.name)
+    return name in RESPONDENT or bool(_PATIENT.fullmatch(name))
+
+
+def _may_identify(column: Column) -> bool:
+    """Dates are imported as identifiers too, since they have so many values."""
+    name = words(column.name)
+    named = re.search(r"\b(id|mrn)$", name) or re.search(r"[a-z]I[Dd]$|^studyid$", column.name)
+    return bool(named or column.kind == "identifier") and not re.search("date|time", name)
+
+
+def _distinct(column: Column) -> int:
+    return len(column.coded()[1])
+
+
+def _repeats(column: Column) -> bool:
+    return _distinct(column) < (~column.missing).sum()
+
+
+def find_patient(data: Dataset) -> str:
+    """Of the columns named for patients, the one with fewest values: another may number visits."""
+    named = [
+        column
+        for column in data.columns
+        if _names_patients(column)
+        and _distinct(column) >= FEWEST_PATIENTS
+        and (_repeats(column) or squeezed(column.name) not in _ROW_NAMES)
+    ]
+    return min(named, key=_distinct).name if named else ""
+
+
+def read_patients(
+    data: Dataset, used_r: Bools, chosen: str, taken: Collection[str]
+) -> tuple[Ints, list[Note]]:
+    """Each used row's patient, from 0. `taken` are the columns that have another role."""
+    free = (column for column in data.columns if column.name not in taken)
+    names = [c.name for c in free if _names_patients(c) or _may_identify(c)]
+    data, notes = data.select(filter(None, (chosen, *names))).take(used_r), []
+    found = chosen or find_patient(data)
+    if found != chosen and _repeats(data.column(found)):
+        chosen = found
+        text = (
+            f"'{found}' repeats, so it was given the role Patient: errors allow for that, and "
+            "validation holds out whole patients."
+        )
+        notes.append(info(text))
+    patient_n: Ints = np.arange(data.size)
+    if chosen:
+        patient_n, ids = data.identifiers(chosen)
+        if len(ids) < FEWEST_PATIENTS:
+            cause = f"A mapping needs {FEWEST_PATIENTS} patients, and the data have {len(ids)}."
+            raise refuse(cause, f"Column '{chosen}'", "Check that this identifies patients.")
+        for odd in odd_identifiers(data, chosen):
+            notes.append(warning(f"{odd.cause} It counts as another patient. ({odd.where}.)"))
+    if patient_n.max() + 1 == data.size:
+        notes += filter(None, (_doubt(column, found) for column in data.columns))
+    return patient_n, notes
+
+
+def _doubt(column: Column, patient: str) -> Note | None:
+    """Where a column does name the patients, a clinic's identifier need not cost the verdict."""
+    named = _names_patients(column)
+    if not _repeats(column):
+        return None
+    if _distinct(column) < FEWEST_PATIENTS:
+        text = f"'{column.name}' has too few values to identify patients."
+        return (
+            warning(f"{text} Every row was treated as another.") if named and not patient else None
+        )
+    return (warning if named or not patient else info)(
+        f"'{column.name}' looks like an identifier, and repeats, but every row was treated as "
+        "another patient. If it identifies patients, give it the role Patient: otherwise errors "
+        "are too small, and validation flatters the models."
+    )
