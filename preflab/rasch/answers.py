@@ -5,19 +5,21 @@ Axes: n persons, i items.
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import compress
 
 import numpy as np
 
 from preflab.core.dataset import Dataset, natural_key, number_text
-from preflab.core.problem import Note, counted, info, quoted, refuse, warning
+from preflab.core.problem import Note, counted, info, listing, quoted, refuse, warning
 from preflab.core.record import Bools, Floats, Ints, Record
 from preflab.data.respondents import Respondents
-from preflab.rasch.classical import correlations
+from preflab.rasch.classical import correlations, level_counts
 from preflab.rasch.levels import (
     answer_key,
     are_numbers,
     doubtful,
     number_order,
+    own_levels,
     split_words,
     word_order,
 )
@@ -54,7 +56,10 @@ class Answers:
         return next(grouping for grouping in self.groupings if grouping.name == name)
 
 
-def read_answers(data: Dataset, spec: ItemSpec, groups: Sequence[str] = ()) -> Answers:
+def read_answers(
+    data: Dataset, spec: ItemSpec, groups: Sequence[str] = (), *, one_scale: bool = False
+) -> Answers:
+    """With `one_scale`, the model takes every item to offer the levels of those like it."""
     if not 2 <= len(spec.items) <= MOST_ITEMS:
         raise refuse(
             f"The analysis takes from 2 to {MOST_ITEMS} items, not {len(spec.items):,}.",
@@ -68,8 +73,9 @@ def read_answers(data: Dataset, spec: ItemSpec, groups: Sequence[str] = ()) -> A
             "Add it to the items, or remove it here.",
         )
     items, level_ni = read_items(data, spec.items, spec.levels, spec.missing)
+    notes = [] if one_scale else _shorten(data, items, level_ni, spec.levels)
     flip_i = np.isin(spec.items, spec.reverse)
-    notes = [info(f"Scored in reverse, as set: {quoted(spec.reverse, 20)}.")] * bool(spec.reverse)
+    notes += [info(f"Scored in reverse, as set: {quoted(spec.reverse, 20)}.")] * bool(spec.reverse)
     if spec.find_reversed and (found_i := _running_backwards(level_ni, flip_i)).any():
         flip_i = flip_i | found_i
         notes.append(
@@ -87,6 +93,26 @@ def read_answers(data: Dataset, spec: ItemSpec, groups: Sequence[str] = ()) -> A
         items[i] = items[i].replace(levels=items[i].levels[::-1], reversed=True)
     groupings = tuple(read_grouping(data, name) for name in groups)
     return Answers(tuple(items), level_ni, _ids(data, spec.respondent), groupings, tuple(notes))
+
+
+def _shorten(data: Dataset, items: list[Item], level_ni: Ints, stated: str) -> list[Note]:
+    """Takes from each item, in place, the levels that nothing shows it to have offered."""
+    short = []
+    for i, item in enumerate(items):
+        keys = list(map(answer_key, item.levels))
+        listed = set(map(answer_key, (*split_words(stated), *(data.column(item.name).texts or ()))))
+        counts_x = level_counts(level_ni[:, [i]], len(keys))[0]
+        own_x = own_levels(keys, counts_x) | np.isin(keys, list(listed))
+        if not own_x.all():
+            items[i] = item.replace(levels=tuple(compress(item.levels, own_x)))
+            level_ni[:, i] = np.append(own_x.cumsum() - 1, -1)[level_ni[:, i]]
+            short.append(f"{item.name} ({'; '.join(items[i].levels)})")
+    text = (
+        f"Taken to have fewer levels than the other items, as nobody chose the rest: "
+        f"{listing(short, 20)}. If the rest were offered, list them all under 'Coding of the "
+        "answers' (the key 'levels')."
+    )
+    return [info(text)] * bool(short)
 
 
 def _ids(data: Dataset, column: str) -> tuple[str, ...]:
@@ -139,8 +165,12 @@ def read_items(
     stated = {answer_key(word): word for word in split_words(levels)}
     stated = {key: word for key, word in stated.items() if key not in skipped}
     orders: dict[str, dict[str, str]] = {}
-    for family in _families(columns):
-        order = _order(data, family, stated, ordered)
+    families = _families(columns)
+    for keys, family in families:
+        # One list may give the order of several scales, one after another.
+        foreign = {key for others, _ in families if not others & keys for key in others}
+        own = {key: word for key, word in stated.items() if key not in foreign}
+        order = _order(data, family, own, ordered)
         orders |= {column.name: order for column in family}
     items, level_ni = [], np.empty((data.size, len(names)), dtype=np.int16)
     for i, column in enumerate(columns):
@@ -152,8 +182,8 @@ def read_items(
     return items, level_ni
 
 
-def _families(columns: list[_Found]) -> list[list[_Found]]:
-    """Columns that seem to have one response scale."""
+def _families(columns: list[_Found]) -> list[tuple[set[str], list[_Found]]]:
+    """Columns that seem to have one response scale, with all their answers."""
     families: list[tuple[set[str], list[_Found]]] = []
     for column in sorted(columns, key=lambda column: -len(column.texts)):
         own = set(column.texts)
@@ -164,7 +194,7 @@ def _families(columns: list[_Found]) -> list[list[_Found]]:
                 break
         else:
             families.append((own, [column]))
-    return [family for _, family in families]
+    return families
 
 
 def _order(

@@ -112,7 +112,7 @@ class _State:
 
 
 def prepare(inputs: Inputs, spec: RaschSpec) -> Answers:
-    answers = read_answers(inputs.data, spec, spec.groups)
+    answers = read_answers(inputs.data, spec, spec.groups, one_scale=spec.model == "rating-scale")
     build_scale(answers, untouched(answers.items), spec.model)
     return answers
 

@@ -6,7 +6,9 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 
 from preflab.core.dataset import level_key, number_text, plain_number
+from preflab.core.record import Bools, Ints
 
+_WELL_USED = 10
 _NUMBERED = re.compile(r"[(\[]?(-?\d+)\s*[-–=.:)\] ]\s*\D", re.ASCII)
 _NO_ANSWER = re.compile(
     r"\b(don.?t know|do not know|refused?|not applicable|does not apply|n/?a|missing|no answer"
@@ -90,6 +92,23 @@ def number_order(keys: Iterable[str]) -> list[str]:
     if counting and np.ptp(values) < 2 * len(values):
         values = np.arange(values[0], values[-1] + 1)
     return [number_text(value) for value in values.tolist()]
+
+
+def own_levels(keys: Sequence[str], counts_x: Ints) -> Bools:
+    """Which levels of a shared scale an item has, judging by how many chose each.
+
+    A level that was offered lies empty beside a thinly used one. So answers that stop short of an
+    end at a well-used level, or skip levels evenly (0, 50, 100), mark a shorter scale.
+    """
+    chosen, own_x = np.flatnonzero(counts_x), np.ones(len(keys), dtype=bool)
+    if len(chosen) < 2:
+        return own_x
+    first, last, firm_x = chosen[0], chosen[-1], counts_x >= _WELL_USED
+    own_x[:first], own_x[last + 1 :] = not firm_x[first], not firm_x[last]
+    steps = np.diff(np.array(keys, dtype=float)[chosen] if are_numbers(keys) else chosen)
+    if last - first > 2 and firm_x[chosen].all() and np.allclose(steps, steps[0], rtol=0.05):
+        return counts_x > 0
+    return own_x
 
 
 def word_order(keys: Sequence[str]) -> list[str] | None:

@@ -9,6 +9,7 @@ from preflab.core.dataset import Column, Dataset
 from preflab.core.problem import InputError
 from preflab.export.json_output import result_json
 from preflab.rasch.analysis import ANALYSIS
+from preflab.rasch.example import draw_answers
 from preflab.rasch.levels import word_order
 from tests.rasch.cases import PREFIXES, analyse, reference, sound_answers
 from tests.support import column, warnings_of
@@ -227,3 +228,61 @@ def test_row_order_changes_nothing():
 def test_items_are_guessed(name):
     data, items = reference(name)
     assert list(ANALYSIS.guess(Inputs(data=data)).items) == items
+
+
+def with_short_items():
+    """Five levels from 0, except that q1 has three and q2 two. All fit the model."""
+    random = np.random.default_rng(1)
+    thresholds = np.linspace(-0.5, 0.5, 6)[:, None] + [-1.8, -0.6, 0.6, 1.8]
+    thresholds[:2] = [[-0.8, 0.8, np.nan, np.nan], [0, np.nan, np.nan, np.nan]]
+    x = draw_answers(thresholds, random.normal(0, 1.5, 500), random)
+    return {f"q{i + 1}": x[:, i] for i in range(6)}
+
+
+@pytest.mark.parametrize(
+    "recode",
+    [
+        lambda x: x,
+        lambda x: x + (x.max() > 1),  # 0 and 1 beside scales from 1
+        lambda x: 100 * x / x.max(),
+        lambda x: np.array(["Never", "Rarely", "Sometimes", "Often", "Always"])[x * 4 // x.max()],
+    ],
+)
+def test_items_with_fewer_levels_have_no_empty_ones(recode):
+    columns = with_short_items()
+    run = analyse({name: recode(x) for name, x in columns.items()})
+    result = run.result()
+    assert result.verdict.level == "good"
+    assert any("fewer levels" in note.text and "q1 (" in note.text for note in result.notes)
+    assert len(run.fit.advice.candidates) == 6
+    assert column(result, "thresholds", "estimate") == approx(estimates(columns))
+    for end, pick in (("floor", np.min), ("ceiling", np.max)):
+        shares = [(x == pick(x)).mean() for x in columns.values()]
+        assert column(result, "classical", end) == approx(shares)
+
+
+def test_a_short_item_is_reversed_and_described_within_its_own_levels():
+    columns = with_short_items()
+    result = analyse(columns | {"q1": 2 - columns["q1"]}, reverse=["q1"]).result()
+    assert column(result, "thresholds", "levels")[:2] == ["2 → 1", "1 → 0"]
+    best = {name: np.append(x, [x.max()] * 200) for name, x in columns.items()}
+    states = analyse(best, "health-states", best_level="highest", clusters=[4], resamples=0)
+    assert column(states.result(), "shares", "class")[0] == "Full health"
+
+
+def test_a_level_that_was_offered_is_still_reported_as_empty():
+    columns = with_short_items()
+    gap = columns | {"q3": np.where(columns["q3"] == 2, 1, columns["q3"])}
+    assert "neighbour: q3 (1 + 2)." in warnings_of(analyse(gap).result())
+    assert "q1 (2 + 3 + 4)" in warnings_of(analyse(columns, levels=[0, 1, 2, 3, 4]).result())
+    thin = columns | {"q3": np.where(np.arange(500) < 4, 3, np.minimum(columns["q3"], 2))}
+    assert "neighbour: q3 (3 + 4)." in warnings_of(analyse(thin).result())
+
+
+def test_one_list_of_levels_can_order_two_scales():
+    columns = sound_answers()
+    other = np.array(["ash", "oak", "elm", "yew"])[columns["q1"].astype(int)]
+    levels = "zebra; yak; wolf; vole; ash; oak; elm; yew"
+    run = analyse(coded(["zebra", "yak", "wolf", "vole"]) | {"q1": other}, levels=levels)
+    assert "Empty" not in warnings_of(run.result())
+    assert column(run.result(), "thresholds", "estimate") == approx(estimates(columns))

@@ -8,9 +8,10 @@ from scipy import stats
 
 from preflab.core.problem import InputError
 from preflab.core.result import View
+from preflab.rasch.states.analysis import from_rasch
 from preflab.rasch.states.cards import Deck
-from preflab.rasch.states.stability import adjusted_rand
 from preflab.rasch.states.wording import sentence
+from preflab.segments.agreement import adjusted_rand
 from tests.rasch.cases import FOUR, analyse, reference, sound_answers
 from tests.support import column, run_analysis, viewed, warnings_of
 
@@ -151,3 +152,18 @@ def test_more_clusters_than_people_or_patterns():
         states(sound_answers(3))
     with pytest.raises(InputError, match="cannot be formed"):
         states({"q1": [0, 1] * 20, "q2": [0, 1] * 20})
+
+
+def test_a_merge_with_an_unused_level_survives_the_hand_over():
+    columns = {name: np.minimum(x, 2) for name, x in sound_answers(600).items()}
+    columns["q1"] = np.where(np.arange(600) < 4, 2, np.minimum(columns["q1"], 1))
+    columns["q6"] = sound_answers(600)["q6"]  # the only item with a level 3
+    steps = [
+        {"action": "merge", "item": "q1", "levels": [1, 2, 3]},
+        {"action": "override", "item": "q1"},
+        {"action": "trim", "item": "q6"},
+    ]
+    run = analyse(columns, steps=steps, keep=5)
+    result = states(columns, **from_rasch(run.fit, run.spec).model_dump()).result()
+    assert column(result, "frequencies", "level")[:3] == ["0", "1 or 2", "0"]
+    assert "skipped" not in warnings_of(result)

@@ -8,6 +8,7 @@ from preflab.core.result import Result, Verdict, View
 from preflab.rasch.estimate import RaschFit
 from preflab.rasch.example import simulated_questionnaire
 from preflab.rasch.guess import guess_items
+from preflab.rasch.levels import answer_key
 from preflab.rasch.methods import MCTAGGART_COWAN, WARM
 from preflab.rasch.spec import ItemSpec, RaschSpec
 from preflab.rasch.states import tables
@@ -24,10 +25,29 @@ _FEWEST_PEOPLE = 20
 _MOST_ITEMS = 9
 
 
+def _between(levels: tuple[str, ...], chosen: set[str]) -> tuple[str, ...]:
+    """From the first that is chosen to the last."""
+    places = [place for place, level in enumerate(levels) if answer_key(level) in chosen]
+    return levels[places[0] : places[-1] + 1] if places else ()
+
+
 def from_rasch(fitted: RaschFit, spec: RaschSpec) -> StatesSpec:
     """Settings for the workbench's eligible items, scored as they are there."""
     items = tuple(name for name in spec.items if name in fitted.advice.candidates)
-    merges = [step for step in fitted.steps if step.action == "merge" and step.item in items]
+    # A level that only the other items' answers showed is not found again among these.
+    chosen = {
+        answer_key(level)
+        for item, counts_x in zip(fitted.items, fitted.classical.counts_ix, strict=True)
+        for level, count in zip(item.levels, counts_x, strict=False)
+        if item.name in items and count
+    }
+    merges = [
+        step.replace(levels=levels)
+        for step in fitted.steps
+        if step.action == "merge"
+        and step.item in items
+        and len(levels := _between(step.levels, chosen)) > 1
+    ]
     return StatesSpec.parse(
         {name: getattr(spec, name) for name in ItemSpec.model_fields}
         | {

@@ -28,7 +28,7 @@ from preflab.segments.people import idle_variables
 
 
 class Dimension(Record):
-    """An item with its best level first, or an added dimension in its own order."""
+    """An item, scored from 0 at its best level, or an added dimension in its own order."""
 
     item: Item
     scores: tuple[int, ...]  # by level; merged levels share one

@@ -1,7 +1,7 @@
 """Whether the clusters return, in resamples and as their number grows.
 
 Axes: m distinct answer patterns, d items, x scores, k clusters, v coordinates.
-Hennig (2007), Comput Stat Data Anal 52:258-271; Hubert and Arabie (1985), J Classif 2:193-218.
+Hennig (2007), Comput Stat Data Anal 52:258-271.
 """
 
 import numpy as np
@@ -10,6 +10,7 @@ from preflab.core.problem import InputError
 from preflab.core.progress import Progress
 from preflab.core.record import Floats, Ints, Record
 from preflab.numerics.kmeans import kmeans
+from preflab.segments.agreement import adjusted_rand
 
 
 class Stability(Record):
@@ -37,17 +38,6 @@ def modes(counts_kdx: Floats | Ints) -> Ints:
 
 def cross_table(first_m: Ints, second_m: Ints, count_m: Ints | None = None) -> Floats:
     return tally(second_m[:, None], first_m, first_m.max() + 1, second_m.max() + 1, count_m)[:, 0]
-
-
-def adjusted_rand(table_kk: Floats) -> float:
-    """1 for the same partition, and 0 for the agreement that chance gives."""
-    both, first, second, pairs = (
-        float(np.sum(counts * (counts - 1)))
-        for counts in (table_kk, table_kk.sum(axis=1), table_kk.sum(axis=0), table_kk.sum())
-    )
-    chance = first * second / pairs
-    best = (first + second) / 2
-    return (both - chance) / (best - chance) if best > chance else 1.0
 
 
 def resampled(

@@ -13,7 +13,8 @@ from preflab.core.table import Field, Table
 from preflab.rasch.classical import ratio
 from preflab.rasch.states.cards import Deck
 from preflab.rasch.states.spec import StatesSpec
-from preflab.rasch.states.stability import adjusted_rand, cross_table
+from preflab.rasch.states.stability import cross_table
+from preflab.segments.agreement import adjusted_rand, pearson
 
 _STATES, _CLUSTERS, _STABILITY, _COMPARISON = "States", "Clusters", "Stability", "Comparison"
 
@@ -248,14 +249,10 @@ def _anova(summary_k5: Floats) -> tuple[str, float, int, int | None, float]:
 
 
 def _chi_square(counts_kx: Floats) -> tuple[str, float, int, int | None, float]:
-    counts_kx = counts_kx[counts_kx.any(axis=1)][:, counts_kx.any(axis=0)]
-    if min(counts_kx.shape) < 2:
-        return "χ²", np.nan, 0, None, np.nan
-    expected_kx = np.outer(counts_kx.sum(axis=1), counts_kx.sum(axis=0)) / counts_kx.sum()
-    statistic = float(((counts_kx - expected_kx) ** 2 / expected_kx).sum())
-    df = (counts_kx.shape[0] - 1) * (counts_kx.shape[1] - 1)
-    name = "χ², sparse" if (expected_kx < 5).mean() > 0.2 else "χ²"
-    return name, statistic, df, None, float(special.chdtrc(df, statistic))
+    statistic, df, _ = pearson(counts_kx)
+    expected_kx = ratio(np.outer(counts_kx.sum(axis=1), counts_kx.sum(axis=0)), counts_kx.sum())
+    sparse = df and (expected_kx[expected_kx > 0] < 5).mean() > 0.2
+    return "χ², sparse" if sparse else "χ²", statistic, df, None, special.chdtrc(df, statistic)
 
 
 def comparison_tables(deck: Deck) -> Iterator[Table]:
