@@ -24,7 +24,7 @@ MEASURES = {
     "fall": Measure("Minimum acceptable reduction", -1, -1, -1),
 }
 _WORDS = {
-    "pay": r"cost|price|\bfees?\b|pay|pocket|premium|[£$€]|\b(usd|eur|gbp)\b",
+    "pay": r"cost|price|\bfees?\b|pay|pocket|premium|[£$€¥₹₩]|\b(usd|eur|gbp)\b",
     "wait": r"wait|delay|travel",
     "risk": r"risk|adverse|toxic|side ?effect|harm\b|mortality|death",
 }

@@ -13,13 +13,14 @@ import numpy as np
 from preflab.choice.coding import Coding
 from preflab.core.dataset import fold
 from preflab.core.record import Floats
-from preflab.weights.swings import amount_text, span_text, with_unit
+from preflab.weights.swings import amount_text, span_text
 
 _NUMBER = re.compile(r"(?:(?<![\w.])[-−])?(?:[1-9]\d{0,2}(?:,\d{3})+(?:\.\d+)?|\d*[.,]?\d+)", re.A)
 _GROUPED = re.compile(r"-?[1-9]\d{0,2}(,\d{3})+(\.\d+)?")
 _PLURAL = re.compile(r"^([a-z]{2,}[a-rt-z])s\b")
 # What may stand before an amount. 'Clinic 7' is a name.
-_LEAD = re.compile(r"((?i:up to|about|within|every|after) ?)?([A-Z]{3}|[A-Z]{0,2}[£$€¥₹])?")
+_QUALIFIER = re.compile(r"^(?i:up to|about|within|every|after) ?")
+_LEAD = re.compile(rf"({_QUALIFIER.pattern})?([A-Z]{{3}}|[A-Z]{{0,2}}[£$€¥₹₩])?")
 _NOTHING = re.compile(r"(none|free|zero|no( .*)?)")
 
 
@@ -54,12 +55,12 @@ def level_amounts(levels: Sequence[str]) -> tuple[list[float], str] | None:
             return None
     if len(wordings) != 1 or len(set(amounts)) < len(amounts):
         return None
-    unit = next(iter(wordings.values()))
+    unit = _QUALIFIER.sub("", next(iter(wordings.values()))).replace(" /", "/")
     counting = min(amounts) in (0, 1) and sorted(amounts) == list(
         min(amounts) + np.arange(len(amounts))
     )
     # Bare 1, 2, 3, unlike '1%' or '2 weeks', are more likely numberings than amounts.
-    numbered = counting and not re.search(r"^[%£$€]|s\b|^in ", unit)
+    numbered = counting and not re.search(r"^[%£$€¥₹₩]|s\b|^in ", unit)
     return None if numbered or unit[:1].isdigit() else (amounts, unit)
 
 
@@ -69,21 +70,23 @@ class Change:
 
     scale: "Scale"
     term: str
-    ends: tuple[str, str]  # empty for one unit
+    ends: tuple[str, str] | tuple[float, float] | None  # levels, amounts, or none for one unit
     row_k: Floats
     backwards: bool = False
 
     @property
     def per_unit(self) -> bool:
-        return not self.ends[0]
+        return self.ends is None
 
     @property
     def text(self) -> str:
         unit = self.scale.unit
-        if self.per_unit:
+        if self.ends is None:
             return f"{one_unit(unit)} {'less' if self.backwards else 'more'}"
         start, end = self.ends[::-1] if self.backwards else self.ends
-        return with_unit(f"{start} to {end}", "" if start in self.scale.levels else unit)
+        if isinstance(start, str) or isinstance(end, str):
+            return f"{start} to {end}"
+        return span_text(start, end, unit)
 
     def facing(self, beta_k: Floats, sign: int) -> "Change":
         """This change or its reverse, whichever gives a gain (1) or a loss (-1); 0 keeps it."""
@@ -165,7 +168,7 @@ class Scale:
 
     def between(self, start: float, end: float, term: str) -> Change:
         start_k, end_k = self.at(np.array([start, end]))
-        return Change(self, term, (amount_text(start), amount_text(end)), end_k - start_k)
+        return Change(self, term, (start, end), end_k - start_k)
 
     def changes(self) -> list[Change]:
         """Each level against the reference, one unit of a number, and the range."""
@@ -176,7 +179,7 @@ class Scale:
                 found.append(Change(self, f"{self.name}_{level}", ends, row_k - origin_k))
         is_single = not self.levels and self.ends[1] - self.ends[0] == 1  # the range is then enough
         if not self.levels and self.is_linear and not is_single:
-            found.append(Change(self, self.name, ("", ""), self.whole_k / np.ptp(self.amounts_l)))
+            found.append(Change(self, self.name, None, self.whole_k / np.ptp(self.amounts_l)))
         if self.stated or not self.levels:
             term = self.name if is_single else f"{self.name}_range"
             found.append(self.between(*self.ends, term))

@@ -7,8 +7,10 @@ import numpy as np
 from pydantic import Field as Details
 
 from preflab.core.dataset import Dataset, fold, number_text
+from preflab.core.design import Attribute
 from preflab.core.problem import refuse, suggestion
 from preflab.core.record import Floats, Record
+from preflab.surveys.wording import level_text
 
 Amount = Annotated[float | None, Details(allow_inf_nan=False)]
 UNSTATED_UNIT = "% of its range"
@@ -49,16 +51,15 @@ class Swing(Record):
             )
 
 
-def with_unit(number: str, unit: str) -> str:
-    return f"{number}{'' if unit.startswith('%') else ' '}{unit}".strip()
-
-
 def amount_text(amount: float, unit: str = "") -> str:
-    return with_unit(number_text(float(f"{amount:.6g}")).replace("-", "−"), unit)
+    number = number_text(float(f"{amount:.6g}")).replace("-", "−")
+    return level_text(Attribute(name="", levels=(number,), unit=unit), 0)
 
 
 def span_text(start: float, end: float, unit: str) -> str:
-    return f"{amount_text(start)} to {amount_text(end, unit)}"
+    """'10 to 50%' and '$10 to $50 a month': only what precedes the number is said twice."""
+    sign = amount_text(1, unit).partition("1")[0]
+    return f"{amount_text(start, sign)} to {amount_text(end, unit)}"
 
 
 def lengths(swings: Sequence[Swing]) -> Floats:

@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 from pytest import approx
 
 from preflab.core.dataset import Dataset
+from preflab.weights.example import weights_example
 from preflab.weights.scales import level_amounts, typed_numbers
 from preflab.weights.trade_offs import solve
 from tests.support import answer_key, column, run_analysis, shared_table, viewed
@@ -216,6 +217,9 @@ def test_spread_between_people_follows_the_beta_prime_distribution():
         (["Level 1", "Level 2", "Level 3"], None),
         (["Clinic 3", "Clinic 7"], None),
         (["USD 5", "USD 20"], ([5, 20], "USD")),
+        (["Within 2 weeks", "Within 6 weeks"], ([2, 6], "weeks")),
+        (["Up to $5/month", "Up to $20/month"], ([5, 20], "$/month")),
+        (["Every 2 weeks", "After 6 weeks"], None),
         (["Mild", "Severe"], None),
     ],
 )
@@ -252,3 +256,23 @@ def test_intervals_of_a_piecewise_risk_cover_the_truth():
         # Six months are worth 1.2, which 5% (0.9) and three tenths of the next step offset.
         covered.append([row[f"{k}low"] < 6.5 < row[f"{k}high"] for k in ("", "simulated_")])
     assert np.mean(covered, axis=0) == approx([0.95, 0.95], abs=0.035)
+
+
+@pytest.mark.parametrize(
+    ("unit", "one", "whole"),
+    [
+        ("$", "$1 less", "$60 to $0"),
+        ("£ a month", "£1 a month less", "£60 to £0 a month"),
+        ("days", "1 day less", "60 to 0 days"),
+    ],
+)
+def test_a_currency_sign_goes_before_the_number(unit, one, whole):
+    ranges = [
+        {"column": "survival", "worst": 50, "best": 90, "unit": "%"},
+        {"column": "moderate", "worst": 60, "best": 0, "unit": unit},
+    ]
+    data = weights_example().inputs["data"]
+    run = run_analysis("dirichlet", data, weights=["survival", "moderate"], ranges=ranges)
+    result = viewed(run, yardstick="survival", measure="risk")
+    assert column(result, "trade_offs", "change") == [one, whole]
+    assert column(result, "means", "range") == ["50 to 90%", whole]
