@@ -48,7 +48,9 @@ class Consultation:
         advice = adviser.advise(own, z_1c)
         probability_k, best = advice.probability_nk[0], int(advice.treatment_n[0])
         own_best_t = probability_k @ adviser.own_best_kt
-        judged_t = np.where(np.isnan(advice.satisfaction_nt[0]) | (best < 0), np.nan, 1)
+        # A treatment can be the likeliest best while a doubtful phenotype hides its satisfaction.
+        shown_t = ~np.isnan(advice.satisfaction_nt[0]) | (np.arange(len(fit.treatments)) == best)
+        judged_t = np.where(shown_t & (best >= 0), 1, np.nan)
         satisfaction_t = (
             fit.units.satisfaction_centre + fit.units.satisfaction * advice.satisfaction_nt[0]
         )

@@ -72,6 +72,11 @@ def check(inputs: Inputs, spec: NewPatientsSpec) -> _Checked:
     beyond += [spec.rating] * bool(
         patients.y_r.min() < least - slack or patients.y_r.max() > most + slack
     )
+    beyond += [
+        covariate.name
+        for covariate in model.covariates
+        if not covariate.levels and covariate.is_far(inputs.data.numbers(covariate.name))
+    ]
     if beyond:
         text = f"Values of {quoted(beyond)} lie outside those that the model was fitted to."
         notes.append(warning(f"{text} Check that the units and the rating scale are the same."))

@@ -46,6 +46,11 @@ class Covariate(Record):
         ]
         return own or [CovariateTerm(variable=self.name)]
 
+    def is_far(self, values: Floats | float) -> bool:
+        """Whether any is so far outside the study's that it may be a code, or in other units."""
+        least, most = self.span
+        return bool(np.any(np.abs(values - (least + most) / 2) > 0.75 * (most - least)))
+
     def read(self, people: Respondents, column: str) -> Floats:
         """Numbers, or positions among this covariate's levels; NaN where empty."""
         if not self.levels:

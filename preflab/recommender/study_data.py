@@ -122,10 +122,10 @@ def _check_ratings(patients: Patients, spec: RecommenderSpec) -> None:
     place = f"Column '{spec.rating}'"
     if least == most:
         raise refuse("Every rating is the same.", place, "Choose the column of ratings.")
-    if spec.midpoint is None and (least >= 0 or most <= 0):
+    if not least < (midpoint := spec.midpoint or 0) < most:
         raise refuse(
-            f"The ratings run from {number_text(least)} to {number_text(most)}, so 0 cannot be the "
-            "middle of the scale.",
+            f"The ratings run from {number_text(least)} to {number_text(most)}, so "
+            f"{number_text(midpoint)} cannot be the middle of the scale.",
             place,
             "Enter the rating that means no preference, under Ratings (midpoint).",
         )

@@ -160,3 +160,38 @@ def test_a_shares_interval_allows_for_who_happened_to_be_sampled():
     for row in fitted().result().table("shares").records():
         binomial = 2 * 1.96 * np.sqrt(row["share"] * (1 - row["share"]) / 240)
         assert row["high"] - row["low"] == pytest.approx(binomial, rel=0.2)
+
+
+def test_a_new_patients_covariate_far_outside_the_study_is_flagged():
+    roles = {role: SETTINGS[role] for role in ("respondent", "rating", "differences", "covariates")}
+    inputs = {"fit": fitted().fit, "data": STUDY.data}
+    assert not warnings_of(run_analysis("recommender-new-patients", inputs, **roles).result())
+    inputs["data"] = changed(STUDY.data, age=12 * STUDY.data.numbers("age"))
+    result = run_analysis("recommender-new-patients", inputs, **roles).result()
+    assert "Values of 'age' lie outside" in warnings_of(result)
+
+
+def test_a_midpoint_beyond_every_rating_is_refused():
+    with pytest.raises(InputError, match="so 0 cannot be the middle"):
+        fitted(changed(STUDY.data, rating=STUDY.data.numbers("rating") + 11), midpoint=0)
+
+
+def test_questions_without_a_design_put_the_currency_sign_first():
+    data = STUDY.data.with_column(STUDY.data.column("Copay").replace(unit="$"))
+    lines = {line for q in fitted(data).fit.questions for line in (*q.first, *q.second)}
+    assert "Copay: $200 more" in lines
+
+
+def test_the_recommended_treatment_is_never_said_to_be_unjudged():
+    aspirin_r = STUDY.data.column("treatment").cells == 0
+    fit = fitted(without_outcomes(aspirin_r & (PHENOTYPE_R == 2))).fit
+    consultation, x_tp = Consultation(fit, View()), np.array([q.x for q in fit.questions])
+    doubtful = 0
+    for share in np.linspace(0, 1, 101):  # from the first phenotype, which aspirin suits
+        ratings = x_tp @ ([1 - share, share] @ STUDY.mean_kp[:2])
+        opinion = consultation.opinion(ratings.tolist(), [np.nan] * 3)
+        if opinion.headline.endswith("Aspirin"):
+            aspirin = opinion.tables[0].records()[0]
+            doubtful += aspirin["satisfaction"] is None
+            assert aspirin["average"] > 0.3 and "had Aspirin" not in opinion.detail
+    assert doubtful

@@ -140,7 +140,7 @@ class ConsultationScreen(QWidget):
             elif widget.text().strip():
                 with suppress(ValueError):
                     value = typed_number(widget.text())
-                if not least - (most - least) / 4 <= value <= most + (most - least) / 4:
+                if math.isnan(value) or covariate.is_far(value):
                     value = math.nan
                     ignored.append(
                         f"{covariate.name} is not used: it ran from {least:g} to {most:g}."
