@@ -9,7 +9,7 @@ IMAGES = Path(__file__).resolve().parents[1] / "docs" / "images"
 
 def main():
     from PIL import Image
-    from PySide6.QtTest import QTest
+    from PySide6.QtCore import QEventLoop, QTimer
     from PySide6.QtWidgets import QApplication
 
     from preflab.study.run import Run
@@ -24,7 +24,9 @@ def main():
     window.show()
 
     def take(name, milliseconds=500):
-        QTest.qWait(milliseconds)
+        loop = QEventLoop()  # QTest.qWait would keep the supervising threads from running
+        QTimer.singleShot(milliseconds, loop.quit)
+        loop.exec()
         path = IMAGES / f"{name}.png"
         window.grab().save(str(path))
         Image.open(path).convert("RGB").quantize(128).save(path, optimize=True)

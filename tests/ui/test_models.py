@@ -11,6 +11,7 @@ from preflab.study.run import Run
 from preflab_ui.models.analysis_page import AnalysisPage
 from preflab_ui.queue_strip import time_left
 from tests.choice.longhand import dataset, simulate
+from tests.support import cached_example
 
 
 @pytest.fixture
@@ -141,3 +142,16 @@ def test_a_problem_names_a_setting_as_the_form_does(driver):
     notice = driver.find(AnalysisPage).notice
     driver.wait(lambda: "cannot be fitted" in notice.text)
     assert "The setting 'Value set'" in notice.text
+
+
+def test_tab_follows_the_form_from_its_header_to_run(driver):
+    driver.show_study(study := cached_example("mixed-logit"))
+    (run,) = study.all(Run)
+    driver.session.form_wanted.emit(run.analysis, run.sources, run.spec)
+    driver.window.workspace("models").currentWidget().pickers["data"].setFocus()
+    visited = []
+    while "Run" not in visited and len(visited) < 100:
+        driver.window.focusNextChild()
+        visited.append(driver.window.focusWidget().accessibleName())
+    expected = ["Columns", "Respondent", "Chosen", "Random coefficients: cost", "Estimation", "Run"]
+    assert [name for name in visited if name in expected] == expected

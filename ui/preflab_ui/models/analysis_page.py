@@ -21,6 +21,7 @@ from preflab_ui.jobs import Job
 from preflab_ui.models.form import SpecForm
 from preflab_ui.session import Session
 from preflab_ui.widgets.basics import Choice, button, frame, label, row, stack, tip
+from preflab_ui.widgets.focus import tab_in_reading_order
 from preflab_ui.widgets.notices import Notice
 
 _CHECK_DELAY_MS = 300
@@ -71,6 +72,7 @@ class AnalysisPage(QWidget):
             grow=self.notice,
         )
         self.setLayout(stack(header, self.form, frame(footer, "footer"), gap=0, grow=self.form))
+        self.form.changed.connect(lambda: tab_in_reading_order(self))  # an edit may add widgets
         session.changed.connect(self._follow_study)
 
     @property

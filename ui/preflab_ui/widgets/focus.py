@@ -1,0 +1,22 @@
+"""Making Tab follow the layout. Qt's own order is that in which the widgets were added."""
+
+from collections.abc import Iterator
+from itertools import pairwise
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QLayout, QScrollArea, QWidget
+
+
+def tab_in_reading_order(page: QWidget) -> None:
+    stops = (w for w in _within(page) if w.focusPolicy() & Qt.FocusPolicy.TabFocus)
+    for first, second in pairwise(stops):
+        QWidget.setTabOrder(first, second)
+
+
+def _within(part: QWidget | QLayout | None) -> Iterator[QWidget]:
+    if isinstance(part, QWidget):
+        yield part
+        yield from _within(part.widget() if isinstance(part, QScrollArea) else part.layout())
+    elif part is not None:
+        for item in filter(None, map(part.itemAt, range(part.count()))):
+            yield from _within(item.widget() or item.layout())
