@@ -9,6 +9,7 @@ from preflab.core.dataset import Column, Dataset, level_key, plain_number
 from preflab.core.problem import counted, info, quoted, refuse
 from preflab.core.record import Ints, Record
 from preflab.data.names import ALTERNATIVE, TASK, find_named, guess_respondent
+from preflab.data.respondents import place_in_group
 from preflab.data.step import BaseStep, Lookup, with_new_column
 from preflab.data.variables import cell_text, is_code, with_texts
 from preflab.numerics.grouping import distinct_rows
@@ -51,9 +52,7 @@ def _groups(
 
 def row_keys(data: Dataset, keys: Sequence[str], rows: Sequence[int]) -> list[RowKey]:
     group_r, _ = distinct_rows(data.column(name).coded()[0] for name in keys)
-    order = np.argsort(group_r, kind="stable")
-    nth_r = np.empty(data.size, dtype=np.intp)
-    nth_r[order] = np.arange(data.size) - np.searchsorted(group_r[order], group_r[order])
+    nth_r = place_in_group(group_r)
     columns = [data.column(name) for name in keys]
     return [RowKey(values=tuple(c.text(r) for c in columns), nth=int(nth_r[r])) for r in rows]
 

@@ -25,6 +25,13 @@ def read_variable(data: Dataset, name: str, categorical: bool) -> tuple[Floats, 
     return np.where(codes < 0, np.nan, codes), levels
 
 
+def place_in_group(group_r: Ints) -> Ints:
+    """Each row's position among the rows of its group."""
+    order, place_r = np.argsort(group_r, kind="stable"), np.empty(len(group_r), dtype=np.intp)
+    place_r[order] = np.arange(len(order)) - np.searchsorted(group_r[order], group_r[order])
+    return place_r
+
+
 @dataclass(frozen=True)
 class Respondents:
     data: Dataset

@@ -14,7 +14,7 @@ from preflab.design.model import Model, levels_of, shares
 from preflab.design.plan import Making, Measures, Plan, compares_profiles
 from preflab.design.priors import prior_draws
 from preflab.design.verify import Finding, verify
-from preflab.surveys.wording import has_opt_out, level_text
+from preflab.surveys.wording import level_text, option_names
 
 STATUS_WORDS = {"good": "Passed", "caution": "Look at this", "unsound": "Failed"}
 _LOPSIDED = 0.9
@@ -219,14 +219,13 @@ class Diagnostics:
 
     def share_table(self) -> Table:
         design = self.design
-        headings = [*design.alternatives, *[design.opt_out] * has_opt_out(design)]
         fields = [
             Field("task", "Task", np.arange(len(design.tasks)) + 1, "integer"),
             Field("role", "Role", [task.role for task in design.tasks], "text"),
         ]
         fields += [
             Field(f"share_{n + 1}", heading, self.shares_to[:, n], "percent")
-            for n, heading in enumerate(headings)
+            for n, heading in enumerate(option_names(design))
         ]
         note = "Under the priors. A task in which nearly everyone picks one option says little."
         return Table("shares", "Predicted shares", fields, note=note, section="Checks")

@@ -10,7 +10,7 @@ from preflab.core.dataset import MOST_CELLS, MOST_ROWS, Column, Dataset, fold
 from preflab.core.design import Attribute, Design, TaskRole
 from preflab.core.problem import refuse
 from preflab.core.record import Bools, Floats, Ints
-from preflab.surveys.wording import has_opt_out, level_text
+from preflab.surveys.wording import has_opt_out, level_text, option_names
 
 # The columns that say what was asked and answered, as opposed to attributes.
 STRUCTURE = (
@@ -42,7 +42,7 @@ def offered(design: Design) -> Bools:
         return levels_tjk[:, :, 0] >= 0
     if design.kind == "best-worst-2":
         return levels_tjk[:, 0, :] >= 0
-    return np.ones((len(design.tasks), len(design.alternatives) + has_opt_out(design)), dtype=bool)
+    return np.ones((len(design.tasks), len(option_names(design))), dtype=bool)
 
 
 def attribute_columns(design: Design) -> tuple[str, ...]:
@@ -68,7 +68,7 @@ def long_table(
 
     def picked(name: str, pick_a: Floats | Ints | None) -> Column:
         pick_r = np.full(len(answer_r), np.nan) if pick_a is None else pick_a[answer_r]
-        return Column.of(name, np.where(np.isnan(pick_r), np.nan, pick_r == position_r))
+        return marks(name, pick_r, position_r)
 
     roles = get_args(TaskRole)
     columns = [
@@ -107,6 +107,11 @@ def check_size(rows: int) -> None:
         )
 
 
+def marks(name: str, pick_r: Floats | Ints, position_r: Ints) -> Column:
+    """1 for the option picked and 0 for the others; empty where the question was skipped."""
+    return Column.of(name, np.where(np.isnan(pick_r), np.nan, pick_r == position_r))
+
+
 def levelled(name: str, codes_r: Ints, texts: Sequence[str], unit: str = "") -> Column:
     cells = codes_r.astype(np.int32)
     return Column(name=name, kind="categorical", cells=cells, texts=tuple(texts), unit=unit)
@@ -136,8 +141,7 @@ def beside(columns: Sequence[Column], others: Iterable[Column], source_r: Ints) 
 def _alternative(design: Design, position_r: Ints) -> Column:
     if not design.labelled or design.kind in ("best-worst-1", "best-worst-2"):
         return Column.of("alternative", position_r + 1)
-    names = [*design.alternatives, *([design.opt_out] if has_opt_out(design) else [])]
-    return levelled("alternative", position_r, names)
+    return levelled("alternative", position_r, option_names(design))
 
 
 def _profiles(design: Design, task_r: Ints, position_r: Ints) -> list[Column]:

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 
 from preflab.core.dataset import number_text
 from preflab.core.design import Design
-from preflab.surveys.wording import has_opt_out, level_text
+from preflab.surveys.wording import has_opt_out, level_text, option_names
 
 CODE_FIELD = "designcode"
 _QUESTIONS = {
@@ -92,8 +92,7 @@ def options(design: Design, task: int) -> tuple[Option, ...]:
             for k, (attribute, level) in enumerate(zip(design.attributes, levels[0], strict=True))
             if level >= 0
         )
-    labels = [*design.alternatives, *([design.opt_out] if has_opt_out(design) else [])]
-    return tuple(Option(j, j + 1, label) for j, label in enumerate(labels))
+    return tuple(Option(j, j + 1, label) for j, label in enumerate(option_names(design)))
 
 
 def item_numbers(design: Design, task: int) -> list[int]:

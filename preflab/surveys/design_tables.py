@@ -12,8 +12,8 @@ from preflab.core.design import Attribute, Design, DesignKind, Task, TaskRole
 from preflab.core.problem import Note, counted, info, listing, quoted, refuse, warning
 from preflab.core.record import Ints
 from preflab.data.names import ALTERNATIVE, RESPONDENT, find_named, squeezed
+from preflab.data.respondents import place_in_group
 from preflab.surveys.names import BLOCK, TASK_COLUMN
-from preflab.surveys.reshape import place_in_group
 from preflab.surveys.wide import WideNames, find_wide_names, group_names, is_marker, stacked
 
 MOST_TASKS = 10_000

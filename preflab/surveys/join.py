@@ -17,7 +17,7 @@ from preflab.surveys.answers import Answers, check_size, long_table
 from preflab.surveys.cards import blocks, is_best_worst
 from preflab.surveys.layout import Coding, Layout
 from preflab.surveys.names import find_respondent
-from preflab.surveys.picks import NO_ANSWER, Cells, meanings, read_picks, read_ratings
+from preflab.surveys.picks import NO_ANSWER, Cells, code_of_wording, read_picks, read_ratings
 from preflab.surveys.sense import doubts
 
 Places = tuple[Ints, Ints, Ints]  # each answer's row, column and task
@@ -60,7 +60,8 @@ class JoinDesign(BaseStep):
         layout = self.layout(data, design)
         picks = (*layout.answers, *layout.worst)
         blank = [text for text, code in self.codes.items() if code == NO_ANSWER]
-        answered_n = Cells.of(data, picks, meanings(design), blank).text_nc.max(axis=1) >= 0
+        meaning = code_of_wording(design)
+        answered_n = Cells.of(data, picks, meaning, blank).text_nc.max(axis=1) >= 0
         data = people.respondents(data, answered_n, self.keep_previews)
         respondent = find_respondent(data) if self.respondent is None else self.respondent
         if layout.task and not respondent:
@@ -68,7 +69,7 @@ class JoinDesign(BaseStep):
         ids = people.identifier(data, respondent, layout.task, layout.task and layout.block)
 
         notes = list(data.notes)
-        cells = Cells.of(data, picks, meanings(design), blank)
+        cells = Cells.of(data, picks, meaning, blank)
         filled_nc = cells.text_nc.reshape(data.size, -1, len(layout.answers)).max(axis=1) >= 0
         places = _places(data, design, layout, filled_nc, notes)
         person_a, column_a, task_a = places

@@ -35,9 +35,9 @@ def respondents(data: Dataset, answered_n: Bools, keep_previews: bool) -> Datase
     elif trial_n.any():
         notes.append(info(f"Left out as a preview or test: {counted(int(trial_n.sum()), 'row')}."))
     if count := int((~answered_n & ~trial_n).sum()):
-        notes.append(info(f"Left out for answering no task: {counted(count, 'row')}."))
+        notes.append(info(f"Left out for holding no answer: {counted(count, 'row')}."))
     kept = data.without(trial_n, "Previews and tests of the survey")
-    return kept.without(~answered_n[~trial_n], "Answered no task").replace(notes=tuple(notes))
+    return kept.without(~answered_n[~trial_n], "No answer given").replace(notes=tuple(notes))
 
 
 def trial_rows(data: Dataset) -> Bools:

@@ -2,7 +2,7 @@
 
 import html
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
 
@@ -14,7 +14,7 @@ from preflab.core.problem import InputError, listing, quoted, refuse
 from preflab.core.record import Bools, Floats, Ints
 from preflab.surveys.cards import item_numbers, options
 from preflab.surveys.layout import Coding
-from preflab.surveys.wording import has_opt_out
+from preflab.surveys.wording import option_names
 
 NO_ANSWER = 0  # as a meaning in `codes`
 _UNKNOWN = -1.0
@@ -30,28 +30,35 @@ class Cells:
 
     @staticmethod
     def of(
-        data: Dataset, names: Sequence[str], labels: Sequence[str] = (), blank: Sequence[str] = ()
+        data: Dataset,
+        names: Sequence[str],
+        meaning: Callable[[str], int | None] = lambda _label: None,
+        blank: Sequence[str] = (),
     ) -> "Cells":
-        """Where a file holds both labels and codes, as SPSS's do, a label that is among `labels`
-        is taken, and otherwise its code. The texts in `blank` count as empty."""
+        """Where a file holds both labels and codes, as SPSS's do, a label that has a `meaning` is
+        taken. Others give way to their codes, unless those labels show that the codes are not the
+        options' numbers. The texts in `blank` count as empty."""
+        columns = {index: data.column(name) for index, name in enumerate(names) if name}
+        meant = {
+            (label, value): meaning(label)
+            for column in columns.values()
+            for label, value in zip(column.texts or (), column.values or (), strict=False)
+            if np.isfinite(value) and label != number_text(value)
+        }
+        sound = all(number in (None, value) for (_, value), number in meant.items())
+        by_code = {pair for pair, number in meant.items() if sound and number is None}
         position: dict[str, int] = {}
         text_nc = np.full((data.size, len(names)), -1, dtype=np.int32)
-        known, empty = set(map(wording_key, labels)), set(map(fold, blank))
-        for index, name in enumerate(names):
-            if name:
-                column = data.column(name)
-                codes_n, texts = column.coded()
-                values = dict(zip(column.texts or (), column.values or (), strict=False))
-                found = [
-                    number_text(values[t])
-                    if np.isfinite(values.get(t, np.nan)) and wording_key(t) not in known
-                    else t
-                    for t in texts
-                ]
-                places = [
-                    -1 if fold(t) in empty else position.setdefault(t, len(position)) for t in found
-                ]
-                text_nc[:, index] = np.array([*places, -1])[codes_n]
+        empty = set(map(fold, blank))
+        for index, column in columns.items():
+            codes_n, texts = column.coded()
+            pairs = zip(column.texts or (), column.values or (), strict=False)
+            coded = {label: number_text(v) for label, v in pairs if (label, v) in by_code}
+            found = [coded.get(text, text) for text in texts]
+            places = [
+                -1 if fold(t) in empty else position.setdefault(t, len(position)) for t in found
+            ]
+            text_nc[:, index] = np.array([*places, -1])[codes_n]
         return Cells(names, text_nc, tuple(position))
 
     def counts(self) -> dict[str, int]:
@@ -81,10 +88,10 @@ def meanings(design: Design) -> tuple[str, ...]:
         return design.attributes[0].levels
     if design.kind == "best-worst-2":
         return tuple(attribute.name for attribute in design.attributes)
-    return (*design.alternatives, *([design.opt_out] if has_opt_out(design) else []))
+    return option_names(design)
 
 
-def names_of_codes(names: Sequence[str]) -> dict[str, int]:
+def _names_of_codes(names: Sequence[str]) -> dict[str, int]:
     """Each wording's code. 'B' will do for 'Treatment B'."""
     letters = [name.split()[-1] if name.split() else "" for name in names]
     short = {
@@ -103,15 +110,19 @@ def renumbers(codes: Mapping[str, int]) -> bool:
     )
 
 
-def likely_codes(design: Design, texts: Sequence[str]) -> list[int | None]:
-    """Each text's code, for the user to confirm; None where there is doubt."""
-    names = meanings(design)
-    named = names_of_codes(names)
+def code_of_wording(design: Design) -> Callable[[str], int | None]:
+    """Gives the code of the option that a text names, if it names one."""
+    named = _names_of_codes(meanings(design))
     if design.kind == "best-worst-2":
         shown = (option for task in range(len(design.tasks)) for option in options(design, task))
         named |= {wording_key(option.label): option.code for option in shown}
-    worded = [named.get(wording_key(text)) for text in texts]
-    numbers = {str(code): code for code in range(1, len(names) + 1)}
+    return lambda text: named.get(wording_key(text))
+
+
+def likely_meanings(design: Design, texts: Sequence[str]) -> list[int | None]:
+    """Each text's code, for the user to confirm; None where there is doubt."""
+    worded = list(map(code_of_wording(design), texts))
+    numbers = {str(code): code for code in range(1, len(meanings(design)) + 1)}
     # If answers count from 0, then 1 is not the first option.
     numbered = [None if "0" in texts else numbers.get(text) for text in texts]
     if (None in worded) != (None in numbered):
@@ -133,7 +144,7 @@ def read_picks(
     text_a = cells.text_nc[person_a, column_a]
     keys_p, pair_a = np.unique(task_a * (len(cells.texts) + 1) + text_a + 1, return_inverse=True)
     confirmed = {fold(text): code for text, code in codes.items()}
-    named, renumbered = names_of_codes(meanings(design)), renumbers(codes)
+    named, renumbered = _names_of_codes(meanings(design)), renumbers(codes)
 
     @cache
     def keys_of(task: int) -> tuple[dict[float | None, int], dict[str, int]]:

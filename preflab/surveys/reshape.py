@@ -7,12 +7,13 @@ import numpy as np
 
 from preflab.core.dataset import Column, Dataset, fold, plain_number
 from preflab.core.problem import listing, quoted, refuse, warning
-from preflab.core.record import Floats, Ints
+from preflab.core.record import Floats
 from preflab.data.names import ALTERNATIVE, find_named, squeezed
+from preflab.data.respondents import place_in_group
 from preflab.data.step import BaseStep, Lookup
 from preflab.numerics.grouping import distinct_rows
 from preflab.surveys import people
-from preflab.surveys.answers import beside, check_size, differences, levelled
+from preflab.surveys.answers import beside, check_size, differences, levelled, marks
 from preflab.surveys.names import ANSWER, OPT_OUT_WORDS, TASK_COLUMN, WORST, find_respondent
 from preflab.surveys.picks import NO_ANSWER, Cells, renumbers, wording_key
 from preflab.surveys.wide import find_wide_names, is_marker, marker_number, stacked
@@ -60,7 +61,7 @@ class ReshapeTasks(BaseStep):
                 picks["best"], picks["worst"], ties = people.without_ties(picks["best"], worst_n)
                 notes += [warning(people.tie_warning(ties))] if ties else []
             own = [levelled("alternative", position_r, self.options)]
-            own += [_marks(name, pick_n[source_r], position_r) for name, pick_n in picks.items()]
+            own += [marks(name, pick_n[source_r], position_r) for name, pick_n in picks.items()]
             own += [Column.of("opt_out", position_r == width - 1)] if spare else []
         used = [self.respondent, self.task, self.answer, self.worst]
         used += [name for row in self.attributes.values() for name in row]
@@ -95,12 +96,19 @@ class ReshapeTasks(BaseStep):
         ids = data.column(self.respondent).replace(name="respondent", kind="identifier")
         return ids, Column.of("task", place_in_group(person_n) + 1)
 
+    def cells(self, data: Dataset) -> Cells:
+        """The answers, and beside them any worst picks."""
+
+        def meaning(label: str) -> int | None:
+            return option_numbers([label], self.options, bool(self.opt_out), {})[0]
+
+        return Cells.of(data, [self.answer, self.worst], meaning)
+
     def _picks(self, data: Dataset, name: str) -> Floats:
-        cells = Cells.of(data, [name], self.options)
+        cells = self.cells(data)
         meant = option_numbers(cells.texts, self.options, bool(self.opt_out), self.codes)
-        number_n = np.array([*(-1 if m is None else m for m in meant), NO_ANSWER])[
-            cells.text_nc[:, 0]
-        ]
+        number_o = np.array([*(-1 if number is None else number for number in meant), NO_ANSWER])
+        number_n = number_o[cells.text_nc[:, cells.names.index(name)]]
         if (bad_n := (number_n < 0) | (number_n > len(self.options))).any():
             raise data.bad_cells(
                 name,
@@ -137,17 +145,6 @@ def option_numbers(
         return number if number and number <= len(options) else None
 
     return list(map(meaning, texts))
-
-
-def place_in_group(group_r: Ints) -> Ints:
-    """Each row's position among the rows of its group."""
-    order, place_r = np.argsort(group_r, kind="stable"), np.empty(len(group_r), dtype=np.intp)
-    place_r[order] = np.arange(len(order)) - np.searchsorted(group_r[order], group_r[order])
-    return place_r
-
-
-def _marks(name: str, pick_r: Floats, position_r: Ints) -> Column:
-    return Column.of(name, np.where(np.isnan(pick_r), np.nan, pick_r == position_r))
 
 
 def propose_reshape(data: Dataset) -> ReshapeTasks | None:
@@ -233,10 +230,10 @@ class MarkChosen(BaseStep):
                 f"Each task must name one of its own options in '{self.alternative}', but has",
                 "Correct these cells.",
             )
-        marks = Column.of("chosen", np.where(named_t[task_r] < 0, np.nan, chosen_r))
+        chosen = Column.of("chosen", np.where(named_t[task_r] < 0, np.nan, chosen_r))
         answer = data.column(self.answer).name
         kept = [column for column in data.columns if column.name != answer]
-        return Dataset(columns=(*beside(kept, [marks], np.arange(data.size)),), rows=data.rows)
+        return Dataset(columns=(*beside(kept, [chosen], np.arange(data.size)),), rows=data.rows)
 
 
 def propose_marking(data: Dataset) -> MarkChosen | None:

@@ -11,6 +11,11 @@ def has_opt_out(design: Design) -> bool:
     return bool(design.opt_out) and design.kind in ("choice", "best-worst-3")
 
 
+def option_names(design: Design) -> tuple[str, ...]:
+    """The alternatives' headings, and then the opt-out's wording."""
+    return (*design.alternatives, *[design.opt_out] * has_opt_out(design))
+
+
 def level_text(attribute: Attribute, level: int) -> str:
     """A level with its unit: '£20 a month', '5%', '3 days'. A level in words takes no unit."""
     if level < 0:

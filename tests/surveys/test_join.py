@@ -265,3 +265,20 @@ def test_the_join_is_saved_in_a_recipe_and_replayed_on_a_newer_export(tmp_path):
     assert abs(cost["estimate"] + 0.04) < 3 * cost["se"]
     assert abs(risk["estimate"] + 0.6) < 3 * risk["se"]
     assert cost["se"] < 0.6 * run.result().table("estimates").records()[0]["se"]
+
+
+def labelled(*labels):
+    """As SPSS holds them, coded 1, 2, 3 in this order, with a respondent for each."""
+    column = Column.of("b1t01", labels, texts=labels).replace(values=(1.0, 2.0, 3.0))
+    return Dataset.of([Column.of("id", [*"xyz"]), column])
+
+
+def test_codes_that_the_labels_contradict_are_not_trusted():
+    design = make_design(blocks=1, size=1)
+    shifted = labelled("No treatment", "A", "Treatment B")
+    with pytest.raises(InputError, match="no option for the answer 'No treatment'"):
+        join(shifted, design)
+    meant = picks(join(shifted, design, codes={"No treatment": 3}))
+    assert meant == {("x", 1): 3, ("y", 1): 1, ("z", 1): 2}
+    in_order = picks(join(labelled("A", "Treatment B", "No treatment"), design))
+    assert in_order == {("x", 1): 1, ("y", 1): 2, ("z", 1): 3}

@@ -255,3 +255,10 @@ def test_case_and_leading_zeros_are_forgiven_only_where_nobody_is_confused():
 def test_merges_that_cannot_be_right_are_refused(people, message):
     with pytest.raises(InputError, match=message):
         merged([1, 2], people)
+
+
+def test_labels_say_which_option_was_chosen_whatever_their_codes():
+    labels = ("Neither", "Option A", "Option B")
+    choice = Column.of("choice", labels, texts=labels).replace(values=(1.0, 2.0, 3.0))
+    data = reshaped([Column.of("cost_A", [1, 2, 3]), Column.of("cost_B", [2, 3, 1]), choice])
+    assert cells(data, "chosen") == [*"001", *"100", *"010"]

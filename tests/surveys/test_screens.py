@@ -175,3 +175,10 @@ def test_from_a_dropped_export_to_a_fit(driver, key, tmp_path):
     (run,) = driver.session.study.all(Run)
     assert (run.spec.numeric, run.spec.categorical) == (("Cost", "Risk"), ("Side effects",))
     assert run.result().table("sample").records()[-1]["respondents"] == 12
+
+
+def test_a_later_version_is_offered_under_its_own_name(driver, tmp_path):
+    design = make_design()
+    later = DesignItem(id="design", name="Survey, version 2", version=2, design=design)
+    dialog = opened(driver, fielded(design, "redcap", tmp_path)[1], later)
+    assert dialog.design_choice.currentText() == "Survey, version 2"

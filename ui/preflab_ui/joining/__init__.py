@@ -15,7 +15,7 @@ from preflab.surveys.reshape import looks_like_a_row_per_task, propose_marking
 from preflab.surveys.seen import find_roles
 from preflab.surveys.sets import find_sets
 from preflab_ui.data.applying import patiently
-from preflab_ui.joining.join_dialog import JoinDialog, coded_design, design_name
+from preflab_ui.joining.join_dialog import JoinDialog, coded_design
 from preflab_ui.joining.merge_dialog import MergeDialog
 from preflab_ui.joining.reshape_dialogs import MarkDialog, ReshapeDialog, SetsDialog
 from preflab_ui.joining.respondents import RespondentDialog
@@ -76,7 +76,7 @@ def suggestion(study: Study, item_id: str) -> tuple[str, str, Opener] | None:
         if has_task_names(data):
             found = coded_design(study, data)
             text = (
-                f"These are answers to '{design_name(found)}'."
+                f"These are answers to '{found.name}'."
                 if found
                 else "These look like answers to a survey's tasks."
             )

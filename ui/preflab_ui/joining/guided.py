@@ -1,6 +1,6 @@
 """A screen that sets up one step: questions on the left, and on the right what it would give."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from PySide6.QtCore import Qt
@@ -8,11 +8,11 @@ from PySide6.QtWidgets import QLayout, QWidget
 
 from preflab.core.dataset import Dataset
 from preflab.core.design import Design
-from preflab.core.problem import InputError, counted
+from preflab.core.problem import InputError, counted, quoted
 from preflab.data.step import BaseStep
 from preflab.surveys.seen import Roles
 from preflab_ui.data.applying import add_steps, patiently
-from preflab_ui.joining.editors import column_options
+from preflab_ui.joining.editors import CodesEditor, column_options
 from preflab_ui.joining.respondents import RespondentView
 from preflab_ui.session import Session
 from preflab_ui.widgets.basics import Choice, frame, label, row, scrolling, stack
@@ -103,6 +103,23 @@ class GuidedDialog(FormDialog):
     def commit(self) -> None:
         if self._ready is not None:
             add_steps(self.session, self.data_id, self._ready)
+
+
+def confirmed_codes(
+    editor: CodesEditor,
+    counts: Mapping[str, int],
+    meant: Sequence[int | None],
+    options: Sequence[str],
+) -> dict[str, int]:
+    """Shows what each answer is taken to mean, and asks about those in doubt."""
+    editor.offer(counts, meant, options)
+    editor.show()
+    if editor.undecided:
+        raise Unanswered(
+            f"Say what is meant by {quoted(editor.undecided)}",
+            "Look up the codes in the survey itself. A wrong one gives wrong results.",
+        )
+    return editor.codes
 
 
 def show_line(editor: QWidget, shown: bool) -> None:

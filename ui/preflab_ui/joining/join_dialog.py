@@ -15,10 +15,10 @@ from preflab.surveys.join import JoinDesign
 from preflab.surveys.layout import Layout
 from preflab.surveys.names import find_respondent
 from preflab.surveys.people import trial_rows
-from preflab.surveys.picks import Cells, likely_codes, meanings
+from preflab.surveys.picks import Cells, code_of_wording, likely_meanings, meanings
 from preflab.surveys.seen import Roles
 from preflab_ui.joining.editors import MOST_CODES, CodesEditor, ColumnGrid
-from preflab_ui.joining.guided import GuidedDialog, Unanswered, show_line
+from preflab_ui.joining.guided import GuidedDialog, Unanswered, confirmed_codes, show_line
 from preflab_ui.session import Session
 from preflab_ui.widgets.basics import button, label, line_edit, row, tick_box
 from preflab_ui.widgets.numbers import typed_number
@@ -34,10 +34,6 @@ def designs(study: Study) -> list[DesignItem]:
     return [item for item in study.all(DesignItem) if item.design.tasks]
 
 
-def design_name(item: DesignItem) -> str:
-    return f"{item.name}, version {item.version}" if item.version > 1 else item.name
-
-
 def coded_design(study: Study, data: Dataset) -> DesignItem | None:
     """The design whose code the file carries, an exported one first."""
     codes = layouts.carried_codes(data)
@@ -49,7 +45,7 @@ class JoinDialog(GuidedDialog):
     def __init__(self, parent: QWidget, session: Session, data_id: str) -> None:
         super().__init__("Join answers to their design", "Join", parent, session, data_id)
         study, data = session.study, self.data
-        known = {item.id: design_name(item) for item in designs(study)}
+        known = {item.id: item.name for item in designs(study)}
         match = coded_design(study, data)
         # Without a code, picking among several designs for the user would be a guess.
         offered = known if match or len(known) == 1 else {"": "Choose…", **known}
@@ -206,7 +202,7 @@ class JoinDialog(GuidedDialog):
         self.found.setText(f"The answers were recognised in {quoted(names, 3)}.{vouched}")
         if item.design.kind == "rating" or layout.coding == "item":
             return step
-        return step.replace(codes=self._codes(step, item.design, layout, confirm=False))
+        return step.replace(codes=self._codes(item.design, layout, confirm=False))
 
     def _by_hand(self, step: JoinDesign, design: Design) -> JoinDesign:
         shape, last = self.shape.currentData(), self.grid.columnCount() - 1
@@ -240,23 +236,15 @@ class JoinDialog(GuidedDialog):
         ):
             return step.replace(coding=self.coding.currentData())
         layout = step.layout(self.data, design)
-        return step.replace(codes=self._codes(step, design, layout, confirm=True))
+        return step.replace(codes=self._codes(design, layout, confirm=True))
 
-    def _codes(
-        self, step: JoinDesign, design: Design, layout: Layout, confirm: bool
-    ) -> dict[str, int]:
-        counts = Cells.of(self.data, (*layout.answers, *layout.worst), meanings(design)).counts()
-        meant = likely_codes(design, list(counts))
+    def _codes(self, design: Design, layout: Layout, confirm: bool) -> dict[str, int]:
+        picks = (*layout.answers, *layout.worst)
+        counts = Cells.of(self.data, picks, code_of_wording(design)).counts()
+        meant = likely_meanings(design, list(counts))
         if len(counts) > MOST_CODES or (not confirm and None not in meant):
-            return step.codes
-        self.codes.offer(counts, meant, meanings(design))
-        self.codes.show()
-        if self.codes.undecided:
-            raise Unanswered(
-                f"Say what is meant by {quoted(self.codes.undecided)}",
-                "Look up the codes in the survey itself. A wrong one gives wrong results.",
-            )
-        return self.codes.codes
+            return {}
+        return confirmed_codes(self.codes, counts, meant, meanings(design))
 
     def _go_to_design(self) -> None:
         self.reject()

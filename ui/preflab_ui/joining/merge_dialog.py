@@ -1,8 +1,7 @@
 """Adding respondents' characteristics from another data set of the study."""
 
 import numpy as np
-from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QListWidget, QListWidgetItem, QTableWidget, QTableWidgetItem, QWidget
+from PySide6.QtWidgets import QTableWidget, QTableWidgetItem, QWidget
 
 from preflab.core.dataset import Dataset
 from preflab.core.problem import counted
@@ -10,6 +9,7 @@ from preflab.data.names import find_named, squeezed
 from preflab.study.document import DataItem
 from preflab.surveys.merge import MergePeople
 from preflab.surveys.names import find_respondent
+from preflab_ui.data.pickers import TickList
 from preflab_ui.joining.editors import column_options
 from preflab_ui.joining.guided import GuidedDialog, Unanswered
 from preflab_ui.session import Session
@@ -25,8 +25,7 @@ class MergeDialog(GuidedDialog):
         self.source = self.choice("From the data set", others, next(reversed(others), None))
         self.key = self.column("Identifier here", find_respondent(self.data))
         self.source_key = self.choice("Identifier there", {})
-        self.columns = QListWidget()
-        self.columns.setAccessibleName("Columns to add")
+        self.columns = TickList("Columns to add")
         self.columns.setMinimumHeight(300)
         self.form.addWidget(label("Columns to add", "strong"))
         self.form.addWidget(self.columns)
@@ -39,7 +38,7 @@ class MergeDialog(GuidedDialog):
         self.view.hide()
         self.preview = self.table
         self._take_source()
-        self.columns.itemChanged.connect(lambda _: self.refresh())
+        self.columns.changed.connect(self.refresh)
 
     def changed(self, editor: QWidget) -> None:
         if editor is self.source:
@@ -58,12 +57,9 @@ class MergeDialog(GuidedDialog):
             self._list_columns()
 
     def _list_columns(self) -> None:
-        self.columns.clear()
-        for name in self.session.study.data(self.source.currentData()).names:
-            if name != self.source_key.currentData():
-                entry = QListWidgetItem(name)
-                entry.setCheckState(Qt.CheckState.Checked)
-                self.columns.addItem(entry)
+        names = self.session.study.data(self.source.currentData()).names
+        others = [name for name in names if name != self.source_key.currentData()]
+        self.columns.offer(others, set(others))
 
     def step(self) -> MergePeople:
         if not self.source.currentData():
@@ -75,9 +71,7 @@ class MergeDialog(GuidedDialog):
             )
         if not self.key.currentData() or not self.source_key.currentData():
             raise Unanswered("Choose the column that identifies respondents in each table")
-        entries = map(self.columns.item, range(self.columns.count()))
-        ticked = tuple(e.text() for e in entries if e.checkState() == Qt.CheckState.Checked)
-        if not ticked:
+        if not (ticked := self.columns.ticked):
             raise Unanswered("Tick the columns to add")
         return MergePeople(
             source=self.source.currentData(),

@@ -6,7 +6,7 @@ import numpy as np
 from PySide6.QtWidgets import QWidget
 
 from preflab.core.dataset import Dataset
-from preflab.core.problem import counted, listing, quoted
+from preflab.core.problem import counted, listing
 from preflab.data.names import find_named
 from preflab.surveys.names import ANSWER, TASK_COLUMN, find_respondent
 from preflab.surveys.picks import Cells
@@ -14,7 +14,7 @@ from preflab.surveys.reshape import MarkChosen, ReshapeTasks, option_numbers, pr
 from preflab.surveys.seen import Roles, described_by
 from preflab.surveys.sets import BestWorstSets, SetQuestion
 from preflab_ui.joining.editors import MOST_CODES, CodesEditor, ColumnGrid
-from preflab_ui.joining.guided import GuidedDialog, Unanswered, show_line
+from preflab_ui.joining.guided import GuidedDialog, Unanswered, confirmed_codes, show_line
 from preflab_ui.session import Session
 from preflab_ui.widgets.basics import button, label, row, tick_box
 
@@ -110,18 +110,11 @@ class ReshapeDialog(GuidedDialog):
             opt_out=self._opt_out if self.opt_out.isChecked() else "",
         )
         self._attributes = list(step.attributes)
-        counts = Cells.of(self.data, [answer, worst], step.options).counts()
+        counts = step.cells(self.data).counts()
         if step.rating or len(counts) > MOST_CODES:
             return step
         meant = option_numbers(list(counts), step.options, bool(step.opt_out), {})
-        self.codes.offer(counts, meant, step.options)
-        self.codes.show()
-        if self.codes.undecided:
-            raise Unanswered(
-                f"Say what is meant by {quoted(self.codes.undecided)}",
-                "Look up the codes in the survey itself. A wrong one gives wrong results.",
-            )
-        return step.replace(codes=self.codes.codes)
+        return step.replace(codes=confirmed_codes(self.codes, counts, meant, step.options))
 
     def present(self, result: Dataset) -> str:
         stems = {name.partition(":")[0] for name in self._attributes}
