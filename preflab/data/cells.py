@@ -35,7 +35,7 @@ def typed_column(name: str, raw: Raw, decimal: Decimal | None, *, as_text: bool 
     numbers, unit = _numbers(texts, joined, decimal, raw)
     worded = np.isnan(numbers)
     spelling_matters = as_text or coded or (named_id and bool((numbers[~worded] % 1).any()))
-    if not spelling_matters and not any(texts[index] for index in np.flatnonzero(worded)[:2]):
+    if not spelling_matters and not any(texts[index] for index in np.flatnonzero(worded)):
         cells = np.append(numbers, np.nan)[raw.codes_r]
         if raw.numbers_r is not None:
             cells = np.where(raw.codes_r < 0, raw.numbers_r, cells)

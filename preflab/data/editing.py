@@ -5,7 +5,7 @@ from typing import Literal
 
 import numpy as np
 
-from preflab.core.dataset import Column, Dataset, level_key, plain_number
+from preflab.core.dataset import Column, Dataset, fold, level_key, plain_number
 from preflab.core.problem import counted, info, quoted, refuse
 from preflab.core.record import Ints, Record
 from preflab.data.names import ALTERNATIVE, TASK, find_named, guess_respondent
@@ -97,6 +97,9 @@ class EditCells(BaseStep):
         edit = self.edits[0]
         change = f"from {edit.was or 'empty'} to {edit.value or 'empty'}"
         return f"Change '{edit.column}' {change} ({_described(self.keys, edit)})"
+
+    def corrects(self, _data: Dataset, name: str, /) -> bool:
+        return any(fold(edit.column) == fold(name) for edit in self.edits)
 
     def apply(self, data: Dataset, _lookup: Lookup) -> Dataset:
         by_column: dict[str, dict[int, str]] = {}

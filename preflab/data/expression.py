@@ -36,6 +36,15 @@ class Node:
     text: str
     parts: tuple["Node", ...] = ()
 
+    def texts_of(self, *kinds: str) -> list[str]:
+        """Those of every node of these kinds, from here down."""
+        found, waiting = [], [self]
+        while waiting:
+            node = waiting.pop()
+            found += [node.text] * (node.kind in kinds)
+            waiting += reversed(node.parts)
+        return found
+
 
 @dataclass(frozen=True)
 class _Token:

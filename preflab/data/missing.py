@@ -91,6 +91,10 @@ class MissingCodes(BaseStep):
         where = f"'{named[0]}'" if len(named) == 1 else counted(len(named), "column")
         return f"Treat {quoted(distinct, 3)} as missing in {where}"
 
+    def corrects(self, data: Dataset, name: str, /) -> bool:
+        own = (codes for other, codes in self.codes.items() if fold(other) == fold(name))
+        return any(_holds(data.column(name), codes) for codes in own)
+
     def apply(self, data: Dataset, _lookup: Lookup) -> Dataset:
         for name, codes in self.codes.items():
             data = data.with_column(_emptied(data.column(name), codes))
@@ -105,8 +109,8 @@ class MissingCodes(BaseStep):
         age in the next, so it must stand apart in each `used` column that holds it."""
         found, used_names = {}, set(map(fold, used))
         for column in data.columns:
-            likely, filled = likely_codes(column), ~column.missing
-            held = [code for code in codes if (_emptied(column, (code,)).missing & filled).any()]
+            likely = likely_codes(column)
+            held = [code for code in codes if _holds(column, (code,))]
             unclear = [
                 code for code in held if plain_number(code) is not None and code not in likely
             ]
@@ -119,6 +123,10 @@ class MissingCodes(BaseStep):
             if column.kind != "identifier" and (certain := set(held) - set(unclear)):
                 found[column.name] = tuple(sorted(certain))
         return MissingCodes(codes=found)
+
+
+def _holds(column: Column, codes: tuple[str, ...]) -> bool:
+    return bool((_emptied(column, codes).missing & ~column.missing).any())
 
 
 def _emptied(column: Column, codes: tuple[str, ...]) -> Column:

@@ -1,12 +1,13 @@
 """Carrying out a data set's steps, and picking up where an earlier preparation left off."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 
-from preflab.core.dataset import Dataset
-from preflab.core.problem import InputError, Problem
+from preflab.core.dataset import Dataset, fold
+from preflab.core.problem import InputError, Note, Problem, refuse, warning
 from preflab.core.record import Record
 from preflab.data.step import BaseStep, Lookup
+from preflab.data.variables import RenameColumn
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,7 +34,7 @@ def prepare(
             data, start = earlier.data, earlier.count
     for count in range(start, len(steps)):
         try:
-            data = carry_out(steps[count], data, lookup)
+            data = _carry_out(steps[count], steps[:count], data, lookup)
         except InputError as error:
             reason = f"Step {count + 1} ({steps[count].description}) has failed."
             stopped = data.replace(unfinished=reason)
@@ -41,9 +42,28 @@ def prepare(
     return Preparation(source, steps, used, data, len(steps))
 
 
-def carry_out(step: BaseStep, data: Dataset, lookup: Lookup) -> Dataset:
+def _carry_out(
+    step: BaseStep, before: Sequence[BaseStep], data: Dataset, lookup: Lookup
+) -> Dataset:
+    if data.columns and not data.size:
+        raise refuse("No rows are left to work on.", "", "Change the step that left them all out.")
     changed = step.apply(Dataset(columns=data.columns, rows=data.rows), lookup)
-    return changed.replace(removed=data.removed + changed.removed, notes=data.notes + changed.notes)
+    notes = (*data.notes, *changed.notes, *_too_late(step, before, data))
+    return changed.replace(removed=data.removed + changed.removed, notes=notes)
+
+
+def _too_late(step: BaseStep, before: Sequence[BaseStep], data: Dataset) -> Iterator[Note]:
+    """A column that was corrected looks right, while a score made from it earlier is not."""
+    now = {fold(name): name for name in data.names}  # by the name that it had at an earlier step
+    for number, earlier in reversed(list(enumerate(before, start=1))):
+        if isinstance(earlier, RenameColumn) and fold(earlier.name) in now:
+            now[fold(earlier.column)] = now.pop(fold(earlier.name))
+        names = (now[key] for key in map(fold, earlier.sources) if key in now)
+        if name := next((name for name in names if step.corrects(data, name)), None):
+            yield warning(
+                f"Step {number} ({earlier.description}) used '{name}' as it was before a later "
+                "step corrected it. Remove that step and add it again."
+            )
 
 
 def _available(lookup: Lookup, item_id: str) -> Record | None:

@@ -189,7 +189,7 @@ def _speeding(a: Answered, spec: QualitySpec) -> Check:
         if high > low > 0 < limit:
             chance = ndtr(np.log(limit / median) / (np.log(high / low) / 1.349))
     shown = number_text(float(f"{limit:.3g}"))
-    share = "" if spec.speeding_seconds else f", {spec.speeding_share:.0%} of the sample's"
+    share = f", {spec.speeding_share:.0%} of the sample's" * (spec.speeding_seconds is None)
     return Check(
         kind="speeding",
         key="speeding",

@@ -114,7 +114,7 @@ def check_size(rows: int, columns: int, place: str) -> None:
 
 def no_table(place: str) -> InputError:
     return refuse(
-        "The file holds no table of data.",
+        "There is no table of data.",
         place,
         "It needs a row of column names, with the data below it.",
     )

@@ -46,8 +46,9 @@ class ExcludeValues(BaseStep):
 
     @property
     def _rule(self) -> str:
-        shown = quoted((value or "(empty)" for value in self.values), 3).replace(" and ", " or ")
-        return f"'{self.column}' is {shown}"
+        shown = [f"'{value or '(empty)'}'" for value in self.values[:3]]
+        shown += [f"{len(self.values) - 3:,} more"] * (len(self.values) > 3)
+        return f"'{self.column}' is {' or '.join(shown)}"
 
     def apply(self, data: Dataset, _lookup: Lookup) -> Dataset:
         column = data.column(self.column)

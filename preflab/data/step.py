@@ -28,6 +28,15 @@ class BaseStep(Record):
         """The ids of the other inputs that the step reads."""
         return tuple(filter(None, (getattr(self, name) for name in self.input_fields)))
 
+    @property
+    def sources(self) -> tuple[str, ...]:
+        """The columns from which the step works out new ones."""
+        return ()
+
+    def corrects(self, _data: Dataset, _name: str, /) -> bool:
+        """Whether the step would mend or empty values in this column."""
+        return False
+
     def apply(self, data: Dataset, lookup: Lookup, /) -> Dataset:
         """The changed data, with this step's own removals and notes. May raise InputError."""
         raise NotImplementedError

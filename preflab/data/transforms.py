@@ -1,15 +1,17 @@
 """Steps that recode a column or work out a new one."""
 
 import math
+from collections.abc import Sequence
 from itertools import pairwise
 from typing import Literal
 
 import numpy as np
 
 from preflab.core.dataset import Column, Dataset, level_key, number_text, plain_number
-from preflab.core.problem import Note, counted, quoted, refuse, warning
+from preflab.core.problem import counted, quoted, refuse, warning
 from preflab.core.record import Floats
 from preflab.data.evaluation import evaluate
+from preflab.data.expression import parse
 from preflab.data.missing import likely_codes
 from preflab.data.step import BaseStep, Lookup, with_new_column
 from preflab.data.variables import cell_text, with_texts
@@ -24,6 +26,10 @@ class Recode(BaseStep):
     @property
     def description(self) -> str:
         return f"Recode '{self.column}'" + (f" into '{self.into}'" if self.into else "")
+
+    @property
+    def sources(self) -> tuple[str, ...]:
+        return (self.column,) if self.into else ()
 
     def apply(self, data: Dataset, _lookup: Lookup) -> Dataset:
         old = data.column(self.column)
@@ -56,6 +62,10 @@ class Bin(BaseStep):
     def description(self) -> str:
         return f"Group '{self.column}' into '{self.into}'"
 
+    @property
+    def sources(self) -> tuple[str, ...]:
+        return (self.column,)
+
     def apply(self, data: Dataset, _lookup: Lookup) -> Dataset:
         values_r = data.numbers(self.column)
         if not self.cuts or not all(a < b for a, b in pairwise((-np.inf, *self.cuts, np.inf))):
@@ -66,7 +76,7 @@ class Bin(BaseStep):
             raise refuse(cause, "", "Give one more name than there are cut points, or none.")
         cells = np.where(np.isnan(values_r), -1, np.searchsorted(self.cuts, values_r, "right"))
         column = Column(name=self.into, kind="categorical", cells=cells, texts=labels)
-        return with_new_column(data, column)
+        return _with_result(data, column, self.sources)
 
     def _ranges(self, values_r: Floats) -> tuple[str, ...]:
         whole = not (np.nan_to_num(np.append(values_r, self.cuts)) % 1).any()
@@ -91,6 +101,10 @@ class ReverseScore(BaseStep):
     @property
     def description(self) -> str:
         return f"Reverse-score {quoted(self.columns, 3)}"
+
+    @property
+    def sources(self) -> tuple[str, ...]:
+        return self.columns if self.suffix else ()
 
     def apply(self, data: Dataset, _lookup: Lookup) -> Dataset:
         scale = f"{number_text(self.least)} to {number_text(self.most)}"
@@ -133,9 +147,13 @@ class ScoreScale(BaseStep):
     def _parts(self) -> tuple[tuple[str, ...], ...]:
         return self.domains if self.method == "domains" else tuple((n,) for n in self.items)
 
+    @property
+    def sources(self) -> tuple[str, ...]:
+        return tuple(name for part in self._parts for name in part)
+
     def apply(self, data: Dataset, _lookup: Lookup) -> Dataset:
         parts = self._parts
-        names = [data.column(name).name for part in parts for name in part]
+        names = [data.column(name).name for name in self.sources]
         if not parts or not all(parts) or len(set(names)) < len(names):
             raise refuse("The scale has no items, or has one twice.", "", "Choose each item once.")
         usual = math.ceil(0.75 * len(parts)) if self.method == "domains" else len(parts)
@@ -150,20 +168,7 @@ class ScoreScale(BaseStep):
             answered_r += ~np.isnan(highest_r)
         score_r = total_r * (len(parts) if self.method == "sum" else 1) / np.maximum(answered_r, 1)
         column = Column.of(self.into, np.where(answered_r >= least, score_r, np.nan))
-        return with_new_column(data, column).replace(notes=_doubts(data, names, self.into))
-
-
-def _doubts(data: Dataset, names: list[str], score: str) -> tuple[Note, ...]:
-    """A missing code that is added up can no longer be seen in the score."""
-    found = {name: codes for name in names if (codes := likely_codes(data.column(name)))}
-    if not found:
-        return ()
-    codes_found = dict.fromkeys(code for codes in found.values() for code in codes)
-    text = (
-        f"The score '{score}' counts {quoted(codes_found)} in {quoted(found, 3)} as answers. If "
-        "they stand for no answer, make them missing codes."
-    )
-    return (warning(text),)
+        return _with_result(data, column, self.sources)
 
 
 class Compute(BaseStep):
@@ -175,6 +180,33 @@ class Compute(BaseStep):
     def description(self) -> str:
         return f"Compute '{self.into}' = {self.formula}"
 
+    @property
+    def sources(self) -> tuple[str, ...]:
+        return tuple(parse(self.formula).texts_of("column"))
+
     def apply(self, data: Dataset, _lookup: Lookup) -> Dataset:
-        column = evaluate(self.formula, data)
-        return with_new_column(data, column.replace(name=self.into, label=""))
+        column = evaluate(self.formula, data).replace(name=self.into, label="")
+        named = parse(self.formula).texts_of("number", "text")
+        return _with_result(data, column, self.sources, named)
+
+
+def _with_result(
+    data: Dataset, result: Column, sources: Sequence[str], handled: Sequence[str] = ()
+) -> Dataset:
+    """Warns of likely missing codes, which can no longer be seen in the result, unless they are
+    among the values `handled`."""
+    known = {level_key(text).lstrip("-") for text in handled}
+    found = {
+        column.name: codes
+        for column in data.select(sources).columns
+        if (codes := [c for c in likely_codes(column) if level_key(c).lstrip("-") not in known])
+    }
+    data = with_new_column(data, result)
+    if not found:
+        return data
+    distinct = dict.fromkeys(code for codes in found.values() for code in codes)
+    text = (
+        f"'{result.name}' counts {quoted(distinct)} in {quoted(found, 3)} as answers. If they "
+        "stand for no answer, make them missing codes."
+    )
+    return data.replace(notes=(warning(text),))

@@ -27,6 +27,8 @@ def with_texts(column: Column, codes_r: Ints, texts: Sequence[str]) -> Column:
         floats = np.array([*numbers, None], dtype=float)[cells]
         return column.replace(cells=floats, texts=None, values=None)
     behind = dict(zip(column.texts or (), column.values or (), strict=False))
+    if behind:  # a number that has no label stands for itself
+        behind = {t: n for t, n in zip(kept, numbers, strict=True) if n is not None} | behind
     values = tuple(behind[text] for text in kept) if behind.keys() >= set(kept) else None
     return column.replace(cells=cells, texts=tuple(kept), values=values or None)
 

@@ -10,6 +10,7 @@ from preflab.core.dataset import Column, Dataset, plain_number
 from preflab.core.files import replacing
 from preflab.core.problem import refuse
 from preflab.core.progress import SILENT, Progress
+from preflab.data.account import require_prepared
 from preflab.data.missing import MissingCodes
 from preflab.data.options import ROW_NUMBERS, ReadOptions
 from preflab.data.step import BaseStep
@@ -36,6 +37,7 @@ def write_csv(data: Dataset, path: Path) -> tuple[ReadOptions, list[BaseStep]]:
 
 def export_csv(data: Dataset, path: Path, _progress: Progress = SILENT) -> None:
     """For other programs: just the columns."""
+    require_prepared(data, "The data set")
     write_csv(Dataset.of(data.columns), path)
 
 

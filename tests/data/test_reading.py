@@ -348,3 +348,9 @@ def test_clean_files_leave_nothing_to_decide(shared):
         if "uncleaned" not in path.name:
             preview = preview_table(path, ReadOptions())
             assert not (preview.is_doubtful or preview.doubts.codes), path.name
+
+
+def test_invisible_cells_do_not_hide_a_stray_word():
+    data = read_table("id\tx\n1\t5\n2\t\u200b\n3\t\u2060\n4\tabc\n5\t6\n6\t7\n")
+    with pytest.raises(InputError, match="'abc'"):
+        data.numbers("x")

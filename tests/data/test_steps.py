@@ -8,11 +8,13 @@ from preflab.data import steps
 from preflab.data.per_person import values_step
 from preflab.data.preparation import prepare
 from preflab.data.reading import read_table
+from preflab.data.writing import export_csv
 from preflab.study.document import DataItem, Study
 from preflab.study.file import open_study, save_study
 from preflab.study.recipe import read_recipe, write_recipe
 from preflab.study.run import Run
 from preflab.study.running import Request
+from preflab.surveys.reshape import MarkChosen
 from tests.support import cached_example, column
 
 NAN = np.nan
@@ -226,3 +228,58 @@ def test_missing_codes_in_a_recipe(command, tmp_path):
     assert "could be a real value" in message
     _, content, _ = command(data={"file": "a.csv", "missing": {"age": ["NA", 45]}}, **keys)
     assert content["tables"]["statistics"][0]["n"] == 18
+
+
+ITEMS = Dataset.of({"id": range(8), "a": [1, 9, 2, 3, 1, 2, 3, 4], "b": [1] * 8})
+TOTAL = steps.Compute(into="s", formula="A + b")
+
+
+def cautions(*some):
+    return " ".join(n.text for n in applied(*some, data=ITEMS).notes if n.level == "warning")
+
+
+@pytest.mark.parametrize(
+    "derived",
+    [
+        TOTAL,
+        steps.Bin(column="a", into="s", cuts=(3,)),
+        steps.Recode(column="a", into="s", changes={"1": "0"}),
+        steps.ReverseScore(columns=("a",), least=1, most=9),
+        steps.ScoreScale(into="s", items=("a", "b")),
+    ],
+)
+def test_a_correction_that_comes_after_a_score_is_pointed_out(derived):
+    edit, codes = steps.EditCells.of(ITEMS, {(1, "a"): "2"}), steps.MissingCodes(codes={"c": ["9"]})
+    rename = steps.RenameColumn(column="a", name="c")
+    assert "used 'a' as it was before" in cautions(derived, edit)
+    assert "used 'c' as it was before" in cautions(derived, rename, codes)
+    assert not cautions(edit, derived)
+    harmless = steps.MissingCodes(codes={"a": ["77"]}), steps.EditCells.of(ITEMS, {(1, "id"): "9"})
+    assert "as it was" not in cautions(derived, *harmless)
+
+
+def test_formulas_and_groups_warn_of_a_code_that_they_took_for_an_answer():
+    assert "'s' counts '9' in 'a'" in cautions(TOTAL)
+    assert "'s' counts '9' in 'a'" in cautions(steps.Bin(column="a", into="s", cuts=(3,)))
+    assert not cautions(steps.Compute(into="s", formula="if(a = 9, 0, a)"))
+
+
+def test_a_scale_with_labelled_ends_keeps_its_numbers_when_edited():
+    labels = ("Never", "2", "Always")
+    item = Column.of("q", labels, texts=labels, kind="numeric").replace(values=(1.0, 2.0, 5.0))
+    data = Dataset.of([Column.of("id", [1, 2, 3]), item])
+    edited = applied(steps.EditCells.of(data, {(1, "q"): "3"}), data=data)
+    assert edited.numbers("q").tolist() == [1, 3, 5]
+
+
+def test_a_step_on_no_rows_fails_plainly_and_the_data_are_not_saved(tmp_path):
+    marking = MarkChosen(respondent="id", task="q1", alternative="q2", answer="q3")
+    done = prepare(PEOPLE, [steps.FilterRows(keep="age > 99"), marking], None)
+    assert "No rows" in done.problems[0].cause
+    with pytest.raises(InputError, match="not ready"):
+        export_csv(done.data, tmp_path / "prepared.csv")
+
+
+def test_excluded_values_are_quoted_as_they_are():
+    step = steps.ExcludeValues(column="group", values=("Black and White", ""))
+    assert step.description.endswith("'group' is 'Black and White' or '(empty)'")

@@ -4,6 +4,7 @@ import numpy as np
 import openpyxl
 import pytest
 from PySide6.QtCore import Qt
+from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QApplication, QComboBox, QLineEdit, QSpinBox
 
 from preflab.study.document import DataItem
@@ -213,3 +214,32 @@ def test_one_click_refits_without_the_flagged_and_compares(driver):
     assert column(everyone, "sample", "respondents")[-1] == 300
     assert column(fewer, "sample", "respondents")[:3] == [300, -flagged, 300 - flagged]
     assert not study.is_stale(quality)
+
+
+def from_file_menu(driver, text):
+    actions = driver.window.menuBar().findChildren(QAction)
+    next(action for action in actions if action.text().replace("&", "") == text).trigger()
+
+
+def test_the_file_menu_pastes_and_previews_from_any_workspace(driver, tmp_path):
+    QApplication.clipboard().clear()
+    from_file_menu(driver, "Paste data as a table")
+    driver.wait(lambda: "no table" in driver.window.notice.text)
+    QApplication.clipboard().setText(PEOPLE.replace(",", "\t"))
+    from_file_menu(driver, "Paste data as a table")
+    assert "4 rows and 5 columns" in driver.find(ImportDialog).notice.text
+    driver.click("Import")
+    assert driver.window.current == "data"
+    assert shown(driver.window.workspace("data"), "age") == ["70", "30", "50", ""]
+
+    driver.click("Design")
+    driver.next_file = tmp_path / "people.csv"
+    driver.next_file.write_text(PEOPLE)
+    from_file_menu(driver, "Import with a preview…")
+    dialog = driver.find(ImportDialog)
+    driver.find(QSpinBox, "Last data row").setValue(3)
+    driver.wait(lambda: "2 rows" in dialog.notice.text)
+    driver.click("Import")
+    assert driver.window.current == "data"
+    assert shown(driver.window.workspace("data"), "id") == ["p1", "p2"]
+    assert [item.name for item in driver.session.study.all(DataItem)] == ["Pasted data", "people"]

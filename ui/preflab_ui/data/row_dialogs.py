@@ -53,9 +53,7 @@ class ComputeDialog(StepDialog):
         return Compute(into=self.into.text().strip() or "computed", formula=formula)
 
     def inputs(self) -> Sequence[str]:
-        return [
-            name for name in self.data.names if name.casefold() in self.formula.text().casefold()
-        ]
+        return self.data.select(self.step().sources).names
 
 
 class FilterDialog(StepDialog):

@@ -202,7 +202,7 @@ class Workspace(QStackedWidget):
         self._session.form_wanted.emit(key, {"data": self._item.id} if key else {}, None)
 
     def _guide(self, screen: joining.Opener) -> None:
-        if self.sheet.data.columns:
+        if self.sheet.data.size:
             screen(self, self._session, self._item.id)
 
     def _show_respondent(self) -> None:
