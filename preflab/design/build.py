@@ -29,7 +29,6 @@ _PRIORS = {"zero": "zero", "direction": "direction-only", "fixed": "fixed", "bay
 class Built:
     design: Design
     making: Making
-    history: tuple[tuple[float, float], ...] = ()  # a search's seconds and D-errors
 
 
 def build(draft: Design, plan: Plan, progress: Progress = SILENT) -> Built:
@@ -48,9 +47,7 @@ def build(draft: Design, plan: Plan, progress: Progress = SILENT) -> Built:
         built = _from_array(model, plan, progress)
     else:
         built = _efficient(model, plan, progress)
-    return Built(
-        with_planned_checks(_blocked(built.design, plan), plan), built.making, built.history
-    )
+    return Built(with_planned_checks(_blocked(built.design, plan), plan), built.making)
 
 
 def planned_tasks(model: Model, plan: Plan) -> int | None:
@@ -117,7 +114,7 @@ def _efficient(model: Model, plan: Plan, progress: Progress) -> Built:
     )
     stopped = [info("The search was cut short. This is the best design that it had found.")]
     notes = (*stopped[: found.stopped], *_prior_warnings(model, draws_dk))
-    return Built(design, Making(method=method, notes=notes), found.history)
+    return Built(design, Making(method=method, notes=notes))
 
 
 def _prior_warnings(model: Model, draws_dk: Floats) -> list[Note]:

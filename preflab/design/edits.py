@@ -2,9 +2,18 @@
 
 from collections.abc import Mapping, Sequence
 
-from preflab.core.design import Attribute, Design, Task
+from preflab.core.design import Attribute, Design, DesignKind, Task
+from preflab.design.drafts import blank
 from preflab.design.extras import reordered
-from preflab.design.plan import ALTERNATIVE, OPT_OUT, Condition, Plan, Prior, Rule
+from preflab.design.plan import (
+    ALTERNATIVE,
+    OPT_OUT,
+    Condition,
+    Plan,
+    Prior,
+    Rule,
+    compares_profiles,
+)
 
 # By old name: the new name, and each surviving level's old and new text.
 _Renaming = Mapping[str, tuple[str, Mapping[str, str]]]
@@ -56,6 +65,23 @@ def with_question(design: Design, plan: Plan, edited: Design) -> tuple[Design, P
     if not edited.labelled:
         plan = plan.replace(interactions=[p for p in plan.interactions if ALTERNATIVE not in p])
     return edited, plan
+
+
+def with_kind(design: Design, plan: Plan, kind: DesignKind) -> tuple[Design, Plan]:
+    """Tasks that suit both kinds are kept, since a table of them does not say which it is."""
+    edited = blank(kind, design.attributes).replace(title=design.title)
+    same = design.replace(
+        kind=kind, question=edited.question, opt_out=design.opt_out * (kind == "choice")
+    )
+    count, plain = len(design.alternatives), not design.labelled and design.status_quo is None
+    suits = {"choice": count > 1, "best-worst-3": count > 2, "rating": count == 2 and plain}
+    if design.tasks and compares_profiles(design) and suits.get(kind):
+        edited = same
+    edited, plan = with_question(design, plan, edited)
+    if {kind, design.kind} == {"choice", "best-worst-3"}:
+        return edited, plan
+    # Priors for ratings and for case 2 are on scales of their own.
+    return edited, plan.replace(prior="zero", priors=(), interactions=(), overlap=0)
 
 
 def _same(name: str, levels: Sequence[str]) -> tuple[str, Mapping[str, str]]:

@@ -18,6 +18,7 @@ from preflab.core.table import Field, Table
 from preflab.design.model import Model, information, information_roots, levels_of, shares
 from preflab.design.plan import ALTERNATIVE, Plan, compares_profiles
 from preflab.design.priors import prior_mean
+from preflab.surveys.wording import has_opt_out
 
 _MOST_CURVES = 6
 
@@ -32,15 +33,25 @@ def has_priors(model: Model, plan: Plan) -> bool:
     return bool(prior_mean(model, plan).any())
 
 
-def expected_effects(model: Model, plan: Plan) -> Floats:
+def prior_effects(model: Model, plan: Plan) -> Floats:
+    """In the coefficients' own unit. Directions come in units of the error."""
+    scale = error_scale(model.design, plan) if plan.prior == "direction" else 1
+    return prior_mean(model, plan) * scale
+
+
+def _expected_effects(model: Model, plan: Plan) -> Floats:
     """The priors; or with none, the effect to detect for each level and each amount's range."""
-    scale = error_scale(model.design, plan)
     if has_priors(model, plan):
-        return prior_mean(model, plan) * (scale if plan.prior == "direction" else 1)
+        return prior_effects(model, plan)
+    scale = error_scale(model.design, plan)
     directed_k = prior_mean(model, plan.replace(prior="direction"))
     main_k = [len(term.key) == 2 and term.key[0] != ALTERNATIVE for term in model.terms]
     size_k = plan.power.effect * scale / np.array([term.span for term in model.terms])
-    return np.where(directed_k < 0, -size_k, size_k) * main_k
+    effects_k = np.where(directed_k < 0, -size_k, size_k) * main_k
+    if has_opt_out(model.design):
+        # As good as the average profile. At zero, its appeal would depend on where amounts start.
+        effects_k[0] = (model.code(levels_of(model.design))[:, :-1] @ effects_k).mean()
+    return effects_k
 
 
 def _total_information(model: Model, plan: Plan, beta_k: Floats) -> Floats:
@@ -63,7 +74,8 @@ class SampleSize:
     def __init__(self, design: Design, plan: Plan) -> None:
         self.design, self.settings = design, plan.power
         self.model = Model(design, plan)
-        self.effects_k = expected_effects(self.model, plan)
+        self.effects_k = _expected_effects(self.model, plan)
+        self.assumed = not has_priors(self.model, plan)
         self.loads = Counter(task.block for task in design.tasks if task.role == "main")
         self.blocks = len({task.block for task in design.tasks})
         each_kk = _total_information(self.model, plan, self.effects_k) / self.blocks
@@ -105,7 +117,7 @@ class SampleSize:
                     "attribute", "Attribute", [t.attribute for t in terms], "text", grouping=True
                 ),
                 Field("level", "Level", [term.level for term in terms], "text"),
-                Field("effect", "Expected", self.effects_k),
+                Field("effect", "Assumed" if self.assumed else "Expected", self.effects_k),
                 Field("respondents", "Respondents", self.needed_k, "integer"),
                 Field("se", "SE", self.sd_k / root, span=planned),
                 Field(

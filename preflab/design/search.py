@@ -33,7 +33,6 @@ _TINY = 1e-7
 class Found:
     levels_tja: Ints
     faults: int  # constraints that could not be met
-    history: tuple[tuple[float, float], ...]  # seconds and D-error at each improvement
     stopped: bool  # by the user or the time limit
 
 
@@ -60,7 +59,7 @@ class Search:
         self.work = self.improved_at = 0.0
         self.elite: list[tuple[float, Ints]] = []
         self.best_penalty = math.inf
-        self.history: list[tuple[float, float]] = []
+        self.history: list[tuple[float, float]] = []  # seconds and D-error at each improvement
         self.stopped = False
 
     def run(self) -> Found:
@@ -70,7 +69,7 @@ class Search:
             if not self._has_design and self.progress.stop_requested():
                 raise Cancelled from None
         faults = int(self.best_penalty // FAULT)
-        return Found(self.elite[0][1].astype(np.intp), faults, tuple(self.history), self.stopped)
+        return Found(self.elite[0][1].astype(np.intp), faults, self.stopped)
 
     @property
     def _has_design(self) -> bool:

@@ -7,21 +7,23 @@ import numpy as np
 
 from preflab.core.dataset import Dataset
 from preflab.core.design import Design
+from preflab.core.problem import Note, info, quoted
 from preflab.design.model import Model, levels_of
 from preflab.design.plan import ALTERNATIVE, Plan
-from preflab.design.sample_size import error_scale, expected_effects
+from preflab.design.sample_size import error_scale, has_priors, prior_effects
 from preflab.surveys.answers import Answers, attribute_columns, check_size, long_table, offered
 
 
 def simulate_answers(
     design: Design, plan: Plan, respondents: int, seed: int = 1, variety: float = 0.0
 ) -> Dataset:
-    """People take the blocks in turn. Their coefficients are normal around the expected effects,
-    with `variety` times an effect's size as its standard deviation."""
+    """People take the blocks in turn. Their coefficients are normal around the priors, or with
+    none around the directions, with `variety` times an effect's size as its standard deviation."""
     model, random = Model(design, plan), np.random.default_rng(seed)
     blocks, block_t = np.unique([task.block for task in design.tasks], return_inverse=True)
     check_size(respondents * len(block_t) * model.options // len(blocks))
-    effects_k = expected_effects(model, plan)
+    notes = () if has_priors(model, plan) else (_without_priors(design),)
+    effects_k = prior_effects(model, plan.replace(prior="direction") if notes else plan)
     beta_nk = effects_k * (1 + variety * random.standard_normal((respondents, model.size)))
     person_s, task_s = np.nonzero(np.arange(respondents)[:, None] % len(blocks) == block_t)
     utility_so = np.empty((len(task_s), model.options))
@@ -43,7 +45,17 @@ def simulate_answers(
                 open_so, random.gumbel(size=open_so.shape) - utility_so, -np.inf
             ).argmax(axis=1)
     names = [f"S{number + 1}" for number in range(respondents)]
-    return long_table(design, Answers(names, person_s, task_s, answer_s, worst_s))
+    answers = Answers(names, person_s, task_s, answer_s, worst_s)
+    return long_table(design, answers).replace(notes=notes)
+
+
+def _without_priors(design: Design) -> Note:
+    neutral = [attribute.name for attribute in design.attributes if not attribute.best_level]
+    start = "The design has no priors"
+    if len(neutral) == len(design.attributes):
+        return info(f"{start} and no better ends, so the simulated people answer at random.")
+    rest = f" They are indifferent to {quoted(neutral)}, where none is stated." * bool(neutral)
+    return info(f"{start}, so the simulated people favour each attribute's better end.{rest}")
 
 
 def logit_settings(design: Design, plan: Plan) -> dict[str, object]:

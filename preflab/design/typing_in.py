@@ -1,13 +1,12 @@
 """Attributes from text: levels as they are typed, and tables as they are pasted from Excel."""
 
-import csv
-import io
 import re
 from collections.abc import Sequence
 from itertools import zip_longest
 
 from preflab.core.dataset import fold
 from preflab.core.design import Attribute
+from preflab.data.viewing import from_text
 
 _AMOUNT = re.compile(r"([A-Z]{0,2}[$£€¥₹₩]?)\s*([-+−]?[.,]?\d(?:[\d.,]|\s(?=\d{3}))*)\s*(\D*)")
 _HEADING = re.compile(r"attribute(s| name)?|levels?( ?\d+)?|units?|name|")
@@ -56,8 +55,7 @@ def guessed(attribute: Attribute) -> Attribute:
 
 def clipboard_grid(text: str) -> Grid:
     """The cells of copied text, without empty rows and columns."""
-    lines = csv.reader(io.StringIO(text.replace("\0", ""), newline=""), delimiter="\t")
-    rows = [[cell.strip() for cell in line] for line in lines]
+    rows = [[cell.strip() for cell in line] for line in from_text(text.replace("\0", ""))]
     return transposed([column for column in transposed([r for r in rows if any(r)]) if any(column)])
 
 

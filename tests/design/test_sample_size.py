@@ -8,7 +8,7 @@ from preflab.design.plan import OPT_OUT, Power, Prior
 from preflab.design.priors import prior_mean
 from preflab.design.sample_size import SampleSize
 from preflab.design.simulate import logit_settings, simulate_answers
-from tests.design.cases import MIXED, attribute, built, draft
+from tests.design.cases import MIXED, amount, attribute, built, draft
 from tests.support import run_analysis
 
 MEANS = {
@@ -141,3 +141,22 @@ def test_pilot_gives_the_priors_back_under_any_coding(coding, labelled):
     assert missing == ["new (new2)"] and taken.prior == "bayesian"
     truth = {prior.term: prior.mean for prior in plan.priors}
     assert all(abs(p.mean - truth.get(p.term, 0)) < 4 * p.sd < 0.5 for p in taken.priors)
+
+
+def test_without_priors_people_follow_the_better_ends_and_nothing_else():
+    shape = draft(*MIXED, amount("cost", (10, 20, 50)), amount("wait", (9, 3, 1), "last"))
+    design, plan = built(shape, tasks=24)
+    data = simulate_answers(design, plan, 2000)
+    result = run_analysis("conditional-logit", data, **logit_settings(design, plan)).result()
+    rows = {row["term"]: row for row in result.table("estimates").records()}
+    # As the manual says: 0.8 from the worst level to the best, in equal steps.
+    truth = {"a_a2": 0.4, "a_a3": 0.8, "b_b2": -0.4, "b_b3": -0.8, "d": -0.016, "wait": -0.1}
+    for term, value in (truth | {"c_c2": 0, "cost": 0}).items():
+        assert abs(rows[term]["estimate"] - value) < 3.5 * rows[term]["se"]
+    assert "indifferent to 'c' and 'cost'" in data.notes[0].text
+
+
+def test_the_size_does_not_depend_on_where_an_amount_starts():
+    design, plan = built(draft(MIXED[0], amount("x", (0, 5, 10)), opt_out="None"), tasks=8)
+    shifted = design.replace(attributes=(MIXED[0], amount("x", (90, 95, 100))))
+    assert SampleSize(shifted, plan).attribute_needs == SampleSize(design, plan).attribute_needs

@@ -238,3 +238,22 @@ def test_obvious_tasks_are_not_passed_unchecked(driver, space, best):
     for step in ("Review", "Export"):
         space.open_step(step)
         assert ("obvious answer" in said(space.step.verdict)) == (best is None)
+
+
+def test_pasted_priors_stay_in_their_rows(driver, space):
+    show(driver, draft(*MIXED))
+    space.open_step("Priors")
+    space.step.grid.go_to(0, 2)
+    space.step.grid.pasted.emit("0.2\r\n\r\n-0.5\r\n")
+    means = {prior.term[1]: prior.mean for prior in space.editor.plan.priors}
+    assert means == {"a2": 0.2, "a3": 0, "b2": -0.5}
+
+
+def test_another_kind_of_task_keeps_the_tasks_that_suit_it(driver, space):
+    design, plan = built(draft(*MIXED, count=3))
+    show(driver, design, plan)
+    space.open_step("Question")
+    driver.choose(driver.find(QComboBox, "Kind of task"), "Best-worst: profiles (case 3)")
+    assert (space.editor.design.kind, space.editor.design.tasks) == ("best-worst-3", design.tasks)
+    driver.choose(driver.find(QComboBox, "Kind of task"), "Rated pairs")
+    assert (len(space.editor.design.alternatives), space.editor.design.tasks) == (2, ())

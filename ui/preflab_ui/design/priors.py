@@ -11,13 +11,13 @@ from PySide6.QtWidgets import QButtonGroup, QHeaderView, QMenu, QRadioButton
 from preflab.choice.population import ChoiceFit
 from preflab.core.problem import InputError, listing
 from preflab.core.record import Floats
+from preflab.data.viewing import from_text
 from preflab.design.edits import with_prior
 from preflab.design.limits import Limits
 from preflab.design.model import Model, Term, shares
 from preflab.design.pilot import pilot_priors
 from preflab.design.plan import ALTERNATIVE, OPT_OUT, PriorKind, compares_profiles
 from preflab.design.priors import prior_mean, stated
-from preflab.design.typing_in import clipboard_grid
 from preflab.study.run import Run
 from preflab_ui.design.editor import Editor
 from preflab_ui.design.grid import Cell, Grid
@@ -184,7 +184,7 @@ class PriorsStep(Step):
             if column not in _NUMBERS or place >= len(self._terms):
                 continue
             try:
-                number = typed_number(text or "0")
+                number = typed_number(text.strip() or "0")
             except ValueError:
                 number = math.nan
             if not (0 if column == 3 else -_LARGEST) <= number <= _LARGEST:
@@ -199,7 +199,8 @@ class PriorsStep(Step):
         self.editor.commit("Change a prior", self.editor.design, plan)
 
     def _paste(self, text: str) -> None:
-        index, lines = self.grid.currentIndex(), enumerate(clipboard_grid(text))
+        """An empty cell is a zero, and keeps the cells below it in their rows."""
+        index, lines = self.grid.currentIndex(), enumerate(from_text(text))
         top, left = max(index.row(), 0), max(index.column(), 2)
         self._enter([(top + r, left + c, word) for r, line in lines for c, word in enumerate(line)])
 

@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QLineEdit
 from preflab.core.dataset import fold
 from preflab.core.design import Design, DesignKind
 from preflab.design import drafts
-from preflab.design.edits import with_question
+from preflab.design.edits import with_kind, with_question
 from preflab.design.feasible import attribute_problems, question_problems
 from preflab.design.limits import Limits
 from preflab.design.model import tasks_of
@@ -198,15 +198,9 @@ class QuestionStep(Step):
     def _set_kind(self, kind: DesignKind) -> None:
         design = self.editor.design
         if kind != design.kind:
-            edited = drafts.blank(kind, design.attributes).replace(title=design.title)
-            edited, plan = with_question(design, self.editor.plan, edited)
-            # Priors for ratings and for case 2 are on scales of their own.
-            plan = (
-                plan
-                if {kind, design.kind} == {"choice", "best-worst-3"}
-                else plan.replace(prior="zero", priors=(), interactions=(), overlap=0)
+            self.editor.commit(
+                "Change the kind of task", *with_kind(design, self.editor.plan, kind)
             )
-            self.editor.commit("Change the kind of task", edited, plan)
 
     def _set_heading(self, place: int, text: str) -> None:
         headings = list(self.editor.design.alternatives)

@@ -12,7 +12,7 @@ from preflab.core.dataset import Dataset
 from preflab.core.problem import counted
 from preflab.core.progress import Progress
 from preflab.design.model import levels_of
-from preflab.design.sample_size import SampleSize, has_priors
+from preflab.design.sample_size import SampleSize
 from preflab.design.simulate import logit_settings, simulate_answers
 from preflab.study.design_item import DesignItem
 from preflab.study.running import Request
@@ -86,7 +86,8 @@ class SampleSizeStep(Step):
         rehearsal = card(
             "Rehearse the analysis",
             label(
-                "Makes a data set of this many imaginary people, who answer as you expect.",
+                "Makes a data set of this many imaginary people, who answer as the priors "
+                "expect, or else favour the better ends.",
                 "small",
                 wrap=True,
             ),
@@ -146,7 +147,8 @@ class SampleSizeStep(Step):
                 "No sample would do", "The tasks cannot tell some effects apart.", "Review"
             )
             return
-        self._assumed, size = not has_priors(model, plan), SampleSize(design, plan)
+        size = SampleSize(design, plan)
+        self._assumed = size.assumed
         self.show_fields()
         self._show_answer(size)
         self._size = size
