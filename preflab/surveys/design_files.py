@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 
 from preflab.core.dataset import Column, Dataset, fold, plain_number
-from preflab.core.design import Design, DesignKind
+from preflab.core.design import Design
 from preflab.core.files import cannot_read
 from preflab.core.problem import Note, info, refuse, warning
 from preflab.data.options import ReadOptions
@@ -26,8 +26,8 @@ class ImportedDesign:
     notes: tuple[Note, ...] = ()
 
 
-def read_design(path: Path, kind: DesignKind | None = None) -> ImportedDesign:
-    """`kind` is found from the table unless given. PrefLab's own workbook states it."""
+def read_design(path: Path) -> ImportedDesign:
+    """PrefLab's own workbook states its kind. Any other table of profiles is read as choices."""
     from preflab.data.reading import read_table
 
     try:
@@ -46,7 +46,7 @@ def read_design(path: Path, kind: DesignKind | None = None) -> ImportedDesign:
     except OSError as error:
         raise cannot_read(path, error) from None
     notes: list[Note] = []
-    design = design_from_table(table, path.stem, kind, notes)
+    design = design_from_table(table, path.stem, notes)
     if ngene:
         design = _with_opt_out(design, table, syntax, notes)
     return ImportedDesign(design, tuple(notes))
@@ -79,9 +79,9 @@ def _own_design(path: Path) -> Design | None:
 
 def _read_ngene(path: Path) -> tuple[Dataset, str]:
     """A line of bars ends the table, and the syntax that made the design may follow."""
-    from charset_normalizer import from_path
+    from preflab.data.text_files import decode
 
-    text = str(from_path(path, cp_isolation=["utf_8", "utf_16", "cp1252"]).best() or "")
+    text = decode(path.read_bytes(), "", path.name)
     table, *syntax = re.split(r"^\W?\|{3,}.*$", text, maxsplit=1, flags=re.MULTILINE)
     lines = enumerate(table.splitlines(), start=1)
     rows = {n: [cell.strip(' "') for cell in line.strip().split("\t")] for n, line in lines}
@@ -108,7 +108,7 @@ def _read_ngene(path: Path) -> tuple[Dataset, str]:
 
 def _with_opt_out(design: Design, table: Dataset, syntax: str, notes: list[Note]) -> Design:
     """An alternative with no attributes has no columns, so only the syntax tells of it."""
-    listed = re.search(r";\s*alts(?:\(\w+\))?\s*=([^;]*)", re.sub(r"\?.*", "", syntax), re.I)
+    listed = re.search(r";\s*alts(?:\(\w+\))?\s*=([^;$]*)", re.sub(r"\?.*", "", syntax), re.I)
     if not listed:
         notes.append(info("An Ngene table does not show an opt-out. Add one if the survey has it."))
         return design
@@ -125,4 +125,4 @@ def _with_opt_out(design: Design, table: Dataset, syntax: str, notes: list[Note]
                 "was already fielded, check the answer codes when you join its answers."
             )
         )
-    return design.replace(opt_out=bare[-1])
+    return design.replace(kind="choice", opt_out=bare[-1])  # a lone profile is then yes or no

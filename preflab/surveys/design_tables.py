@@ -39,9 +39,7 @@ class _Grid:
     items: bool = False
 
 
-def design_from_table(
-    table: Dataset, title: str, kind: DesignKind | None, notes: list[Note]
-) -> Design:
+def design_from_table(table: Dataset, title: str, notes: list[Note]) -> Design:
     table = _first_design(table, notes)
     block, task = find_named(table.names, BLOCK), find_named(table.names, TASK_COLUMN)
     others = [name for name in table.names if name not in (block, task)]
@@ -62,7 +60,7 @@ def design_from_table(
     if count < table.size:
         grid = _long(table, key_r, alternative, others, notes)
     else:
-        grid = _wide(table, key_r, others, kind, notes)
+        grid = _wide(table, key_r, others, notes)
     sawtooth = squeezed(block) == "version" and squeezed(alternative) == "concept"
     read = [_attribute(column, sawtooth, grid.items) for column in grid.attributes]
     if any(len(attribute.levels) > 1 for attribute, _ in read):
@@ -94,7 +92,7 @@ def design_from_table(
         names = tuple(f"Option {_letter(j)}" for j in range(len(names)))
     return Design(
         title=title,
-        kind=_kind(kind, grid, title),
+        kind=_kind(grid, title),
         attributes=attributes,
         alternatives=names,
         labelled=labelled,
@@ -108,22 +106,17 @@ def _letter(index: int) -> str:
     return ascii_uppercase[index] if index < len(ascii_uppercase) else str(index + 1)
 
 
-def _kind(asked: DesignKind | None, grid: _Grid, place: str) -> DesignKind:
+def _kind(grid: _Grid, place: str) -> DesignKind:
     count = len(grid.alternatives)
-    kind = asked or ("best-worst-1" if grid.items else "best-worst-2" if count == 1 else "choice")
-    if kind == "best-worst-2" and not asked and grid.opt_out:
-        kind = "choice"
-    fits = {
-        "choice": count + bool(grid.opt_out) > 1,
-        "best-worst-1": count > 2 and len(grid.attributes) == 1,
-        "best-worst-2": count == 1 and len(grid.attributes) > 2,
-        "best-worst-3": count > 2,
-        "rating": count == 2,
-    }
-    if not fits[kind]:
+    kind: DesignKind = "choice"
+    if grid.items:
+        kind = "best-worst-1"
+    elif count == 1 and not grid.opt_out:
+        kind = "best-worst-2"
+    if (grid.items and count < 3) or (kind == "best-worst-2" and len(grid.attributes) < 3):
         raise refuse(
             f"Tasks with {counted(count, 'alternative')} and "
-            f"{counted(len(grid.attributes), 'attribute')} cannot be of the kind '{kind}'.",
+            f"{counted(len(grid.attributes), 'attribute')} offer too little to choose from.",
             place,
             _LAYOUTS,
         )
@@ -203,10 +196,11 @@ def _long(
     opt_out = "" if len(kept) == len(labels) else "Neither" if is_marker(labels[-1]) else labels[-1]
     used_c = row_tj[:, kept].ravel()
     used_c, cell_c = np.unique(used_c[used_c >= 0]), used_c
+    shown = [column.model_copy(update={"cells": column.cells[used_c]}) for column in columns]
     return _Grid(
         np.where(cell_c < 0, -1, np.searchsorted(used_c, cell_c)).reshape(len(row_t), -1),
         row_t,
-        [column.model_copy(update={"cells": column.cells[used_c]}) for column in columns],
+        [column for column in shown if not column.missing.all()],  # not the opt-out's constant
         tuple(labels[j] for j in kept),
         opt_out,
         next(iter(marked("statusquo")), None),
@@ -214,18 +208,13 @@ def _long(
     )
 
 
-def _wide(
-    table: Dataset, key_r: Ints, names: list[str], kind: DesignKind | None, notes: list[Note]
-) -> _Grid:
+def _wide(table: Dataset, key_r: Ints, names: list[str], notes: list[Note]) -> _Grid:
     row_t = np.argsort(key_r)
     places = [name for name in names if re.fullmatch(r"(item|position|pos)\d+", squeezed(name))]
-    items = len(places) > 2 or kind == "best-worst-1"
+    items = len(places) > 2
     found: WideNames | None
     if items:
-        places = places or names
         found = WideNames(tuple(str(j + 1) for j in range(len(places))), {"Item": (*places,)})
-    elif kind == "best-worst-2":
-        found = WideNames(("1",), {name: (name,) for name in names})
     elif find_named(table.names, ("choicesituation",)) and any("." in name for name in names):
         parts = [(name, *name.split(".", 1)) for name in names if "." in name]
         found = group_names((name, attribute, j) for name, j, attribute in parts)

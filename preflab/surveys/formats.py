@@ -171,10 +171,15 @@ def export_design(
     _check(design)
     module, function = known[key].writer.split(":")
     write = getattr(importlib.import_module(f"preflab.surveys.writers.{module}"), function)
+    try:
+        bundle: Bundle = write(design, diagnostics) if key == "excel" else write(design)
+    except FileNotFoundError:
+        raise  # a template of PrefLab's own, and nothing to do with the user's folder
+    except OSError as error:  # a workbook needs room for temporary files
+        raise cannot_write(path, error) from None
     folder = path.with_name(f"{path.stem} files")
     # The main file is swapped in last, so that it never stands without its pictures.
     with replacing(path) as stream:
-        bundle: Bundle = write(design, diagnostics) if key == "excel" else write(design)
         stream.write(bundle.content)
         for name, content in bundle.extras:
             try:

@@ -8,7 +8,7 @@ from typing import Any
 
 from pydantic import ValidationError
 
-from preflab.core.dataset import fold, number_text
+from preflab.core.dataset import fold, number_text, plain_number
 from preflab.core.design import Attribute, Design, Task
 from preflab.core.problem import refuse, suggestion
 from preflab.surveys.cards import design_code
@@ -64,6 +64,9 @@ def read(sheets: Mapping[str, Rows], place: str) -> Design:
         attributes = _attributes(sheets[ATTRIBUTES])
         alternatives = tuple(settings.get("alternative", ()))
         status_quo = one.get("status quo alternative")
+        if status_quo and status_quo not in map(str, range(1, len(alternatives) + 1)):
+            cause = f"There is no alternative '{status_quo}' to be the status quo."
+            raise refuse(cause, f"Sheet '{ABOUT}'", "Give its number, or empty the cell.")
         fields = {
             "title": one.get("title", ""),
             "kind": one.get("kind of task"),
@@ -77,8 +80,8 @@ def read(sheets: Mapping[str, Rows], place: str) -> Design:
             "tasks": tuple(_tasks(sheets[DESIGN], attributes, len(alternatives))),
         }
         return Design.model_validate(fields)
-    except ValueError as error:
-        value = error.errors()[0]["input"] if isinstance(error, ValidationError) else "a setting"
+    except ValidationError as error:
+        value = error.errors()[0]["input"]
         raise refuse(
             f"The workbook was changed, and '{str(value)[:40]}' does not fit where it stands.",
             place,
@@ -119,6 +122,9 @@ def _tasks(rows: Rows, attributes: Sequence[Attribute], alternatives: int) -> It
         )
     grouped: dict[str, dict[str, tuple[int, list[str]]]] = {}
     for row, cells in _filled(rows, len(expected)):
+        if plain_number(cells[0]) is None:
+            cause = f"'{cells[0]}' is not a task's number."
+            raise refuse(cause, f"Sheet '{DESIGN}'", "Number the task.", [row])
         lines = grouped.setdefault(cells[0], {})
         lines[cells[4] if cells[4] not in lines else f"again {row}"] = row, cells
     # By number, so that sorting the sheet changes nothing.

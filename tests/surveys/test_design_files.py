@@ -3,15 +3,17 @@ import pytest
 
 from preflab.core.design import Attribute, Task
 from preflab.core.problem import InputError
+from preflab.design.edits import with_kind
+from preflab.design.plan import Plan
 from preflab.surveys.cards import blocks, design_code
 from preflab.surveys.design_files import read_design
 from preflab.surveys.formats import export_design
 from tests.surveys.fielding import KINDS, make_design
 
 
-def imported(folder, text, name="design.csv", kind=None):
+def imported(folder, text, name="design.csv"):
     (folder / name).write_text(text, encoding="utf-8")
-    return read_design(folder / name, kind)
+    return read_design(folder / name)
 
 
 def by_block(design):
@@ -56,7 +58,9 @@ def test_changes_to_the_workbook_are_read_or_refused_by_row(tmp_path):
 def test_sawtooth_designs_come_back(kind, tmp_path):
     design = make_design(kind)
     export_design(design, "sawtooth", tmp_path / "d.csv")
-    found = read_design(tmp_path / "d.csv", "best-worst-3" if kind.endswith("3") else None).design
+    found = read_design(tmp_path / "d.csv").design
+    if kind == "best-worst-3":  # the file does not say so; the user does
+        found, _ = with_kind(found, Plan(), kind)
     assert (found.kind, by_block(found)) == (kind, by_block(design))
     assert [a.name for a in found.attributes] == [a.name for a in design.attributes]
 
@@ -142,3 +146,28 @@ def test_a_forgotten_cell_and_a_constant_column_are_pointed_out(tmp_path):
     found = imported(tmp_path, "task,alt,Cost,Note\n1,1,10,ok\n1,2,,ok\n2,1,20,ok\n2,2,10,ok\n")
     assert [attribute.name for attribute in found.design.attributes] == ["Cost"]
     assert [note.text.split()[-1] for note in found.notes] == ["'Note'.", "3."]
+
+
+def test_a_column_that_only_the_opt_out_fills_is_no_attribute(tmp_path):
+    text = "task,alt,cost,asc,opt_out\n1,1,10,,0\n1,2,20,,0\n1,3,,1,1\n"
+    design = imported(tmp_path, text + "2,1,30,,0\n2,2,20,,0\n2,3,,1,1\n").design
+    assert ([a.name for a in design.attributes], design.opt_out) == (["cost"], "Neither")
+
+
+@pytest.mark.parametrize(
+    ("sheet", "cell", "cause"),
+    [("About", "B11", "no alternative 'x'"), ("Design", "A3", "(?s)task's number.*row 3")],
+)
+def test_a_slip_in_the_workbook_is_named(sheet, cell, cause, tmp_path):
+    export_design(make_design(status_quo=1), "excel", path := tmp_path / "d.xlsx")
+    book = openpyxl.load_workbook(path)
+    book[sheet][cell] = "x"
+    book.save(path)
+    with pytest.raises(InputError, match=cause):
+        read_design(path)
+
+
+def test_ngenes_single_profile_with_an_opt_out_is_a_choice(tmp_path):
+    text = "Choice situation\tdrug.a\tdrug.b\tdrug.c\n1\t5\t10\t20\n2\t10\t20\t5\n"
+    design = imported(tmp_path, text + "||||\n;alts = drug, none\n$", "d.ngd").design
+    assert (design.kind, design.opt_out) == ("choice", "none")

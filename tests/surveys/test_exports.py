@@ -166,3 +166,12 @@ def test_a_partial_profile_leaves_out_what_is_not_shown():
 )
 def test_units(level, unit, text):
     assert level_text(Attribute(name="a", levels=(level,), unit=unit), 0) == text
+
+
+def test_a_missing_template_is_not_blamed_on_the_folder(tmp_path, monkeypatch):
+    monkeypatch.setattr(docx, "Document", (tmp_path / "default.docx").read_bytes)
+    with pytest.raises(FileNotFoundError, match="default"):
+        exported(KNOWN, "word", tmp_path)
+    with pytest.raises(InputError, match="folder does not exist"):
+        exported(KNOWN, "redcap", tmp_path / "absent")
+    assert not list(tmp_path.iterdir())
