@@ -22,7 +22,8 @@ from preflab.export.json_output import result_json
 from preflab.export.text import result_text
 from preflab.export.word import report_bytes
 from preflab.study.file import open_study, save_study
-from preflab.study.recipe import read_recipe, write_recipe
+from preflab.study.recipe import read_recipe
+from preflab.study.recipe_writing import write_recipe
 from preflab.study.run import Run, check, execute
 from preflab_ui.help_pages import page_text, page_titles
 from preflab_ui.models.form import SpecForm

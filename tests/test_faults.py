@@ -14,7 +14,7 @@ import pytest
 from preflab.core import files
 from preflab.core.dataset import Dataset
 from preflab.study.file import open_study, save_study
-from preflab.study.recipe import write_recipe
+from preflab.study.recipe_writing import write_recipe
 from preflab.study.run import Run
 from preflab.study.running import Request
 from tests.support import cached_example

@@ -25,13 +25,13 @@ from preflab.choice.variation import (
 )
 from preflab.core.analysis import Analysis, Example, Inputs
 from preflab.core.figure import Figure
-from preflab.core.problem import counted, listing, refuse
+from preflab.core.problem import listing
 from preflab.core.progress import Progress
 from preflab.core.result import Result, Verdict, View
 from preflab.core.spec import Number, Option, Role
 from preflab.core.table import Table
 from preflab.segments.classes import solution_summary
-from preflab.segments.spec import ClassCounts, Covariates
+from preflab.segments.spec import ClassCounts, Covariates, check_classes
 
 _SCALE, _RANDOM = "Scale classes", "Random effects inside classes"
 
@@ -95,21 +95,14 @@ class LatentClassLogitSpec(ChoiceSpec):
 
 
 def check(inputs: Inputs, spec: LatentClassLogitSpec) -> Checked:
-    place = "The setting 'classes'"
-    if not spec.classes:
-        raise refuse("No number of classes is given.", place, "Ask for, say, 1 to 5 classes.")
     data = prepare(inputs.data, spec, spec.covariates, spec.scale_covariates)
-    most, people = max(spec.classes), len(data.weights_n)
-    if most > people:
-        raise refuse(
-            f"{counted(people, 'respondent')} cannot fill {most} classes.", place, "Ask for fewer."
-        )
+    check_classes(spec.classes, len(data.weights_n))
     if spec.always_random:
         data, random = random_or_all(data, spec.random, spec.random_constants)
     else:
         random = random_coefficients(data.sample.coding, spec.random, spec.random_constants)
     variation = Variation(random, spec.random_form, spec.draws, spec.scale_classes)
-    variation.check(data, most)
+    variation.check(data, max(spec.classes))
     return Checked(data, variation)
 
 

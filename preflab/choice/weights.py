@@ -9,11 +9,11 @@ from typing import Literal
 import numpy as np
 
 from preflab.choice.coding import Coding, Factor
-from preflab.core.dataset import number_text
 from preflab.core.figure import Axis, Figure, Series
 from preflab.core.problem import listing
 from preflab.core.record import Floats
 from preflab.core.table import Field, Table
+from preflab.core.units import amount_text
 from preflab.numerics.fields import estimate_fields, wald_fields
 from preflab.numerics.inference import Estimates
 
@@ -21,8 +21,7 @@ SECTION = "Estimates"
 
 
 def level_names(factor: Factor) -> list[str]:
-    amounts = (number_text(float(f"{value:.6g}")) for value in factor.values)
-    return list(factor.levels) or [f"{amount} {factor.unit}".strip() for amount in amounts]
+    return list(factor.levels) or [amount_text(value, factor.unit) for value in factor.values]
 
 
 @dataclass(frozen=True)

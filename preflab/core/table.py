@@ -30,6 +30,18 @@ class Field:
     bold: frozenset[int] = frozenset()  # rows to stress
     hidden: bool = False  # in JSON only
 
+    @staticmethod
+    def of(column: Column) -> "Field":
+        if column.texts is not None:
+            texts = np.array([*column.texts, ""], dtype=object)
+            return Field(column.name, column.name, texts[column.cells.astype(np.intp)], "text")
+        whole = not (np.nan_to_num(column.cells) % 1).any()
+        return Field(column.name, column.name, column.cells, "integer" if whole else "number")
+
+    def repeated(self, times: int) -> "Field":
+        """For a table that lists the same rows under each class."""
+        return replace(self, values=list(self.values) * times)
+
     def cell(self, row: int) -> Cell:
         value = self.values[row]
         value = value.item() if isinstance(value, np.generic) else value

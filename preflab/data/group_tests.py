@@ -4,6 +4,7 @@ import numpy as np
 from scipy.special import chdtrc, fdtrc, gammaln
 
 from preflab.core.record import Floats, Ints, Record
+from preflab.numerics.grouping import mid_ranks
 
 _TABLES = 20_000
 
@@ -42,10 +43,9 @@ def kruskal_wallis(groups: list[Floats]) -> GroupTest:
     """Corrected for ties. For two groups it is the Mann-Whitney test's normal approximation."""
     if len(groups) < 2:
         return GroupTest()
-    _, position, ties = np.unique(np.concatenate(groups), return_inverse=True, return_counts=True)
-    if len(ties) < 2:
+    rank = mid_ranks(np.concatenate(groups))
+    if not rank.any():
         return GroupTest()
-    rank = (np.cumsum(ties) - (ties - 1) / 2)[position] - (len(position) + 1) / 2
     parts = np.split(rank, np.cumsum([len(group) for group in groups])[:-1])
     h = (len(rank) - 1) * sum(len(part) * part.mean() ** 2 for part in parts) / (rank @ rank)
     name, df = "Mann–Whitney test" if len(groups) == 2 else "Kruskal–Wallis test", len(groups) - 1

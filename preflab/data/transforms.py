@@ -35,6 +35,12 @@ class Recode(BaseStep):
         old = data.column(self.column)
         key = str if old.kind == "identifier" else level_key
         changes = {key(cell_text(was)): cell_text(new) for was, new in self.changes.items()}
+        labels = dict(zip(map(number_text, old.values or ()), old.texts or (), strict=False))
+        for code in sorted(changes.keys() & labels.keys() - set(map(key, labels.values()))):
+            cause = (
+                f"'{code}' is the code of the label '{labels[code]}', and a recode takes labels."
+            )
+            raise refuse(cause, f"Column '{old.name}'", "Write the label in its place.")
         codes_r, texts = old.coded()
         texts = tuple(changes.get(key(text), text) for text in texts)
         numbers = [plain_number(text) is not None for text in texts if text]

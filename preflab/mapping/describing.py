@@ -11,6 +11,7 @@ from preflab.core.record import Floats
 from preflab.core.table import Field, Table
 from preflab.mapping.scale import Scale, signed
 from preflab.mapping.terms import Terms
+from preflab.numerics.grouping import mid_ranks
 
 _BINS = 40
 
@@ -65,11 +66,6 @@ def spread_fields(samples: Sequence[Floats]) -> list[Field]:
     ]
 
 
-def _ranks(values_n: Floats) -> Floats:
-    _, place_n, counts = np.unique(values_n, return_inverse=True, return_counts=True)
-    return (counts.cumsum() - counts / 2)[place_n]
-
-
 def descriptives(y_n: Floats, values_nv: Floats, terms: Terms, scale: Scale, section: str) -> Table:
     """Huang's Table 1."""
     names, samples, tops = ["Index"], [y_n], [float((y_n == scale.ceiling).mean())]
@@ -84,9 +80,9 @@ def descriptives(y_n: Floats, values_nv: Floats, terms: Terms, scale: Scale, sec
             samples.append(1.0 * (values_n == code))
             tops.append(np.nan)
     _, mean, *spread = spread_fields(samples)
-    span, ranks_n = "Correlation with the index", _ranks(y_n)
+    span, ranks_n = "Correlation with the index", mid_ranks(y_n)
     pearson = [None, *(np.corrcoef(one, y_n)[0, 1] for one in samples[1:])]
-    spearman = [None, *(np.corrcoef(_ranks(one), ranks_n)[0, 1] for one in samples[1:])]
+    spearman = [None, *(np.corrcoef(mid_ranks(one), ranks_n)[0, 1] for one in samples[1:])]
     fields = [
         Field("variable", "Variable", names, "text"),
         mean,

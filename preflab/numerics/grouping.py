@@ -1,4 +1,4 @@
-"""Finding repeated rows, so that each is computed once."""
+"""Finding repeated rows, so that each is computed once, and ranking repeated values."""
 
 from collections.abc import Iterable
 from typing import Any
@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from preflab.core.record import Ints
+from preflab.core.record import Floats, Ints
 
 
 def distinct_rows(columns: Iterable[NDArray[Any]]) -> tuple[Ints, Ints]:
@@ -22,6 +22,12 @@ def distinct_rows(columns: Iterable[NDArray[Any]]) -> tuple[Ints, Ints]:
     member = np.empty(size, dtype=np.intp)
     member[group[::-1]] = np.arange(len(group))[::-1]
     return group, member
+
+
+def mid_ranks(values_n: Floats) -> Floats:
+    """Ranks with ties averaged, less their mean."""
+    _, place_n, counts = np.unique(values_n, return_inverse=True, return_counts=True)
+    return (counts.cumsum() - (counts + len(values_n)) / 2)[place_n]
 
 
 def _small_codes(column: NDArray[Any]) -> tuple[Ints, int]:

@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from preflab.core.record import Floats, Ints, Record
+from preflab.numerics.grouping import mid_ranks
 
 
 def ratio(top: Any, bottom: Any) -> NDArray[np.float64]:
@@ -43,11 +44,7 @@ def alpha(x_ni: Floats) -> tuple[float, Floats, int]:
 
 def _spearman(first_n: Floats, second_n: Floats) -> float:
     both_n = ~np.isnan(first_n + second_n)
-    ranks = []
-    for values in (first_n[both_n], second_n[both_n]):
-        _, place, counts = np.unique(values, return_inverse=True, return_counts=True)
-        ranks.append((counts.cumsum() - counts / 2 - len(values) / 2)[place])
-    first, second = ranks
+    first, second = mid_ranks(first_n[both_n]), mid_ranks(second_n[both_n])
     return float(ratio(first @ second, np.sqrt((first @ first) * (second @ second))))
 
 

@@ -23,7 +23,7 @@ from preflab.rasch.plan import Plan, Treatment, after, replayed, untouched
 from preflab.rasch.scale import Scale, build_scale
 from preflab.rasch.spec import RaschSpec, Step
 
-_MOST_SCORE_TABLES = 24
+MOST_SCORE_TABLES = 24
 
 
 class Summary(Record):
@@ -233,7 +233,7 @@ def _conversions(model: Calibration, answers: Answers) -> dict[str, Measures]:
     for grouping in splitting:
         kinds = [kind | {grouping.name: label} for kind in kinds for label in grouping.labels]
     found = {}
-    for kind in kinds[:_MOST_SCORE_TABLES]:
+    for kind in kinds[:MOST_SCORE_TABLES]:
         own_i = np.array([part.only.items() <= kind.items() for part in model.parts])
         score_g = np.arange(own_i @ np.array([part.top for part in model.parts]) + 1)
         answered_gi = np.tile(own_i * 1.0, (len(score_g), 1))

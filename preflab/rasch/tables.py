@@ -7,7 +7,7 @@ import numpy as np
 from preflab.core.flow import FlowStep, flow_table
 from preflab.core.table import Field, Style, Table
 from preflab.numerics.inference import information_criteria
-from preflab.rasch.estimate import RaschFit, Subscale, Summary
+from preflab.rasch.estimate import MOST_SCORE_TABLES, RaschFit, Subscale, Summary
 from preflab.rasch.findings import status
 from preflab.rasch.persons import Measures
 from preflab.rasch.plan import score_labels
@@ -190,7 +190,9 @@ def conversion_table(fit: RaschFit) -> Table:
         ],
         note="Only for someone who answers every item of the model, scored as under Checks. WLE "
         "is Warm's weighted estimate; ML does not exist at an extreme score. '0 to 100' "
-        f"stretches the WLE over that range{' for the first group' * (len(parts) > 1)}.",
+        f"stretches the WLE over that range{' for the first group' * (len(parts) > 1)}."
+        + f" At most {MOST_SCORE_TABLES} groups are listed."
+        * (len(parts) == MOST_SCORE_TABLES),
         section="People",
     )
 

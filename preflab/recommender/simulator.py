@@ -5,7 +5,7 @@ from typing import Annotated
 import numpy as np
 
 from preflab.core.analysis import Analysis, Example, Fit, Inputs
-from preflab.core.dataset import Column, Dataset
+from preflab.core.dataset import Dataset
 from preflab.core.problem import counted, refuse
 from preflab.core.progress import Progress
 from preflab.core.record import Floats
@@ -74,20 +74,6 @@ def fit(_checked: None, spec: SimulationSpec, _progress: Progress) -> Simulation
     )
 
 
-def _field(column: Column) -> Field:
-    if column.texts is not None:
-        texts = np.array([*column.texts, ""], dtype=object)
-        return Field(column.name, column.name, texts[column.cells.astype(int)], "text")
-    whole = not (np.nan_to_num(column.cells) % 1).any()
-    return Field(
-        column.name,
-        column.name,
-        column.cells,
-        "integer" if whole else "number",
-        digits=0 if whole else 2,
-    )
-
-
 def report(fitted: SimulationFit, spec: SimulationSpec, _view: View) -> Result:
     rows = [
         *(f"Partworth of {name}" for name in DIFFERENCES),
@@ -104,7 +90,7 @@ def report(fitted: SimulationFit, spec: SimulationSpec, _view: View) -> Result:
         f"{fitted.oracle_accuracy:.1%} could be put in the right phenotype. Click 'Open as a data "
         "set' to analyse them."
     )
-    data = [_field(column) for column in fitted.data.columns]
+    data = [Field.of(column) for column in fitted.data.columns]
     return Result(
         "Simulated anticoagulant study",
         Verdict("good", summary),

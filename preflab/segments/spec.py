@@ -1,7 +1,9 @@
 """Settings that the latent class models of choices and of other answers share."""
 
+from collections.abc import Sequence
 from typing import Annotated
 
+from preflab.core.problem import counted, refuse
 from preflab.core.spec import Number, Role
 
 Covariates = Annotated[
@@ -23,3 +25,15 @@ Weights = Annotated[
         section="Sample",
     ),
 ]
+
+
+def check_classes(classes: Sequence[int], people: int) -> None:
+    place = "The setting 'classes'"
+    if not classes:
+        raise refuse("No number of classes is given.", place, "Ask for, say, 1 to 5 classes.")
+    if max(classes) > people:
+        raise refuse(
+            f"{counted(people, 'respondent')} cannot fill {max(classes)} classes.",
+            place,
+            "Ask for fewer.",
+        )

@@ -1,28 +1,24 @@
 """Recipes: an analysis's settings and inputs as TOML, to repeat it without the window."""
 
-import os
 import tomllib
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-import tomli_w
 from pydantic import ValidationError
 
 from preflab import catalog
 from preflab.core.analysis import Slot
-from preflab.core.dataset import Dataset, number_text
+from preflab.core.dataset import number_text
 from preflab.core.design import Design
-from preflab.core.files import cannot_read, replacing
+from preflab.core.files import cannot_read
 from preflab.core.problem import InputError, raise_any, refuse, suggestion
 from preflab.core.result import View
 from preflab.core.spec import Spec, explain
 from preflab.data.missing import MissingCodes
 from preflab.data.options import ReadOptions
 from preflab.data.reading import read_table
-from preflab.data.step import BaseStep
-from preflab.data.writing import write_csv
 from preflab.study.design_item import DesignItem
 from preflab.study.document import DataItem, Item, Study
 from preflab.study.run import Run
@@ -104,7 +100,7 @@ def read_recipe(path: Path, within: tuple[Path, ...] = ()) -> Recipe:
         remedy = f"Add it under [inputs.{name}]."
         raise refuse(f"A step uses the input '{name}', which is missing.", path.name, remedy)
     for data_item in study.all(DataItem):
-        _require_prepared(study, data_item)
+        require_prepared_item(study, data_item)
     sources = {name: name for name in slots if name in inputs}
     for name in sources:
         if study.items[name].kind != slots[name].kind.replace("fit", "run"):
@@ -121,7 +117,7 @@ def _table(settings: dict[str, Any], name: str, path: Path) -> dict[str, Any]:
     return table
 
 
-def _require_prepared(study: Study, item: DataItem) -> None:
+def require_prepared_item(study: Study, item: DataItem) -> None:
     done = study.preparation(item.id)
     if done.problems:
         step = f"{item.name}, step {done.count + 1} ({item.steps[done.count].description})"
@@ -159,7 +155,7 @@ def _read_data(
         if not isinstance(step, dict) or not isinstance(step.get("table"), dict):
             return step
         study = Study().put(own := _read_data(name, step["table"], path, (), files))
-        _require_prepared(study, own)
+        require_prepared_item(study, own)
         return step | {"table": study.data(name)}
 
     place = f"{path.name}, input '{name}'"
@@ -185,94 +181,3 @@ def _read_data(
 
 def _texts(codes: _Codes) -> tuple[str, ...]:
     return tuple(code if isinstance(code, str) else number_text(code) for code in codes)
-
-
-def write_recipe(study: Study, run: Run, path: Path) -> None:
-    """Data that are not in a file as they stand are written beside the recipe."""
-    writer = _InputWriter(study, run, path)
-    for slot, item_id in run.sources.items():
-        writer.write(slot, item_id)
-    spec = run.spec
-    settings = {"analysis": run.analysis, **spec.model_dump(mode="json", exclude_none=True)}
-    fields = type(spec).model_fields
-    settings = {k: v for k, v in settings.items() if v not in ("", {}) or v != fields[k].default}
-    tables = {"inputs": writer.inputs, "view": dict(run.view.choices)}
-    with replacing(path) as stream:
-        tomli_w.dump(settings | {name: table for name, table in tables.items() if table}, stream)
-
-
-class _InputWriter:
-    """Describes a run's inputs, and those that their steps use, under readable names."""
-
-    def __init__(self, study: Study, run: Run, path: Path) -> None:
-        self._study, self._path, self._views = study, path, run.source_views
-        self._names = {item_id: slot for slot, item_id in run.sources.items()}
-        self.inputs: dict[str, dict[str, Any]] = {}
-
-    def write(self, name: str, item_id: str) -> None:
-        self._study.value(item_id)  # refuses one that is gone
-        item = self._study.items[item_id]
-        if isinstance(item, Run):
-            as_used = item.replace(view=self._views.get(name, item.view))
-            write_recipe(self._study, as_used, beside := self._beside(name, ".toml"))
-            self.inputs[name] = {"recipe": beside.name}
-        elif isinstance(item, DesignItem):
-            with replacing(beside := self._beside(name, ".json")) as stream:
-                stream.write(item.design.model_dump_json().encode())
-            self.inputs[name] = {"design": beside.name}
-        else:
-            _require_prepared(self._study, item)
-            source = self._source(item, name)
-            steps = [self._step(s, f"{name}-step-{n}") for n, s in enumerate(item.steps, start=1)]
-            self.inputs[name] = source | {"steps": [*source.get("steps", ()), *steps]}
-
-    def _beside(self, name: str, suffix: str) -> Path:
-        """Never a file that the study's data were imported from."""
-        imported = {Path(item.file).resolve() for item in self._study.all(DataItem) if item.file}
-        while (file := self._path.with_name(f"{self._path.stem}-{name}{suffix}")).resolve() in (
-            imported
-        ):
-            name += "-copy"
-        return file
-
-    def _name_of(self, item_id: str) -> str:
-        if item_id not in self._names:
-            name = f"{self._study.items[item_id].kind}-{len(self._names) + 1}"
-            self._names[item_id] = name
-            self.write(name, item_id)
-        return self._names[item_id]
-
-    def _source(self, item: DataItem, name: str) -> dict[str, Any]:
-        if not item.source.columns:
-            return {}
-        if _still_on_disk(item):
-            options = item.options.model_dump(exclude_defaults=True)
-            return {"file": _relative(Path(item.file), self._path.parent), **options}
-        return self._copy(item.source, name)
-
-    def _copy(self, data: Dataset, name: str) -> dict[str, Any]:
-        options, restoring = write_csv(data, beside := self._beside(name, ".csv"))
-        steps = [step.model_dump(exclude_none=True) for step in restoring]
-        return {"file": beside.name, **options.model_dump(exclude_defaults=True), "steps": steps}
-
-    def _step(self, step: BaseStep, name: str) -> dict[str, Any]:
-        fields = step.model_dump(mode="json", exclude_none=True, exclude={"table"})
-        if isinstance(table := getattr(step, "table", None), Dataset):
-            fields["table"] = self._copy(table, name)
-        used = (key for key in step.input_fields if fields.get(key))
-        return fields | {key: self._name_of(fields[key]) for key in used}
-
-
-def _still_on_disk(item: DataItem) -> bool:
-    try:
-        found = read_table(Path(item.file), item.options) if item.file else None
-    except InputError:
-        return False
-    return found is not None and found.fingerprint() == item.source.fingerprint()
-
-
-def _relative(file: Path, folder: Path) -> str:
-    same_drive = file.resolve().drive == folder.resolve().drive
-    return Path(
-        os.path.relpath(file.resolve(), folder.resolve()) if same_drive else file
-    ).as_posix()

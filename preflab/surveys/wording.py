@@ -1,10 +1,7 @@
 """The words in which a respondent meets a design."""
 
-import re
-
 from preflab.core.design import Attribute, Design
-
-_CURRENCY_FIRST = re.compile(r"([A-Z]{0,2}[$£€¥₹₩])(.*)", re.DOTALL)
+from preflab.core.units import with_unit
 
 
 def has_opt_out(design: Design) -> bool:
@@ -17,12 +14,4 @@ def option_names(design: Design) -> tuple[str, ...]:
 
 
 def level_text(attribute: Attribute, level: int) -> str:
-    """A level with its unit: '£20 a month', '5%', '3 days'. A level in words takes no unit."""
-    if level < 0:
-        return ""
-    text, unit = attribute.levels[level], attribute.unit.strip()
-    if not unit or not text[-1:].isdigit():
-        return text
-    if currency := _CURRENCY_FIRST.fullmatch(unit):
-        return re.sub(r"(?=\d)", lambda _: currency[1], text, count=1) + currency[2]
-    return f"{text}{'' if unit[0] in '%°/' else ' '}{unit}"
+    return with_unit(attribute.levels[level], attribute.unit) if level >= 0 else ""

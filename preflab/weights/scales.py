@@ -13,7 +13,8 @@ import numpy as np
 from preflab.choice.coding import Coding
 from preflab.core.dataset import fold
 from preflab.core.record import Floats
-from preflab.weights.swings import amount_text, span_text
+from preflab.core.units import amount_text
+from preflab.weights.swings import span_text
 
 _NUMBER = re.compile(r"(?:(?<![\w.])[-−])?(?:[1-9]\d{0,2}(?:,\d{3})+(?:\.\d+)?|\d*[.,]?\d+)", re.A)
 _GROUPED = re.compile(r"-?[1-9]\d{0,2}(,\d{3})+(\.\d+)?")

@@ -3,7 +3,6 @@
 import numpy as np
 
 from preflab.core.analysis import Analysis, Example, Fit
-from preflab.core.dataset import Column
 from preflab.core.design import Design
 from preflab.core.progress import Progress
 from preflab.core.record import Floats, Ints
@@ -50,14 +49,6 @@ def fit(setting: Setting, spec: SimulationSpec, progress: Progress) -> Simulated
     )
 
 
-def _field(column: Column) -> Field:
-    if column.texts is not None:
-        texts = np.array([*column.texts, ""], dtype=object)
-        return Field(column.name, column.name, texts[column.cells.astype(np.intp)], "text")
-    whole = np.array_equal(column.cells, np.round(column.cells), equal_nan=True)
-    return Field(column.name, column.name, column.cells, "integer" if whole else "number")
-
-
 def choices_table(fit: SimulatedChoicesFit) -> Table:
     simulation = fit.simulation
     tasks_a = fit.numbers_t[simulation.task_a]
@@ -68,7 +59,7 @@ def choices_table(fit: SimulatedChoicesFit) -> Table:
     return Table(
         "choices",
         "Simulated choices",
-        [_field(column) for column in data.select(names).columns],
+        [Field.of(column) for column in data.select(names).columns],
         note="A row for each option of each task. Open it as a data set to fit any choice model.",
         section=_SECTION,
         use="data",

@@ -6,11 +6,10 @@ from typing import Annotated
 import numpy as np
 from pydantic import Field as Details
 
-from preflab.core.dataset import Dataset, fold, number_text
-from preflab.core.design import Attribute
+from preflab.core.dataset import Dataset, fold
 from preflab.core.problem import refuse, suggestion
 from preflab.core.record import Floats, Record
-from preflab.surveys.wording import level_text
+from preflab.core.units import amount_text
 
 Amount = Annotated[float | None, Details(allow_inf_nan=False)]
 UNSTATED_UNIT = "% of its range"
@@ -49,11 +48,6 @@ class Swing(Record):
                 place,
                 "Enter the two levels between which people weighed it.",
             )
-
-
-def amount_text(amount: float, unit: str = "") -> str:
-    number = number_text(float(f"{amount:.6g}")).replace("-", "−")
-    return level_text(Attribute(name="", levels=(number,), unit=unit), 0)
 
 
 def span_text(start: float, end: float, unit: str) -> str:

@@ -11,11 +11,12 @@ from preflab.core.problem import Note, counted, info, listing, warning
 from preflab.core.record import Floats
 from preflab.core.result import Addition, View
 from preflab.core.table import Field, Table
+from preflab.core.units import amount_text
 from preflab.weights import references
 from preflab.weights.joint_threshold import joint_items
 from preflab.weights.measures import Measure
 from preflab.weights.scales import Change, Scale
-from preflab.weights.swings import UNSTATED_UNIT, amount_text
+from preflab.weights.swings import UNSTATED_UNIT
 from preflab.weights.trade_off_view import SECTION, TradeOffView
 from preflab.weights.trade_offs import TradeOffs, Yardstick, normalised_weights, percentiles
 from preflab.weights.valuation import Group, Valuation

@@ -4,10 +4,10 @@ from dataclasses import dataclass, field, replace
 
 from preflab.core.problem import Note, warning
 from preflab.core.result import Switch, View
+from preflab.core.units import amount_text
 from preflab.weights.joint_threshold import usual_benefit
 from preflab.weights.measures import MEASURES, Measure, usual_measure
 from preflab.weights.scales import Change, Scale, typed_numbers
-from preflab.weights.swings import amount_text
 from preflab.weights.trade_offs import Yardstick
 from preflab.weights.valuation import Valuation
 

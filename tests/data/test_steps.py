@@ -11,7 +11,8 @@ from preflab.data.reading import read_table
 from preflab.data.writing import export_csv
 from preflab.study.document import DataItem, Study
 from preflab.study.file import open_study, save_study
-from preflab.study.recipe import read_recipe, write_recipe
+from preflab.study.recipe import read_recipe
+from preflab.study.recipe_writing import write_recipe
 from preflab.study.run import Run
 from preflab.study.running import Request
 from preflab.surveys.reshape import MarkChosen
@@ -283,3 +284,9 @@ def test_a_step_on_no_rows_fails_plainly_and_the_data_are_not_saved(tmp_path):
 def test_excluded_values_are_quoted_as_they_are():
     step = steps.ExcludeValues(column="group", values=("Black and White", ""))
     assert step.description.endswith("'group' is 'Black and White' or '(empty)'")
+
+
+def test_a_recode_of_a_labels_code_is_refused_and_not_ignored():
+    named = steps.Recode(column="q2", changes={"1": "Some", "2": "Much"})
+    with pytest.raises(InputError, match="code of the label 'Much'"):
+        applied(named, steps.Recode(column="q2", changes={"2": "Some"}))

@@ -9,7 +9,8 @@ from preflab.core.problem import InputError
 from preflab.data.reading import read_table
 from preflab.study.design_item import DesignItem
 from preflab.study.document import DataItem, Study
-from preflab.study.recipe import read_recipe, write_recipe
+from preflab.study.recipe import read_recipe
+from preflab.study.recipe_writing import write_recipe
 from preflab.study.running import Request
 from preflab.surveys.cards import blocks, design_code
 from preflab.surveys.join import JoinDesign

@@ -40,6 +40,6 @@ def write_figure(figure: Figure, picture: Picture, path: Path, _progress: Progre
 
 
 def write_recipe(study: Study, run: Run, path: Path, _progress: Progress) -> None:
-    from preflab.study import recipe
+    from preflab.study import recipe_writing
 
-    recipe.write_recipe(study, run, path)
+    recipe_writing.write_recipe(study, run, path)

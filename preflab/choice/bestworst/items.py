@@ -49,10 +49,7 @@ def _by_class(population: Population, rows: int, labels: list[Field]) -> list[Fi
     groups = np.repeat(names, rows)
     return [
         Field("group", "Class", groups, "text", grouping=True, hidden=len(names) == 1),
-        *(
-            Field(f.key, f.title, list(f.values) * len(names), "text", grouping=f.grouping)
-            for f in labels
-        ),
+        *(label.repeated(len(names)) for label in labels),
     ]
 
 

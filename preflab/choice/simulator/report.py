@@ -18,6 +18,7 @@ from preflab.core.dataset import number_text
 from preflab.core.figure import Axis, Figure, Series
 from preflab.core.problem import Note, quoted, warning
 from preflab.core.table import Field, Table
+from preflab.core.units import with_unit
 from preflab.numerics.fields import interval_fields
 
 _CURVE_POINTS = 9
@@ -85,7 +86,7 @@ def uptake_table(market: Market, scenarios: Sequence[Scenario], uptakes: Sequenc
 
 
 def spelled(value: float | str, factor: Factor) -> str:
-    return value if isinstance(value, str) else f"{number_text(value)} {factor.unit}".strip()
+    return value if isinstance(value, str) else with_unit(number_text(value), factor.unit)
 
 
 def scenarios_table(market: Market, scenarios: Sequence[Scenario]) -> Table:

@@ -11,6 +11,7 @@ from preflab.core.problem import Note, counted, refuse
 from preflab.core.record import Floats, Ints, Record
 from preflab.segments.lca.indicators import Item, Layout
 from preflab.segments.membership import Membership
+from preflab.segments.spec import check_classes
 
 MOST_PROBABILITIES = 1500
 _MOST_CELLS = 40_000_000  # people × categories, of which a fit holds four copies
@@ -68,18 +69,6 @@ def encode_answers(
         digest=hashlib.sha256(content).hexdigest()[:24],
     )
     return AnswerData(sample, codes_ni, weights_n, Membership.of(len(ids), covariates), (*notes,))
-
-
-def check_classes(classes: Sequence[int], people: int) -> None:
-    place = "The setting 'classes'"
-    if not classes:
-        raise refuse("No number of classes is given.", place, "Ask for, say, 1 to 5 classes.")
-    if max(classes) > people:
-        raise refuse(
-            f"{counted(people, 'respondent')} cannot fill {max(classes)} classes.",
-            place,
-            "Ask for fewer.",
-        )
 
 
 def check_size(data: AnswerData, classes: Sequence[int], remedy: str) -> None:

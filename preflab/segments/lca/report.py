@@ -56,10 +56,7 @@ def probability_tables(
     values, se, low, high = np.hstack([[p.values, p.se, *_interval(p)] for p in parts])
     tall = [
         Field("group", "Class", np.repeat(classes.names, rows), "text", grouping=True),
-        *(
-            Field(f.key, f.title, list(f.values) * len(parts), "text", grouping=f.grouping)
-            for f in labels
-        ),
+        *(label.repeated(len(parts)) for label in labels),
         Field("probability", "Probability", values, digits=3),
         Field("se", "SE", se),
         *(replace(field, digits=3) for field in interval_fields(low, high)),

@@ -14,6 +14,7 @@ from scipy import special
 
 from preflab.core.progress import Progress
 from preflab.core.record import Bools, Floats, Ints, Record
+from preflab.numerics.grouping import mid_ranks
 from preflab.numerics.inference import Estimates
 from preflab.numerics.optimise import newton
 from preflab.segments.membership import Membership
@@ -118,11 +119,10 @@ class UncertainClasses:
         return Association(test="ANOVA", statistic=ratio, df=(free, rest), p=p)
 
     def kruskal_wallis(self, values_n: Floats, known_n: Bools) -> Association:
-        _, place_n, ties = np.unique(values_n[known_n], return_inverse=True, return_counts=True)
         ranks_n = np.zeros(len(values_n))
-        ranks_n[known_n] = (np.cumsum(ties) - (ties - 1) / 2)[place_n]
+        ranks_n[known_n] = mid_ranks(values_n[known_n])
         statistic, free, varies = self._score(ranks_n[:, None], known_n)
-        return _chi_square("Kruskal–Wallis", statistic * (1 - 1 / len(place_n)), free * varies)
+        return _chi_square("Kruskal–Wallis", statistic * (1 - 1 / known_n.sum()), free * varies)
 
     def membership_model(
         self, membership: Membership, known_n: Bools, progress: Progress
