@@ -212,9 +212,18 @@ class _Search:
         mixture = model.in_single_precision().searched(self.seed)
         likelihood = model.likelihood(mixture)
         if not model.spread.dimensions:
-            # A regular peak takes a few Newton steps. A start that runs away would take them all.
             quick, likelihood = likelihood, model.likelihood(model.searched(self.seed))
-            driver = MultiStart(likelihood, draw, _is_regular, self._usual(model) // 2, 50, quick)
+            driver = MultiStart(
+                likelihood,
+                draw,
+                _is_regular,
+                usual_starts=self._usual(model) // 2,
+                quick=quick,
+                floor=nested.log_likelihood,
+                # A regular peak needs fewer. A start that runs away would take all that it had.
+                most_newton_steps=50,
+                most_evaluations=300,
+            )
             peak, search = driver.run(self.starts, self.seed, progress)
             theta_p = model.largest_scale_first(peak.theta_p)
             peak = newton(likelihood, theta_p, most_iterations=50 if peak.converged else 1)
@@ -235,7 +244,7 @@ class _Search:
                 likelihood, draw, usual_starts=usual, rough=mixture, integrator=integrator
             )
             if model.scale_classes > 1:
-                driver = replace(driver, regular=_is_regular)
+                driver = replace(driver, regular=_is_regular, floor=nested.log_likelihood)
             near, search = driver.run(self.starts, self.seed, progress.part(0, 0.7))
             near = replace(near, theta_p=model.largest_scale_first(near.theta_p))
             rest = progress.part(0.7, 1)

@@ -224,7 +224,7 @@ class RoughStart(MultiStart):
                 continue
             end = self._end(ends_sp[start], value)
             peak = next((p for rough, _, p in self.followed if self._alike(end, rough)), None)
-            best = [rough.log_likelihood for rough, _, p in self.followed if self.regular(p)]
+            best = [rough.log_likelihood for rough, _, p in self.followed if self.reportable(p)]
             hopeless = bool(best) and self.integrator.on_grid and value < max(best) - 15
             if peak is None and finished < (most if best else 2 * most) and not hopeless:
                 part = progress.part(finished / (finished + 2), (finished + 1) / (finished + 3))

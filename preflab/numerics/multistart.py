@@ -47,6 +47,12 @@ class MultiStart:
     most_newton_steps: int = 200
     # The same likelihood in single precision, which climbs two or three times as fast.
     quick: Likelihood | None = None
+    # The height of a simpler model. A peak below it is a local one, however regular.
+    floor: float = -np.inf
+    most_evaluations: int = 1000  # in each start's climb
+
+    def reportable(self, peak: Peak) -> bool:
+        return peak.log_likelihood > self.floor - SAME_PEAK and self.regular(peak)
 
     def run(
         self, starts: int | None, seed: int, progress: Progress = SILENT
@@ -65,14 +71,16 @@ class MultiStart:
             end = numbers.stop / limit if starts else end
             stage = progress.part(done, end)
             theta_sp, inverse = self.draw([np.random.default_rng([seed, n]) for n in numbers])
-            climbed = self.quick or self.likelihood
-            ends_sp, new_s = climb(climbed.evaluate, theta_sp, inverse, stage.part(0, 0.9))
+            evaluate, most = (self.quick or self.likelihood).evaluate, self.most_evaluations
+            ends_sp, new_s = climb(
+                evaluate, theta_sp, inverse, stage.part(0, 0.9), most_evaluations=most
+            )
             if self.quick:
                 exact_s = self.likelihood.evaluate(ends_sp)[0]
                 new_s = np.where(np.isfinite(exact_s), exact_s, -np.inf)
             self.finish(ends_sp, new_s, peaks, stage.part(0.9, 1))
             values_s, done = np.concatenate([values_s, new_s]), end
-            best = max(peaks, key=lambda peak: (self.regular(peak), peak.log_likelihood))
+            best = max(peaks, key=lambda peak: (self.reportable(peak), peak.log_likelihood))
             search = Search(log_likelihoods=values_s, best=best.log_likelihood)
             settled = len(values_s) >= planned and search.reached_best >= _ENOUGH_REPEATS
             if settled or len(values_s) >= limit:
@@ -90,10 +98,10 @@ class MultiStart:
             value = values_s[start]
             if any(abs(peak.log_likelihood - value) < SAME_PEAK / 5 for peak in peaks):
                 continue
-            regular = [peak.log_likelihood for peak in peaks if self.regular(peak)]
+            regular = [peak.log_likelihood for peak in peaks if self.reportable(peak)]
             if regular and (value < max(regular) - 1 or finished >= _MOST_FINISHED):
                 return
-            if peaks and not np.isfinite(value):
+            if peaks and not value > self.floor - 1:
                 return
             part = progress.part(finished / (finished + 1), (finished + 1) / (finished + 2))
             peaks.append(newton(self.likelihood, ends_sp[start], part, self.most_newton_steps))

@@ -77,7 +77,7 @@ def run_chains(sampler: Sampler, sweeps: int, progress: Progress) -> Chains:
                 {
                     "mean_kp": sampler.mean_ckp,
                     "precision_kpq": sampler.precision_ckpq,
-                    "gamma_kv": sampler.membership.gamma_ckv.copy(),
+                    "gamma_kv": sampler.membership.gamma_ckv,
                     "satisfaction_kt": sampler.satisfaction_ckt,
                     "scatter_k": sampler.scatter_ck,
                     "count_kt": sampler.count_ckt,

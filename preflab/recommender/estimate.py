@@ -11,7 +11,16 @@ from preflab.core.record import Bools, Floats, Ints
 from preflab.numerics.chains import effective_sample_size, r_hat
 from preflab.recommender.advice import Adviser
 from preflab.recommender.draws import Chains, evenly, run_chains
-from preflab.recommender.fitted import SCORING_DRAWS, HeldOut, Phenotypes, RecommenderFit, Truth
+from preflab.recommender.fitted import (
+    FEWEST_EFFECTIVE,
+    SCORING_DRAWS,
+    USUAL_SWEEPS,
+    WORST_R_HAT,
+    HeldOut,
+    Phenotypes,
+    RecommenderFit,
+    Truth,
+)
 from preflab.recommender.questions import Survey
 from preflab.recommender.sampler import Priors, Sampler
 from preflab.recommender.spec import RecommenderSpec
@@ -70,14 +79,9 @@ def _digest(data: StudyData) -> str:
     return hashlib.sha256(np.concatenate(observed).tobytes()).hexdigest()[:24]
 
 
-def _run(
-    data: StudyData,
-    cluster_cn: Ints,
-    known_cn: Bools,
-    sweeps: int,
-    random: np.random.Generator,
-    progress: Progress,
-) -> Chains:
+def _started(
+    data: StudyData, cluster_cn: Ints, known_cn: Bools, random: np.random.Generator
+) -> Sampler:
     # Wide for the means, whatever the size of the ratings against their noise.
     size = data.ratings.squares_n.sum() / data.ratings.count_n.sum()
     sampler = Sampler(
@@ -91,7 +95,22 @@ def _run(
         random,
     )
     sampler.start(cluster_cn, data.pooled.partworths_np.T, max(data.pooled.noise, 0.01))
-    return run_chains(sampler, sweeps, progress)
+    return sampler
+
+
+def _mixing(chains: Chains) -> tuple[dict[str, float], dict[str, float]]:
+    """The worst R-hat and effective sample size of each kind of parameter."""
+    watched = _watched(chains, 0)
+    return (
+        {name: float(np.fmax.reduce(r_hat(values))) for name, values in watched.items()},
+        {name: float(np.fmin.reduce(effective_sample_size(v))) for name, v in watched.items()},
+    )
+
+
+def _nearly_mixed(r_hats: dict[str, float], sizes: dict[str, float]) -> bool:
+    """Chains that lie far apart, as with too many phenotypes, would not meet in a longer run."""
+    worst = max(r_hats.values())
+    return worst < 1.3 and (worst >= WORST_R_HAT or min(sizes.values()) < FEWEST_EFFECTIVE)
 
 
 def _solution(
@@ -104,7 +123,15 @@ def _solution(
     cluster_cn = np.where(shuffled_cn, random.integers(clusters, size=shuffled_cn.shape), groups_n)
     known_cn = np.tile(data.treatment_n >= 0, (spec.chains, 1))
     end = 0.72 if spec.folds else 0.95
-    chains = _run(data, cluster_cn, known_cn, spec.iterations, random, progress.part(0.02, end))
+    sampler, sweeps = _started(data, cluster_cn, known_cn, random), spec.iterations or USUAL_SWEEPS
+    may_go_on = spec.iterations is None and spec.chains > 1
+    pause = end * (0.7 if may_go_on else 1)
+    chains = run_chains(sampler, sweeps, progress.part(0.02, pause))
+    r_hats, sizes = _mixing(chains)
+    if may_go_on and _nearly_mixed(r_hats, sizes):
+        sweeps *= 3
+        chains = run_chains(sampler, sweeps, progress.part(pause, end, "Sampling for longer"))
+        r_hats, sizes = _mixing(chains)
 
     draws = chains.draws.pooled().thinned(_SUMMARY_DRAWS)
     draws = draws.replace(gamma_kv=draws.gamma_kv @ data.membership.to_natural_cc.T)
@@ -129,10 +156,9 @@ def _solution(
         parameters=clusters * (size * (size + 3) // 2 + treatments + 1)
         + (clusters - 1) * data.z_nc.shape[1]
         + 1,
-        r_hat={name: float(np.fmax.reduce(r_hat(values))) for name, values in watched.items()},
-        sample_size={
-            name: float(np.fmin.reduce(effective_sample_size(v))) for name, v in watched.items()
-        },
+        r_hat=r_hats,
+        sample_size=sizes,
+        sweeps=sweeps,
         traces={
             name: watched[name][:, points]
             for name in ("Log-likelihood", "Phenotype sizes")
@@ -175,10 +201,9 @@ def _validate(
     fold_n = np.full(people, -1)
     fold_n[treated] = random.permutation(len(treated)) % spec.folds
     known_fn = (fold_n >= 0) & (fold_n != np.arange(spec.folds)[:, None])
-    sweeps = max(100, spec.iterations // 6)
-    chains = _run(
-        data, np.tile(groups_n, (spec.folds, 1)), known_fn, sweeps, random, progress.part(0, 0.9)
-    )
+    sampler = _started(data, np.tile(groups_n, (spec.folds, 1)), known_fn, random)
+    sweeps = max(100, (spec.iterations or USUAL_SWEEPS) // 6)
+    chains = run_chains(sampler, sweeps, progress.part(0, 0.9))
     advised_n, two_stage_n, single_n = np.full((3, people), -1)
     predicted_n, plain_n = np.full((2, people), np.nan)
     for fold, known_n in enumerate(known_fn):

@@ -19,7 +19,8 @@ from preflab.segments.classes import distinct_names
 from preflab.segments.segmentation import PersonValues, Segmentation
 
 SCORING_DRAWS = 300
-WORST_R_HAT = 1.05
+WORST_R_HAT, FEWEST_EFFECTIVE = 1.05, 100
+USUAL_SWEEPS = 2500
 _SMALLEST_PHENOTYPE = 3
 
 
@@ -42,6 +43,7 @@ class Phenotypes(Record):
     parameters: int
     r_hat: Mapping[str, float]  # the worst of each kind of parameter
     sample_size: Mapping[str, float]
+    sweeps: int  # of each chain, in the run whose draws were kept
     traces: Mapping[str, Floats]  # (chains, points, phenotypes)
     two_stage_n: Ints  # clusters
     two_stage_treatment_n: Ints

@@ -5,6 +5,8 @@ The proposal is Crank-Nicolson Langevin (Cotter, Roberts, Stuart and White 2013,
 Axes: c chains, k phenotypes, v covariate columns, i = k * v, n patients.
 """
 
+from typing import NamedTuple
+
 import numpy as np
 
 from preflab.core.record import Floats
@@ -25,17 +27,43 @@ def log_priors(gamma_ckv: Floats, z_vn: Floats) -> tuple[Floats, Floats]:
     return logs_ckn, odds_ckn
 
 
+class _Point(NamedTuple):
+    """The log posterior is gamma . counts + rest, where only the counts depend on the members."""
+
+    gamma_ci: Floats
+    logs_ckn: Floats
+    rest_c: Floats
+    rest_slope_ci: Floats
+
+
 class MembershipStep:
     def __init__(self, z_nv: Floats, gamma_ckv: Floats) -> None:
         self._z_nv, self._z_vn = z_nv, np.ascontiguousarray(z_nv.T)
-        self.gamma_ckv = gamma_ckv
-        self.logs_ckn, self._prior_ckn = log_priors(gamma_ckv, self._z_vn)
+        self._shape, self._totals_v = gamma_ckv.shape, z_nv.sum(axis=0)
+        self._point = self._at(gamma_ckv.reshape(len(gamma_ckv), -1))
         self.adapt()
+
+    @property
+    def gamma_ckv(self) -> Floats:
+        return self._point.gamma_ci.reshape(self._shape)
+
+    @property
+    def logs_ckn(self) -> Floats:
+        return self._point.logs_ckn
+
+    def _at(self, gamma_ci: Floats) -> _Point:
+        gamma_ckv, pull_ci = gamma_ci.reshape(self._shape), gamma_ci / -PRIOR_VARIANCE
+        logs_ckn, prior_ckn = log_priors(gamma_ckv, self._z_vn)
+        # Any one phenotype's logs, less its linear part, leave the normalising constants.
+        rest_c = logs_ckn[:, 0].sum(axis=1) - gamma_ckv[:, 0] @ self._totals_v
+        rest_c += np.vecdot(pull_ci, gamma_ci) / 2
+        expected_ci = (prior_ckn @ self._z_nv).reshape(gamma_ci.shape)
+        return _Point(gamma_ci, logs_ckn, rest_c, pull_ci - expected_ci)
 
     def adapt(self) -> None:
         """Take the information at the present point. Only during burn-in."""
-        chains, clusters, columns = self.gamma_ckv.shape
-        weighted_ckvn = self._prior_ckn[:, :, None] * self._z_vn
+        chains, clusters, columns = self._shape
+        weighted_ckvn = np.exp(self.logs_ckn)[:, :, None] * self._z_vn
         weighted_cin = weighted_ckvn.reshape(chains, clusters * columns, -1)
         own_ckvlw = np.eye(clusters)[:, None, :, None] * (weighted_ckvn @ self._z_nv)[:, :, :, None]
         information_cii = (
@@ -45,31 +73,20 @@ class MembershipStep:
         self._root_cii = np.linalg.inv(np.linalg.cholesky(information_cii))
 
     def update(self, member_ckn: Floats, random: np.random.Generator) -> None:
-        chains = len(member_ckn)
-
-        def examine(
-            gamma_ckv: Floats, logs_ckn: Floats, prior_ckn: Floats
-        ) -> tuple[Floats, Floats]:
-            """The log posterior (c), and its slope on the whitened scale (c, i, 1)."""
-            pull_ckv = gamma_ckv / PRIOR_VARIANCE
-            value_c = np.vecdot(member_ckn, logs_ckn) - np.vecdot(pull_ckv, gamma_ckv) / 2
-            slope_ckv = (member_ckn - prior_ckn) @ self._z_nv - pull_ckv
-            return value_c.sum(axis=1), self._root_cii @ slope_ckv.reshape(chains, -1, 1)
-
+        now, root_cii = self._point, self._root_cii
+        counts_ci = (member_ckn @ self._z_nv).reshape(now.gamma_ci.shape)
         # Short steps now and then, for posteriors that are far from normal.
         reach = min(1.0, 0.05 + 1.5 * random.random())
         drift = 1 - (1 - reach**2) ** 0.5
-        value_c, slope_ci1 = examine(self.gamma_ckv, self.logs_ckn, self._prior_ckn)
-        normals_ci1 = random.standard_normal(slope_ci1.shape)
-        step_ci1 = drift * slope_ci1 + reach * normals_ci1
-        gamma_ckv = self.gamma_ckv + (self._root_cii.mT @ step_ci1).reshape(self.gamma_ckv.shape)
-        logs_ckn, prior_ckn = log_priors(gamma_ckv, self._z_vn)
-        trial_c, trial_slope_ci1 = examine(gamma_ckv, logs_ckn, prior_ckn)
-        back_ci1 = (step_ci1 + drift * trial_slope_ci1) / reach
-        ratio_c = trial_c - value_c + (normals_ci1**2 - back_ci1**2).sum(axis=(1, 2)) / 2
-        for c in np.flatnonzero(ratio_c > -random.standard_exponential(chains)):
-            self.gamma_ckv[c], self.logs_ckn[c], self._prior_ckn[c] = (
-                gamma_ckv[c],
-                logs_ckn[c],
-                prior_ckn[c],
-            )
+        normals_ci = random.standard_normal(counts_ci.shape)
+        step_ci = drift * np.matvec(root_cii, counts_ci + now.rest_slope_ci) + reach * normals_ci
+        move_ci = np.vecmat(step_ci, root_cii)
+        trial = self._at(now.gamma_ci + move_ci)
+        back_ci = step_ci + drift * np.matvec(root_cii, counts_ci + trial.rest_slope_ci)
+        ratio_c = np.vecdot(move_ci, counts_ci) + trial.rest_c - now.rest_c
+        ratio_c += (np.vecdot(normals_ci, normals_ci) - np.vecdot(back_ci, back_ci) / reach**2) / 2
+        for c, ratio in enumerate(ratio_c.tolist()):
+            if not ratio > -random.standard_exponential():
+                for new, old in zip(trial, now, strict=True):
+                    new[c] = old[c]
+        self._point = trial

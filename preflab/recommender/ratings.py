@@ -11,11 +11,12 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
+from scipy.linalg import lapack
 
 from preflab.core.record import Floats, Ints
 from preflab.numerics.grouping import distinct_rows
 
-_FEW_MATRICES = 40
+_FEW_MATRICES = 30
 
 
 @dataclass(frozen=True)
@@ -51,10 +52,14 @@ class Ratings:
     def _totals_2n(self) -> Floats:
         return np.array([self.squares_n, self.count_n])
 
+    @cached_property
+    def _squares(self) -> float:
+        return float(self.squares_n.sum())
+
     def times(self, matrices_pqmg: Floats, vectors_mqn: Floats) -> Floats:
         """Each patient's vector by their group's matrix, (m, p, n)."""
         if matrices_pqmg.shape[3] == 1:
-            return np.ascontiguousarray(matrices_pqmg[..., 0].transpose(2, 0, 1)) @ vectors_mqn
+            return matrices_pqmg[..., 0].transpose(2, 0, 1) @ vectors_mqn
         if not isinstance(self.group_n, slice):
             matrices_pqmg = np.take(matrices_pqmg, self.group_n, axis=3)
         return np.einsum("pqmn,mqn->mpn", matrices_pqmg, vectors_mqn)
@@ -69,7 +74,7 @@ class Ratings:
         )
         pull_mp1 = precision_mpq @ mean_mp[:, :, None]
         half_mpn = self.times(root_pqmg, self.cross_pn / noise_m[:, None, None] + pull_mp1)
-        own_m = log_det_m - (pull_mp1[:, :, 0] * mean_mp).sum(axis=1)
+        own_m = log_det_m - np.vecdot(pull_mp1[:, :, 0], mean_mp)
         shared_mg = 2 * np.log(root_pqmg.diagonal()).sum(axis=2) + own_m[:, None]
         logs_mn = np.einsum("mpn,mpn->mn", half_mpn, half_mpn) + shared_mg[:, self.group_n]
         logs_mn -= np.array([1 / noise_m, np.log(2 * np.pi * noise_m)]).T @ self._totals_2n
@@ -78,8 +83,9 @@ class Ratings:
 
     def residual_squares(self, beta_mpn: Floats) -> Floats:
         """The sum of |y - X b|^2 over everyone, (m)."""
-        gap_mpn = self.times(self.products_pqg[:, :, None], beta_mpn) - 2 * self.cross_pn
-        return self.squares_n.sum() + np.einsum("mpn,mpn->m", gap_mpn, beta_mpn)
+        beta_mi = beta_mpn.reshape(len(beta_mpn), -1)
+        fitted_mi = self.times(self.products_pqg[:, :, None], beta_mpn).reshape(beta_mi.shape)
+        return self._squares + np.vecdot(fitted_mi, beta_mi) - 2 * (beta_mi @ self.cross_pn.ravel())
 
 
 @dataclass(frozen=True)
@@ -94,16 +100,26 @@ class Given:
         return self.ratings.times(self.root_pqmg.swapaxes(0, 1), self.half_mpn + normals_mpn)
 
 
-def inverse_root(matrices_pq_: Floats) -> Floats:
-    """The inverses of the lower Cholesky factors of matrices stacked on the later axes.
+def inverse_roots(matrices_pq: Floats) -> Floats:
+    """The inverses of the lower Cholesky factors of a few matrices, stacked on the first axes.
 
-    LAPACK takes a microsecond or two for each matrix, however small, so many go row by row.
+    NumPy's own routines spend far longer on checking their arguments than on such small sums.
     """
+    roots = []
+    for matrix_pq in matrices_pq.reshape(-1, *matrices_pq.shape[-2:]):
+        factor_pq, failed = lapack.dpotrf(matrix_pq, lower=True)
+        if failed:
+            raise np.linalg.LinAlgError("Not positive definite")
+        roots.append(lapack.dtrtri(factor_pq, lower=True)[0])
+    return np.array(roots).reshape(matrices_pq.shape)
+
+
+def inverse_root(matrices_pq_: Floats) -> Floats:
+    """The same for matrices stacked on the later axes. Many go row by row, all at once."""
     size = len(matrices_pq_)
     stacked_pqi = matrices_pq_.reshape(size, size, -1)
     if stacked_pqi.shape[2] <= _FEW_MATRICES:
-        root_ipq = np.linalg.inv(np.linalg.cholesky(stacked_pqi.transpose(2, 0, 1)))
-        return root_ipq.transpose(1, 2, 0).reshape(matrices_pq_.shape)
+        return inverse_roots(stacked_pqi.T).transpose(1, 2, 0).reshape(matrices_pq_.shape)
     root_pqi = np.zeros(stacked_pqi.shape)
     for j in range(size):
         row_pi = np.einsum("pqi,qi->pi", root_pqi[:j, :j], stacked_pqi[:j, j])

@@ -9,12 +9,10 @@ from preflab.core.result import Result, Verdict, View
 from preflab.core.table import Field, Table
 from preflab.recommender import wording
 from preflab.recommender.advice_tables import advice_tables
-from preflab.recommender.fitted import WORST_R_HAT, Phenotypes, RecommenderFit
+from preflab.recommender.fitted import FEWEST_EFFECTIVE, WORST_R_HAT, Phenotypes, RecommenderFit
 from preflab.recommender.profiles import Profiles
 from preflab.recommender.spec import RecommenderSpec
 from preflab.recommender.validation import held_out_table, truth_tables
-
-_FEWEST_EFFECTIVE = 100
 
 
 def report(fit: RecommenderFit, spec: RecommenderSpec, view: View) -> Result:
@@ -41,7 +39,7 @@ def report(fit: RecommenderFit, spec: RecommenderSpec, view: View) -> Result:
         *advice_tables(fit.treatments, fit.units, opened.advice, names, fit.ids, spec.respondent),
         *validation,
         _convergence_table(opened, spec),
-        *_traces(opened, spec),
+        *_traces(opened),
         flow_table(fit.flow),
     ]
     state = "mixed well" if opened.converged else "cannot be trusted; the warnings say why"
@@ -75,7 +73,7 @@ def _faults(solution: Phenotypes) -> list[Note]:
                 "Use fewer phenotypes, or more sweeps."
             )
         )
-    elif (least := min(solution.sample_size.values())) < _FEWEST_EFFECTIVE:
+    elif (least := min(solution.sample_size.values())) < FEWEST_EFFECTIVE:
         notes.append(
             warning(f"Some estimates rest on only {least:.0f} effective draws. Use more sweeps.")
         )
@@ -158,10 +156,10 @@ def _convergence_table(solution: Phenotypes, spec: RecommenderSpec) -> Table:
     )
 
 
-def _traces(solution: Phenotypes, spec: RecommenderSpec) -> list[Figure]:
+def _traces(solution: Phenotypes) -> list[Figure]:
     figures = []
     for number, (name, values_cbk) in enumerate(solution.traces.items(), start=1):
-        sweeps = np.linspace(spec.iterations // 5, spec.iterations, values_cbk.shape[1])
+        sweeps = np.linspace(solution.sweeps // 5, solution.sweeps, values_cbk.shape[1])
         series = [
             Series("" if k else f"Chain {c + 1}", "line", sweeps, values_b, colour=c)
             for c, values_bk in enumerate(values_cbk)
@@ -195,7 +193,7 @@ def _methods(fit: RecommenderFit, opened: Phenotypes, spec: RecommenderSpec) -> 
         f"which came from a mixture of normal distributions; membership was {membership}; and each "
         "phenotype had a mean satisfaction for each treatment. Priors were weakly informative and "
         f"scaled to the data. We fitted {counts} phenotypes by Gibbs sampling "
-        f"({counted(spec.chains, 'chain')} of {spec.iterations:,} sweeps, the first fifth "
+        f"({counted(spec.chains, 'chain')} of {opened.sweeps:,} sweeps, the first fifth "
         f"discarded, seed {spec.seed}), judged convergence by R-hat (Vehtari et al. 2021), and "
         f"report the solution with {opened.name}. A treatment was considered for a phenotype only "
         f"if at least {fit.fewest} of its patients had it."

@@ -15,7 +15,7 @@ import numpy as np
 
 from preflab.core.record import Bools, Floats, Ints
 from preflab.recommender.membership_step import MembershipStep
-from preflab.recommender.ratings import Ratings
+from preflab.recommender.ratings import Ratings, inverse_roots
 
 _BATCH = 150_000  # random numbers
 
@@ -52,6 +52,11 @@ def _normals_ahead(random: np.random.Generator, shape: tuple[int, ...]) -> Itera
             yield from ready
 
 
+def _gammas(random: np.random.Generator, shapes: Floats) -> Floats:
+    """For so few, one at a time is quicker than NumPy's checks on an array."""
+    return np.array([*map(random.standard_gamma, shapes.ravel().tolist())]).reshape(shapes.shape)
+
+
 class Sampler:
     def __init__(
         self,
@@ -71,9 +76,13 @@ class Sampler:
         self.set_outcomes(outcome_n)
         self.membership = MembershipStep(z_nv, np.zeros((chains, clusters, z_nv.shape[1])))
         self._labels_k1, self._identity_pq = np.arange(clusters)[:, None], np.eye(size)
+        self._summing_kk = np.tri(clusters)
+        self._differencing_kk = np.eye(clusters) - np.eye(clusters, k=-1)
         self._below_pq = np.tri(size, k=-1)
+        self._freedom_p = priors.wishart_extra + np.arange(size, 0, -1.0)
+        self._prior_pq = self._identity_pq / priors.mean_variance
+        self._noise_shape = priors.noise[0] + ratings.count_n.sum() / 2
         self.precision_ckpq = np.tile(self._identity_pq, (chains, clusters, 1, 1))
-        self._factor_ckpq = self.precision_ckpq  # times its transpose, the precision
         self._normals = _normals_ahead(random.spawn(1)[0], (chains, size, len(z_nv)))
         self.scatter_ck = np.ones((chains, clusters))
 
@@ -93,13 +102,17 @@ class Sampler:
 
     def sweep(self) -> None:
         self._draw_patients()
-        shape, scale = self.priors.noise
-        scale_c = scale + self.ratings.residual_squares(self.beta_cpn) / 2
-        shape += self.ratings.count_n.sum() / 2
-        self.noise_c = scale_c / self.random.standard_gamma(shape, len(scale_c))
+        scale_c = self.priors.noise[1] + self.ratings.residual_squares(self.beta_cpn) / 2
+        self.noise_c = scale_c / self.random.standard_gamma(self._noise_shape, len(scale_c))
         self._draw_phenotypes()
         self._draw_satisfaction()
         self.membership.update(self.member_ckn, self.random)
+
+    @property
+    def log_likelihood_c(self) -> Floats:
+        """That of the parameters as they stood before the last sweep."""
+        top_c1n, total_c1n = self._totals
+        return np.asarray((top_c1n + np.log(total_c1n)).sum(axis=(1, 2)))
 
     def _draw_patients(self) -> None:
         """The phenotype with the partworths integrated out, and then the partworths given it."""
@@ -116,16 +129,10 @@ class Sampler:
         logs_ckn *= self.known_c1n
         logs_ckn += given.log_likelihood_mn.reshape(logs_ckn.shape) + self.membership.logs_ckn
         top_c1n = logs_ckn.max(axis=1, keepdims=True)
-        running_ckn = np.exp(logs_ckn - top_c1n)
-        for k in range(1, clusters):
-            running_ckn[:, k] += running_ckn[:, k - 1]
-        total_c1n = running_ckn[:, -1:]
-        # That of the parameters as they stood before this sweep.
-        self.log_likelihood_c = (top_c1n + np.log(total_c1n)).sum(axis=(1, 2))
-        cluster_c1n = (running_ckn < total_c1n * self.random.random(total_c1n.shape)).sum(
-            axis=1, keepdims=True
-        )
-        self.member_ckn = (cluster_c1n == self._labels_k1).astype(float)
+        running_ckn = self._summing_kk @ np.exp(logs_ckn - top_c1n)
+        self._totals = top_c1n, running_ckn[:, -1:]
+        passed_ckn = running_ckn >= running_ckn[:, -1:] * self.random.random(top_c1n.shape)
+        self.member_ckn = self._differencing_kk @ passed_ckn.astype(float)
         normals_cpn = next(self._normals)
         every_ckpn = given.partworths(normals_cpn.repeat(clusters, axis=0)).reshape(
             chains, clusters, size, -1
@@ -136,28 +143,21 @@ class Sampler:
         random, identity_pq = self.random, self._identity_pq
         size_ck11 = self.member_ckn.sum(axis=2)[:, :, None, None]
         total_ckp1 = (self.member_ckn @ self.beta_cpn.mT)[..., None]
-        certainty_ckpq = size_ck11 * self.precision_ckpq + identity_pq / self.priors.mean_variance
-        # Noise whose covariance is the certainty leaves, after the solve, its inverse.
-        own_ckp1, prior_ckp1 = random.standard_normal((2, *total_ckp1.shape))
-        pull_ckp1 = self._factor_ckpq @ (
-            self._factor_ckpq.mT @ total_ckp1 + np.sqrt(size_ck11) * own_ckp1
-        )
-        pull_ckp1 += prior_ckp1 / self.priors.mean_variance**0.5
-        mean_ckp1 = np.linalg.solve(certainty_ckpq, pull_ckp1)
+        certainty_ckpq = size_ck11 * self.precision_ckpq + self._prior_pq
+        root_ckpq = inverse_roots(certainty_ckpq)
+        half_ckp1 = root_ckpq @ (self.precision_ckpq @ total_ckp1)
+        mean_ckp1 = root_ckpq.mT @ (half_ckp1 + random.standard_normal(half_ckp1.shape))
         self.mean_ckp = mean_ckp1[..., 0]
 
         gap_ckpn = (self.beta_cpn[:, None] - mean_ckp1) * self.member_ckn[:, :, None]
-        root_ckpq = np.linalg.inv(np.linalg.cholesky(gap_ckpn @ gap_ckpn.mT + identity_pq))
+        root_ckpq = inverse_roots(gap_ckpn @ gap_ckpn.mT + identity_pq)
         # Bartlett's decomposition of a Wishart draw.
-        freedom_ckp = (
-            size_ck11[..., 0] + self.priors.wishart_extra + np.arange(len(identity_pq), 0, -1)
-        )
-        chi_ckp = np.sqrt(2 * random.standard_gamma(freedom_ckp / 2))
+        chi_ckp = np.sqrt(random.chisquare(size_ck11[..., 0] + self._freedom_p))
         bartlett_ckpq = (
             random.standard_normal(root_ckpq.shape) * self._below_pq
             + chi_ckp[..., None] * identity_pq
         )
-        self._factor_ckpq = factor_ckpq = root_ckpq.mT @ bartlett_ckpq
+        factor_ckpq = root_ckpq.mT @ bartlett_ckpq
         self.precision_ckpq = factor_ckpq @ factor_ckpq.mT
         self.log_det_ck = 2 * np.log(chi_ckp * root_ckpq.diagonal(0, 2, 3)).sum(axis=2)
 
@@ -174,10 +174,8 @@ class Sampler:
         self.satisfaction_ckt = mean_ckt = (
             variance_ckt * total_ckt / scatter_ck1 + np.sqrt(variance_ckt) * normals_ckt
         )
-        residual_ck = (squares_ckt + mean_ckt * (self.count_ckt * mean_ckt - 2 * total_ckt)).sum(
-            axis=2
-        )
+        residual_ck = (squares_ckt + mean_ckt * (self.count_ckt * mean_ckt - 2 * total_ckt)).sum(2)
         shape, scale = self.priors.scatter
-        self.scatter_ck = (scale + residual_ck / 2) / self.random.standard_gamma(
-            shape + self.count_ckt.sum(axis=2) / 2
+        self.scatter_ck = (scale + residual_ck / 2) / _gammas(
+            self.random, shape + self.count_ckt.sum(axis=2) / 2
         )

@@ -86,15 +86,16 @@ class RecommenderSpec(RatingsSpec):
         ),
     ] = None
     iterations: Annotated[
-        int,
+        int | None,
         Number(
             "Sweeps per chain",
-            "The first fifth is discarded.",
+            "The first fifth is discarded. Automatic makes 2,500, and 7,500 more if several "
+            "chains have nearly mixed.",
             least=100,
             most=1_000_000,
             section="Estimation",
         ),
-    ] = 2500
+    ] = None
     chains: Annotated[
         int,
         Number(

@@ -8,8 +8,10 @@ from typing import Protocol
 
 import numpy as np
 
-from preflab.core.record import Floats
+from preflab.core.record import Bools, Floats
 from preflab.segments.mixture import Examined
+
+_LARGEST = 1e4  # in scaled units
 
 
 class Examinable(Protocol):
@@ -36,6 +38,11 @@ class Ties:
         return direct_fp + self.full(theta_p)[:, None] * self.exponent_fp
 
 
+def _within_reach(full_f: Floats) -> Bools:
+    """A factor that runs away would otherwise grow until the likelihood was only rounding error."""
+    return np.asarray(np.abs(full_f).max(axis=-1) < _LARGEST)
+
+
 @dataclass(frozen=True)
 class Restricted:
     inner: Examinable
@@ -45,11 +52,13 @@ class Restricted:
         ties, full_sf = self.ties, self.ties.full(theta_sp)
         value_s, gradient_sf = self.inner.evaluate(full_sf)
         gradient_sp = (gradient_sf * ties.factors(theta_sp)) @ ties.linear_fp
-        return value_s, gradient_sp + (gradient_sf * full_sf) @ ties.exponent_fp
+        gradient_sp += (gradient_sf * full_sf) @ ties.exponent_fp
+        return np.where(_within_reach(full_sf), value_s, -np.inf), gradient_sp
 
     def curvature(self, theta_p: Floats) -> tuple[float, Floats, Floats]:
         found = self.examine(theta_p)
-        return found.log_likelihood, found.gradient_p, found.information_pp
+        value = found.log_likelihood if _within_reach(self.ties.full(theta_p)) else -np.inf
+        return value, found.gradient_p, found.information_pp
 
     def examine(self, theta_p: Floats) -> Examined:
         full_f, exponent_fp = self.ties.full(theta_p), self.ties.exponent_fp

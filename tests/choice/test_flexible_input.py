@@ -5,6 +5,7 @@ import warnings
 import numpy as np
 import pytest
 
+from preflab.choice.example import EXAMPLE_ROLES, simulated_answers
 from preflab.core.problem import InputError
 from preflab.core.result import View
 from preflab.export.json_output import result_json
@@ -91,3 +92,14 @@ def test_short_chains_are_reported():
 def test_refusals(key, settings, message):
     with pytest.raises(InputError, match=message):
         fitted(key, simulate(), **settings)
+
+
+def test_a_scale_factor_that_runs_away_never_gives_an_impossible_likelihood():
+    def distinct_classes(random, age_n, _insulin_n):
+        weights_qk = random.normal(0, 1, (3, 7)) * [1.5, 0.03, 1.5, 1.5, 1.5, 1.5, 1]
+        return weights_qk[random.integers(3, size=len(age_n))]
+
+    data = simulated_answers(300, 20, seed=10, weights=distinct_classes)
+    fit = run_analysis("scale-adjusted-logit", data, **EXAMPLE_ROLES, classes=(3,)).fit
+    # Nobody's scale differs, so two more parameters gain little.
+    assert 0 <= fit.solutions[0].log_likelihood - fit.nested[0].log_likelihood < 5

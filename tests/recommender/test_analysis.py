@@ -164,7 +164,7 @@ def test_a_shares_interval_allows_for_who_happened_to_be_sampled():
 
 def test_a_new_patients_covariate_far_outside_the_study_is_flagged():
     roles = {role: SETTINGS[role] for role in ("respondent", "rating", "differences", "covariates")}
-    inputs = {"fit": fitted().fit, "data": STUDY.data}
+    inputs = {"fit": fitted(iterations=None).fit, "data": STUDY.data}
     assert not warnings_of(run_analysis("recommender-new-patients", inputs, **roles).result())
     inputs["data"] = changed(STUDY.data, age=12 * STUDY.data.numbers("age"))
     result = run_analysis("recommender-new-patients", inputs, **roles).result()
@@ -184,7 +184,7 @@ def test_questions_without_a_design_put_the_currency_sign_first():
 
 def test_the_recommended_treatment_is_never_said_to_be_unjudged():
     aspirin_r = STUDY.data.column("treatment").cells == 0
-    fit = fitted(without_outcomes(aspirin_r & (PHENOTYPE_R == 2))).fit
+    fit = fitted(without_outcomes(aspirin_r & (PHENOTYPE_R == 2)), iterations=None).fit
     consultation, x_tp = Consultation(fit, View()), np.array([q.x for q in fit.questions])
     doubtful = 0
     for share in np.linspace(0, 1, 101):  # from the first phenotype, which aspirin suits

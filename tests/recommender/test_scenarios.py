@@ -96,3 +96,15 @@ def test_fresh_draws_keep_the_margins_below_their_own_oracles():
             ]
         )
     assert (np.mean(shortfalls, axis=0) <= [0.02, 0.025, 0.02, 0.04]).all()
+
+
+def test_chains_that_have_nearly_mixed_run_on_unless_their_length_is_given():
+    study, _, roles, _, _ = read_scenario(1)
+    short, automatic = (
+        run_analysis("recommender", dataset(study), **roles, **OUTCOME, folds=0, iterations=sweeps)
+        for sweeps in (2500, None)
+    )
+    assert short.fit.solutions[0].sweeps == 2500
+    went_on = short.result().verdict.level != "good"
+    assert f"of {7500 if went_on else 2500:,} sweeps" in automatic.result().methods
+    assert automatic.result().verdict.level == "good"
