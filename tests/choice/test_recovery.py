@@ -99,7 +99,7 @@ def test_recovers_simulated_parameters(case):
 @pytest.mark.parametrize("case", CASES)
 def test_intervals_cover_the_truth(case, record_property):
     covered_sp = np.abs([errors_in_se(case, 600, seed) for seed in range(100, 140)]) < 1.96
-    record_property("coverage", covered_sp.mean())
+    record_property("coverage", float(covered_sp.mean()))
     assert 0.92 < covered_sp.mean() < 0.975
     assert covered_sp.mean(axis=0).min() >= 0.8
 
@@ -199,6 +199,6 @@ def test_corrected_subgroup_tests_keep_their_level_when_people_differ(record_pro
         np.mean([[getattr(test, p) < 0.05 for test in three] for three in tests], axis=0)
         for p in ("p", "adjusted_p")
     )
-    record_property("rejections", (plain, adjusted))
+    record_property("rejections", (plain.tolist(), adjusted.tolist()))
     assert plain[0] > 0.15
     assert ((adjusted > 0.02) & (adjusted < 0.085)).all()
