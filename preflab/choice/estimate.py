@@ -210,9 +210,9 @@ class _Search:
     def varied(self, model: Model, nested: Peak, progress: Progress) -> tuple[Solution, Tastes]:
         draw = ClassStarts(model, self.pooled, nested.theta_p).draw
         mixture = model.in_single_precision().searched(self.seed)
-        likelihood = model.likelihood(mixture)
+        quick = model.likelihood(mixture)
         if not model.spread.dimensions:
-            quick, likelihood = likelihood, model.likelihood(model.searched(self.seed))
+            likelihood = model.likelihood(model.searched(self.seed))
             driver = MultiStart(
                 likelihood,
                 draw,
@@ -233,15 +233,13 @@ class _Search:
         if model.cells == 1 and model.spread.form in ("independent", "correlated"):
             # Accurately integrated, this likelihood seldom has a second peak.
             theta_sp, inverse_pp = draw([np.random.default_rng(self.seed)])
-            ends_sp, _ = climb(
-                likelihood.evaluate, theta_sp, inverse_pp, progress.part(0, 0.1), 0.1
-            )
+            ends_sp, _ = climb(quick.evaluate, theta_sp, inverse_pp, progress.part(0, 0.1), 0.1)
             near = integrator.approach(ends_sp[0], progress.part(0.1, 0.3))
             search, rest = _single(near), progress.part(0.3, 1)
         else:
             usual = 10 if model.cells == 1 else 30
             driver = RoughStart(
-                likelihood, draw, usual_starts=usual, rough=mixture, integrator=integrator
+                quick, draw, usual_starts=usual, rough=mixture, integrator=integrator
             )
             if model.scale_classes > 1:
                 driver = replace(driver, regular=_is_regular, floor=nested.log_likelihood)

@@ -80,7 +80,9 @@ class Choices:
         np.minimum.at(first_seen_d, self.task_t, rank_n[self.person_t])
         new_rows_n = np.bincount(first_seen_d, minlength=self.people) * self.x_djk.shape[1]
         load_n = np.cumsum(np.maximum(new_rows_n / _LOAD_ROWS, 1 / _LOAD_PEOPLE))
-        count = max(1, min(round(load_n[-1]), 2), 2 * round(load_n[-1] / _BLOCK_LOAD / 2))
+        # An even number, so that two threads finish together, unless there is too little to share.
+        fewest = 2 if round(load_n[-1]) >= 2 else 1
+        count = max(fewest, 2 * round(load_n[-1] / _BLOCK_LOAD / 2))
         cuts = np.unique(np.searchsorted(load_n, load_n[-1] * np.arange(1, count) / count))
         return [
             self._block(people, counts_nd[people], chosen_nk[people])

@@ -4,7 +4,8 @@ import re
 
 from preflab.core.dataset import number_text
 
-_CURRENCY_FIRST = re.compile(r"([A-Z]{0,2}[$£€¥₹₩])(.*)", re.DOTALL)
+CURRENCY_SIGNS = "$£€¥₹₩"
+_CURRENCY_FIRST = re.compile(rf"([A-Z]{{0,2}}[{CURRENCY_SIGNS}])(.*)", re.DOTALL)
 
 
 def with_unit(text: str, unit: str) -> str:

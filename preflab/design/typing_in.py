@@ -6,9 +6,12 @@ from itertools import zip_longest
 
 from preflab.core.dataset import fold
 from preflab.core.design import Attribute
+from preflab.core.units import CURRENCY_SIGNS
 from preflab.data.viewing import from_text
 
-_AMOUNT = re.compile(r"([A-Z]{0,2}[$£€¥₹₩]?)\s*([-+−]?[.,]?\d(?:[\d.,]|\s(?=\d{3}))*)\s*(\D*)")
+_AMOUNT = re.compile(
+    rf"([A-Z]{{0,2}}[{CURRENCY_SIGNS}]?)\s*([-+−]?[.,]?\d(?:[\d.,]|\s(?=\d{{3}}))*)\s*(\D*)"
+)
 _HEADING = re.compile(r"attribute(s| name)?|levels?( ?\d+)?|units?|name|")
 Grid = list[list[str]]
 

@@ -5,9 +5,10 @@ from collections.abc import Sequence
 import numpy as np
 
 from preflab.core.dataset import fold, number_text
-from preflab.core.design import Attribute, Design
+from preflab.core.design import Design
 from preflab.core.problem import quoted, refuse
 from preflab.core.record import Record
+from preflab.core.units import with_unit
 from preflab.numerics.grouping import distinct_rows
 from preflab.recommender.patients import Patients
 from preflab.surveys.answers import Answers, long_table
@@ -50,8 +51,7 @@ def _from_ratings(patients: Patients, names: Sequence[str]) -> tuple[Question, .
         column = columns[p]
         if not column.unit and np.isin(x_tp[:, p], (-1, 0, 1)).all():
             return column.title  # present or absent
-        shown = Attribute(name=column.title, levels=(number_text(amount),), unit=column.unit)
-        return f"{shown.name}: {level_text(shown, 0)} more"
+        return f"{column.title}: {with_unit(number_text(amount), column.unit)} more"
 
     def excess(x_p: Sequence[float], sign: int) -> tuple[str, ...]:
         return tuple(line(p, abs(x)) for p, x in enumerate(x_p) if sign * x > 0)

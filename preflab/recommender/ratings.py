@@ -68,7 +68,7 @@ class Ratings:
         self, mean_mp: Floats, precision_mpq: Floats, log_det_m: Floats, noise_m: Floats
     ) -> "Given":
         """`log_det_m` is that of the precision, and `noise_m` is s^2."""
-        root_pqmg = inverse_root(
+        root_pqmg = inverse_roots_last(
             self.products_pqg[:, :, None] / noise_m[:, None]
             + precision_mpq.transpose(1, 2, 0)[..., None]
         )
@@ -114,7 +114,7 @@ def inverse_roots(matrices_pq: Floats) -> Floats:
     return np.array(roots).reshape(matrices_pq.shape)
 
 
-def inverse_root(matrices_pq_: Floats) -> Floats:
+def inverse_roots_last(matrices_pq_: Floats) -> Floats:
     """The same for matrices stacked on the later axes. Many go row by row, all at once."""
     size = len(matrices_pq_)
     stacked_pqi = matrices_pq_.reshape(size, size, -1)

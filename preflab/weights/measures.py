@@ -3,6 +3,7 @@
 import re
 from dataclasses import dataclass
 
+from preflab.core.units import CURRENCY_SIGNS
 from preflab.weights.scales import Scale
 from preflab.weights.valuation import Valuation
 
@@ -24,7 +25,7 @@ MEASURES = {
     "fall": Measure("Minimum acceptable reduction", -1, -1, -1),
 }
 _WORDS = {
-    "pay": r"cost|price|\bfees?\b|pay|pocket|premium|[£$€¥₹₩]|\b(usd|eur|gbp)\b",
+    "pay": rf"cost|price|\bfees?\b|pay|pocket|premium|[{CURRENCY_SIGNS}]|\b(usd|eur|gbp)\b",
     "wait": r"wait|delay|travel",
     "risk": r"risk|adverse|toxic|side ?effect|harm\b|mortality|death",
 }

@@ -13,7 +13,7 @@ import numpy as np
 from preflab.choice.coding import Coding
 from preflab.core.dataset import fold
 from preflab.core.record import Floats
-from preflab.core.units import amount_text
+from preflab.core.units import CURRENCY_SIGNS, amount_text
 from preflab.weights.swings import span_text
 
 _NUMBER = re.compile(r"(?:(?<![\w.])[-−])?(?:[1-9]\d{0,2}(?:,\d{3})+(?:\.\d+)?|\d*[.,]?\d+)", re.A)
@@ -21,7 +21,7 @@ _GROUPED = re.compile(r"-?[1-9]\d{0,2}(,\d{3})+(\.\d+)?")
 _PLURAL = re.compile(r"^([a-z]{2,}[a-rt-z])s\b")
 # What may stand before an amount. 'Clinic 7' is a name.
 _QUALIFIER = re.compile(r"^(?i:up to|about|within|every|after) ?")
-_LEAD = re.compile(rf"({_QUALIFIER.pattern})?([A-Z]{{3}}|[A-Z]{{0,2}}[£$€¥₹₩])?")
+_LEAD = re.compile(rf"({_QUALIFIER.pattern})?([A-Z]{{3}}|[A-Z]{{0,2}}[{CURRENCY_SIGNS}])?")
 _NOTHING = re.compile(r"(none|free|zero|no( .*)?)")
 
 
@@ -61,7 +61,7 @@ def level_amounts(levels: Sequence[str]) -> tuple[list[float], str] | None:
         min(amounts) + np.arange(len(amounts))
     )
     # Bare 1, 2, 3, unlike '1%' or '2 weeks', are more likely numberings than amounts.
-    numbered = counting and not re.search(r"^[%£$€¥₹₩]|s\b|^in ", unit)
+    numbered = counting and not re.search(rf"^[%{CURRENCY_SIGNS}]|s\b|^in ", unit)
     return None if numbered or unit[:1].isdigit() else (amounts, unit)
 
 

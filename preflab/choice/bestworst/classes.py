@@ -25,6 +25,7 @@ from preflab.core.record import Floats, Ints
 from preflab.core.result import Result, View
 from preflab.core.spec import Number, Option, Role
 from preflab.core.table import Table
+from preflab.data.respondents import place_in_group
 from preflab.numerics.grouping import distinct_rows
 from preflab.segments.lca.estimate import AnswerClassesFit, fit_answer_classes
 from preflab.segments.lca.indicators import Item
@@ -127,11 +128,7 @@ def _task_indicators(
     if not len(person_t):
         raise refuse(f"No task that can be analysed has a {word}.", "The data", "Use the scores.")
     viewing_t, _ = distinct_rows([person_t, *shown_tj.T])
-    order_t = np.argsort(viewing_t, kind="stable")
-    repeat_t = np.empty_like(order_t)
-    repeat_t[order_t] = np.arange(len(order_t)) - viewing_t[order_t].searchsorted(
-        viewing_t[order_t]
-    )
+    repeat_t = place_in_group(viewing_t)
     set_t, member_s = distinct_rows([repeat_t, *shown_tj.T])
     if len(set_t) < 5 * len(member_s):
         raise refuse(
