@@ -2,6 +2,7 @@
 
 import secrets
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 from typing import Literal, TypeVar
@@ -107,7 +108,8 @@ class Study:
         for run in self.all(Run):
             self.is_stale(run)
         for run in self.all(Run)[-1:]:
-            run.result()
+            with suppress(Exception):  # it is raised again when shown, and the rest still opens
+                run.result()
         return self
 
     def inputs(self, sources: Mapping[str, str]) -> Inputs:

@@ -290,3 +290,11 @@ def test_a_recode_of_a_labels_code_is_refused_and_not_ignored():
     named = steps.Recode(column="q2", changes={"1": "Some", "2": "Much"})
     with pytest.raises(InputError, match="code of the label 'Much'"):
         applied(named, steps.Recode(column="q2", changes={"2": "Some"}))
+
+
+def test_a_report_that_fails_does_not_keep_the_study_from_opening(example, tmp_path, monkeypatch):
+    study, item, _ = example
+    save_study(study, tmp_path / "a.preflab")
+    monkeypatch.setattr(Run, "result", lambda _: 1 / 0)
+    opened = open_study(tmp_path / "a.preflab").warmed()
+    assert opened.data(item.id).names == study.data(item.id).names
