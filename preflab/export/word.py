@@ -24,7 +24,7 @@ _PAGE_MM = (210, 297)
 _MARGIN_MM = 25
 _TWIPS_PER_MM = 56.7
 _LETTER_TWIPS = 84  # the mean width of a letter, digit or point at 9 points
-_PADDING_TWIPS = 165
+_PADDING_TWIPS = 200
 _TALLEST_PICTURE_MM = 205
 
 
