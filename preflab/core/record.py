@@ -6,7 +6,7 @@ from typing import Annotated, Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
-from pydantic import BaseModel, ConfigDict, GetPydanticSchema
+from pydantic import BaseModel, ConfigDict, Field, GetPydanticSchema
 from pydantic_core import core_schema
 
 _ARRAY = GetPydanticSchema(lambda _type, _handler: core_schema.is_instance_schema(np.ndarray))
@@ -14,6 +14,10 @@ _ARRAY = GetPydanticSchema(lambda _type, _handler: core_schema.is_instance_schem
 Floats = Annotated[NDArray[np.floating[Any]], _ARRAY]
 Ints = Annotated[NDArray[np.integer[Any]], _ARRAY]
 Bools = Annotated[NDArray[np.bool_], _ARRAY]
+
+# Annotates a field that saved studies may lack, whose default is None. While it is None the
+# record's fingerprint stays as it was, and so the results built on it do not go out of date.
+ADDED_LATER = Field(exclude_if=lambda value: value is None)
 
 
 class Record(BaseModel):

@@ -4,6 +4,7 @@ from scipy.spatial.distance import cdist
 
 from preflab.core.dataset import Column, Dataset
 from preflab.core.problem import InputError
+from preflab.segments.clusters.guide import held_out_hits
 from preflab.segments.examples import RATINGS, simulated_barriers
 from tests.support import column, run_analysis, viewed, warnings_of
 
@@ -34,6 +35,24 @@ def test_the_guide_finds_three_groups_and_matches_longhand():
     assert (row["silhouette"], row["within_ss"]) == pytest.approx((np.mean(widths), within))
     assert row["calinski_harabasz"] == pytest.approx((4 * 199 - within) / 2 / (within / 197))
     assert row["stability"] > 0.95
+
+
+def test_held_out_people_play_no_part_in_naming_the_centres():
+    own = np.array([0, 1, 2, 0, 0, 0, 1, 2])
+    nearest = np.array([1, 2, 0, 0, 0, 0, 2, 0])
+    assert held_out_hits(own, nearest, np.array([0, 1, 1, 2]), 3).tolist() == [0, 0, 0, 1, 1]
+
+
+def test_the_hit_rate_is_perfect_for_distant_groups_and_poor_for_a_cloud():
+    cloud = np.random.default_rng(0).normal(size=(6, 300))
+
+    def hit_rates(values):
+        data = Dataset.of(dict(zip("abcdef", values, strict=True)))
+        return column(cluster(data, list("abcdef"), clusters=[1, 3]).result(), "fit", "hit_rate")
+
+    alone, apart = hit_rates(cloud + 50 * (np.arange(300) % 3))
+    assert alone is None and apart == 1
+    assert 1 / 3 < hit_rates(cloud)[1] < 0.8
 
 
 def test_one_cloud_is_not_passed_off_as_groups():

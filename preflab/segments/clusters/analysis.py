@@ -14,7 +14,7 @@ from preflab.core.spec import Number, Option, Role, Spec
 from preflab.data.respondents import Respondents
 from preflab.numerics.grouping import distinct_rows
 from preflab.numerics.kmeans import Partition, kmeans
-from preflab.segments.clusters.guide import silhouettes, stability
+from preflab.segments.clusters.guide import resampled, silhouettes
 from preflab.segments.clusters.report import Clustering, ClustersFit, report
 from preflab.segments.examples import RATINGS, simulated_barriers
 from preflab.segments.people import account, alike_columns, guess_identifier, idle_variables
@@ -152,13 +152,13 @@ def fit(data: ClusterData, spec: KMeansSpec, progress: Progress) -> ClustersFit:
     counts, points_nv = sorted(set(spec.clusters)), data.points_nv
     work = np.cumsum([0, *counts]) / sum(counts)
     partitions: list[Partition] = []
-    stable = []
+    checks = []
     for index, count in enumerate(counts):
         part = progress.part(work[index], work[index + 1], counted(count, "cluster"))
         search = part.part(0, 0.6)
         found = kmeans(points_nv, count, starts=spec.starts, seed=spec.seed, progress=search)
         partitions.append(found)
-        stable.append(stability(points_nv, found, spec.seed, part.part(0.6, 1)))
+        checks.append(resampled(points_nv, found, spec.seed, part.part(0.6, 1)))
     widths = silhouettes(points_nv, partitions, progress)
     return ClustersFit(
         notes=data.notes,
@@ -167,8 +167,12 @@ def fit(data: ClusterData, spec: KMeansSpec, progress: Progress) -> ClustersFit:
         by_row=not spec.respondent,
         scaling=spec.scaling,
         solutions=tuple(
-            Clustering(partition=partition, silhouette=width, stability=agreement)
-            for partition, width, agreement in zip(partitions, widths, stable, strict=True)
+            Clustering(
+                partition=partition, silhouette=width, stability=agreement, hit_rate=hit_rate
+            )
+            for partition, width, (agreement, hit_rate) in zip(
+                partitions, widths, checks, strict=True
+            )
         ),
         flow=data.flow,
     )

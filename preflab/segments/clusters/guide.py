@@ -6,7 +6,7 @@ import numpy as np
 
 from preflab.core.problem import InputError
 from preflab.core.progress import Progress
-from preflab.core.record import Floats
+from preflab.core.record import Floats, Ints
 from preflab.numerics.kmeans import Partition, kmeans
 from preflab.segments.agreement import adjusted_rand, cross_counts
 
@@ -48,12 +48,25 @@ def silhouettes(
     return widths
 
 
-def stability(points_nv: Floats, partition: Partition, seed: int, progress: Progress) -> float:
-    """The mean adjusted Rand index between a partition and those found in bootstrap samples."""
+def held_out_hits(own_n: Ints, nearest_n: Ints, drawn: Ints, clusters: int) -> Floats:
+    """For each person not drawn, 1 if the nearest of a sample's centres is their own cluster's.
+
+    A centre stands for the commonest cluster among the people drawn who are nearest to it.
+    """
+    counts_kk = cross_counts(own_n[drawn], nearest_n[drawn], (clusters, clusters))
+    predicted_n = counts_kk.argmax(axis=0)[nearest_n]
+    return np.delete(predicted_n == own_n, drawn).astype(float)
+
+
+def resampled(
+    points_nv: Floats, partition: Partition, seed: int, progress: Progress
+) -> tuple[float, float]:
+    """The mean adjusted Rand index against bootstrap samples' partitions, and the hit rate."""
     clusters, order_n = len(partition.sizes_k), np.lexsort(points_nv.T)
     if clusters == 1:
-        return np.nan
+        return np.nan, np.nan
     random, found = np.random.default_rng(seed), []
+    hits, held_out = 0.0, 0
     for index in range(RESAMPLES):
         part = progress.part(index / RESAMPLES, (index + 1) / RESAMPLES)
         drawn = order_n[random.integers(len(order_n), size=min(len(order_n), RESAMPLED_PEOPLE))]
@@ -61,10 +74,13 @@ def stability(points_nv: Floats, partition: Partition, seed: int, progress: Prog
             again = kmeans(points_nv[drawn], clusters, starts=5, seed=seed + index, progress=part)
         except InputError:  # the sample holds too few different people
             found.append(0.0)
+            held_out += len(order_n) - len(np.unique(drawn))
             continue
         nearest_n = _squared_distances(points_nv, again.centres_kv).argmin(axis=1)
         found.append(adjusted_rand(cross_counts(partition.cluster_n, nearest_n, (clusters,) * 2)))
-    return float(np.mean(found))
+        hit_m = held_out_hits(partition.cluster_n, nearest_n, drawn, clusters)
+        hits, held_out = hits + float(hit_m.sum()), held_out + len(hit_m)
+    return float(np.mean(found)), hits / held_out if held_out else np.nan
 
 
 def calinski_harabasz(partition: Partition) -> float:

@@ -1,12 +1,14 @@
 """The report of a k-means segmentation. Axes: n people, k clusters, v variables."""
 
+from typing import Annotated
+
 import numpy as np
 
 from preflab.core.analysis import Fit
 from preflab.core.figure import Axis, Figure, Series
 from preflab.core.flow import FlowStep, flow_table
 from preflab.core.problem import Note, counted, listing, warning
-from preflab.core.record import Floats, Record
+from preflab.core.record import ADDED_LATER, Floats, Record
 from preflab.core.result import Result, Switch, Verdict, View
 from preflab.core.table import Field, Table
 from preflab.numerics.kmeans import Partition
@@ -35,6 +37,7 @@ class Clustering(Record):
     partition: Partition
     silhouette: float
     stability: float
+    hit_rate: Annotated[float | None, ADDED_LATER] = None
 
     @property
     def clusters(self) -> int:
@@ -82,6 +85,7 @@ def _guide(fit: ClustersFit, opened: Clustering) -> list[Table | Figure]:
     explained = np.array([max(1 - p.within_ss / p.total_ss, 0) for p in partitions])
     widths = np.array([one.silhouette for one in solutions])
     stable = np.array([one.stability for one in solutions])
+    hit_rates = np.array([one.hit_rate for one in solutions], dtype=float)
     counts = np.array([one.clusters for one in solutions], dtype=float)
 
     def best(key: str, title: str, values: Floats, digits: int) -> Field:
@@ -98,6 +102,7 @@ def _guide(fit: ClustersFit, opened: Clustering) -> list[Table | Figure]:
         best("silhouette", "Silhouette", widths, 3),
         best("calinski_harabasz", "Calinski–Harabasz", ratios, 1),
         best("stability", "Stability", stable, 3),
+        Field("hit_rate", "Hit rate", hit_rates, "percent"),
         Field("smallest_class", "Smallest", smallest, "percent"),
         Field("starts", "Run", [p.starts for p in partitions], "integer", span="Starts"),
         Field(
@@ -108,6 +113,8 @@ def _guide(fit: ClustersFit, opened: Clustering) -> list[Table | Figure]:
         "Higher is better, and the highest is in bold. A silhouette above 0.5 shows distinct "
         "clusters, and one below 0.25 hardly any. Stability is the mean adjusted Rand index "
         f"against {RESAMPLES} bootstrap samples: near 1, another sample would give the same groups."
+        " Hit rate is the share of people held out of a sample whom its centres put in their own "
+        "cluster. It favours few clusters."
     )
     if len(fit.people.ids) > RESAMPLED_PEOPLE:
         note += f" Each sample had {RESAMPLED_PEOPLE:,} people."
