@@ -21,7 +21,7 @@ from preflab.export.word import report_bytes
 from preflab.recommender.draws import matching
 from preflab.study.run import Run
 from preflab_ui.pictures import render
-from tests.support import cached_example, column, run_analysis, warnings_of
+from tests.support import cached_example, column, run_analysis, viewed, warnings_of
 
 TESTS = Path(__file__).parent
 
@@ -59,7 +59,8 @@ def test_a_fit_worse_than_a_simpler_one_is_flagged():
     solutions = (first.replace(log_likelihood=first.log_likelihood / 2), *others)
     assert "local optimum" not in warnings_of(run.result())
     for change, words in ({"nested": tuple(better)}, "without"), ({"solutions": solutions}, "with"):
-        result = run.replace(fit=run.fit.replace(**change)).result()
+        result = viewed(run.replace(fit=run.fit.replace(**change)), solution="2")
+        assert "local optimum" in result.table("fit").records()[1]["remarks"]
         assert f"is worse than {words} " in warnings_of(result)
 
 

@@ -9,6 +9,7 @@ from preflab.choice.example import EXAMPLE_ROLES, simulated_answers
 from preflab.choice.guess import guess_roles
 from preflab.choice.prepare import ChoiceData, ChoiceSample, prepare
 from preflab.choice.report import LogitReport
+from preflab.choice.search import SearchSettings
 from preflab.choice.spec import ERROR_HELP, ERROR_LABELS, ChoiceSpec
 from preflab.choice.spread import Spread
 from preflab.choice.tastes import Tastes
@@ -48,7 +49,7 @@ class ConditionalLogitSpec(ChoiceSpec):
 
 
 def fit(data: ChoiceData, spec: ConditionalLogitSpec, progress: Progress) -> LogitFit:
-    return fit_logit(data, [1], None, spec.seed, spec.standard_errors, progress)
+    return fit_logit(data, [1], SearchSettings(spec.seed, spec.standard_errors), progress)
 
 
 def report(fitted: LogitFit, spec: ConditionalLogitSpec, view: View) -> Result:

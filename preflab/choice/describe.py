@@ -12,6 +12,7 @@ from preflab.core.record import Floats, Ints
 from preflab.numerics.inference import Estimates
 from preflab.numerics.multistart import Search
 from preflab.numerics.optimise import Peak
+from preflab.segments.prior import Posterior
 from preflab.segments.restricted import Examinable
 from preflab.segments.solution import Solution, class_shares, solution_of
 
@@ -29,7 +30,11 @@ def describe(
     products_pp = found.score_products_pp if errors == "clustered" else None
     if errors == "robust":
         products_pp = data.choices.task_score_products(theta_p, data.weights_n)
-    scaled = Estimates.at(peak, products_pp)
+    prior_pf = None
+    if isinstance(likelihood, Posterior):
+        found = likelihood.likelihood.examine(theta_p)
+        prior_pf = likelihood.resting_directions(peak)
+    scaled = Estimates.at(peak, products_pp, prior_pf)
     if settled:
         posterior_nm, conditional_nk = settled.posterior_nm, settled.conditional_nk
         found = replace(found, log_likelihood=settled.integration.log_likelihood)
@@ -40,6 +45,7 @@ def describe(
     posterior_nqs = posterior_nm.reshape(-1, model.classes, model.scale_classes)
     found = replace(found, posterior_nq=posterior_nqs.sum(axis=2))
     to_natural_qpp = _to_natural(model, theta_p)
+    search = search.measured_from(found.log_likelihood)
     solution, order_q = solution_of(
         model.taste, likelihood.evaluate, peak, found, scaled, search, to_natural_qpp
     )

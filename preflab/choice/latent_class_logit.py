@@ -11,6 +11,7 @@ from preflab.choice.example import EXAMPLE_ROLES, simulated_answers
 from preflab.choice.guess import guess_roles
 from preflab.choice.prepare import prepare
 from preflab.choice.report import LogitReport
+from preflab.choice.search import PriorUse, SearchSettings
 from preflab.choice.spec import PANEL_ERRORS, ChoiceSpec
 from preflab.choice.spread import Form
 from preflab.choice.variation import (
@@ -28,9 +29,8 @@ from preflab.core.figure import Figure
 from preflab.core.problem import listing
 from preflab.core.progress import Progress
 from preflab.core.result import Result, Verdict, View
-from preflab.core.spec import Number, Option, Role
+from preflab.core.spec import Flag, Number, Option, Role
 from preflab.core.table import Table
-from preflab.segments.classes import solution_summary
 from preflab.segments.spec import ClassCounts, Covariates, check_classes
 
 _SCALE, _RANDOM = "Scale classes", "Random effects inside classes"
@@ -91,6 +91,29 @@ class LatentClassLogitSpec(ChoiceSpec):
             section="Estimation",
         ),
     ] = None
+    prior: Annotated[
+        PriorUse,
+        Option(
+            "Weak prior",
+            "A class that always or never picks something has infinite weights. One imaginary "
+            "choice, spread over all the classes, tasks and options, keeps them finite.",
+            labels={
+                "automatic": "Where estimates would be infinite",
+                "always": "Always",
+                "never": "Never",
+            },
+            section="Estimation",
+        ),
+    ] = "automatic"
+    compare_mixed: Annotated[
+        bool,
+        Flag(
+            "Compare with the mixed logit",
+            "When the classes start from 1, also fit one population whose weights vary "
+            "continuously, and give its BIC.",
+            section="Estimation",
+        ),
+    ] = True
     standard_errors: Annotated[Literal["clustered", "hessian"], PANEL_ERRORS] = "clustered"
 
 
@@ -107,10 +130,10 @@ def check(inputs: Inputs, spec: LatentClassLogitSpec) -> Checked:
 
 
 def fit(checked: Checked, spec: LatentClassLogitSpec, progress: Progress) -> LogitFit:
-    classes, errors = sorted(set(spec.classes)), spec.standard_errors
-    return fit_logit(
-        checked.data, classes, spec.starts, spec.seed, errors, progress, checked.variation
+    settings = SearchSettings(
+        spec.seed, spec.standard_errors, spec.starts, spec.prior, spec.compare_mixed
     )
+    return fit_logit(checked.data, sorted(set(spec.classes)), settings, progress, checked.variation)
 
 
 def report(fitted: LogitFit, spec: LatentClassLogitSpec, view: View) -> Result:
@@ -118,7 +141,7 @@ def report(fitted: LogitFit, spec: LatentClassLogitSpec, view: View) -> Result:
     comparison, opened = parts.comparison, parts.opened
     items: list[Table | Figure] = [parts.fit_table(), *parts.nested_items()]
     if len(fitted.solutions) > 1:
-        items.append(comparison.figure())
+        items += [*parts.mixed_logit_items(), comparison.figure()]
     items += [
         comparison.quality_table(),
         *parts.importance_items(),
@@ -128,12 +151,11 @@ def report(fitted: LogitFit, spec: LatentClassLogitSpec, view: View) -> Result:
         *([comparison.starts_table()] if opened.classes > 1 or opened.search.starts > 1 else []),
         *parts.closing_items(),
     ]
-    summary = f"{solution_summary(comparison)} {parts.nested_advice()}".strip()
     scaled, random = bool(parts.tastes.scales), bool(parts.tastes.integration)
     kinds = ["scale-adjusted"] * scaled + ["random-effects"] * random
     return Result(
         " ".join([*kinds, "latent class logit"]).capitalize(),
-        Verdict.of(parts.notes, summary, sound=opened.converged),
+        Verdict.of(parts.notes, parts.class_summary(), sound=opened.converged),
         parts.notes,
         items,
         _methods(parts, spec),
@@ -142,8 +164,10 @@ def report(fitted: LogitFit, spec: LatentClassLogitSpec, view: View) -> Result:
             *[methods.GREENE_HENSHER_RANDOM] * random,
             methods.HAUBER,
             *[methods.MAGIDSON_VERMUNT] * scaled,
+            *parts.search_references(),
         ],
         switches=parts.switches,
+        follow_up=parts.follow_up,
     )
 
 
@@ -180,11 +204,7 @@ def _methods(parts: LogitReport, spec: LatentClassLogitSpec) -> str:
             f"Each mixture was fitted by maximum likelihood from {span} random starts (seed "
             f"{spec.seed}), by the BFGS method with a Newton–Raphson finish."
         )
-    reached = f", which {opened.search.reached_best} starts reached" if opened.classes > 1 else ""
-    sentences.append(
-        f"Information criteria used N = {parts.comparison.size:,} {parts.comparison.unit}. We "
-        f"report the solution with {opened.name}{reached}."
-    )
+    sentences.append(parts.search_methods())
     sentences.append(methods.closing_sentences(coding, fitted.errors, spec.weights))
     return " ".join(sentences)
 

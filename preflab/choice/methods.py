@@ -31,6 +31,10 @@ MAGIDSON_VERMUNT = (
     "models to obtain better estimates of preference. In: Proceedings of the Sawtooth Software "
     "Conference; 2007:139–154."
 )
+VERMUNT_MAGIDSON = (
+    "Vermunt JK, Magidson J. Technical Guide for Latent GOLD Choice 4.0: Basic and Advanced. "
+    "Belmont, MA: Statistical Innovations; 2005."
+)
 
 _FORMS = {
     "independent": "independently",

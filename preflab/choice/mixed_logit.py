@@ -10,6 +10,7 @@ from preflab.choice.example import EXAMPLE_ROLES, continuous_weights, simulated_
 from preflab.choice.guess import guess_random, guess_roles
 from preflab.choice.prepare import prepare
 from preflab.choice.report import LogitReport
+from preflab.choice.search import SearchSettings
 from preflab.choice.spec import ERROR_LABELS, ChoiceSpec
 from preflab.choice.variation import (
     DRAWS,
@@ -66,7 +67,8 @@ def fit(checked: Checked, spec: MixedLogitSpec, progress: Progress) -> LogitFit:
         errors = (
             "clustered" if checked.data.is_weighted or not checked.variation.random else "hessian"
         )
-    return fit_logit(checked.data, [1], None, spec.seed, errors, progress, checked.variation)
+    settings = SearchSettings(spec.seed, errors)
+    return fit_logit(checked.data, [1], settings, progress, checked.variation)
 
 
 def report(fitted: LogitFit, spec: MixedLogitSpec, view: View) -> Result:

@@ -18,10 +18,12 @@ from preflab.choice.nodes import rough_nodes
 from preflab.choice.panel import ChoiceBlock
 from preflab.choice.prepare import ChoiceData
 from preflab.choice.spread import Spread
+from preflab.choice.weak_prior import PseudoChoices
 from preflab.core.progress import Progress
 from preflab.core.record import Floats
 from preflab.segments.membership import Membership
 from preflab.segments.mixture import Block, Mixture
+from preflab.segments.prior import EvenOdds, LogPrior, Posterior
 from preflab.segments.restricted import Examinable, Restricted, Ties
 
 _VECTORS_AT_ONCE = 400
@@ -35,6 +37,7 @@ class Model:
     classes: int
     scale_classes: int
     progress: Progress
+    weak_prior: bool = False  # whether `likelihood` is the posterior under it
 
     @property
     def cells(self) -> int:
@@ -114,8 +117,24 @@ class Model:
             self.taste, blocks=blocks, classes=self.cells, membership=membership, batch=batch
         )
 
+    def _tied(self, of_cells: Examinable) -> Examinable:
+        return of_cells if self.scale_classes == 1 else Restricted(of_cells, self.ties)
+
+    @cached_property
+    def _prior(self) -> list[LogPrior]:
+        _, gamma, log_scale, delta = self.parts
+        # Treating the scale factors as odds keeps their ratios off zero.
+        odds = (
+            EvenOdds(gamma, self.data.membership.scaled_nc),
+            EvenOdds(log_scale, np.ones((1, 1))),
+            EvenOdds(delta, self.scale_membership.scaled_nc),
+        )
+        choices = self._tied(PseudoChoices.of(self.blocks, self.spread, self.cells))
+        return [choices, *(term for term in odds if term.part.stop > term.part.start)]
+
     def likelihood(self, mixture: Mixture) -> Examinable:
-        return mixture if self.scale_classes == 1 else Restricted(mixture, self.ties)
+        plain = self._tied(mixture)
+        return Posterior(plain, self._prior) if self.weak_prior else plain
 
     def in_single_precision(self) -> "Model":
         return replace(self, blocks=[block.in_single_precision() for block in self.blocks])

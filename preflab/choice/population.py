@@ -60,6 +60,7 @@ class Population:
     sampler: Sampler
     # (weights of respondents (g, n), draws or None, seed) -> class weights; None for one class
     classifier: Callable[[Floats, int | None, int], Floats] | None = None
+    non_traders: frozenset[int] = frozenset()  # classes with no importance or trade-offs
 
     @property
     def by_class(self) -> list[Estimates]:

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from preflab.choice.coding import Coding
+from preflab.choice.habits import Picks
 from preflab.choice.hold_out import HeldOut
 from preflab.choice.offers import with_refusals
 from preflab.choice.panel import Choices
@@ -50,6 +51,7 @@ class ChoiceData:
     weights_n: Floats
     membership: Membership
     notes: tuple[Note, ...]
+    picks: Picks
     scale_membership: Membership | None = None  # if covariates predict the scale class
     held_out: HeldOut | None = None
     mixing_kk: Floats | None = None  # after `on_own_axes`: its coefficients as the original ones
@@ -167,7 +169,13 @@ def encode(tasks: Tasks, utility: Utility, covariates: Sequence[str] = ()) -> Ch
         persons={name: PersonVariable.of(tasks, name) for name in tasks.variables},
     )
     membership = Membership.of(len(tasks.ids), {name: tasks.variables[name] for name in covariates})
-    return ChoiceData(sample, choices, to_natural_kk, tasks.weights_n, membership, tuple(notes))
+    position_t = tasks.chosen_t if tasks.chosen_in_file_t is None else tasks.chosen_in_file_t
+    picks = Picks(
+        coding.factors, utility.raw, tasks.task_r, tasks.person_t, tasks.chosen_t, position_t
+    )
+    return ChoiceData(
+        sample, choices, to_natural_kk, tasks.weights_n, membership, tuple(notes), picks
+    )
 
 
 def _check_size(coding: Coding, rows_dj: Ints) -> None:

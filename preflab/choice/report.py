@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 from scipy import special
 
-from preflab.choice import methods, varied_report
+from preflab.choice import class_report, methods, varied_report
 from preflab.choice.estimate import LogitFit
 from preflab.choice.importance import importance_items
 from preflab.choice.spread_report import SpreadReport, individual_table
@@ -20,9 +20,9 @@ from preflab.core.result import Result, Switch, Verdict, View
 from preflab.core.table import Field, Table
 from preflab.numerics.fields import estimate_fields
 from preflab.numerics.inference import Estimates
-from preflab.segments.classes import Classes
+from preflab.segments.classes import Classes, solution_summary
 from preflab.segments.comparison import SECTION as COMPARE
-from preflab.segments.diagnosis import diagnose, order_warnings
+from preflab.segments.diagnosis import Fault, diagnose, labels_of, local_optimum
 from preflab.segments.solution import Solution
 
 NO_ESTIMATES = "Some estimates do not exist for these data. The warnings say which, and what to do."
@@ -52,26 +52,26 @@ class LogitReport:
     def _recoded(self, own: Estimates) -> Estimates:
         return own if self.tastes.integration else self.coded.apply(own)
 
-    def faults(self, solution: Solution) -> list[str]:
-        index = [other is solution for other in self.fit.solutions].index(True)
-        tastes = self.fit.tastes[index]
+    @cached_property
+    def _labels(self) -> list[str]:
+        """Of one class's parameters."""
         labels = [column.label for column in self.coded.coding.columns() if column.free]
-        labels = varied_report.parameter_names(tastes.spread, labels)
-        plain = self._recoded(solution.plain_coefficients)
-        found = diagnose(solution, self._names(solution), labels, plain)
+        return varied_report.parameter_names(self.tastes.spread, labels)
+
+    def _faults(self, index: int) -> list[Fault]:
+        solution, tastes = self.fit.solutions[index], self.fit.tastes[index]
+        names, plain = self._names(solution), self._recoded(solution.plain_coefficients)
+        found = class_report.habit_faults(solution, tastes, names, self._labels, plain)
+        found += diagnose(solution, names, self._labels, plain, tastes.non_traders)
         if self.fit.nested:
-            found = [*varied_report.faults(solution, tastes, self.fit.nested[index]), *found]
-        return found
+            found += varied_report.faults(solution, tastes, self.fit.nested[index])
+        margin = 4 * tastes.integration.tolerance if tastes.integration else 0
+        return [*found, *local_optimum(solution, self.fit.solutions, margin)]
 
     @cached_property
     def notes(self) -> list[Note]:
-        """The opened solution's faults come first; every solution's estimates are exported."""
-        solutions = sorted(self.fit.solutions, key=lambda solution: solution is not self.opened)
-        notes = [
-            warning(text if len(solutions) == 1 else f"{solution.name}: {text}")
-            for solution in solutions
-            for text in self.faults(solution)
-        ]
+        """On the opened solution alone. The others' faults are in the fit table."""
+        notes = [warning(fault.text) for fault in self._faults(self.comparison.current)]
         gain = 2 * (self.opened.log_likelihood - self.fit.sample.null_log_likelihood)
         if special.chdtrc(self.opened.parameters, max(gain, 0)) > 0.05:
             notes.append(
@@ -80,15 +80,54 @@ class LogitReport:
                     "were joined to the right tasks, and that Chosen is the right column."
                 )
             )
-        margin = 4 * self.tastes.integration.tolerance if self.tastes.integration else 0
-        notes += [*order_warnings(self.fit.solutions, margin), *self.coded.notes, *self.fit.notes]
+        plain = self._recoded(self.opened.plain_coefficients)
+        notes += class_report.prior_notes(self.opened, self.weights.names, self._labels, plain)
+        notes += [*self.coded.notes, *self.fit.notes]
         return sorted(notes, key=lambda note: note.level != "warning")
 
     @cached_property
     def weights(self) -> Weights:
         coefficients = self.coded.apply(self.tastes.means)
         suffix = "" if self.name else f", {self.opened.name}"
-        return Weights(self.coded.coding, coefficients, self._names(self.opened), suffix)
+        names, non_traders = self._names(self.opened), self.tastes.non_traders
+        return Weights(self.coded.coding, coefficients, names, suffix, non_traders=non_traders)
+
+    def class_summary(self) -> str:
+        """The verdict's text for a model with classes."""
+        sentences = (
+            solution_summary(self.comparison),
+            class_report.habits_text(self.tastes, self.weights.names),
+            self.nested_advice(),
+            class_report.mixed_logit_advice(self.comparison, self.fit.mixed),
+        )
+        return " ".join(filter(None, sentences))
+
+    @property
+    def follow_up(self) -> list[str]:
+        keys = []
+        if any(habit.kind == "straight-lining" for habit in self.tastes.habits or ()):
+            keys.append("response-quality")
+        if class_report.mixed_logit_advice(self.comparison, self.fit.mixed):
+            keys.append("random-effects-logit")
+        return keys
+
+    def mixed_logit_items(self) -> list[Table]:
+        mixed = self.fit.mixed
+        return [class_report.mixed_logit_table(self.comparison, mixed)] if mixed else []
+
+    def search_methods(self) -> str:
+        """On the weak prior, the choice of the number of classes, and the mixed logit."""
+        sentences = (
+            class_report.prior_methods(self.fit.solutions),
+            "" if self.name else self.comparison.methods(),
+            class_report.mixed_logit_methods(self.comparison, self.fit.mixed),
+            class_report.non_trader_methods(self.tastes, self.weights.names),
+        )
+        return " ".join(filter(None, sentences))
+
+    def search_references(self) -> list[str]:
+        used = any(solution.has_prior for solution in self.fit.solutions)
+        return [methods.VERMUNT_MAGIDSON] if used else []
 
     def estimate_items(self) -> list[Table | Figure]:
         note = f"{methods.sample_phrase(self.fit.sample)}. {methods.ERRORS[self.fit.errors]}"
@@ -114,7 +153,8 @@ class LogitReport:
         return importance_items(self.weights, of_means=bool(self.tastes.integration))
 
     def fit_table(self, names: Sequence[str] = (), section: str = COMPARE) -> Table:
-        table = self.comparison.fit_table(names, section)
+        faults = [labels_of(self._faults(index)) for index in range(len(self.fit.solutions))]
+        table = self.comparison.fit_table(faults, names, section)
         return replace(table, note=f"{table.note} {self.fit.sample.hold_out_note}".strip())
 
     def variation_items(self, identifier: str) -> list[Table | Figure]:

@@ -143,6 +143,25 @@ class Integrator:
         )
         return step, posterior_nm, conditional_nk
 
+    def _climb(
+        self, theta_p: Floats, information_pp: Floats, count: int, progress: Progress
+    ) -> tuple[Floats, Placement]:
+        """Again while the peak lies far from where the nodes were placed."""
+        inverse_pp = _uphill_inverse(information_pp)
+        for _ in range(4):
+            placement, from_p = self._place(theta_p, max(self.few, count // 2)), theta_p
+            evaluate = self._likelihood(placement, count).evaluate
+            theta_p = climb(evaluate, from_p[None], inverse_pp, progress, 2e-3, 30, 1)[0][0]
+            if abs((theta_p - from_p) @ information_pp @ (theta_p - from_p)) < 4 + len(theta_p) / 4:
+                break
+        return theta_p, placement
+
+    def height(self, near: Peak, count: int, progress: Progress) -> float:
+        """The peak's log-likelihood alone, with no Hessian and no search for enough nodes."""
+        theta_p, placement = self._climb(near.theta_p, near.information_pp, count, progress)
+        nodes = self._nodes(placement, _RECHECK * count, 2)
+        return float(self.model.data.weights_n @ self._people(theta_p, nodes)[0])
+
     def settle(self, near: Peak, draws: int | None, progress: Progress) -> Settled:
         choices = self.model.data.choices
         utilities = len(choices.person_t) * choices.x_djk.shape[1] * self.model.cells
@@ -153,24 +172,14 @@ class Integrator:
         while True:
             stage = progress.part(1 - 0.4 ** len(steps), 1 - 0.4 ** (len(steps) + 1))
             stage.update(0, f"{progress.text}: {count:,} {'nodes' if self.on_grid else 'draws'}")
-            for _ in range(4):  # again while the peak lies far from where the nodes were placed
-                placement = self._place(theta_p, max(self.few, count // 2))
-                likelihood, from_p = self._likelihood(placement, count), theta_p
-                inverse_pp, part = _uphill_inverse(information_pp), stage.part(0, 0.6)
-                theta_p = climb(likelihood.evaluate, from_p[None], inverse_pp, part, 2e-3, 30, 1)[
-                    0
-                ][0]
-                if (
-                    abs((theta_p - from_p) @ information_pp @ (theta_p - from_p))
-                    < 4 + len(theta_p) / 4
-                ):
-                    break
+            theta_p, placement = self._climb(theta_p, information_pp, count, stage.part(0, 0.6))
             step, posterior_nm, conditional_nk = self._check(theta_p, placement, count)
             steps.append(step)
             if draws or step.error < self.tolerance or 2 * count > most:
                 break
             count *= 4 if step.error > 2.5 * self.tolerance and 4 * count <= most else 2
         enough = 1e-4 if self.on_grid else 5e-3
+        likelihood = self._likelihood(placement, count)
         peak = newton(likelihood, theta_p, stage.part(0.7, 1), 40, enough)
         if peak.iterations:
             steps[-1], posterior_nm, conditional_nk = self._check(peak.theta_p, placement, count)
@@ -201,7 +210,8 @@ class RoughStart(MultiStart):
 
     rough: Mixture
     integrator: Integrator
-    followed: list[tuple[_End, _End, Peak]] = field(default_factory=list)  # rough, refined, peak
+    # Each end that was followed up: as it was, as it became, and its peak.
+    followed: list[tuple[_End, _End, Peak]] = field(default_factory=list, init=False)
 
     def _end(self, theta_p: Floats, value: float) -> _End:
         return _End(value, self.rough.posterior(self.integrator.model.full(theta_p)))
@@ -230,7 +240,7 @@ class RoughStart(MultiStart):
                 part = progress.part(finished / (finished + 2), (finished + 1) / (finished + 3))
                 peak, finished = self._follow(end, ends_sp[start], peaks, part), finished + 1
             if peak is not None:
-                values_s[start] = peak.log_likelihood
+                values_s[start], ends_sp[start] = peak.log_likelihood, peak.theta_p
 
     def _follow(self, end: _End, theta_p: Floats, peaks: list[Peak], progress: Progress) -> Peak:
         peak = self.integrator.approach(theta_p, progress)

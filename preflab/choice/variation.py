@@ -122,9 +122,14 @@ class Checked:
     variation: Variation
 
 
+def _most_personal(data: ChoiceData) -> int:
+    """The most coefficients that can differ from person to person."""
+    cells = len(data.choices.person_t) * data.choices.x_djk.shape[1]
+    return min(MOST_WITH_RANDOM, _MOST_PERSONAL_CELLS // cells)
+
+
 def check_personal_size(data: ChoiceData) -> None:
-    options, size = data.choices.x_djk.shape[1:]
-    most = min(MOST_WITH_RANDOM, _MOST_PERSONAL_CELLS // (len(data.choices.person_t) * options))
+    size, most = len(data.to_natural_kk), _most_personal(data)
     if size > most:
         raise refuse(
             f"The model has {size} coefficients; where they differ from person to person, the "
@@ -164,7 +169,18 @@ def random_or_all(
     random = random_coefficients(coding, wanted, constants)
     if wanted or random:
         return data, random
-    mains = (coding.factors[term[0]].name for term in coding.terms if len(term) == 1)
     note = info("No coefficient was marked as random, so every attribute and constant is normal.")
-    random = random_coefficients(coding, dict.fromkeys(mains, "normal"))
+    random = _normal_main_effects(coding)
     return replace(data, notes=(*data.notes, note)), random
+
+
+def _normal_main_effects(coding: Coding) -> dict[int, str]:
+    mains = (coding.factors[term[0]].name for term in coding.terms if len(term) == 1)
+    return random_coefficients(coding, dict.fromkeys(mains, "normal"))
+
+
+def every_coefficient_normal(data: ChoiceData) -> Variation | None:
+    """The mixed logit's default, unless these data are past its limit."""
+    if len(data.to_natural_kk) > _most_personal(data):
+        return None
+    return Variation(_normal_main_effects(data.sample.coding))

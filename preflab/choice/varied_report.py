@@ -15,6 +15,7 @@ from preflab.core.record import Floats
 from preflab.core.table import Field, Table
 from preflab.numerics.fields import estimate_fields
 from preflab.segments.comparison import Comparison
+from preflab.segments.diagnosis import Fault
 from preflab.segments.membership import CovariateTerm
 from preflab.segments.odds import MembershipOdds
 from preflab.segments.solution import Solution
@@ -41,41 +42,46 @@ def parameter_names(spread: Spread, names: Sequence[str], flat: bool = False) ->
     return found
 
 
-def faults(solution: Solution, tastes: Tastes, nested: Solution) -> list[str]:
+def faults(solution: Solution, tastes: Tastes, nested: Solution) -> list[Fault]:
     found, search, integration = [], solution.search, tastes.integration
     # Rough log-likelihoods of ends that were only approached can differ by this much.
     margin = max(4 * integration.tolerance, 0.3) if integration else 0.01
     higher_s = search.log_likelihoods[search.log_likelihoods > search.best + margin]
     if len(higher_s) and solution.converged:
-        found.append(
+        text = (
             f"{len(higher_s)} of {counted(search.starts, 'start')} ran away to a higher "
             f"log-likelihood (up to −{-higher_s.max():,.2f}), where some estimates grow without "
             "limit. Shown is the best regular peak, which is not the highest point of the "
             f"likelihood. Say so when reporting it, or simplify the model."
         )
-    if solution.log_likelihood < nested.log_likelihood - margin:
-        found.append(
+        found.append(Fault("some starts ran away", text))
+    if solution.highest < nested.log_likelihood - margin:
+        text = (
             f"The fit is worse than without {what_varies(tastes)}, so it is a local optimum. Run "
             "again with more starts, or use the simpler model."
         )
+        found.append(Fault("local optimum", text))
     if scales := tastes.scales:
         people_s = scales.posterior_ns.sum(axis=0)
         log_factors = scales.log_factors
         gaps = log_factors.linear(np.diff(np.eye(len(people_s)), axis=0))
-        if log_factors.undetermined.any() or scales.shares.undetermined.any():
-            found.append(
+        if any((one.undetermined | one.on_prior).any() for one in (log_factors, scales.shares)):
+            text = (
                 "The scale classes are not determined: two are alike, or one answers at random or "
                 "without any error. Use fewer scale classes."
             )
+            found.append(Fault("scale classes not determined", text))
         elif people_s.min() < 5 or not (gaps.p_values < 0.05).all():
-            found.append("The data barely tell the scale classes apart. Consider fewer.")
+            text = "The data barely tell the scale classes apart. Consider fewer."
+            found.append(Fault("scale classes alike", text))
     if integration and integration.steps[-1].error > 2 * integration.tolerance:
         step = integration.steps[-1]
-        found.append(
+        text = (
             f"With {step.nodes:,} {integration.unit}, the log-likelihood is uncertain by about "
             f"{step.error:.2g}, and the estimates may be off too. Ask for more draws, or make "
             "fewer coefficients random."
         )
+        found.append(Fault("too few draws", text))
     return found
 
 

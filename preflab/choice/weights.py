@@ -33,6 +33,17 @@ class Weights:
     names: Sequence[str]  # of the classes; a single empty name where there are none
     suffix: str = ""  # for titles, such as ", 3 classes"
     noun: Literal["class", "group"] = "class"
+    non_traders: frozenset[int] = frozenset()
+
+    @property
+    def trading(self) -> list[int]:
+        return [q for q in range(len(self.names)) if q not in self.non_traders]
+
+    def left_out_note(self) -> str:
+        names = [self.names[q] or "Everyone" for q in sorted(self.non_traders)]
+        return (
+            f"Left out, since the attributes made no difference: {listing(names)}." if names else ""
+        )
 
     @property
     def nouns(self) -> str:
@@ -110,10 +121,15 @@ class Weights:
             span = f"{name} ({shares_q[q - 1]:.1%})"
             fields.append(Field(f"estimate_{q}", "Estimate", part.values[self.rows], span=span))
             fields.append(Field(f"se_{q}", "SE", part.se[self.rows], span=span))
+            if part.on_prior.any():
+                marks = np.where(part.on_prior[self.rows], "†", "").tolist()
+                fields.append(Field(f"prior_{q}", "†", marks, "text", span=span))
         caution = (
             f"A {self.noun} that answers more consistently has larger weights throughout, so "
             f"compare {self.nouns} on importance, not on size."
         )
+        if self.coefficients.on_prior.any():
+            caution += " † Rests on the weak prior: the answers do not give its size."
         return Table(
             "weights_by_class",
             f"Preference weights{self.suffix}",
@@ -173,12 +189,18 @@ class Weights:
             start = end
         places = np.array(x[:-1])
         series = []
-        for name, part in zip(self.names, self.every_level, strict=True):
-            shown = part.linear(np.array(contrasts))
+        on_prior = False
+        for q in self.trading or [0]:
+            name, shown = self.names[q], self.every_level[q].linear(np.array(contrasts))
+            on_prior |= bool(shown.on_prior.any())
             y, low, high = (np.append(v, np.nan)[places] for v in (shown.values, *shown.interval()))
             x_i = np.where(places < 0, np.nan, places)
-            series.append(Series(name, "linked", x_i, y, low=low, high=high))
+            series.append(Series(name, "linked", x_i, y, low=low, high=high, colour=q))
         notes = ["Bars are 95% confidence intervals."]
+        if self.trading and self.non_traders:
+            notes.append(self.left_out_note())
+        if on_prior:
+            notes.append("Some weights rest on the weak prior; the tables mark them.")
         if numeric := [f.title for f in coding.factors if f.role == "attribute" and not f.levels]:
             notes.append(f"Weights of {listing(numeric, 4)} are measured from the lowest value.")
         if any(len(term) > 1 for term in coding.terms):

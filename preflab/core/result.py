@@ -100,6 +100,7 @@ class Result:
     settings: Sequence[tuple[str, str]] = ()  # filled in by the Run
     withheld: Sequence[str] = ()  # titles of the per-person tables that an export leaves out
     section_notes: Mapping[str, Sequence[Note]] = field(default_factory=dict)
+    follow_up: Sequence[str] = ()  # the keys of analyses that the verdict points to
 
     def extended(self, addition: Addition) -> "Result":
         """The added sections go before the checks and flat tables that close a result."""

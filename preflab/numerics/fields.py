@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from preflab.core.record import Floats
+from preflab.core.record import Bools, Floats
 from preflab.core.table import Field, Style
 from preflab.numerics.inference import Estimates
 
@@ -14,6 +14,12 @@ def interval_fields(low: Floats, high: Floats, style: Style = "number") -> list[
         Field("low", "Lower", low, style, span="95% CI"),
         Field("high", "Upper", high, style, span="95% CI"),
     ]
+
+
+def prior_fields(on_prior: Bools) -> list[Field]:
+    """A column that marks the rows that rest on a weak prior, if any does."""
+    marks = ["Rests on the prior" if marked else "" for marked in on_prior]
+    return [Field("prior", "Note", marks, "text")] if on_prior.any() else []
 
 
 def estimate_fields(parts: Sequence[Estimates], title: str = "Estimate") -> list[Field]:
@@ -26,6 +32,7 @@ def estimate_fields(parts: Sequence[Estimates], title: str = "Estimate") -> list
         Field("se", "SE", se),
         *interval_fields(low, high),
         Field("p", "p", p, "p"),
+        *prior_fields(np.hstack([part.on_prior for part in parts])),
     ]
 
 

@@ -4,13 +4,13 @@ Axes: p estimates, f directions in which the likelihood is flat, m derived quant
 """
 
 from collections.abc import Callable
-from typing import Any
+from typing import Annotated, Any
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy import special
 
-from preflab.core.record import Bools, Floats, Record
+from preflab.core.record import ADDED_LATER, Bools, Floats, Record
 from preflab.numerics.optimise import FLAT, Peak
 
 Z95 = float(special.ndtri(0.975))
@@ -23,6 +23,8 @@ class Estimates(Record):
     covariance_pp: Floats
     flat_pf: Floats  # how each moves along the flat directions
     metric_pp: Floats  # the covariance if every scaled parameter had variance 1: a yardstick
+    # How each moves along the directions that only a weak prior holds, per standard error.
+    prior_pf: Annotated[Floats | None, ADDED_LATER] = None
 
     @staticmethod
     def of(values_p: Floats, covariance_pp: Floats) -> "Estimates":
@@ -32,19 +34,33 @@ class Estimates(Record):
         )
 
     @staticmethod
-    def at(peak: Peak, score_products_pp: Floats | None = None) -> "Estimates":
+    def at(
+        peak: Peak, score_products_pp: Floats | None = None, prior_pf: Floats | None = None
+    ) -> "Estimates":
         """The inverse information, or the sandwich if the scores' summed products are given."""
         curvatures_p, axes_pp = np.linalg.eigh(peak.information_pp)
         firm_p = curvatures_p > FLAT
         covariance_pp = (axes_pp[:, firm_p] / curvatures_p[firm_p]) @ axes_pp[:, firm_p].T
         if score_products_pp is not None:
             covariance_pp = covariance_pp @ score_products_pp @ covariance_pp
+            if prior_pf is not None:
+                # Nobody's score varies along these, so the sandwich would claim to know them well.
+                others_pp = np.eye(len(firm_p)) - prior_pf @ prior_pf.T @ peak.information_pp
+                covariance_pp = others_pp @ covariance_pp @ others_pp.T + prior_pf @ prior_pf.T
         return Estimates(
             point_p=peak.theta_p,
             covariance_pp=covariance_pp,
             flat_pf=axes_pp[:, ~firm_p],
             metric_pp=np.eye(len(firm_p)),
+            prior_pf=prior_pf,
         )
+
+    @property
+    def on_prior(self) -> Bools:
+        """Those that owe most of their variance to directions that only the prior holds."""
+        if self.prior_pf is None:
+            return np.zeros(len(self.point_p), dtype=bool)
+        return (self.prior_pf**2).sum(axis=1) > np.diag(self.covariance_pp) / 2 + 1e-300
 
     @property
     def undetermined(self) -> Bools:
@@ -80,6 +96,7 @@ class Estimates(Record):
             covariance_pp=jacobian_mp @ self.covariance_pp @ jacobian_mp.T,
             flat_pf=jacobian_mp @ self.flat_pf,
             metric_pp=jacobian_mp @ self.metric_pp @ jacobian_mp.T,
+            prior_pf=None if self.prior_pf is None else jacobian_mp @ self.prior_pf,
         )
 
     def linear(self, contrasts_mp: Floats) -> "Estimates":
@@ -91,6 +108,7 @@ class Estimates(Record):
             covariance_pp=self.covariance_pp[which][:, which],
             flat_pf=self.flat_pf[which],
             metric_pp=self.metric_pp[which][:, which],
+            prior_pf=None if self.prior_pf is None else self.prior_pf[which],
         )
 
     def apply(self, function: Callable[[Floats], Floats]) -> "Estimates":
@@ -113,6 +131,11 @@ class Estimates(Record):
             return np.nan, size, np.nan
         statistic = float((((self.point_p / se_p) @ axes_pp) ** 2 / spread_p).sum())
         return statistic, size, float(special.chdtrc(size, statistic))
+
+
+def design_effect(weights_n: Floats) -> float:
+    """Kish's: how many weighted respondents tell as much as one unweighted one."""
+    return float(np.mean(weights_n**2) / np.mean(weights_n) ** 2)
 
 
 def information_criteria(log_likelihood: float, parameters: int, size: float) -> dict[str, float]:

@@ -1,7 +1,7 @@
 """The one multi-start driver behind every mixture model."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -13,6 +13,10 @@ SAME_PEAK = 0.01  # in log-likelihood
 _BATCH = 50
 _ENOUGH_REPEATS = 3
 _MOST_FINISHED = 4
+_REACH = 6.0  # in log-likelihood: a weak prior cannot put an end that is further down on top
+
+# Starting points (s, p) for one generator each, and a guess at their inverse information.
+Draw = Callable[[list[np.random.Generator]], tuple[Floats, Floats]]
 
 
 class Search(Record):
@@ -29,6 +33,10 @@ class Search(Record):
     def reached_best(self) -> int:
         return int((np.abs(self.log_likelihoods - self.best) < SAME_PEAK).sum())
 
+    def measured_from(self, best: float) -> "Search":
+        """With every height moved alike, so that the reported peak's is `best`."""
+        return Search(log_likelihoods=self.log_likelihoods + (best - self.best), best=best)
+
     @property
     def rejected(self) -> int:
         """Starts that ended higher than the reported peak, at points that were not regular."""
@@ -38,8 +46,7 @@ class Search(Record):
 @dataclass(frozen=True)
 class MultiStart:
     likelihood: Likelihood
-    # Starting points (s, p) for one generator each, and a guess at their inverse information.
-    draw: Callable[[list[np.random.Generator]], tuple[Floats, Floats]]
+    draw: Draw
     # Whether a peak may be reported. If none may, the highest is returned all the same.
     regular: Callable[[Peak], bool] = lambda _peak: True
     # An automatic search makes at least this many starts, and at most twice as many.
@@ -50,6 +57,7 @@ class MultiStart:
     # The height of a simpler model. A peak below it is a local one, however regular.
     floor: float = -np.inf
     most_evaluations: int = 1000  # in each start's climb
+    ends: list[Floats] = field(default_factory=list, init=False)  # (p) of each start, once run
 
     def reportable(self, peak: Peak) -> bool:
         return peak.log_likelihood > self.floor - SAME_PEAK and self.regular(peak)
@@ -79,12 +87,37 @@ class MultiStart:
                 exact_s = self.likelihood.evaluate(ends_sp)[0]
                 new_s = np.where(np.isfinite(exact_s), exact_s, -np.inf)
             self.finish(ends_sp, new_s, peaks, stage.part(0.9, 1))
+            self.ends.extend(ends_sp)
             values_s, done = np.concatenate([values_s, new_s]), end
             best = max(peaks, key=lambda peak: (self.reportable(peak), peak.log_likelihood))
             search = Search(log_likelihoods=values_s, best=best.log_likelihood)
             settled = len(values_s) >= planned and search.reached_best >= _ENOUGH_REPEATS
             if settled or len(values_s) >= limit:
                 return best, search
+
+    def carry_on(
+        self, earlier: "MultiStart", search: Search, most: int, progress: Progress = SILENT
+    ) -> tuple[Peak, Search]:
+        """Search this likelihood from the leading ends of a search of a very similar one.
+
+        Each start is credited with where its end led, or with nothing if that was not followed.
+        """
+        values_s, leaders = search.log_likelihoods, list[int]()
+        leader_s = np.full(len(values_s), -1)
+        for start in np.argsort(-values_s):
+            if not leaders or values_s[leaders[-1]] - values_s[start] >= SAME_PEAK:
+                if len(leaders) == most or values_s[start] < np.nanmax(values_s) - _REACH:
+                    break
+                leaders.append(int(start))
+            if np.isfinite(values_s[start]):
+                leader_s[start] = len(leaders) - 1
+        theta_sp = np.array([earlier.ends[start] for start in leaders])
+        inverse = self.draw([np.random.default_rng(0)])[1]
+        peak, found = replace(self, draw=lambda _: (theta_sp, inverse)).run(
+            len(leaders), 0, progress
+        )
+        led_s = np.append(found.log_likelihoods, np.nan)[leader_s]
+        return peak, found.replace(log_likelihoods=led_s)
 
     def finish(
         self, ends_sp: Floats, values_s: Floats, peaks: list[Peak], progress: Progress

@@ -31,12 +31,20 @@ class Comparison:
     size: int  # the N of the criteria
     unit: str  # what N counts
     null_log_likelihood: float | None = None
+    design_effect: float = 1.0  # of the sampling weights
+
+    @property
+    def is_weighted(self) -> bool:
+        return self.design_effect > 1 + 1e-9
+
+    def criteria_of(self, log_likelihood: float, parameters: int) -> dict[str, float]:
+        """Weights inflate chance gains in log-likelihood by their design effect."""
+        effect = self.design_effect
+        return information_criteria(log_likelihood / effect, parameters, self.size / effect)
 
     @cached_property
     def criteria(self) -> dict[str, list[float]]:
-        each = [
-            information_criteria(s.log_likelihood, s.parameters, self.size) for s in self.solutions
-        ]
+        each = [self.criteria_of(s.log_likelihood, s.parameters) for s in self.solutions]
         return {key: [values[key] for values in each] for key in _CRITERIA}
 
     @cached_property
@@ -75,7 +83,33 @@ class Comparison:
             text += ", the most that were tried"
         return f"{text}; weigh that against the classes' sizes and meaning."
 
-    def fit_table(self, names: Sequence[str] = (), section: str = SECTION) -> Table:
+    def methods(self) -> str:
+        """How the number of classes was chosen."""
+        opened, text = self.opened, f"Information criteria used N = {self.size:,} {self.unit}"
+        if self.is_weighted:
+            text += (
+                ", with N and the log-likelihood divided by the design effect of the weights "
+                f"({self.design_effect:.2f})"
+            )
+        why = ""
+        if len(self.solutions) == 1:
+            why = ", the only number that was fitted"
+        elif opened is self.suggested:
+            among = "" if all(s.converged for s in self.solutions) else " of those that converged"
+            why = f", which had the lowest BIC{among}"
+        else:
+            why = f", chosen on other grounds than BIC, which was lowest with {self.suggested.name}"
+        text += f". We report the solution with {opened.name}{why}."
+        if opened.classes > 1:
+            text += (
+                f" It was reached by {opened.search.reached_best} of {opened.search.starts} starts."
+            )
+        return text
+
+    def fit_table(
+        self, faults: Sequence[Sequence[str]], names: Sequence[str] = (), section: str = SECTION
+    ) -> Table:
+        """`faults` holds a few words on each fault of each solution."""
         solutions = self.solutions
         log_likelihoods = np.array([solution.log_likelihood for solution in solutions])
         fields = [
@@ -92,6 +126,13 @@ class Comparison:
             "per parameter: 2 (AIC), 3 (AIC3), ln N (BIC), ln((N + 2)/24) (adjusted BIC), ln N + 1 "
             "(CAIC) or 2 ln ln N (HQIC)."
         )
+        if self.is_weighted:
+            note += (
+                " To allow for the sampling weights, the log-likelihood and N are first divided "
+                f"by their design effect, {self.design_effect:.2f}."
+            )
+        if any(solution.has_prior for solution in solutions):
+            note += " A solution with a weak prior is ranked by its plain log-likelihood."
         if len(solutions) > 1:
             note += " The lowest is in bold."
         if (null := self.null_log_likelihood) is not None:
@@ -103,8 +144,15 @@ class Comparison:
         if solutions[0].hit_rate is not None:
             rates = [solution.hit_rate for solution in solutions]
             fields.append(Field("holdout_hit_rate", "Hit rate", rates, "percent"))
+        statuses = [solution.status for solution in solutions]
+        remarks = [
+            "; ".join(dict.fromkeys(filter(None, (status, *own))))
+            for status, own in zip(statuses, faults, strict=True)
+        ]
         fields += [
-            Field("status", "Status", [solution.status for solution in solutions], "text"),
+            Field("remarks", "Status", remarks, "text"),
+            Field("status", "Status", statuses, "text", hidden=True),
+            Field("weak_prior", "Prior", [s.has_prior for s in solutions], "text", hidden=True),
             Field("converged", "Converged", [s.converged for s in solutions], "text", hidden=True),
             *(Field(f.key, f.title, f.values, f.style, hidden=True) for f in self._quality()),
         ]
@@ -171,6 +219,9 @@ class Comparison:
             else:
                 ends.append([value])
         rest = len(values_s) - sum(map(len, ends[:most]))
+        notes = [f"Another {rest} ended lower."] if rest else []
+        if self.opened.has_prior:
+            notes.append("The gaps between the heights include the weak prior.")
         return Table(
             "starts",
             f"Where the starts ended, {self.opened.name}",
@@ -178,6 +229,6 @@ class Comparison:
                 Field("log_likelihood", "Log-likelihood", [e[0] for e in ends[:most]], digits=2),
                 Field("starts", "Starts", [len(end) for end in ends[:most]], "integer"),
             ],
-            note=f"Another {rest} ended lower." if rest else "",
+            note=" ".join(notes),
             section="Checks",
         )

@@ -1,92 +1,134 @@
 """What can be wrong with a fitted mixture, in the researcher's words."""
 
-from collections.abc import Sequence
-from itertools import pairwise
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass
 
 import numpy as np
 
-from preflab.core.problem import Note, counted, listing, quoted, warning
+from preflab.core.problem import counted, listing, quoted
+from preflab.core.record import Bools
 from preflab.numerics.inference import Estimates
 from preflab.numerics.multistart import SAME_PEAK
 from preflab.segments.solution import Solution
 
 # A standard error of this many scaled units holds less information than a single answer.
 _WEAK = 3.0
+_VANISHING, SMALL_CLASS = 3, 10  # people
+
+
+@dataclass(frozen=True)
+class Fault:
+    label: str  # a few words for the fit table; none where the solution's status says it
+    text: str
+
+
+def labels_of(faults: Sequence[Fault]) -> list[str]:
+    return [fault.label for fault in faults]
+
+
+def terms_text(flags: Bools, names: Sequence[str], labels: Sequence[str]) -> str:
+    """The flagged coefficients, class by class."""
+    many, parts = len(names) > 1, []
+    for name, flags_k in zip(names, flags.reshape(len(names), -1), strict=True):
+        terms = quoted(dict.fromkeys(np.array(labels)[flags_k]))
+        if terms and many:
+            parts.append(f"{'every term' if flags_k.all() else terms} in {name}")
+        elif terms:
+            parts.append(terms)
+    return "; ".join(parts)
 
 
 def diagnose(
-    solution: Solution, names: Sequence[str], labels: Sequence[str], plain: Estimates
-) -> list[str]:
-    """Sentences on each fault. `plain` holds every class's coefficients, named by `labels`."""
-    found = []
-    many = solution.classes > 1
-    fewer = ", or use fewer classes" if many else ""
-    people_q = solution.posterior_nq.sum(axis=0)
-
-    def terms(flags: np.ndarray) -> str:
-        parts = [
-            (
-                "every term"
-                if many and flags_k.all()
-                else quoted(dict.fromkeys(np.array(labels)[flags_k]))
-            )
-            + (f" in {name}" if many else "")
-            for name, flags_k in zip(names, flags.reshape(len(names), -1), strict=True)
-            if flags_k.any()
-        ]
-        return "; ".join(parts)
-
-    if not solution.at_peak:
-        found.append(
-            "The search stopped before it reached a peak, so these are not maximum-likelihood "
-            f"estimates. Simplify the model{fewer}."
+    solution: Solution,
+    names: Sequence[str],
+    labels: Sequence[str],
+    plain: Estimates,
+    non_traders: Collection[int] = (),
+) -> list[Fault]:
+    """`plain` holds every class's coefficients, named by `labels`."""
+    found = list(_missing_estimates(solution, names, labels, plain))
+    weak_p = (plain.se > _WEAK * np.sqrt(np.diag(plain.metric_pp))) & ~plain.on_prior
+    weak_qk = weak_p.reshape(len(names), -1)
+    weak_qk[list(non_traders)] = False
+    if weak_qk.any():
+        text = (
+            "Barely determined, and close to perfect prediction: "
+            f"{terms_text(weak_qk, names, labels)}. Their sizes and intervals mean little."
         )
-    if (open_p := plain.undetermined).any():
-        found.append(
-            f"Perfect prediction: no finite estimate exists for {terms(open_p)}, because some "
-            "level or option is always, or never, picked. They are left blank. Merge or remove "
-            f"the levels concerned{fewer}."
-            if solution.runaway
-            else f"Singular Hessian: the data do not determine {terms(open_p)}. They are left "
-            f"blank. Remove these terms{fewer}."
-        )
-    elif solution.singular:
-        found.append(
-            "Singular Hessian: the class shares or membership effects are not determined, as when "
-            "two classes are alike or a class holds nobody from one group of a covariate. They "
-            f"are left blank. Remove or merge the covariate's levels{fewer}."
-        )
-    if (weak_p := plain.se > _WEAK * np.sqrt(np.diag(plain.metric_pp))).any():
-        found.append(
-            f"Barely determined, and close to perfect prediction: {terms(weak_p)}. Their sizes "
-            "and intervals mean little."
-        )
-    if many:
-        if vanishing := [n for n, people in zip(names, people_q, strict=True) if people < 3]:
-            found.append(
-                f"Vanishing class: fewer than three people belong to {listing(vanishing)}. "
-                "Use fewer classes."
-            )
-        least = min(max(len(labels) * 2, 10), max(0.05 * people_q.sum(), 10))
-        small = [(n, size) for n, size in zip(names, people_q, strict=True) if 3 <= size < least]
-        if small:
-            sizes = listing([f"{name} (about {size:.0f} people)" for name, size in small])
-            found.append(f"Small class: the estimates for {sizes} rest on few people.")
-    if solution.search.reached_best == 1 and (many or solution.search.starts > 1):
-        found.append(
+        found.append(Fault("barely determined", text))
+    if solution.classes > 1:
+        found += _small_classes(solution, names, len(labels))
+    if solution.search.reached_best == 1 and (solution.classes > 1 or solution.search.starts > 1):
+        text = (
             f"Only 1 of {counted(solution.search.starts, 'start')} reached this solution, so "
             "a better one may exist. Run again with more starts."
         )
+        found.append(Fault("reached once", text))
     return found
 
 
-def order_warnings(solutions: Sequence[Solution], margin: float = 0) -> list[Note]:
-    """More classes can always fit at least as well, so a worse fit is a local optimum."""
-    return [
-        warning(
-            f"{larger.name}: the fit is worse than with {smaller.name}, so it is a local optimum. "
-            "Run again with more starts."
+def _missing_estimates(
+    solution: Solution, names: Sequence[str], labels: Sequence[str], plain: Estimates
+) -> Iterator[Fault]:
+    fewer = ", or use fewer classes" if solution.classes > 1 else ""
+    if not solution.at_peak:
+        yield Fault(
+            "",
+            "The search stopped before it reached a peak, so these are not maximum-likelihood "
+            f"estimates. Simplify the model{fewer}.",
         )
-        for smaller, larger in pairwise(solutions)
-        if larger.log_likelihood < smaller.log_likelihood - max(SAME_PEAK, margin)
-    ]
+    terms = terms_text(plain.undetermined, names, labels)
+    if terms and solution.runaway:
+        yield Fault(
+            "",
+            f"Perfect prediction: no finite estimate exists for {terms}, because some level or "
+            "option is always, or never, picked. They are left blank. Merge or remove the levels "
+            f"concerned{fewer}.",
+        )
+    elif terms:
+        yield Fault(
+            "",
+            f"Singular Hessian: the data do not determine {terms}. They are left blank. Remove "
+            f"these terms{fewer}.",
+        )
+    elif solution.singular:
+        yield Fault(
+            "",
+            "Singular Hessian: the class shares or membership effects are not determined, as when "
+            "two classes are alike or a class holds nobody from one group of a covariate. Remove "
+            f"or merge the covariate's levels{fewer}.",
+        )
+
+
+def _small_classes(solution: Solution, names: Sequence[str], terms: int) -> Iterator[Fault]:
+    people_q = solution.posterior_nq.sum(axis=0)
+    sizes = list(zip(names, people_q, strict=True))
+    if vanishing := [name for name, size in sizes if size < _VANISHING]:
+        yield Fault(
+            "vanishing class",
+            f"Vanishing class: fewer than three people belong to {listing(vanishing)}. "
+            "Use fewer classes.",
+        )
+    # Two people for each term, or 5% of the sample if that is fewer; and never under ten.
+    least = max(min(2 * terms, 0.05 * people_q.sum()), SMALL_CLASS)
+    if small := [
+        f"{n} (about {size:.0f} people)" for n, size in sizes if _VANISHING <= size < least
+    ]:
+        yield Fault(
+            "small class", f"Small class: the estimates for {listing(small)} rest on few people."
+        )
+
+
+def local_optimum(
+    solution: Solution, solutions: Sequence[Solution], margin: float = 0
+) -> Iterator[Fault]:
+    """More classes can always fit at least as well, so a worse fit is a local optimum."""
+    for smaller in solutions[::-1]:
+        gap = smaller.log_likelihood - solution.highest
+        if smaller.classes < solution.classes and gap > max(SAME_PEAK, margin):
+            yield Fault(
+                "local optimum",
+                f"The fit is worse than with {smaller.name}, so it is a local optimum. Run again "
+                "with more starts.",
+            )
+            return

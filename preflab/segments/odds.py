@@ -7,7 +7,7 @@ import numpy as np
 
 from preflab.core.result import Switch, View
 from preflab.core.table import Field, Table
-from preflab.numerics.fields import interval_fields, wald_fields
+from preflab.numerics.fields import interval_fields, prior_fields, wald_fields
 from preflab.numerics.inference import Estimates
 from preflab.segments.membership import CovariateTerm
 
@@ -57,6 +57,7 @@ class MembershipOdds:
                 Field("odds_ratio", "Odds ratio", ratio),
                 *interval_fields(low, high),
                 Field("p", "p", log_odds.p_values, "p"),
+                *prior_fields(log_odds.on_prior),
             ],
             note=f"{note} For a constant, the ratio is the odds themselves, with every covariate "
             "at zero or at its reference.",

@@ -2,11 +2,12 @@
 
 from collections.abc import Callable
 from dataclasses import replace
+from typing import Annotated
 
 import numpy as np
 from scipy import special
 
-from preflab.core.record import Floats, Ints, Record
+from preflab.core.record import ADDED_LATER, Floats, Ints, Record
 from preflab.numerics.inference import Estimates
 from preflab.numerics.multistart import Search
 from preflab.numerics.optimise import Peak
@@ -32,6 +33,17 @@ class Solution(Record):
     runaway: bool  # some estimate has no finite best value
     singular: bool  # the likelihood is flat in some direction, whatever the cause
     hit_rate: float | None = None  # on tasks that were held out
+    # For a posterior mode: how far its log-likelihood lies below the highest that was found.
+    prior_cost: Annotated[float | None, ADDED_LATER] = None
+
+    @property
+    def has_prior(self) -> bool:
+        return self.prior_cost is not None
+
+    @property
+    def highest(self) -> float:
+        """The log-likelihood that the model reaches without any prior."""
+        return self.log_likelihood + (self.prior_cost or 0)
 
     @property
     def classes(self) -> int:
@@ -51,7 +63,7 @@ class Solution(Record):
             return "Not converged"
         if self.singular:
             return "Infinite estimates" if self.runaway else "Not identified"
-        return "Converged"
+        return "Converged, weak prior" if self.has_prior else "Converged"
 
 
 def solution_at(
@@ -90,13 +102,15 @@ def solution_of(
     against_first_qq = (ordered_qq - ordered_qq[0])[:, 1:]
     weights_n = mixture.weights_n / mixture.weights_n.sum()
     entropy, error = classification_quality(found.posterior_nq, weights_n)
+    shares = gamma.derive(shares_q[order_q], slopes_qg[order_q])
+    plain = Estimates.at(peak, None, scaled.prior_pf)
     solution = Solution(
         log_likelihood=found.log_likelihood,
         parameters=len(peak.theta_p),
         coefficients=scaled.pick(beta).linear(to_natural_bb),
-        plain_coefficients=Estimates.at(peak).pick(beta).linear(to_natural_bb),
+        plain_coefficients=plain.pick(beta).linear(to_natural_bb),
         membership=gamma.linear(np.kron(against_first_qq, membership.to_natural_cc)),
-        shares=gamma.derive(shares_q[order_q], slopes_qg[order_q]),
+        shares=shares,
         prior_nq=prior_nq[:, order_q],
         posterior_nq=found.posterior_nq[:, order_q],
         entropy=entropy,
@@ -104,7 +118,8 @@ def solution_of(
         search=search,
         at_peak=peak.converged,
         runaway=has_run_away(evaluate, peak, scaled.flat_pf),
-        singular=bool(scaled.flat_pf.size),
+        # A prior must not hide that two classes are alike, or that one is empty.
+        singular=bool(scaled.flat_pf.size or shares.on_prior.any()),
     )
     return solution, order_q
 

@@ -15,7 +15,8 @@ def trade_offs(fit: Fit, view: View) -> Addition | None:
     from preflab.weights.trade_off_report import trade_off_addition
 
     if isinstance(fit, ChoiceFit) and len(fit.sample.coding.attributes) > 1:
-        return trade_off_addition(valuation.of_choices(fit.population(view)), view)
+        traded = valuation.of_choices(fit.population(view))
+        return trade_off_addition(traded, view) if traded else None
     if isinstance(fit, DirichletFit) and fit.converged:
         return trade_off_addition(valuation.of_weights(fit), view)
     return None

@@ -51,10 +51,10 @@ def joint_items(
     curves = {q: curve for q, curve in curves.items() if curve.size}
     if not curves:
         return []
-    series, many = [], len(valuation.groups) > 1
+    series, many = [], valuation.is_grouped
     for q, (x_m, y_m, low_m, high_m) in curves.items():
-        name = valuation.groups[q].name or "Both risks together"
-        series.append(Series(name, "line", x_m, y_m, low=low_m, high=high_m, colour=q))
+        name, colour = valuation.groups[q].name or "Both risks together", valuation.groups[q].number
+        series.append(Series(name, "line", x_m, y_m, low=low_m, high=high_m, colour=colour))
     x_m, y_m = next(iter(curves.values()))[:2]
     if not many and y_m[-1] == other.amounts_l[0]:
         series.append(Series("Each risk's maximum alone", "points", x_m[-1:], y_m[:1], colour=5))

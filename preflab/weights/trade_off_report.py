@@ -67,7 +67,7 @@ def _limit_fields(limits: Sequence[Floats], digits: int | None = None) -> list[F
 
 def _group_field(groups: Sequence[Group], rows: int) -> Field:
     names = [group.name for group in groups for _ in range(rows)]
-    return Field("group", "Group", names, "text", grouping=True, hidden=len(groups) == 1)
+    return Field("group", "Group", names, "text", grouping=True, hidden=not any(names))
 
 
 def _weights_table(valuation: Valuation, scales: list[Scale]) -> Table:
@@ -152,11 +152,13 @@ class _Report:
 
     def _cautions(self) -> Iterator[str]:
         for found, (sign, clear) in zip(self.found, self.effects, strict=True):
-            for beyond, flat in zip(found.beyond_m, found.flat_m, strict=True):
+            flags = (found.beyond_m, found.flat_m, found.estimates.on_prior)
+            for beyond, flat, on_prior in zip(*flags, strict=True):
                 reasons = {
                     "wrong sign": sign != self.measure.slope,
                     "denominator near zero": not clear or flat,
                     "beyond the levels": beyond,
+                    "rests on the prior": on_prior,
                 }
                 yield ", ".join(text for text, holds in reasons.items() if holds).capitalize()
 
@@ -202,7 +204,8 @@ class _Report:
                 values = self._signed(found)[:, rows]
                 y, _, _, low, high = np.where(np.isfinite(values), values, np.nan)
                 low, high = np.where(found.flat_m[rows], np.nan, [low, high])
-                series.append(Series(group.name, "points", places, y, low=low, high=high, colour=q))
+                look = {"low": low, "high": high, "colour": group.number}
+                series.append(Series(group.name, "points", places, y, **look))
         if not series:
             return []
         note = "Lines are 95% simulation intervals."
@@ -254,8 +257,10 @@ class _Report:
 
         def among(holds: Sequence[bool]) -> str:
             names = [group.name for group, held in zip(groups, holds, strict=True) if held]
-            return f" in {listing(names)}" if len(groups) > 1 else ""
+            return f" in {listing(names)}" if self.valuation.is_grouped else ""
 
+        if left_out := self.valuation.non_traders:
+            yield info(f"There are no trade-offs for {listing(left_out)}, who did not trade.")
         if any(wrong := [sign == -self.measure.slope for sign, _ in self.effects]):
             liking = "prefer" if self.measure.slope < 0 else "dislike"
             yield warning(

@@ -4,7 +4,7 @@ Axes: k coefficients, b draws of the estimates, n people or draws of people.
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -27,6 +27,7 @@ class Group:
     draws_bk: Floats
     resampled: bool = False  # whether the draws come from a bootstrap
     people_nk: Floats | None = None  # where preferences vary inside the group
+    number: int = 0  # its place among the classes, which gives it its colour
 
     @staticmethod
     def of(name: str, means: Estimates, people_nk: Floats | None = None) -> "Group":
@@ -46,6 +47,11 @@ class Valuation:
     suffix: str = ""  # for titles
     # Whether the user said which end of each attribute is better, as for weights.
     directed: bool = False
+    non_traders: Sequence[str] = ()  # the classes that are left out
+
+    @property
+    def is_grouped(self) -> bool:
+        return len(self.groups) + len(self.non_traders) > 1
 
     @property
     def simulation(self) -> str:
@@ -54,18 +60,27 @@ class Valuation:
         return f"{len(first.draws_bk):,} {kind}"
 
 
-def of_choices(population: Population) -> Valuation:
+def of_choices(population: Population) -> Valuation | None:
+    """Of the classes that trade, if any does."""
+    names, means = population.names, population.by_class
+    trading = [q for q in range(len(names)) if q not in population.non_traders]
+    if not trading:
+        return None
     points = population.points() if population.is_continuous else None
     groups = [
-        Group.of(name, means, points.of_class(q).beta_mk if points else None)
-        for q, (name, means) in enumerate(zip(population.names, population.by_class, strict=True))
+        replace(
+            Group.of(names[q], means[q], points.of_class(q).beta_mk if points else None), number=q
+        )
+        for q in trading
     ]
     # Each class counts by its share, not by how consistently it answers.
     coding, beta_qk = population.coding, np.array([group.means.point_p for group in groups])
     levels_qf = beta_qk @ coding.contrasts().T
     size_q = sum(np.ptp(levels_qf @ coding.profiles(a).T, axis=1) for a in coding.attributes)
-    typical_k = (population.shares.point_p / np.maximum(size_q, 1e-300)) @ beta_qk
-    return Valuation(coding, groups, typical_k, f", {population.model}" * (len(groups) > 1))
+    typical_k = (population.shares.point_p[trading] / np.maximum(size_q, 1e-300)) @ beta_qk
+    suffix = f", {population.model}" if len(names) > 1 else ""
+    left_out = [names[q] for q in sorted(population.non_traders)]
+    return Valuation(coding, groups, typical_k, suffix, non_traders=left_out)
 
 
 def linear_coding(swings: Sequence[Swing]) -> Coding:

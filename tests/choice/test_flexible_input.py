@@ -102,4 +102,5 @@ def test_a_scale_factor_that_runs_away_never_gives_an_impossible_likelihood():
     data = simulated_answers(300, 20, seed=10, weights=distinct_classes)
     fit = run_analysis("scale-adjusted-logit", data, **EXAMPLE_ROLES, classes=(3,)).fit
     # Nobody's scale differs, so two more parameters gain little.
-    assert 0 <= fit.solutions[0].log_likelihood - fit.nested[0].log_likelihood < 5
+    assert 0 <= fit.solutions[0].highest - fit.nested[0].log_likelihood < 5
+    assert fit.solutions[0].prior_cost < 0.1

@@ -7,7 +7,7 @@ from preflab.choice import estimate
 from preflab.core.problem import InputError
 from preflab.numerics.optimise import newton
 from tests.choice.longhand import IDS, dataset, simulate
-from tests.support import column, run_analysis, warnings_of
+from tests.support import column, run_analysis, viewed, warnings_of
 
 MODEL = {**IDS, "numeric": ("cost",), "categorical": ("route",)}
 
@@ -115,9 +115,13 @@ def test_identical_respondents_cannot_have_two_classes():
 
 
 def test_too_many_classes_are_flagged_and_not_opened():
-    found = result(simulate(25), "latent-class-logit", classes=[1, 6], starts=20)
-    assert "6 classes: Vanishing class" in warnings_of(found)
+    settings = MODEL | {"classes": [1, 6], "starts": 20}
+    run = run_analysis("latent-class-logit", dataset(simulate(25)), **settings)
+    found = run.result()
+    assert "vanishing class" in column(found, "fit", "remarks")[1]
     assert found.table("fit").current == 0
+    assert "class" not in warnings_of(found)
+    assert "Vanishing class" in warnings_of(viewed(run, solution="6"))
 
 
 def test_an_unfinished_search_is_not_called_converged(monkeypatch):

@@ -13,6 +13,7 @@ from preflab.choice.bestworst.scores import Scores, item_scores
 from preflab.choice.bestworst.settings import BestWorstSpec
 from preflab.choice.estimate import fit_logit
 from preflab.choice.prepare import ChoiceData, encode
+from preflab.choice.search import SearchSettings
 from preflab.choice.tasks import MOST_OPTIONS
 from preflab.choice.utility import Utility, read_utility
 from preflab.choice.variation import Variation, random_coefficients
@@ -82,7 +83,8 @@ def _recoded(data: ChoiceData, answers: Answers, spec: BestWorstSpec) -> ChoiceD
         null_log_likelihood=choices.null_log_likelihood(data.weights_n),
         digest=described.digest() + "-marginal" * (spec.model == "marginal"),
     )
-    data = replace(data, choices=choices, sample=sample)
+    picks = replace(data.picks, qualifier=" as best", places_are_meant=spec.case == "levels")
+    data = replace(data, choices=choices, sample=sample, picks=picks)
     if (held := data.held_out) is None:
         return data
     # Best and worst are each predicted among all the options, so that models can be compared.
@@ -116,10 +118,11 @@ def check(inputs: Inputs, spec: BestWorstSpec) -> _Checked:
 
 
 def fit(checked: _Checked, spec: BestWorstSpec, progress: Progress) -> BestWorstFit:
-    classes, errors = sorted(set(spec.classes)), spec.standard_errors
-    found = fit_logit(
-        checked.data, classes, spec.starts, spec.seed, errors, progress, checked.variation
+    settings = SearchSettings(
+        spec.seed, spec.standard_errors, spec.starts, spec.prior, spec.compare_mixed
     )
+    classes = sorted(set(spec.classes))
+    found = fit_logit(checked.data, classes, settings, progress, checked.variation)
     return BestWorstFit(**dict(found), scores=checked.scores, case=spec.case)
 
 

@@ -11,7 +11,7 @@ from preflab.choice.population import Population
 from preflab.core.figure import Axis, Figure, Series
 from preflab.core.record import Floats
 from preflab.core.table import Field, Table
-from preflab.numerics.fields import estimate_fields, interval_fields
+from preflab.numerics.fields import estimate_fields, interval_fields, prior_fields
 from preflab.numerics.inference import Estimates
 
 _REPLICATES, _POINTS = 400, 100
@@ -72,6 +72,7 @@ def share_items(population: Population, scores: Scores, suffix: str) -> list[Tab
             Field("share", "Share", share, "percent"),
             Field("se", "SE", se, "percent"),
             *interval_fields(low, high, "percent"),
+            *prior_fields(np.hstack([part.on_prior[order_i] for part in shares])),
         ],
         note=note,
         section=section,

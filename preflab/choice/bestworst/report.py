@@ -10,7 +10,6 @@ from preflab.core.figure import Figure
 from preflab.core.problem import counted, listing
 from preflab.core.result import Result, Verdict, View
 from preflab.core.table import Table
-from preflab.segments.classes import solution_summary
 from preflab.segments.segmentation import PersonValues
 
 _LOUVIERE = (
@@ -66,7 +65,8 @@ def report(fitted: BestWorstFit, spec: BestWorstSpec, view: View) -> Result:
     items: list[Table | Figure] = []
     if not single:
         items += [parts.fit_table(), *parts.nested_items()]
-        items += [comparison.figure()] if len(fitted.solutions) > 1 else []
+        if len(fitted.solutions) > 1:
+            items += [*parts.mixed_logit_items(), comparison.figure()]
         items.append(comparison.quality_table())
     items += [
         *_findings(parts, fitted),
@@ -82,19 +82,18 @@ def report(fitted: BestWorstFit, spec: BestWorstSpec, view: View) -> Result:
         items += [parts.fit_table([name], "Checks"), *parts.nested_items("Checks")]
     if opened.search.starts > 1:
         items.append(comparison.starts_table())
-    summary = solution_summary(comparison)
+    summary = parts.class_summary()
     if single and opened.converged:
-        summary = f"The {name.lower()} converged on {_sample(fitted)}."
+        summary = f"The {name.lower()} converged on {_sample(fitted)}. {parts.nested_advice()}"
     return Result(
         "Best-worst scaling",
-        Verdict.of(
-            parts.notes, f"{summary} {parts.nested_advice()}".strip(), sound=opened.converged
-        ),
+        Verdict.of(parts.notes, summary.strip(), sound=opened.converged),
         parts.notes,
         [*items, *parts.closing_items()],
         _methods(parts, fitted, spec),
-        references=[_LOUVIERE],
+        references=[_LOUVIERE, *parts.search_references()],
         switches=switches,
+        follow_up=parts.follow_up,
     )
 
 
@@ -104,7 +103,7 @@ def _sample(fitted: BestWorstFit) -> str:
 
 
 def _methods(parts: LogitReport, fitted: BestWorstFit, spec: BestWorstSpec) -> str:
-    opened, coding = parts.opened, parts.coded.coding
+    coding = parts.coded.coding
     sentences = [
         f"We analysed {_sample(fitted)} in a best-worst scaling survey of case {_CASES[spec.case]} "
         f"with a {spec.model} logit model (Louviere et al. 2015), in which {_MODELS[spec.model]}.",
@@ -117,13 +116,10 @@ def _methods(parts: LogitReport, fitted: BestWorstFit, spec: BestWorstSpec) -> s
         by = f", with membership a logit in {listing(spec.covariates, 99)}" * bool(spec.covariates)
         sentences.append(
             f"Models of {counts} latent classes{by} were fitted from random starts (seed "
-            f"{spec.seed}) and compared with N = {parts.comparison.size:,} {parts.comparison.unit}."
+            f"{spec.seed})."
         )
-        reached = f", which {opened.search.reached_best} of {opened.search.starts} starts reached"
-        sentences.append(
-            f"We report the solution with {opened.name}{reached * (opened.classes > 1)}."
-        )
+    sentences.append(parts.search_methods())
     sentences.append(methods.closing_sentences(coding, fitted.errors, spec.weights))
     if spec.item:
         sentences.append("Shares of preference were the exponentiated weights over their sum.")
-    return " ".join(sentences)
+    return " ".join(filter(None, sentences))

@@ -9,6 +9,7 @@ from preflab.choice.bestworst.recode import Model
 from preflab.choice.bestworst.spec import MarksSpec
 from preflab.choice.coding import Scheme
 from preflab.choice.latent_class_logit import LatentClassLogitSpec
+from preflab.choice.search import PriorUse
 from preflab.choice.spec import PANEL_ERRORS
 from preflab.choice.variation import DRAWS, Distributions, random_control
 from preflab.core.spec import Flag, Number, Option, Pairs, PerColumn, Role
@@ -101,6 +102,8 @@ class BestWorstSpec(MarksSpec):
         Pairs("Interactions", _LOGIT["interactions"].help, roles=_ROLES, section=_CODING),
     ] = ()
     starts: Annotated[int | None, _LOGIT["starts"]] = None
+    prior: Annotated[PriorUse, _LOGIT["prior"]] = "automatic"
+    compare_mixed: Annotated[bool, _LOGIT["compare_mixed"]] = True
     standard_errors: Annotated[Literal["clustered", "hessian"], PANEL_ERRORS] = "clustered"
 
     @model_validator(mode="before")

@@ -13,7 +13,7 @@ from preflab.core.progress import Progress
 from preflab.core.record import Bools, Floats, Ints
 from preflab.core.result import View
 from preflab.numerics.grouping import distinct_rows
-from preflab.numerics.inference import Estimates
+from preflab.numerics.inference import Estimates, design_effect
 from preflab.numerics.multistart import MultiStart, Search
 from preflab.numerics.optimise import FLAT, Peak, newton
 from preflab.segments.classes import Classes
@@ -41,7 +41,9 @@ class AnswerClassesFit(Fit):
     errors: tuple[str, ...]  # by solution: the kind of standard errors really computed
 
     def comparison(self, view: View) -> Comparison:
-        return Comparison(self.solutions, view, len(self.sample.ids), "respondents")
+        people, weights_n = len(self.sample.ids), self.sample.weights_n
+        effect = 1.0 if weights_n is None else design_effect(weights_n)
+        return Comparison(self.solutions, view, people, "respondents", design_effect=effect)
 
     def segmentation(self, view: View) -> Segmentation:
         classes = Classes(self.comparison(view).opened, self.covariates, view)

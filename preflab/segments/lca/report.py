@@ -16,7 +16,7 @@ from preflab.core.table import Field, Table
 from preflab.numerics.fields import interval_fields, wald_fields
 from preflab.numerics.inference import Estimates
 from preflab.segments.classes import Classes, solution_summary
-from preflab.segments.diagnosis import diagnose, order_warnings
+from preflab.segments.diagnosis import Fault, diagnose, labels_of, local_optimum
 from preflab.segments.lca.adequacy import possible_patterns
 from preflab.segments.lca.estimate import AnswerClassesFit
 from preflab.segments.lca.indicators import Layout
@@ -113,36 +113,31 @@ class AnswerClassesReport:
         width, every = self.layout.width, self.opened.coefficients
         return [every.pick(slice(q * width, q * width + width)) for q in range(self.opened.classes)]
 
-    def _faults(self, solution: Solution) -> list[str]:
+    def _faults(self, solution: Solution) -> list[Fault]:
         names = Classes(solution, self.fit.covariates, self.view).names
         nothing = Estimates.of(np.zeros(solution.classes), np.eye(solution.classes))
         open_ended = bool(solution.coefficients.undetermined.any())
         rest = solution.replace(singular=solution.singular and not open_ended)
         found = diagnose(rest, names, [""], nothing)
         if open_ended:
-            found.insert(
-                0,
+            text = (
                 "Not identified: other probabilities fit these answers exactly as well, so those "
-                f"concerned are left blank. Use fewer classes, or more {self.unit}s.",
+                f"concerned are left blank. Use fewer classes, or more {self.unit}s."
             )
+            found.insert(0, Fault("", text))
         people = len(self.fit.sample.ids)
         if solution.classes > 1 and 2 * solution.parameters > people:
-            found.append(
+            text = (
                 f"With {solution.parameters} parameters for {people} respondents, the classes may "
                 "only fit chance patterns. Check that BIC prefers them to fewer."
             )
-        return found
+            found.append(Fault("many parameters", text))
+        return [*found, *local_optimum(solution, self.fit.solutions)]
 
     @cached_property
     def notes(self) -> list[Note]:
         """Only the opened solution's estimates are shown, so only its faults call for caution."""
-        notes = [warning(text) for text in self._faults(self.opened)]
-        notes += [
-            info(f"{solution.name}: {text}")
-            for solution in self.fit.solutions
-            if solution is not self.opened
-            for text in self._faults(solution)
-        ]
+        notes = [warning(fault.text) for fault in self._faults(self.opened)]
         names, residuals, p_values = self._pairs
         if names and p_values.min() < 0.01 / len(names) and self.fit.solutions[-1].classes > 1:
             worst = int(p_values.argmin())
@@ -152,7 +147,7 @@ class AnswerClassesReport:
             )
             advice = "Try more classes, or leave out one of two that ask the same thing."
             notes.append(info(text) if self.tied else warning(f"{text} {advice}"))
-        notes += [*order_warnings(self.fit.solutions), *self.fit.notes]
+        notes += self.fit.notes
         return sorted(notes, key=lambda note: note.level != "warning")
 
     @cached_property
@@ -263,7 +258,7 @@ class AnswerClassesReport:
             Verdict.of(self.notes, solution_summary(comparison), sound=opened.converged),
             self.notes,
             [
-                comparison.fit_table(),
+                comparison.fit_table([labels_of(self._faults(s)) for s in self.fit.solutions]),
                 *([comparison.figure()] if several else []),
                 comparison.quality_table(),
                 *items,
@@ -301,15 +296,9 @@ class AnswerClassesReport:
                 "hidden at random, and predicted by a model fitted without them."
             )
         if self.opened.classes > 1:
-            search = self.opened.search
             sentences.append(
                 "Models were fitted by maximum likelihood from random starts (seed "
-                f"{settings.seed}), by the BFGS method with a Newton–Raphson finish. We report the "
-                f"solution with {self.opened.name}, which {search.reached_best} of {search.starts} "
-                "starts reached."
+                f"{settings.seed}), by the BFGS method with a Newton–Raphson finish."
             )
-        sentences.append(
-            f"Information criteria used N = {len(sample.ids):,}. Standard errors came "
-            f"{self.error_source}."
-        )
+        sentences += [self.comparison.methods(), f"Standard errors came {self.error_source}."]
         return " ".join(sentences)
