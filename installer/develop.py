@@ -68,8 +68,12 @@ def main() -> None:
     action, *rest = sys.argv[1:] or [""]
     if action not in ("app", "test", "lint"):
         sys.exit(__doc__)
-    if sys.version_info < (3, 11):  # noqa: UP036 (this script runs before anything is checked)
-        sys.exit("PrefLab needs Python 3.11 or later.")
+    if not (3, 11) <= sys.version_info < (3, 15):
+        sys.exit(
+            f"PrefLab needs Python 3.11 to 3.14, and this is {sys.version.split()[0]}. The Qt "
+            "library that it uses cannot be installed on later versions yet. Install one of those "
+            "versions beside this one, and run this command with it."
+        )
     install_debian_packages(QT_LIBRARIES + (TEST_PROGRAMS if action == "test" else ()))
     install_python_packages(
         ROOT / ("requirements.txt" if action == "app" else "requirements-dev.txt")

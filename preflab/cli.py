@@ -1,19 +1,25 @@
-"""`preflab run` and `preflab selfcheck`: PrefLab without the window."""
+"""`preflab run`, `report` and `selfcheck`: PrefLab without the window."""
 
 import argparse
 import io
+import json
 import sys
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import ExitStack
 from functools import partial
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from preflab import __version__
 from preflab.core.files import replacing
-from preflab.core.problem import InputError
+from preflab.core.problem import InputError, refuse
 from preflab.export.pictures import Renderer
 from preflab.selfcheck.step import Runner, Step
+
+if TYPE_CHECKING:
+    from preflab.core.result import Result
+    from preflab.study.run import Run
 
 # The steps and the worker process belong to the window's package, which supplies them.
 SelfCheck = Callable[[], tuple[Sequence[Step], Runner]]
@@ -25,13 +31,24 @@ def _parser(render: Renderer, self_check: SelfCheck | None) -> argparse.Argument
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
     run = commands.add_parser("run", help="run a recipe and print its verdict and main tables")
     run.add_argument("recipe", type=Path, metavar="RECIPE.toml")
-    run.add_argument("--json", type=Path, metavar="FILE", help="write every table as JSON")
-    run.add_argument("--xlsx", type=Path, metavar="FILE", help="write an Excel workbook")
-    run.add_argument("--docx", type=Path, metavar="FILE", help="write a Word report")
-    run.add_argument(
-        "--per-person", action="store_true", help="add tables with a row per person to the workbook"
-    )
     run.set_defaults(command=partial(_run, render=render))
+    report = commands.add_parser("report", help="write the results of a saved study")
+    report.add_argument("study", type=Path, metavar="STUDY.preflab")
+    report.add_argument(
+        "--update",
+        action="store_true",
+        help="first refit what is out of date; the file stays as it is",
+    )
+    report.set_defaults(command=partial(_report, render=render))
+    for command in (run, report):
+        command.add_argument("--json", type=Path, metavar="FILE", help="write every table as JSON")
+        command.add_argument("--xlsx", type=Path, metavar="FILE", help="write an Excel workbook")
+        command.add_argument("--docx", type=Path, metavar="FILE", help="write a Word report")
+        command.add_argument(
+            "--per-person",
+            action="store_true",
+            help="add tables with a row per person to the workbook",
+        )
     if self_check is not None:
         check = commands.add_parser("selfcheck", help="check that this installation works")
         check.add_argument("--report", type=Path, metavar="FILE", help="write the report as text")
@@ -41,35 +58,102 @@ def _parser(render: Renderer, self_check: SelfCheck | None) -> argparse.Argument
 
 def _run(arguments: argparse.Namespace, render: Renderer) -> int:
     # Imported here so that --help and --version answer at once.
-    from preflab.export.document import document_bytes, usual_items, with_items
-    from preflab.export.json_output import result_json
+    from preflab.export.json_output import result_fields
     from preflab.export.text import result_text
     from preflab.study.recipe import read_recipe
 
     recipe = read_recipe(arguments.recipe)
-    documents = {".xlsx": arguments.xlsx, ".docx": arguments.docx}
-    recipe.refuse_to_overwrite(filter(None, (arguments.json, *documents.values())))
+    _refuse_to_overwrite(recipe.files, arguments)
     started = time.perf_counter()
     run = recipe.run()
     result = run.result()
-    header = {
-        "analysis": run.analysis,
-        "version": run.version,
-        "seconds": time.perf_counter() - started,
-        "fit_seconds": run.fit_seconds,
-    }
-    # The files are written in full before any takes the place of an old one.
-    with ExitStack() as outputs:
-        if arguments.json:
-            outputs.enter_context(replacing(arguments.json)).write(result_json(result, header))
-        for suffix, path in documents.items():
-            if path:
-                everything = arguments.per_person and suffix == ".xlsx"
-                wanted = [usual or everything for usual in usual_items(result, suffix)]
-                content = document_bytes([with_items(result, wanted)], path, suffix, render)
-                outputs.enter_context(replacing(path)).write(content)
+    header = _header(run, time.perf_counter() - started)
+    _write(arguments, lambda: result_fields(result, header), [result], render)
     print(result_text(result))
     return 0
+
+
+def _report(arguments: argparse.Namespace, render: Renderer) -> int:
+    from preflab.export.json_output import result_fields
+    from preflab.export.text import table_text
+    from preflab.study.file import open_study, unreadable_problems
+    from preflab.study.run import Run
+    from preflab.study.subject import Subject
+    from preflab.study.updating import update
+
+    _refuse_to_overwrite([arguments.study], arguments)
+    study = open_study(arguments.study)
+    for problem in unreadable_problems(study):
+        print(problem, file=sys.stderr)
+    if arguments.update:
+        done = update(study)
+        study = done.applied_to(study)
+        for name, problems in done.failures.items():
+            print(f"'{name}' could not be updated.", *problems, sep="\n", file=sys.stderr)
+        for text in (*done.remarks, *([table_text(done.changes)] if done.changes else [])):
+            print(text, end="\n\n")
+    runs = study.all(Run)
+    if not runs and (arguments.xlsx or arguments.docx):
+        raise refuse("The study has no results.", arguments.study.name, "Run an analysis first.")
+    results = [Subject.of(study, run).result() for run in runs]
+    headers = [
+        {"name": run.name, "out_of_date": study.is_stale(run), **_header(run, run.fit_seconds)}
+        for run in runs
+    ]
+
+    def content() -> dict[str, object]:
+        return {
+            "results": list(map(result_fields, results, headers)),
+            "unreadable": [item.name for item in study.unreadable],
+        }
+
+    _write(arguments, content, results, render)
+    for run, result in zip(runs, results, strict=True):
+        print(f"{run.name}: {'Out of date' if study.is_stale(run) else result.verdict.heading}")
+    return 0
+
+
+def _header(run: "Run", seconds: float) -> dict[str, object]:
+    timing = {"seconds": seconds, "fit_seconds": run.fit_seconds}
+    return {"analysis": run.analysis, "version": run.version, **timing}
+
+
+def _refuse_to_overwrite(inputs: Iterable[Path], arguments: argparse.Namespace) -> None:
+    taken = {file.resolve() for file in inputs}
+    for output in filter(None, (arguments.json, arguments.xlsx, arguments.docx)):
+        if output.resolve() in taken:
+            raise refuse(
+                f"Writing '{output.name}' would replace an input or another output.",
+                str(output),
+                "Choose another name for it.",
+            )
+        taken.add(output.resolve())
+
+
+def _write(
+    arguments: argparse.Namespace,
+    content: Callable[[], object],
+    results: Sequence["Result"],
+    render: Renderer,
+) -> None:
+    """The files are written in full before any takes the place of an old one."""
+    from preflab.export.document import document_bytes, usual_items, with_items
+
+    with ExitStack() as outputs:
+        if arguments.json:
+            text = json.dumps(content(), allow_nan=False)
+            outputs.enter_context(replacing(arguments.json)).write(text.encode())
+        for suffix, path in ((".xlsx", arguments.xlsx), (".docx", arguments.docx)):
+            if path:
+                everything = arguments.per_person and suffix == ".xlsx"
+                chosen = [
+                    with_items(
+                        result, [usual or everything for usual in usual_items(result, suffix)]
+                    )
+                    for result in results
+                ]
+                document = document_bytes(chosen, path, suffix, render)
+                outputs.enter_context(replacing(path)).write(document)
 
 
 def _check(arguments: argparse.Namespace, self_check: SelfCheck) -> int:

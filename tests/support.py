@@ -8,8 +8,8 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from PySide6.QtCore import QMimeData, QPoint, QPointF, Qt, QUrl
-from PySide6.QtGui import QDragEnterEvent, QDropEvent
+from PySide6.QtCore import QEvent, QMimeData, QPoint, QPointF, Qt, QUrl
+from PySide6.QtGui import QDragEnterEvent, QDropEvent, QMouseEvent
 from PySide6.QtWidgets import QAbstractButton, QApplication, QFileDialog, QWidget
 
 from preflab import catalog
@@ -139,6 +139,13 @@ class Driver:
         self.clicks += 1
         place = place or QPoint(min(10, widget.width() // 2), widget.height() // 2)
         self.qtbot.mouseClick(widget, Qt.MouseButton.LeftButton, pos=place)
+
+    def hover(self, widget, place):
+        """Sent to the widget itself, since where the pointer would be depends on the fonts."""
+        points, buttons = (QPointF(place), QPointF(widget.mapToGlobal(place))), [Qt.NoButton] * 2
+        QApplication.sendEvent(
+            widget, QMouseEvent(QEvent.MouseMove, *points, *buttons, Qt.NoModifier)
+        )
 
     def click_cell(self, view, row, column=0):
         self.click(view.viewport(), view.visualRect(view.model().index(row, column)).center())

@@ -17,7 +17,7 @@ from preflab.core.analysis import Example, Inputs
 from preflab.core.dataset import Column, Dataset
 from preflab.core.problem import InputError
 from preflab.core.spec import Role, Spec
-from preflab.export.json_output import result_json
+from preflab.export.json_output import result_fields
 from preflab.export.text import result_text
 from preflab.study.run import execute
 from tests.support import warnings_of
@@ -252,7 +252,7 @@ def assert_answered_or_refused(case, harms):
         assert all(problem.cause and problem.place and problem.remedy for problem in error.problems)
         return
     result = run.result()
-    assert json.loads(result_json(result, {}))["tables"]
+    assert json.loads(json.dumps(result_fields(result, {}), allow_nan=False).encode())["tables"]
     words = result_text(result).replace("(", " ").replace(")", " ").split()
     assert not {"nan", "inf", "-inf", "nan%"} & {word.strip(".,;") for word in words}
     if result.verdict.level != "good" or case.key in DESCRIPTIVE:

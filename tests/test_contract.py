@@ -18,7 +18,7 @@ from preflab.core.problem import InputError
 from preflab.core.progress import Cancelled, Progress
 from preflab.export.document import usual_items, with_items
 from preflab.export.excel import workbook_bytes
-from preflab.export.json_output import result_json
+from preflab.export.json_output import result_fields
 from preflab.export.text import result_text
 from preflab.export.word import report_bytes
 from preflab.study.file import open_study, save_study
@@ -42,7 +42,9 @@ def example(key):
 
 
 def tables(run):
-    return json.loads(result_json(run.result(), {}))["tables"]
+    return json.loads(json.dumps(result_fields(run.result(), {}), allow_nan=False).encode())[
+        "tables"
+    ]
 
 
 def test_has_help_for_itself_and_every_option(key):
@@ -150,7 +152,7 @@ def test_scant_or_empty_data_give_a_result_or_a_plain_refusal(key):
         except InputError as error:
             assert all(problem.cause and problem.remedy for problem in error.problems)
         else:
-            assert result_json(scant.result(), {})
+            assert json.dumps(result_fields(scant.result(), {}), allow_nan=False).encode()
 
 
 def test_form_gives_back_the_spec_that_it_shows(key, qtbot):

@@ -1,6 +1,7 @@
 """Safeguards listed in docs/pitfalls.md that no family's own tests assert."""
 
 import io
+import json
 import re
 from pathlib import Path
 
@@ -15,7 +16,7 @@ from preflab.core.dataset import Dataset
 from preflab.core.problem import InputError
 from preflab.data.reading import read_table
 from preflab.export.excel import workbook_bytes
-from preflab.export.json_output import result_json
+from preflab.export.json_output import result_fields
 from preflab.export.text import result_text
 from preflab.export.word import report_bytes
 from preflab.recommender.draws import matching
@@ -75,7 +76,10 @@ def test_every_export_carries_the_verdict_and_says_when_it_is_stale(qapp):
     titles = {item.title for item in result.items}
     tabled = [sheet.title for sheet in workbook if sheet["A1"].value in titles]
     assert tabled and all("Use with care" in cells[title] for title in tabled)
-    assert all(part in result_json(result, {}) for part in (b'"caution"', b"Out of date"))
+    assert all(
+        part in json.dumps(result_fields(result, {}), allow_nan=False).encode()
+        for part in (b'"caution"', b"Out of date")
+    )
     assert {("PrefLab version", __version__), ("Random seed", "1")} <= set(result.settings)
 
 

@@ -16,7 +16,7 @@ def habits_text(tastes: Tastes, names: Sequence[str]) -> str:
     """Such as 'Class 2 never opted out.' Straight-liners get a warning instead."""
     sentences = []
     for q, name in enumerate(names):
-        own = [h.text for h in tastes.habits or () if h.group == q and h.kind != "straight-lining"]
+        own = [h.text for h in tastes.habits if h.group == q and h.kind != "straight-lining"]
         if own:
             sentences.append(f"{name if len(names) > 1 else 'Respondents'} {listing(own)}.")
     return " ".join(sentences)
@@ -30,7 +30,7 @@ def habit_faults(
     plain: Estimates,
 ) -> list[Fault]:
     found = []
-    for habit in tastes.habits or ():
+    for habit in tastes.habits:
         if habit.kind == "straight-lining":
             text = (
                 f"{names[habit.group] or 'The sample'} is made of straight-liners: its members "
@@ -46,7 +46,13 @@ def habit_faults(
             "Check that the data are coded as you meant."
         )
         return [*found, Fault("perfect prediction", text)]
-    described = {habit.group for habit in tastes.habits or ()}
+    if solution.membership.on_prior.any():
+        text = (
+            "A class holds nobody from one group of a membership covariate, so some odds ratios "
+            "rest on the weak prior. Merge that group with another, or remove the covariate."
+        )
+        found.append(Fault("odds rest on the prior", text))
+    described = {habit.group for habit in tastes.habits}
     for q, name in enumerate(names):
         large = solution.posterior_nq[:, q].sum() >= SMALL_CLASS  # a small one has its warning
         if large and on_prior_qk[q].mean() > 0.5 and q not in described:
@@ -68,11 +74,8 @@ def prior_notes(
         "This solution is a posterior mode under a weak prior, which keeps every estimate finite "
         f"at a cost of {solution.prior_cost:.2f} in log-likelihood."
     )
-    resting = [terms_text(plain.on_prior, names, labels)] if plain.on_prior.any() else []
-    if solution.membership.on_prior.any():
-        resting.append("some odds of membership")
-    if resting:
-        text += f" The answers do not give the size of {'; '.join(resting)}. The tables mark these."
+    if resting := terms_text(plain.on_prior, names, labels):
+        text += f" The answers do not give the size of {resting}. The tables mark these."
     return [info(text)]
 
 

@@ -6,7 +6,6 @@ with random coefficients.
 
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import Annotated
 
 import numpy as np
 
@@ -20,14 +19,13 @@ from preflab.choice.tastes import Tastes
 from preflab.choice.variation import Variation, every_coefficient_normal
 from preflab.core.problem import Note, counted, quoted, warning
 from preflab.core.progress import Progress
-from preflab.core.record import ADDED_LATER
 from preflab.core.result import View
 from preflab.numerics.inference import Estimates, design_effect
 from preflab.numerics.optimise import newton
 from preflab.segments.classes import Classes
 from preflab.segments.comparison import Comparison
 from preflab.segments.membership import CovariateTerm
-from preflab.segments.segmentation import PersonValues, Segmentation
+from preflab.segments.segmentation import PersonValues, Segmentation, Segmented
 from preflab.segments.solution import Solution
 
 _FEW_CLUSTERS = 30
@@ -36,7 +34,7 @@ _MIXED_LOGIT_WORK = 12  # where a search for Q classes takes Q squared
 PLAIN = Variation()
 
 
-class LogitFit(ChoiceFit):
+class LogitFit(ChoiceFit, Segmented):
     covariates: tuple[CovariateTerm, ...]
     solutions: tuple[Solution, ...]  # by rising number of classes
     errors: str  # the kind of standard errors that were really computed
@@ -44,7 +42,7 @@ class LogitFit(ChoiceFit):
     scale_covariates: tuple[CovariateTerm, ...] = ()
     # With scale classes or random coefficients: the same numbers of classes without them.
     nested: tuple[Solution, ...] = ()
-    mixed: Annotated[MixedLogitFit | None, ADDED_LATER] = None  # beside a search for classes
+    mixed: MixedLogitFit | None = None  # beside a search for classes
 
     def comparison(self, view: View) -> Comparison:
         by_tasks = view.choices.get("criteria_n") == "tasks"
@@ -80,6 +78,9 @@ class LogitFit(ChoiceFit):
             classifier=tastes.class_weights,
             non_traders=tastes.non_traders,
         ).recoded(coded.coding, coded.map_kk)
+
+    def class_counts(self) -> list[int]:
+        return [solution.classes for solution in self.solutions]
 
     def segmentation(self, view: View) -> Segmentation:
         classes = Classes(self.comparison(view).opened, self.covariates, view)

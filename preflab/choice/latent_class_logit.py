@@ -141,7 +141,7 @@ def report(fitted: LogitFit, spec: LatentClassLogitSpec, view: View) -> Result:
     comparison, opened = parts.comparison, parts.opened
     items: list[Table | Figure] = [parts.fit_table(), *parts.nested_items()]
     if len(fitted.solutions) > 1:
-        items += [*parts.mixed_logit_items(), comparison.figure()]
+        items += [comparison.figure(), *parts.mixed_logit_items()]
     items += [
         comparison.quality_table(),
         *parts.importance_items(),

@@ -105,7 +105,7 @@ class LogitReport:
     @property
     def follow_up(self) -> list[str]:
         keys = []
-        if any(habit.kind == "straight-lining" for habit in self.tastes.habits or ()):
+        if any(habit.kind == "straight-lining" for habit in self.tastes.habits):
             keys.append("response-quality")
         if class_report.mixed_logit_advice(self.comparison, self.fit.mixed):
             keys.append("random-effects-logit")

@@ -3,8 +3,6 @@
 Axes: q classes, s scale classes, p a class's parameters (see `spread`), k coefficients, r nodes.
 """
 
-from typing import Annotated
-
 import numpy as np
 from scipy import special
 
@@ -12,7 +10,7 @@ from preflab.choice.habits import Habit
 from preflab.choice.population import Points
 from preflab.choice.spread import Spread, balanced_normals
 from preflab.choice.summary import Summary
-from preflab.core.record import ADDED_LATER, Floats, Record
+from preflab.core.record import Floats, Record
 from preflab.numerics.inference import Estimates
 
 
@@ -61,12 +59,12 @@ class Tastes(Record):
     summaries: tuple[Summary, ...] = ()  # by class, where coefficients are random
     scales: Scales | None = None
     integration: Integration | None = None
-    habits: Annotated[tuple[Habit, ...] | None, ADDED_LATER] = None
+    habits: tuple[Habit, ...] = ()
 
     @property
     def non_traders(self) -> frozenset[int]:
         """The classes whose choices did not depend on the attributes."""
-        return frozenset(habit.group for habit in self.habits or () if habit.kind != "other")
+        return frozenset(habit.group for habit in self.habits if habit.kind != "other")
 
     @property
     def scale_classes(self) -> int:

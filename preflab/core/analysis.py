@@ -3,17 +3,29 @@
 inputs + Spec -> check -> fit -> Fit, and Fit + View -> report -> Result.
 """
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass
 from types import MappingProxyType
-from typing import Generic, Literal, TypeVar
+from typing import Generic, Literal, Self, TypeVar
 
 from preflab.core.dataset import Dataset
 from preflab.core.problem import Note
 from preflab.core.progress import Progress
-from preflab.core.record import Record
+from preflab.core.record import Floats, Record
 from preflab.core.result import Result, View
 from preflab.core.spec import Spec
+
+
+@dataclass(frozen=True)
+class Grouping:
+    """Who is in which class of one solution, so that a refit's classes can be matched to them."""
+
+    ids: Sequence[str]
+    membership_nq: Floats
+    names: Sequence[str]
+    keys: Sequence[str]  # each class's key in the View, or the first words of its keys
+    is_open: bool
+    named: bool = True  # whether that key holds the class's name
 
 
 class Fit(Record):
@@ -28,6 +40,18 @@ class Fit(Record):
         """
         return ""
 
+    def groupings(self, _view: View, /) -> list[Grouping]:
+        """One for each solution that has classes or clusters."""
+        return []
+
+    def class_names(self, _view: View, /) -> Sequence[str]:
+        """Of the solution that is open."""
+        return ()
+
+    def with_class_names(self, _slot: str, _names: Sequence[str], /) -> Self:
+        """For a fit that shows the classes of an earlier one, which the user has since renamed."""
+        return self
+
 
 R = TypeVar("R", bound=Record)
 
@@ -36,10 +60,21 @@ class Inputs(dict[str, Record]):
     """An analysis's data sets, designs and earlier fits, by the name of their Slot."""
 
     views: Mapping[str, View] = MappingProxyType({})
+    tokens: Mapping[str, str] = MappingProxyType({})  # of the runs that the earlier fits are from
+    # The fit that this one replaces, if its data were the same and an analysis can save work by it.
+    replaced: Fit | None = None
 
     def view(self, name: str) -> View:
         """How the user has an earlier fit shown: which solution is open, and its classes' names."""
         return self.views.get(name, View())
+
+    def class_names(self, slot: "Slot", spec: Spec) -> Sequence[str]:
+        """Those of the solution that an analysis takes from an earlier fit, if it takes one."""
+        fit, view = self[slot.name], self.view(slot.name)
+        if not slot.takes_classes or not isinstance(fit, Fit):
+            return ()
+        count = getattr(spec, slot.solution_setting, None)
+        return fit.class_names(view.changed({"solution": str(count)}) if count else view)
 
     def one(self, name: str, kind: type[R]) -> R:
         value = self[name]
@@ -59,6 +94,8 @@ class Slot:
     kind: Literal["data", "design", "fit"] = "data"
     required: bool = True
     analyses: tuple[str, ...] = ()  # for a fit: the keys of the analyses that it may come from
+    takes_classes: bool = False  # those of the fit's open solution,
+    solution_setting: str = ""  # unless this field of the Spec gives their number
 
 
 @dataclass(frozen=True)
@@ -88,6 +125,7 @@ class Analysis(Generic[S, C, F]):
     guess: Callable[[Inputs], S]
     example: Callable[[], Example]
     slots: tuple[Slot, ...] = (Slot("data", "Data"),)
+    instant: bool = False  # it only calculates, so columns added from it are renewed unasked
 
 
 @dataclass(frozen=True)

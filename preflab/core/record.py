@@ -6,7 +6,7 @@ from typing import Annotated, Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
-from pydantic import BaseModel, ConfigDict, Field, GetPydanticSchema
+from pydantic import BaseModel, ConfigDict, GetPydanticSchema
 from pydantic_core import core_schema
 
 _ARRAY = GetPydanticSchema(lambda _type, _handler: core_schema.is_instance_schema(np.ndarray))
@@ -14,10 +14,6 @@ _ARRAY = GetPydanticSchema(lambda _type, _handler: core_schema.is_instance_schem
 Floats = Annotated[NDArray[np.floating[Any]], _ARRAY]
 Ints = Annotated[NDArray[np.integer[Any]], _ARRAY]
 Bools = Annotated[NDArray[np.bool_], _ARRAY]
-
-# Annotates a field that saved studies may lack, whose default is None. While it is None the
-# record's fingerprint stays as it was, and so the results built on it do not go out of date.
-ADDED_LATER = Field(exclude_if=lambda value: value is None)
 
 
 class Record(BaseModel):
@@ -30,8 +26,8 @@ class Record(BaseModel):
         fields = {name: getattr(self, name) for name in type(self).model_fields}
         return type(self)(**(fields | changes))
 
-    def fingerprint(self) -> str:
-        """A digest that differs whenever the content does."""
+    def digest_of_fields(self) -> str:
+        """For telling whether two records are equal. It is never saved, since fields may change."""
         digest = hashlib.sha256()
 
         def absorb(array: NDArray[Any]) -> tuple[int, ...]:

@@ -113,6 +113,7 @@ class Result:
         sections = dict.fromkeys((item.section for item in addition.items[:1]), addition.notes)
         return replace(
             self,
+            notes=self.notes if addition.items else [*self.notes, *addition.notes],
             items=[*self.items[:place], *addition.items, *self.items[place:]],
             methods=f"{self.methods} {addition.methods}".strip(),
             references=sorted({*self.references, *addition.references}),

@@ -10,6 +10,7 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import ValidationError
 
+from preflab.core.dataset import Dataset, fold
 from preflab.core.problem import InputError, Problem, raise_any, suggestion
 from preflab.core.record import Record
 
@@ -148,7 +149,7 @@ class Spec(Record):
         return (value,) if isinstance(value, str) and value else tuple(value)
 
     def used_columns(self, input_name: str = "data") -> tuple[str, ...]:
-        """The columns of an input on which the fit depends. If there are none, it uses all."""
+        """The columns of an input that the settings name."""
         used: list[str] = []
         for name, control in self.controls().items():
             if isinstance(control, Role) and control.input == input_name:
@@ -158,6 +159,28 @@ class Spec(Record):
                     c for pair in getattr(self, name) for c in pair if c not in control.built_in
                 ]
         return tuple(dict.fromkeys(used))
+
+    def found_columns(self, inputs: Mapping[str, Record], input_name: str) -> tuple[str, ...]:
+        """Those that the analysis would find there by itself, and so also depends on."""
+        data = inputs[input_name]
+        usual = {
+            control.default_column
+            for name, control in self.controls().items()
+            if isinstance(control, Role) and control.input == input_name and not getattr(self, name)
+        }
+        return tuple(n for n in data.names if fold(n) in usual) if isinstance(data, Dataset) else ()
+
+    def with_renamed_columns(self, names: Mapping[str, str]) -> Self:
+        def renamed(value: Any) -> Any:
+            if isinstance(value, dict):
+                return {renamed(column): own for column, own in value.items()}
+            return (
+                tuple(map(renamed, value)) if isinstance(value, tuple) else names.get(value, value)
+            )
+
+        kinds = Role | Pairs | PerColumn
+        fields = (name for name, control in self.controls().items() if isinstance(control, kinds))
+        return self.replace(**{name: renamed(getattr(self, name)) for name in fields})
 
     def is_shown(self, name: str) -> bool:
         control = self.controls()[name]

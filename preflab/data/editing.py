@@ -1,11 +1,11 @@
 """Steps that concern particular rows. They find them by what they hold, never by position."""
 
 from collections.abc import Mapping, Sequence
-from typing import Literal
+from typing import ClassVar, Literal
 
 import numpy as np
 
-from preflab.core.dataset import Column, Dataset, fold, level_key, plain_number
+from preflab.core.dataset import Column, Dataset, level_key, plain_number
 from preflab.core.problem import counted, info, quoted, refuse
 from preflab.core.record import Ints, Record
 from preflab.data.names import ALTERNATIVE, TASK, find_named, guess_respondent
@@ -15,6 +15,7 @@ from preflab.data.variables import cell_text, is_code, with_texts
 from preflab.numerics.grouping import distinct_rows
 
 _MOST_KEYS = 8
+BY_HAND = "Rows removed by hand"
 
 
 class RowKey(Record):
@@ -78,9 +79,11 @@ class EditCells(BaseStep):
     edits: tuple[Edit, ...]
 
     @staticmethod
-    def of(data: Dataset, values: Mapping[tuple[int, str], str]) -> "EditCells":
+    def of(
+        data: Dataset, values: Mapping[tuple[int, str], str], keys: tuple[str, ...] = ()
+    ) -> "EditCells":
         """From new values by row position and column name."""
-        keys = key_columns(data)
+        keys = keys or key_columns(data)
         found = row_keys(data, keys, [row for row, _ in values])
         columns = {name: data.column(name) for name in {name for _, name in values}}
         edits = (
@@ -98,8 +101,20 @@ class EditCells(BaseStep):
         change = f"from {edit.was or 'empty'} to {edit.value or 'empty'}"
         return f"Change '{edit.column}' {change} ({_described(self.keys, edit)})"
 
-    def corrects(self, _data: Dataset, name: str, /) -> bool:
-        return any(fold(edit.column) == fold(name) for edit in self.edits)
+    @property
+    def overwrites(self) -> tuple[str, ...]:
+        return tuple(dict.fromkeys(edit.column for edit in self.edits))
+
+    def with_later(self, data: Dataset, later: "EditCells") -> "EditCells":
+        """One step for both, which must both have been made for these data."""
+        if later.keys != self.keys:
+            later = EditCells.of(data, later.cells(data), self.keys)
+        by_cell = {(e.values, e.nth, e.column): e for e in (*self.edits, *later.edits)}
+        return self.replace(edits=tuple(e for e in by_cell.values() if e.value != e.was))
+
+    def cells(self, data: Dataset) -> dict[tuple[int, str], str]:
+        rows = _locate(data, self.keys, self.edits).tolist()
+        return {(row, edit.column): edit.value for row, edit in zip(rows, self.edits, strict=True)}
 
     def apply(self, data: Dataset, _lookup: Lookup) -> Dataset:
         by_column: dict[str, dict[int, str]] = {}
@@ -158,7 +173,7 @@ class DeleteRows(BaseStep):
 
     def apply(self, data: Dataset, _lookup: Lookup) -> Dataset:
         found = _locate(data, self.keys, self.rows)
-        return data.without(np.isin(np.arange(data.size), found), "Rows removed by hand")
+        return data.without(np.isin(np.arange(data.size), found), BY_HAND)
 
 
 class AddValues(BaseStep):
@@ -168,6 +183,16 @@ class AddValues(BaseStep):
     keys: tuple[str, ...]
     table: Dataset
     origin: str = ""  # the name of the result that the values come from
+    # How a study finds them again when that result is run again:
+    link_fields: ClassVar[tuple[str, ...]] = ("result", "token", "table_key", "shown")
+    result: str = ""  # its id
+    token: str = ""  # of the fit that gave these values
+    table_key: str = ""
+    shown: Mapping[str, str] = {}  # the solution or model that was open
+
+    @property
+    def made(self) -> tuple[str, ...]:
+        return tuple(column.name for column in self._added)
 
     @property
     def _added(self) -> list[Column]:

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Sequence
 
-from preflab.core.dataset import Dataset
+from preflab.core.dataset import Column, Dataset, fold
 
 RESPONDENT = (
     *("respondent", "respondentid", "respid", "resp", "responseid", "participant"),
@@ -12,6 +12,14 @@ RESPONDENT = (
 )
 TASK = ("task", "taskid", "tasknumber", "choiceset", "choicetask", "set", "question", "scenario")
 ALTERNATIVE = ("alternative", "alt", "altid", "option", "concept", "profile", "position")
+_PERSON_NUMBER = re.compile(
+    r"(patient|pat|pt|participant|person|respondent|subject|u?subj)"
+    r"(id|identifier|no|nr|num|number|code)"
+)
+
+
+def words(name: str) -> str:
+    return fold(re.sub(r"[\W_]+", " ", name))
 
 
 def squeezed(name: str) -> str:
@@ -27,3 +35,16 @@ def find_named(names: Iterable[str], usual: Sequence[str]) -> str:
 def guess_respondent(data: Dataset) -> str:
     declared = (column.name for column in data.columns if column.kind == "identifier")
     return find_named(data.names, RESPONDENT) or next(declared, "")
+
+
+def names_people(column: Column) -> bool:
+    name = squeezed(column.name)
+    return name in RESPONDENT or bool(_PERSON_NUMBER.fullmatch(name))
+
+
+def looks_like_identifier(column: Column) -> bool:
+    """Dates are imported as identifiers too, since they have so many values."""
+    name = words(column.name)
+    named = re.search(r"\b(id|mrn)$", name) or re.search(r"[a-z]I[Dd]$|^studyid$", column.name)
+    declared = bool(named or column.kind == "identifier") and not re.search("date|time", name)
+    return declared or names_people(column)

@@ -23,5 +23,6 @@ class ReadOptions(Record):
     first_row: int | None = None  # of the data
     last_row: int | None = None
     keep: tuple[str, ...] = ()  # columns to read although they identify people; "*" for all
+    leave_out: tuple[str, ...] = ()  # columns not to read
     text_columns: tuple[str, ...] = ()  # columns to keep as they are spelled
     exact: bool = False  # a copy that PrefLab wrote: nothing is skipped, tidied or guessed

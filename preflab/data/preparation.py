@@ -18,6 +18,8 @@ class Preparation:
     data: Dataset
     count: int  # of the steps that were carried out
     problems: tuple[Problem, ...] = ()  # why the next one failed
+    # The data before the last step that was changed, from where the next change is likely to start.
+    checkpoint: tuple[int, Dataset] | None = None
     fingerprints: dict[tuple[str, ...], str] = field(default_factory=dict)  # by columns used
 
 
@@ -26,20 +28,26 @@ def prepare(
 ) -> Preparation:
     """Stops at a step that fails, since the later ones may rely on it."""
     used = {other: _available(lookup, other) for step in steps for other in step.uses}
-    data, start = source, 0
-    if earlier is not None and _leads_to(earlier, source, steps, used):
-        if len(earlier.steps) == len(steps):
+    start, data, shared = 0, source, 0
+    if earlier is not None and earlier.source is source:
+        shared = _shared_steps(earlier, steps, used)
+        if shared == len(earlier.steps) == len(steps):
             return earlier
-        if not earlier.problems:
-            data, start = earlier.data, earlier.count
+        if not earlier.problems and shared == earlier.count:
+            start, data = shared, earlier.data
+        elif earlier.checkpoint and earlier.checkpoint[0] <= shared:
+            start, data = earlier.checkpoint
+    checkpoint = None
     for count in range(start, len(steps)):
+        if count == shared:
+            checkpoint = count, data
         try:
             data = _carry_out(steps[count], steps[:count], data, lookup)
         except InputError as error:
             reason = f"Step {count + 1} ({steps[count].description}) has failed."
             stopped = data.replace(unfinished=reason)
-            return Preparation(source, steps, used, stopped, count, error.problems)
-    return Preparation(source, steps, used, data, len(steps))
+            return Preparation(source, steps, used, stopped, count, error.problems, checkpoint)
+    return Preparation(source, steps, used, data, len(steps), (), checkpoint)
 
 
 def _carry_out(
@@ -62,7 +70,7 @@ def _too_late(step: BaseStep, before: Sequence[BaseStep], data: Dataset) -> Iter
         if name := next((name for name in names if step.corrects(data, name)), None):
             yield warning(
                 f"Step {number} ({earlier.description}) used '{name}' as it was before a later "
-                "step corrected it. Remove that step and add it again."
+                "step corrected it. Put the correction first, or remove that step and add it again."
             )
 
 
@@ -73,15 +81,11 @@ def _available(lookup: Lookup, item_id: str) -> Record | None:
         return None
 
 
-def _leads_to(
-    earlier: Preparation,
-    source: Dataset,
-    steps: Sequence[BaseStep],
-    used: Mapping[str, Record | None],
-) -> bool:
-    return (
-        earlier.source is source
-        and len(earlier.steps) <= len(steps)
-        and all(old is new for old, new in zip(earlier.steps, steps, strict=False))
-        and all(used[other] is value for other, value in earlier.used.items())
-    )
+def _shared_steps(
+    earlier: Preparation, steps: Sequence[BaseStep], used: Mapping[str, Record | None]
+) -> int:
+    """How many steps, from the first, would do just what they did before."""
+    for count, (old, new) in enumerate(zip(earlier.steps, steps, strict=False)):
+        if old is not new or any(used[other] is not earlier.used[other] for other in new.uses):
+            return count
+    return min(len(earlier.steps), len(steps))

@@ -52,6 +52,9 @@ def _read(source: Source, options: ReadOptions, preview: Preview) -> Dataset:
             data = _read_file(source, options, preview)
         except OSError as error:
             raise cannot_read(source, error) from None
+    unwanted = set(map(fold, options.leave_out))
+    if columns := tuple(column for column in data.columns if fold(column.name) not in unwanted):
+        data = data.replace(columns=columns)
     preview.personal = identifying(data)
     wanted = set(map(fold, options.keep))
     dropped = [name for name in preview.personal if not {"*", fold(name)} & wanted]

@@ -8,6 +8,7 @@ from preflab.core.dataset import Column, Dataset, level_key
 from preflab.core.problem import quoted, refuse
 from preflab.core.record import Ints
 from preflab.data.evaluation import condition
+from preflab.data.expression import parse
 from preflab.data.respondents import Respondents
 from preflab.data.step import BaseStep, Lookup, with_new_column
 from preflab.data.variables import cell_text
@@ -24,6 +25,10 @@ class FilterRows(BaseStep):
     @property
     def description(self) -> str:
         return f"Keep rows where {self.keep}"
+
+    @property
+    def selects_by(self) -> tuple[str, ...]:
+        return tuple(parse(self.keep).texts_of("column"))
 
     def apply(self, data: Dataset, _lookup: Lookup) -> Dataset:
         truth_r = condition(self.keep, data)
@@ -43,6 +48,10 @@ class ExcludeValues(BaseStep):
     @property
     def description(self) -> str:
         return f"Leave out: {self.reason}" if self.reason else f"Leave out rows where {self._rule}"
+
+    @property
+    def selects_by(self) -> tuple[str, ...]:
+        return (self.column,)
 
     @property
     def _rule(self) -> str:
@@ -78,6 +87,10 @@ class Subsample(BaseStep):
     def description(self) -> str:
         strata = f", stratified by {quoted(self.strata, 3)}" if self.strata else ""
         return f"{'Mark' if self.into else 'Keep'} a random sample of {self.size:,}{strata}"
+
+    @property
+    def selects_by(self) -> tuple[str, ...]:
+        return self.strata
 
     def apply(self, data: Dataset, _lookup: Lookup) -> Dataset:
         people = Respondents.of(data, self.respondent)

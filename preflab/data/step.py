@@ -33,9 +33,24 @@ class BaseStep(Record):
         """The columns from which the step works out new ones."""
         return ()
 
-    def corrects(self, _data: Dataset, _name: str, /) -> bool:
+    @property
+    def made(self) -> tuple[str, ...]:
+        """The columns that it adds, if it changes one table alone."""
+        return tuple(filter(None, [getattr(self, "into", "")]))
+
+    @property
+    def overwrites(self) -> tuple[str, ...]:
+        """The columns in which it puts other values."""
+        return ()
+
+    @property
+    def selects_by(self) -> tuple[str, ...]:
+        """The columns that decide which rows it keeps."""
+        return ()
+
+    def corrects(self, _data: Dataset, name: str, /) -> bool:
         """Whether the step would mend or empty values in this column."""
-        return False
+        return fold(name) in map(fold, self.overwrites)
 
     def apply(self, data: Dataset, lookup: Lookup, /) -> Dataset:
         """The changed data, with this step's own removals and notes. May raise InputError."""

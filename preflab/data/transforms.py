@@ -17,7 +17,14 @@ from preflab.data.step import BaseStep, Lookup, with_new_column
 from preflab.data.variables import cell_text, with_texts
 
 
-class Recode(BaseStep):
+class _MayCorrect(BaseStep):
+    keep_scores: bool = False  # what was made from the old values is meant to stay as it is
+
+    def corrects(self, data: Dataset, name: str, /) -> bool:
+        return not self.keep_scores and super().corrects(data, name)
+
+
+class Recode(_MayCorrect):
     step: Literal["recode"] = "recode"
     column: str
     changes: dict[str, str]  # from old values to new; '' empties a cell; others stay as they are
@@ -30,6 +37,10 @@ class Recode(BaseStep):
     @property
     def sources(self) -> tuple[str, ...]:
         return (self.column,) if self.into else ()
+
+    @property
+    def overwrites(self) -> tuple[str, ...]:
+        return () if self.into else (self.column,)
 
     def apply(self, data: Dataset, _lookup: Lookup) -> Dataset:
         old = data.column(self.column)
@@ -97,7 +108,7 @@ class Bin(BaseStep):
         return (f"Under {first}", *(between(*p) for p in pairwise(self.cuts)), f"{last} and over")
 
 
-class ReverseScore(BaseStep):
+class ReverseScore(_MayCorrect):
     step: Literal["reverse"] = "reverse"
     columns: tuple[str, ...]
     least: float  # the ends of the scale, which nobody in the sample need have used
@@ -111,6 +122,14 @@ class ReverseScore(BaseStep):
     @property
     def sources(self) -> tuple[str, ...]:
         return self.columns if self.suffix else ()
+
+    @property
+    def made(self) -> tuple[str, ...]:
+        return tuple(name + self.suffix for name in self.sources)
+
+    @property
+    def overwrites(self) -> tuple[str, ...]:
+        return () if self.suffix else self.columns
 
     def apply(self, data: Dataset, _lookup: Lookup) -> Dataset:
         scale = f"{number_text(self.least)} to {number_text(self.most)}"

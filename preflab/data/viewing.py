@@ -29,13 +29,19 @@ def matches(data: Dataset, query: str) -> list[Bools]:
     return found
 
 
-def as_text(columns: Sequence[Column], rows: Ints, *, names: bool) -> str:
+def as_text(columns: Sequence[Column], rows: Ints, decimal: str = ".", *, names: bool) -> str:
     """Separated by tabs, as spreadsheets paste it."""
+
+    def cell(column: Column, row: int) -> str:
+        text = column.text(row)
+        is_number = column.texts is None or (column.kind == "numeric" and plain_number(text))
+        return text.replace(".", decimal) if is_number else text
+
     stream = io.StringIO()
     writer = csv.writer(stream, delimiter="\t", lineterminator="\n")
     if names:
         writer.writerow([column.name for column in columns])
-    writer.writerows([column.text(row) for column in columns] for row in rows.tolist())
+    writer.writerows([cell(column, row) for column in columns] for row in rows.tolist())
     return stream.getvalue()
 
 

@@ -1,13 +1,12 @@
 """A Result as the JSON that `preflab run --json` writes."""
 
-import json
 from collections.abc import Mapping
 
 from preflab.core.result import Result
 
 
-def result_json(result: Result, header: Mapping[str, object]) -> bytes:
-    content = {
+def result_fields(result: Result, header: Mapping[str, object]) -> dict[str, object]:
+    return {
         **header,
         "verdict": {"level": result.verdict.level, "text": result.verdict.text},
         "notes": [note.model_dump() for note in result.all_notes],
@@ -15,4 +14,3 @@ def result_json(result: Result, header: Mapping[str, object]) -> bytes:
         "methods": result.methods,
         "references": list(result.references),
     }
-    return json.dumps(content, allow_nan=False).encode()

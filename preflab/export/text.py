@@ -15,7 +15,7 @@ def result_text(result: Result) -> str:
         _wrap(f"{'Warning' if note.level == 'warning' else 'Note'}: {note.text}")
         for note in result.all_notes
     ]
-    parts += [_table_text(table) for table in result.tables if table.use == "main"]
+    parts += [table_text(table) for table in result.tables if table.use == "main"]
     return "\n\n".join(parts)
 
 
@@ -23,7 +23,7 @@ def _wrap(text: str) -> str:
     return textwrap.fill(text, _WIDTH)
 
 
-def _table_text(table: Table) -> str:
+def table_text(table: Table) -> str:
     rows = range(min(table.size, _MOST_ROWS))
     columns = [[field.title, *map(field.text, rows)] for field in table.shown]
     widths = [max(map(len, column)) for column in columns]

@@ -10,6 +10,7 @@ from preflab.core.dataset import Dataset, fold
 from preflab.core.problem import Note, counted, info, quoted, refuse, suggestion, warning
 from preflab.core.record import Ints, Record
 from preflab.core.spec import Grid, Option, Role, Text
+from preflab.data.names import words
 from preflab.mapping.value_sets import DIMENSIONS, ValueSet, published, term_names
 
 _OWN = {"own-3L": 3, "own-5L": 5}
@@ -138,10 +139,6 @@ def value_set_notes(value_set: ValueSet, answers_n5: Ints | None) -> list[Note]:
             )
         )
     return notes
-
-
-def words(name: str) -> str:
-    return fold(re.sub(r"[\W_]+", " ", name))
 
 
 def names_eq5d(name: str) -> bool:

@@ -1,5 +1,6 @@
 """Matching new data to a fitted mapping, and predicting their utilities."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Annotated
 
@@ -12,6 +13,7 @@ from preflab.core.progress import Progress
 from preflab.core.record import Bools, Floats, Record
 from preflab.core.result import View
 from preflab.core.spec import Hidden, Role, Spec
+from preflab.data.names import guess_respondent
 from preflab.mapping import methods
 from preflab.mapping.comparison import Comparison
 from preflab.mapping.estimate import Fitted, MappingFit
@@ -35,8 +37,13 @@ class ApplyingSpec(Spec):
     ] = ""
     seed: Annotated[int, Hidden("Random seed", "Prediction uses no random numbers.")] = 1
 
-    def used_columns(self, input_name: str = "data") -> tuple[str, ...]:
-        return super().used_columns(input_name) if self.predictors else ()
+    def found_columns(self, inputs: Mapping[str, Record], input_name: str) -> tuple[str, ...]:
+        data = inputs[input_name]
+        assert isinstance(data, Dataset)
+        mapping, found = inputs.get("mapping"), [guess_respondent(data)]
+        if not self.predictors and isinstance(mapping, MappingFit):
+            found += _same_names(data, mapping.terms).values()
+        return tuple(filter(None, found))
 
 
 class Applied(Record):

@@ -19,4 +19,5 @@ ANALYSIS = Analysis(
         ApplyingSpec(predictors=(*SCORES, "age"), group="arm"),
     ),
     slots=(Slot("data", "New data"), Slot("mapping", "Mapping", "fit", analyses=("mapping",))),
+    instant=True,
 )

@@ -7,7 +7,8 @@ import numpy as np
 
 from preflab.core.dataset import Dataset
 from preflab.core.record import Floats
-from preflab.mapping.answers import answer_roles, find_answers, names_eq5d, words
+from preflab.data.names import words
+from preflab.mapping.answers import answer_roles, find_answers, names_eq5d
 from preflab.mapping.patients import find_patient
 from preflab.mapping.spec import MODELS, MappingSpec
 

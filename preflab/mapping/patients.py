@@ -1,6 +1,5 @@
 """Which rows belong to one patient, who must never help to predict themselves."""
 
-import re
 from collections.abc import Collection
 
 import numpy as np
@@ -9,27 +8,10 @@ from preflab.core.dataset import Column, Dataset
 from preflab.core.problem import Note, info, refuse, warning
 from preflab.core.record import Bools, Ints
 from preflab.data.doubts import odd_identifiers
-from preflab.data.names import RESPONDENT, squeezed
-from preflab.mapping.answers import words
+from preflab.data.names import looks_like_identifier, names_people, squeezed
 
 FEWEST_PATIENTS = 10
 _ROW_NAMES = ("id", "recordid", "responseid", "caseid")
-_PATIENT = re.compile(
-    r"(patient|pat|pt|participant|person|respondent|subject|u?subj)"
-    r"(id|identifier|no|nr|num|number|code)"
-)
-
-
-def _names_patients(column: Column) -> bool:
-    name = squeezed(column.name)
-    return name in RESPONDENT or bool(_PATIENT.fullmatch(name))
-
-
-def _may_identify(column: Column) -> bool:
-    """Dates are imported as identifiers too, since they have so many values."""
-    name = words(column.name)
-    named = re.search(r"\b(id|mrn)$", name) or re.search(r"[a-z]I[Dd]$|^studyid$", column.name)
-    return bool(named or column.kind == "identifier") and not re.search("date|time", name)
 
 
 def _distinct(column: Column) -> int:
@@ -45,7 +27,7 @@ def find_patient(data: Dataset) -> str:
     named = [
         column
         for column in data.columns
-        if _names_patients(column)
+        if names_people(column)
         and _distinct(column) >= FEWEST_PATIENTS
         and (_repeats(column) or squeezed(column.name) not in _ROW_NAMES)
     ]
@@ -57,7 +39,7 @@ def read_patients(
 ) -> tuple[Ints, list[Note]]:
     """Each used row's patient, from 0. `taken` are the columns that have another role."""
     free = (column for column in data.columns if column.name not in taken)
-    names = [c.name for c in free if _names_patients(c) or _may_identify(c)]
+    names = [c.name for c in free if looks_like_identifier(c)]
     data, notes = data.select(filter(None, (chosen, *names))).take(used_r), []
     found = chosen or find_patient(data)
     if found != chosen and _repeats(data.column(found)):
@@ -82,7 +64,7 @@ def read_patients(
 
 def _doubt(column: Column, patient: str) -> Note | None:
     """Where a column does name the patients, a clinic's identifier need not cost the verdict."""
-    named = _names_patients(column)
+    named = names_people(column)
     if not _repeats(column):
         return None
     if _distinct(column) < FEWEST_PATIENTS:

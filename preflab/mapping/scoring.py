@@ -1,16 +1,19 @@
 """EQ-5D scoring: each row's index under a value set that the user names."""
 
+from collections.abc import Mapping
 from typing import Annotated
 
 import numpy as np
 
 from preflab.core.analysis import Analysis, Example, Fit, Inputs
+from preflab.core.dataset import Dataset
 from preflab.core.problem import counted, info, refuse
 from preflab.core.progress import Progress
-from preflab.core.record import Floats, Ints
+from preflab.core.record import Floats, Ints, Record
 from preflab.core.result import Result, Verdict, View
 from preflab.core.spec import Hidden, Role, Spec
 from preflab.core.table import Field, Table
+from preflab.data.names import guess_respondent
 from preflab.mapping import answers, describing
 from preflab.mapping.answers import Coefficient, dimension_role
 from preflab.mapping.example import ANSWERS, simulated_patients
@@ -44,9 +47,11 @@ class ScoringSpec(Spec):
         """Those in which a 9 would count as a value, as it does not in an EQ-5D answer."""
         return self.columns("group")
 
-    def used_columns(self, input_name: str = "data") -> tuple[str, ...]:
-        """Answers that are found by their names could be in any column."""
-        return super().used_columns(input_name) if self.state or self.mobility else ()
+    def found_columns(self, inputs: Mapping[str, Record], input_name: str) -> tuple[str, ...]:
+        data = inputs[input_name]
+        assert isinstance(data, Dataset)
+        found = () if self.state or self.mobility else answers.find_answers(data)
+        return tuple(filter(None, (*found, guess_respondent(data))))
 
 
 class ScoringFit(Fit):
@@ -189,4 +194,5 @@ ANALYSIS = Analysis(
         {"data": simulated_patients()},
         ScoringSpec.parse(answers.answer_roles(ANSWERS) | {"value_set": "3L_UK", "group": "sex"}),
     ),
+    instant=True,
 )

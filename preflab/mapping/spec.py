@@ -1,8 +1,12 @@
 """The settings of a utility mapping."""
 
+from collections.abc import Mapping
 from typing import Annotated, Literal
 
+from preflab.core.dataset import Dataset
+from preflab.core.record import Record
 from preflab.core.spec import Flag, Hidden, Number, Option, Pairs, Role, Spec
+from preflab.data.names import looks_like_identifier
 from preflab.mapping import answers
 from preflab.mapping.answers import Coefficient, dimension_role
 
@@ -290,10 +294,14 @@ class MappingSpec(Spec):
     def literal_columns(self) -> tuple[str, ...]:
         """Those in which a 9 would count as a number, as it does not in an EQ-5D answer."""
         answered = {self.state, self.patient, *self.dimensions}
-        return tuple(name for name in super().used_columns() if name not in answered)
+        return tuple(name for name in self.used_columns() if name not in answered)
 
-    def used_columns(self, input_name: str = "data") -> tuple[str, ...]:
-        """Answers that are found by their names could be in any column."""
+    def found_columns(self, inputs: Mapping[str, Record], input_name: str) -> tuple[str, ...]:
+        data = inputs[input_name]
+        assert isinstance(data, Dataset)
+        found = [column.name for column in data.columns if looks_like_identifier(column)]
+        main = inputs.get("data")
         if self.needs_answers and not (self.state or any(self.dimensions)):
-            return ()
-        return super().used_columns(input_name)
+            found += answers.find_answers(main) if isinstance(main, Dataset) else ()
+        # An external sample is read under the names that the main data have.
+        return tuple(name for name in (*self.used_columns(), *found) if name in data.names)

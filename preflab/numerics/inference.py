@@ -4,13 +4,13 @@ Axes: p estimates, f directions in which the likelihood is flat, m derived quant
 """
 
 from collections.abc import Callable
-from typing import Annotated, Any
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy import special
 
-from preflab.core.record import ADDED_LATER, Bools, Floats, Record
+from preflab.core.record import Bools, Floats, Record
 from preflab.numerics.optimise import FLAT, Peak
 
 Z95 = float(special.ndtri(0.975))
@@ -24,7 +24,7 @@ class Estimates(Record):
     flat_pf: Floats  # how each moves along the flat directions
     metric_pp: Floats  # the covariance if every scaled parameter had variance 1: a yardstick
     # How each moves along the directions that only a weak prior holds, per standard error.
-    prior_pf: Annotated[Floats | None, ADDED_LATER] = None
+    prior_pf: Floats | None = None
 
     @staticmethod
     def of(values_p: Floats, covariance_pp: Floats) -> "Estimates":

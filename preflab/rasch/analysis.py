@@ -2,10 +2,12 @@
 
 from collections.abc import Iterator
 
-from preflab.core.analysis import Analysis, Example
+from preflab.core.analysis import Analysis, Example, Fit
 from preflab.core.figure import Figure
+from preflab.core.progress import Progress
 from preflab.core.result import Result, View
 from preflab.rasch import figures, findings, fit_tables, tables
+from preflab.rasch.answers import Answers
 from preflab.rasch.estimate import RaschFit, fit, prepare
 from preflab.rasch.example import ACTIVITIES, simulated_questionnaire
 from preflab.rasch.guess import guess_groups, guess_items
@@ -72,11 +74,16 @@ def example() -> Example:
     return Example("Daily activities (simulated)", {"data": simulated_questionnaire()}, spec)
 
 
+def _fit(checked: tuple[Answers, Fit | None], spec: RaschSpec, progress: Progress) -> RaschFit:
+    answers, replaced = checked
+    return fit(answers, spec, progress, replaced if isinstance(replaced, RaschFit) else None)
+
+
 ANALYSIS = Analysis(
     spec_type=RaschSpec,
     fit_type=RaschFit,
-    check=prepare,
-    fit=fit,
+    check=lambda inputs, spec: (prepare(inputs, spec), inputs.replaced),
+    fit=_fit,
     report=report,
     guess=lambda inputs: RaschSpec.parse(
         guess_items(inputs.data) | {"groups": guess_groups(inputs.data)}

@@ -4,7 +4,6 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from preflab.core.analysis import Fit
 from preflab.core.flow import FlowStep
 from preflab.core.problem import counted
 from preflab.core.record import Floats, Ints, Record
@@ -16,7 +15,7 @@ from preflab.recommender.patients import Covariate
 from preflab.recommender.questions import Question
 from preflab.recommender.study_data import Units
 from preflab.segments.classes import distinct_names
-from preflab.segments.segmentation import PersonValues, Segmentation
+from preflab.segments.segmentation import PersonValues, Segmentation, Segmented, name_key
 
 SCORING_DRAWS = 300
 WORST_R_HAT, FEWEST_EFFECTIVE = 1.05, 100
@@ -79,7 +78,7 @@ class Truth(Record):
     levels: tuple[str, ...]
 
 
-class RecommenderFit(Fit):
+class RecommenderFit(Segmented):
     ids: tuple[str, ...]
     attributes: tuple[str, ...]  # the columns
     titles: tuple[str, ...]
@@ -113,13 +112,16 @@ class RecommenderFit(Fit):
 
     def name_switches(self, view: View) -> list[Switch]:
         count = self.opened(view).clusters
-        return [view.name(f"name:{count}:{k}", f"Phenotype {k}") for k in range(1, count + 1)]
+        return [view.name(name_key(count, k), f"Phenotype {k}") for k in range(1, count + 1)]
 
     def names(self, view: View) -> list[str]:
         return distinct_names(self.name_switches(view))
 
     def sample_digest(self) -> str:
         return self.digest
+
+    def class_counts(self) -> list[int]:
+        return [solution.clusters for solution in self.solutions]
 
     def segmentation(self, view: View) -> Segmentation:
         posterior_nq = self.opened(view).advice.probability_nk

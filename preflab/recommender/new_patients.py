@@ -1,6 +1,8 @@
 """Advising a file of new patients from a fitted recommender, with no refit."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Self
 
 from preflab.core.analysis import Analysis, Example, Fit, Inputs, Slot
 from preflab.core.dataset import fold
@@ -32,6 +34,9 @@ class NewPatientsFit(Fit):
     advice: Advice
     sound: bool
     flow: tuple[FlowStep, ...]
+
+    def with_class_names(self, _slot: str, names: Sequence[str], /) -> Self:
+        return self.replace(names=tuple(names))
 
 
 @dataclass(frozen=True)
@@ -159,7 +164,7 @@ ANALYSIS = Analysis(
     guess=guess,
     example=example,
     slots=(
-        Slot("fit", "Fitted recommender", "fit", analyses=("recommender",)),
+        Slot("fit", "Fitted recommender", "fit", analyses=("recommender",), takes_classes=True),
         Slot("data", "New patients"),
     ),
 )

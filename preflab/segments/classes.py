@@ -14,7 +14,7 @@ from preflab.numerics.inference import Estimates
 from preflab.segments.comparison import Comparison
 from preflab.segments.membership import CovariateTerm
 from preflab.segments.odds import SECTION, MembershipOdds, reference_switch
-from preflab.segments.segmentation import Segmentation
+from preflab.segments.segmentation import Segmentation, name_key
 from preflab.segments.solution import Solution
 
 
@@ -31,7 +31,7 @@ def solution_summary(comparison: Comparison) -> str:
 
 def name_switches(view: View, count: int, word: str = "Class") -> list[Switch]:
     return [
-        view.name(f"name:{count}:{q}", f"{word} {q}", group=f"{word} names")
+        view.name(name_key(count, q), f"{word} {q}", group=f"{word} names")
         for q in range(1, count + 1)
     ]
 

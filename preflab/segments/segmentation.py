@@ -1,7 +1,9 @@
 """What a fit offers to later analyses: its classes, or its numbers for each respondent."""
 
+from collections.abc import Sequence
 from typing import Protocol, runtime_checkable
 
+from preflab.core.analysis import Fit, Grouping
 from preflab.core.record import Floats, Record
 from preflab.core.result import View
 
@@ -18,10 +20,31 @@ class Segmentation(Record):
     by_row: bool = False  # the ids are row numbers
 
 
-@runtime_checkable
-class Segmented(Protocol):
+class Segmented(Fit):
+    """A fit whose solutions divide people into classes."""
+
     def segmentation(self, view: View) -> Segmentation:
         """The solution that the view has open, with the names that the user gave."""
+        raise NotImplementedError
+
+    def class_counts(self) -> list[int]:
+        raise NotImplementedError
+
+    def class_names(self, view: View, /) -> Sequence[str]:
+        return self.segmentation(view).names
+
+    def groupings(self, view: View, /) -> list[Grouping]:
+        found, opened = [], len(self.class_names(view))
+        for count in self.class_counts():
+            own = self.segmentation(view.changed({"solution": str(count)}))
+            keys = [name_key(count, q) for q in range(1, count + 1)]
+            found.append(Grouping(own.ids, own.posterior_nq, own.names, keys, count == opened))
+        return [grouping for grouping in found if len(grouping.keys) > 1]
+
+
+def name_key(count: int, number: int) -> str:
+    """Where a View keeps the name of a class, numbered from 1, of the solution with `count`."""
+    return f"name:{count}:{number}"
 
 
 class PersonValues(Record):

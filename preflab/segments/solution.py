@@ -2,12 +2,11 @@
 
 from collections.abc import Callable
 from dataclasses import replace
-from typing import Annotated
 
 import numpy as np
 from scipy import special
 
-from preflab.core.record import ADDED_LATER, Floats, Ints, Record
+from preflab.core.record import Floats, Ints, Record
 from preflab.numerics.inference import Estimates
 from preflab.numerics.multistart import Search
 from preflab.numerics.optimise import Peak
@@ -34,7 +33,7 @@ class Solution(Record):
     singular: bool  # the likelihood is flat in some direction, whatever the cause
     hit_rate: float | None = None  # on tasks that were held out
     # For a posterior mode: how far its log-likelihood lies below the highest that was found.
-    prior_cost: Annotated[float | None, ADDED_LATER] = None
+    prior_cost: float | None = None
 
     @property
     def has_prior(self) -> bool:

@@ -10,7 +10,8 @@ from preflab.core.progress import Progress
 from preflab.core.result import Result
 from preflab.selfcheck.step import Outcome
 from preflab.selfcheck.stored import Expected, Stored, stored
-from preflab.study.document import DataItem, Study
+from preflab.study.document import Study
+from preflab.study.items import DataItem
 from preflab.study.run import Run
 from preflab.study.running import example_study
 

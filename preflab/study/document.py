@@ -1,46 +1,39 @@
 """The study: data sets, designs and runs, by id. It never changes; an edit makes a new one."""
 
-import secrets
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
-from typing import Literal, TypeVar
+from typing import Any, TypeVar
 
 from preflab.core.analysis import Inputs
-from preflab.core.dataset import NO_DATA, Dataset
-from preflab.core.problem import InputError, refuse
+from preflab.core.dataset import Dataset
+from preflab.core.problem import refuse
 from preflab.core.record import Record
-from preflab.data.options import ReadOptions
 from preflab.data.preparation import Preparation, prepare
-from preflab.study.design_item import DesignItem
+from preflab.study.freshness import Freshness
+from preflab.study.items import DataItem, DesignItem, Item
 from preflab.study.log import LogEntry
-from preflab.study.run import Run, fingerprint
-from preflab.study.steps import Step
+from preflab.study.run import Run
 
-
-def new_id() -> str:
-    return secrets.token_hex(6)
-
-
-class DataItem(Record):
-    kind: Literal["data"] = "data"
-    id: str
-    name: str
-    source: Dataset = NO_DATA  # none if the first step starts from another data set
-    file: str = ""  # where the source was read from, if it was
-    options: ReadOptions = ReadOptions()
-    steps: tuple[Step, ...] = ()
-
-
-Item = DataItem | DesignItem | Run
 T = TypeVar("T", bound=Item)
+
+
+@dataclass(frozen=True)
+class Unreadable:
+    """An item that could not be read. It is saved again as it was, for a later version to try."""
+
+    name: str
+    reason: str
+    saved_format: int
+    fields: Any
 
 
 @dataclass(frozen=True)
 class Study:
     items: Mapping[str, Item] = field(default_factory=dict)
     log: tuple[LogEntry, ...] = ()
+    unreadable: tuple[Unreadable, ...] = ()
     # Handed on through edits, so that only new steps have to be carried out.
     prepared: dict[str, Preparation] = field(default_factory=dict, compare=False, repr=False)
 
@@ -55,11 +48,11 @@ class Study:
         """Add the item, or replace the one with its id."""
         return replace(self, items={**self.items, item.id: item}, prepared=dict(self.prepared))
 
-    def remove(self, item_id: str) -> "Study":
+    def remove(self, *item_ids: str) -> "Study":
         return replace(
             self,
-            items={key: item for key, item in self.items.items() if key != item_id},
-            prepared={key: done for key, done in self.prepared.items() if key != item_id},
+            items={key: item for key, item in self.items.items() if key not in item_ids},
+            prepared={key: done for key, done in self.prepared.items() if key not in item_ids},
         )
 
     def unused_name(self, name: str) -> str:
@@ -90,6 +83,16 @@ class Study:
         self.prepared[item_id] = done
         return done
 
+    def data_before(self, item_id: str, place: int) -> Dataset:
+        """As they are after the first `place` steps."""
+        item, done = self.items[item_id], self.preparation(item_id)
+        assert isinstance(item, DataItem)
+        lookup = partial(self._for_step, waiting=(item_id,))
+        return prepare(item.source, item.steps[:place], lookup, done).data
+
+    def without_cache(self) -> "Study":
+        return replace(self, prepared={})
+
     def _for_step(self, item_id: str, waiting: tuple[str, ...]) -> Record:
         if item_id in waiting:
             raise refuse("Two data sets are each made from the other.", "", "Remove this step.")
@@ -105,37 +108,25 @@ class Study:
         """Do now, on a thread, what a window would need in order to show this study."""
         for item in self.all(DataItem):
             self.preparation(item.id)
-        for run in self.all(Run):
-            self.is_stale(run)
         for run in self.all(Run)[-1:]:
+            self.is_stale(run)
             with suppress(Exception):  # it is raised again when shown, and the rest still opens
                 run.result()
         return self
 
     def inputs(self, sources: Mapping[str, str]) -> Inputs:
         """The values of inputs that are given by slot and id."""
-        return Inputs({slot: self.value(item_id) for slot, item_id in sources.items()})
+        inputs = Inputs({slot: self.value(item_id) for slot, item_id in sources.items()})
+        runs = {slot: run for slot, key in sources.items() if (run := self.get(key, Run))}
+        inputs.views = {slot: run.view for slot, run in runs.items()}
+        inputs.tokens = {slot: run.token for slot, run in runs.items()}
+        return inputs
 
     @cached_property
-    def _stale(self) -> dict[str, bool]:
-        return {}
+    def freshness(self) -> Freshness:
+        return Freshness.of(self)
 
     def is_stale(self, run: Run) -> bool:
-        """Whether the rows or columns that the run used have changed, or gone."""
-        if run.id not in self._stale:
-            try:
-                self._stale[run.id] = any(
-                    self._fingerprint(run, slot) != run.fingerprints[slot] for slot in run.sources
-                )
-            except InputError:
-                self._stale[run.id] = True
-        return self._stale[run.id]
-
-    def _fingerprint(self, run: Run, slot: str) -> str:
-        item_id = run.sources[slot]
-        if self.get(item_id, DataItem) is None:
-            return fingerprint(self.value(item_id), run.spec, slot)
-        done, columns = self.preparation(item_id), run.spec.used_columns(slot)
-        if columns not in done.fingerprints:
-            done.fingerprints[columns] = fingerprint(done.data, run.spec, slot)
-        return "" if done.data.unfinished else done.fingerprints[columns]
+        """Whether what the run used has changed or gone, or is itself out of date."""
+        study = self if self.items.get(run.id) is run else self.put(run)
+        return run.id in study.freshness.stale

@@ -13,17 +13,19 @@ from typing import Any
 import numpy as np
 from numpy.lib import format as npy
 from numpy.typing import NDArray
-from pydantic import Field
+from pydantic import Field, ValidationError
 
 from preflab import __version__
-from preflab.core.files import cannot_read, replacing
-from preflab.core.problem import InputError, refuse
+from preflab.core.files import cannot_read, cannot_write, replacing
+from preflab.core.problem import InputError, Problem, refuse
 from preflab.core.record import Record
-from preflab.study.document import Item, Study
+from preflab.study import format_1
+from preflab.study.document import Study, Unreadable
+from preflab.study.items import Item
 from preflab.study.log import LogEntry
+from preflab.study.migrations import FORMAT, migrated
 
 SUFFIX = ".preflab"
-FORMAT = 1
 _MOST_BYTES = 4_000_000_000
 _MOST_JSON_BYTES = 300_000_000
 _ARRAY_KEY = "\0array"  # no column or level can be called this
@@ -48,7 +50,9 @@ def save_study(study: Study, path: Path) -> None:
 
         items = [item.model_dump() for item in study.items.values()]
         log = [entry.model_dump() for entry in study.log]
-        archive.writestr("study.json", json.dumps({"items": items, "log": log}, default=store))
+        kept = [{"format": one.saved_format, "item": one.fields} for one in study.unreadable]
+        content = {"items": items, "log": log, "unreadable": kept}
+        archive.writestr("study.json", json.dumps(content, default=store))
 
 
 def keep_earlier_version(path: Path) -> None:
@@ -60,6 +64,13 @@ def keep_earlier_version(path: Path) -> None:
     ):
         shutil.copymode(path, copy.name)
         shutil.copyfileobj(earlier, copy)
+
+
+def forget_earlier_version(path: Path) -> None:
+    try:
+        path.with_name(f"{path.name}.bak").unlink(missing_ok=True)
+    except OSError as error:
+        raise cannot_write(path.with_name(f"{path.name}.bak"), error) from None
 
 
 def open_study(path: Path) -> Study:
@@ -80,8 +91,9 @@ def open_study(path: Path) -> Study:
                 return _array(archive.read(fields[_ARRAY_KEY])) if _ARRAY_KEY in fields else fields
 
             content = json.loads(archive.read("study.json"), object_hook=restore)
-        items = [_Entry(item=fields).item for fields in content["items"]]
-        log = tuple(map(LogEntry.model_validate, content["log"]))
+        saved = [(int(header["format"]), fields) for fields in content["items"]]
+        saved += [(int(one["format"]), one["item"]) for one in content.get("unreadable", ())]
+        entries = list(content["log"])
     except OSError as error:
         raise cannot_read(path, error) from None
     except MemoryError:
@@ -98,7 +110,38 @@ def open_study(path: Path) -> Study:
         TypeError,
     ):
         raise _damaged(path) from None
-    return Study({item.id: item for item in items}, log=log)
+    return _study_of(saved, entries)
+
+
+def _study_of(saved: list[tuple[int, Any]], entries: list[Any]) -> Study:
+    """From each item's format and fields. One that cannot be read does not stop the others."""
+    items: dict[str, Item] = {}
+    unreadable, log, in_format_1 = [], [], {}
+    for saved_format, fields in saved:
+        try:
+            item = _Entry.model_validate({"item": migrated(fields, saved_format)}).item
+        except (InputError, LookupError, ValueError, TypeError, AttributeError) as error:
+            name = fields.get("name") if isinstance(fields, dict) else ""
+            unreadable.append(Unreadable(str(name or "?"), _reason(error), saved_format, fields))
+            continue
+        items[item.id] = item
+        if saved_format == 1:
+            in_format_1[item.id] = fields
+    for entry in entries:
+        with suppress(ValidationError):
+            log.append(LogEntry.model_validate(entry))
+    study = Study(items, tuple(log), tuple(unreadable))
+    return format_1.upgraded(study, in_format_1) if in_format_1 else study
+
+
+def _reason(error: Exception) -> str:
+    """It names fields, and never quotes their values."""
+    if isinstance(error, InputError):
+        return error.problems[0].cause
+    if isinstance(error, ValidationError):
+        place = ".".join(map(str, error.errors()[0]["loc"][2:]))
+        return f"Its field '{place}' is not as this version of PrefLab expects."
+    return "It is not laid out as this version of PrefLab expects."
 
 
 def _array(content: bytes) -> NDArray[Any]:
@@ -128,3 +171,10 @@ def _damaged(path: Path) -> InputError:
         str(path),
         "Try another copy of it. If it is in a synced folder, wait until it has downloaded.",
     )
+
+
+def unreadable_problems(study: Study) -> list[Problem]:
+    remedy = "It stays in the file, unchanged, when you save. A newer PrefLab may read it."
+    return [
+        Problem(f"'{u.name}' could not be read. {u.reason}", "", remedy) for u in study.unreadable
+    ]

@@ -1,7 +1,7 @@
 """Recipes: an analysis's settings and inputs as TOML, to repeat it without the window."""
 
 import tomllib
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -19,8 +19,8 @@ from preflab.core.spec import Spec, explain
 from preflab.data.missing import MissingCodes
 from preflab.data.options import ReadOptions
 from preflab.data.reading import read_table
-from preflab.study.design_item import DesignItem
-from preflab.study.document import DataItem, Item, Study
+from preflab.study.document import Study
+from preflab.study.items import DataItem, DesignItem, Item
 from preflab.study.run import Run
 from preflab.study.running import Request
 from preflab.study.steps import Step
@@ -39,17 +39,6 @@ class Recipe:
     request: Request
     view: View
     files: tuple[Path, ...]  # the recipe and its data
-
-    def refuse_to_overwrite(self, outputs: Iterable[Path]) -> None:
-        taken = {file.resolve() for file in self.files}
-        for output in outputs:
-            if output.resolve() in taken:
-                raise refuse(
-                    f"Writing '{output.name}' would replace an input or another output.",
-                    str(output),
-                    "Choose another name for it.",
-                )
-            taken.add(output.resolve())
 
     def run(self) -> Run:
         return self.request.run().replace(view=self.view)

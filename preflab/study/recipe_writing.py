@@ -11,9 +11,11 @@ from preflab.core.files import replacing
 from preflab.core.problem import InputError
 from preflab.data.reading import read_table
 from preflab.data.step import BaseStep
+from preflab.data.steps import AddValues
 from preflab.data.writing import write_csv
-from preflab.study.design_item import DesignItem
-from preflab.study.document import DataItem, Study
+from preflab.study.document import Study
+from preflab.study.erasing import deleted_columns, without_columns
+from preflab.study.items import DataItem, DesignItem
 from preflab.study.recipe import require_prepared_item
 from preflab.study.run import Run
 
@@ -53,7 +55,10 @@ class _InputWriter:
             self.inputs[name] = {"design": beside.name}
         else:
             require_prepared_item(self._study, item)
-            source = self._source(item, name)
+            on_disk = _still_on_disk(item)
+            if not on_disk and (deleted := self._deleted(item)):
+                item = without_columns(self._study, self._study, item, deleted)[0]
+            source = self._source(item, name, on_disk)
             steps = [self._step(s, f"{name}-step-{n}") for n, s in enumerate(item.steps, start=1)]
             self.inputs[name] = source | {"steps": [*source.get("steps", ()), *steps]}
 
@@ -73,10 +78,15 @@ class _InputWriter:
             self.write(name, item_id)
         return self._names[item_id]
 
-    def _source(self, item: DataItem, name: str) -> dict[str, Any]:
+    def _deleted(self, item: DataItem) -> list[str]:
+        """The columns that the user deleted, which a copy of the data must not bring back."""
+        left = self._study.data(item.id).names
+        return [name for name in deleted_columns(item) if name not in left]
+
+    def _source(self, item: DataItem, name: str, on_disk: bool) -> dict[str, Any]:
         if not item.source.columns:
             return {}
-        if _still_on_disk(item):
+        if on_disk:
             options = item.options.model_dump(exclude_defaults=True)
             return {"file": _relative(Path(item.file), self._path.parent), **options}
         return self._copy(item.source, name)
@@ -87,7 +97,8 @@ class _InputWriter:
         return {"file": beside.name, **options.model_dump(exclude_defaults=True), "steps": steps}
 
     def _step(self, step: BaseStep, name: str) -> dict[str, Any]:
-        fields = step.model_dump(mode="json", exclude_none=True, exclude={"table"})
+        unwritten = {"table", *(AddValues.link_fields if isinstance(step, AddValues) else ())}
+        fields = step.model_dump(mode="json", exclude_none=True, exclude=unwritten)
         if isinstance(table := getattr(step, "table", None), Dataset):
             fields["table"] = self._copy(table, name)
         used = (key for key in step.input_fields if fields.get(key))
@@ -99,7 +110,7 @@ def _still_on_disk(item: DataItem) -> bool:
         found = read_table(Path(item.file), item.options) if item.file else None
     except InputError:
         return False
-    return found is not None and found.fingerprint() == item.source.fingerprint()
+    return found is not None and found.digest_of_fields() == item.source.digest_of_fields()
 
 
 def _relative(file: Path, folder: Path) -> str:

@@ -1,6 +1,6 @@
 """A run: one analysis carried out, with all that is needed to report it again."""
 
-import hashlib
+import secrets
 import time
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
@@ -22,6 +22,7 @@ from preflab.core.result import Result, Verdict, View
 from preflab.core.spec import Option, Pairs, PerColumn, Role, Spec
 from preflab.data.account import Account, require_prepared
 from preflab.numerics.parallel import single_threaded_blas
+from preflab.study.fingerprints import input_fingerprint
 
 
 class Run(Record):
@@ -33,6 +34,7 @@ class Run(Record):
     analysis: str
     spec: SerializeAsAny[Spec]
     fit: SerializeAsAny[Fit]
+    token: str = ""  # given to the fit when it is made; later results know it by this
     view: View = View()
     sources: Mapping[str, str] = {}  # by slot: the id of the study's item
     source_names: Mapping[str, str] = {}  # by slot: what that was called
@@ -56,7 +58,8 @@ class Run(Record):
         result = self.account.added_to(_report(_Reported(self)))
         if stale:
             note = warning(
-                "Out of date: the data have changed since this was fitted. Run it again."
+                "Out of date: its data, or a result that it rests on, changed after it was "
+                "fitted. Run it again."
             )
             notes = [note, *result.notes]
             verdict = Verdict.of(
@@ -131,13 +134,6 @@ def _describe(value: object, labels: Mapping[str, str], joint: str = ", ") -> st
     return "Automatic" if value is None else labels.get(str(value), str(value))
 
 
-def fingerprint(value: Record, spec: Spec, slot: str) -> str:
-    if isinstance(value, Dataset):
-        columns = value.select(spec.used_columns(slot) or value.names).columns
-        return hashlib.sha256("".join(c.fingerprint() for c in columns).encode()).hexdigest()[:24]
-    return value.fingerprint()
-
-
 def resolve(spec: Spec, inputs: Inputs) -> Spec:
     """The Spec with its columns spelled as in the data."""
     changes: dict[str, Any] = {}
@@ -204,7 +200,12 @@ def execute(key: str, inputs: Inputs, spec: Spec, progress: Progress = SILENT) -
         analysis=key,
         spec=spec,
         fit=fit,
-        fingerprints={slot: fingerprint(value, spec, slot) for slot, value in inputs.items()},
+        token=secrets.token_hex(6),
+        fingerprints={
+            slot.name: input_fingerprint(spec, inputs, slot)
+            for slot in analysis.slots
+            if slot.name in inputs
+        },
         account=Account.of(inputs.get("data"), spec),
         version=__version__,
         finished=datetime.now().isoformat(timespec="seconds"),

@@ -9,8 +9,8 @@ from preflab.core.dataset import Dataset
 from preflab.core.design import Design
 from preflab.core.progress import SILENT, Progress
 from preflab.core.spec import Spec
-from preflab.study.design_item import DesignItem
-from preflab.study.document import DataItem, Item, Study, new_id
+from preflab.study.document import Study
+from preflab.study.items import DataItem, DesignItem, Item, new_id
 from preflab.study.run import Run, execute
 
 
@@ -27,8 +27,6 @@ class Request:
     @staticmethod
     def of(study: Study, analysis: str, sources: Mapping[str, str], spec: Spec) -> "Request":
         inputs = study.inputs(sources)
-        earlier = {slot: study.get(item_id, Run) for slot, item_id in sources.items()}
-        inputs.views = {slot: run.view for slot, run in earlier.items() if run}
         names = {slot: study.items[item_id].name for slot, item_id in sources.items()}
         return Request(analysis, spec, inputs, sources, names)
 
@@ -56,8 +54,8 @@ def with_example(study: Study, example: Example, progress: Progress) -> tuple[St
             continue
         name = example.title if slot == "data" else f"{example.title}: {slot}"
         item: Item
-        digest = value.fingerprint()
-        if same := [one for one in study.all(DataItem) if one.source.fingerprint() == digest]:
+        digest = value.digest_of_fields()
+        if same := [one for one in study.all(DataItem) if one.source.digest_of_fields() == digest]:
             item = same[0]
         elif isinstance(value, Design):
             item = DesignItem(id=new_id(), name=study.unused_name(name), design=value)

@@ -2,9 +2,11 @@
 
 from dataclasses import dataclass, replace
 
+from preflab import catalog
 from preflab.core.result import Result
 from preflab.study.comparison import compare
 from preflab.study.document import Study
+from preflab.study.fingerprints import input_fingerprint
 from preflab.study.run import Run
 
 
@@ -17,7 +19,8 @@ class Subject:
 
     @staticmethod
     def of(study: Study, *runs: Run) -> "Subject":
-        return Subject(runs, tuple(map(study.is_stale, runs)))
+        named = tuple(_with_current_names(study, run) for run in runs)
+        return Subject(named, tuple(map(study.is_stale, runs)))
 
     def result(self) -> Result:
         results = [
@@ -25,3 +28,15 @@ class Subject:
             for run, stale in zip(self.runs, self.stale, strict=True)
         ]
         return results[0] if len(results) == 1 else compare(self.runs, results, self.stale)
+
+
+def _with_current_names(study: Study, run: Run) -> Run:
+    """Renaming a class changes no number, so later results show the new name without a refit."""
+    for slot in catalog.analysis(run.analysis).slots:
+        parent = study.get(run.sources.get(slot.name, ""), Run) if slot.takes_classes else None
+        if parent and parent.view != run.source_views.get(slot.name):
+            inputs = study.inputs({slot.name: parent.id})
+            if input_fingerprint(run.spec, inputs, slot) == run.fingerprints.get(slot.name):
+                names = inputs.class_names(slot, run.spec)
+                run = run.replace(fit=run.fit.with_class_names(slot.name, names))
+    return run

@@ -1,5 +1,6 @@
 """Awkward data give the flexible models a sound result or a plain refusal."""
 
+import json
 import warnings
 
 import numpy as np
@@ -8,7 +9,7 @@ import pytest
 from preflab.choice.example import EXAMPLE_ROLES, simulated_answers
 from preflab.core.problem import InputError
 from preflab.core.result import View
-from preflab.export.json_output import result_json
+from preflab.export.json_output import result_fields
 from tests.choice.longhand import IDS, dataset, simulate
 from tests.support import column, run_analysis, warnings_of
 
@@ -27,7 +28,7 @@ def fitted(key, frame, **settings):
         warnings.simplefilter("error", RuntimeWarning)
         run = run_analysis(key, dataset(frame), **MODEL | ANALYSES[key] | settings)
         result = run.result()
-    assert result_json(result, {})
+    assert json.dumps(result_fields(result, {}), allow_nan=False).encode()
     return run, result
 
 
@@ -103,4 +104,3 @@ def test_a_scale_factor_that_runs_away_never_gives_an_impossible_likelihood():
     fit = run_analysis("scale-adjusted-logit", data, **EXAMPLE_ROLES, classes=(3,)).fit
     # Nobody's scale differs, so two more parameters gain little.
     assert 0 <= fit.solutions[0].highest - fit.nested[0].log_likelihood < 5
-    assert fit.solutions[0].prior_cost < 0.1

@@ -117,5 +117,5 @@ def test_same_seed_gives_the_same_bits_on_any_number_of_threads(monkeypatch):
         monkeypatch.setattr(parallel, "_THREADS", threads)
         data = dataset(simulate(classes=2))
         run = run_analysis("latent-class-logit", data, **MODEL, classes=[2], starts=8)
-        fingerprints.add(run.fit.fingerprint())
+        fingerprints.add(run.fit.digest_of_fields())
     assert len(fingerprints) == 1

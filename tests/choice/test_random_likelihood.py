@@ -128,5 +128,5 @@ def test_same_bits_on_any_number_of_threads(key, settings, monkeypatch):
     data, fingerprints = dataset(simulate(classes=2)), set()
     for threads in (1, 2):
         monkeypatch.setattr(parallel, "_THREADS", threads)
-        fingerprints.add(run_analysis(key, data, **MODEL, **settings).fit.fingerprint())
+        fingerprints.add(run_analysis(key, data, **MODEL, **settings).fit.digest_of_fields())
     assert len(fingerprints) == 1

@@ -231,7 +231,7 @@ def test_large_files_read_as_small_ones_do(read, monkeypatch):
     content = "\n".join(["Title", "id;a;b", *lines, "", "Total;1;2"]).replace(".", ",")
     small = read(content)
     monkeypatch.setattr(text_files, "_LARGE", 0)
-    assert read(content).fingerprint() == small.fingerprint()
+    assert read(content).digest_of_fields() == small.digest_of_fields()
     assert small.numbers("a").tolist() == values[:, 0].tolist()
 
 

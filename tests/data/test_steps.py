@@ -9,8 +9,9 @@ from preflab.data.per_person import values_step
 from preflab.data.preparation import prepare
 from preflab.data.reading import read_table
 from preflab.data.writing import export_csv
-from preflab.study.document import DataItem, Study
+from preflab.study.document import Study
 from preflab.study.file import open_study, save_study
+from preflab.study.items import DataItem
 from preflab.study.recipe import read_recipe
 from preflab.study.recipe_writing import write_recipe
 from preflab.study.run import Run

@@ -7,7 +7,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QApplication, QComboBox, QLineEdit, QSpinBox
 
-from preflab.study.document import DataItem
+from preflab.study.items import DataItem
 from preflab.study.run import Run
 from preflab_ui.data.import_dialog import ImportDialog
 from preflab_ui.data.step_dialog import StepDialog

@@ -1,3 +1,5 @@
+import json
+
 import numpy as np
 import pytest
 from pytest import approx
@@ -6,7 +8,7 @@ from preflab import catalog
 from preflab.core.analysis import Inputs
 from preflab.core.problem import InputError
 from preflab.data.writing import write_csv
-from preflab.export.json_output import result_json
+from preflab.export.json_output import result_fields
 from preflab.mapping.example import ANSWERS, SCORES
 from tests.mapping.cases import EVERY, FIVE, SCORED, changed, mapped, nhs, patients, row
 from tests.support import column, viewed, warnings_of
@@ -114,7 +116,7 @@ def test_tiny_samples_give_a_result_or_a_refusal(seed):
     assert len(run.fit.models) + len(run.fit.unfit) == len(EVERY)
     for one in run.fit.models:
         assert np.isfinite(one.predicted_n).all()
-        assert result_json(viewed(run, model=one.key), {})
+        assert json.dumps(result_fields(viewed(run, model=one.key), {}), allow_nan=False).encode()
 
 
 def test_uncleaned_nhs_file():

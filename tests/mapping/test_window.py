@@ -4,7 +4,8 @@ import numpy as np
 from PySide6.QtWidgets import QAbstractButton, QComboBox, QLineEdit
 
 from preflab.mapping.example import ANSWERS, SCORES, simulated_patients
-from preflab.study.document import DataItem, Study
+from preflab.study.document import Study
+from preflab.study.items import DataItem
 from preflab.study.run import Run
 from preflab_ui.results.table_view import TableView
 from tests.mapping.cases import patients

@@ -1,5 +1,7 @@
 """Codings, bad data, and what must not change a conclusion."""
 
+import json
+
 import numpy as np
 import pytest
 from pytest import approx
@@ -7,7 +9,7 @@ from pytest import approx
 from preflab.core.analysis import Inputs
 from preflab.core.dataset import Column, Dataset
 from preflab.core.problem import InputError
-from preflab.export.json_output import result_json
+from preflab.export.json_output import result_fields
 from preflab.rasch.analysis import ANALYSIS
 from preflab.rasch.example import draw_answers
 from preflab.rasch.levels import word_order
@@ -206,7 +208,7 @@ def test_scant_data_give_a_result_or_a_refusal(seed):
         except InputError as error:
             assert error.problems[0].remedy
         else:
-            assert result_json(run.result(), {})
+            assert json.dumps(result_fields(run.result(), {}), allow_nan=False).encode()
 
 
 def test_row_order_changes_nothing():

@@ -7,10 +7,9 @@ import openpyxl
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QComboBox, QLineEdit, QTreeWidget
 
-from preflab.export.json_output import result_json
+from preflab.export.json_output import result_fields
 from preflab.export.word import report_bytes
-from preflab.study.design_item import DesignItem
-from preflab.study.document import DataItem
+from preflab.study.items import DataItem, DesignItem
 from preflab.study.recipe import read_recipe
 from preflab.study.run import Run
 from preflab_ui.pictures import render
@@ -43,7 +42,8 @@ def check_recipe(driver, path):
     driver.menu("More", "Save as a recipe…")
     run = last_run(driver)
     tables = [
-        json.loads(result_json(r.result(), {}))["tables"] for r in (run, read_recipe(path).run())
+        json.loads(json.dumps(result_fields(r.result(), {}), allow_nan=False).encode())["tables"]
+        for r in (run, read_recipe(path).run())
     ]
     assert tables[0] == tables[1]
 

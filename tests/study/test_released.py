@@ -1,65 +1,76 @@
 """Studies saved by released versions must open whole. Never rewrite one of these files.
 
-To add the file of a new format: python -m tests.study.test_released
+Each has a JSON file beside it, with what the version that wrote it found in it. `format-1` holds
+every analysis's example; `format-1-own-work` every kind of step, and a user's choices and notes.
 """
 
 import json
 from pathlib import Path
+from typing import get_args
 
 import numpy as np
 import pytest
 
-from preflab import catalog
-from preflab.core.analysis import Example
-from preflab.core.progress import SILENT
-from preflab.study.document import Study
-from preflab.study.file import FORMAT, open_study, save_study
+from preflab.study.file import open_study, save_study
+from preflab.study.items import DataItem, DesignItem
 from preflab.study.run import Run
-from preflab.study.running import with_example
+from preflab.study.steps import Step
+from preflab.study.updating import update
 
 FOLDER = Path(__file__).parent / "released"
+OWN_WORK = FOLDER / "format-1-own-work.preflab"
 
 
 def summary(study):
-    """Each item's name and, for a run, the sum of each numeric column of its main tables."""
+    """Each item's name, and the sum of each column of its data or of its tables."""
     found = {item.id: {"name": item.name} for item in study.items.values()}
+    for item in study.all(DataItem):
+        data = study.data(item.id)
+        found[item.id] |= {f"column.{c.name}": float(np.nansum(c.cells)) for c in data.columns}
+        found[item.id]["rows"] = data.size
     for run in study.all(Run):
-        assert not study.is_stale(run), run.name
-        for table in (table for table in run.result().tables if table.use == "main"):
+        found[run.id]["out_of_date"] = study.is_stale(run)
+        for table in run.result().tables:
             for field in (field for field in table.fields if field.style != "text"):
                 total = float(np.nansum(np.array(field.values, dtype=float)))
                 found[run.id][f"{table.key}.{field.key}"] = total
     return found
 
 
-@pytest.mark.parametrize("number", range(1, FORMAT + 1))
-def test_a_released_study_opens_with_all_its_results(number):
-    expected = json.loads((FOLDER / f"format-{number}.json").read_text())
-    found = summary(open_study(FOLDER / f"format-{number}.preflab"))
-    assert found.keys() == expected.keys()
-    for item_id, values in expected.items():
-        assert found[item_id]["name"] == values.pop("name")
-        assert {key: found[item_id].get(key) for key in values} == pytest.approx(
-            values, rel=1e-6, abs=1e-9
-        )
+@pytest.mark.parametrize("path", sorted(FOLDER.glob("*.preflab")), ids=lambda path: path.stem)
+def test_a_released_study_opens_with_all_its_results(path, tmp_path):
+    expected = json.loads(path.with_suffix(".json").read_text())
+    study = open_study(path)
+    save_study(study, tmp_path / "again.preflab")
+    for found in map(summary, (study, open_study(tmp_path / "again.preflab"))):
+        assert found.keys() == expected.keys()
+        for item_id, values in expected.items():
+            if run := study.get(item_id, Run):
+                own = (expected[key].get("out_of_date") for key in (item_id, *run.sources.values()))
+                values = values | {"out_of_date": any(own)}
+            for key, value in values.items():
+                close = pytest.approx(value, rel=1e-6, abs=1e-9) if "." in key else value
+                assert found[item_id].get(key) == close, (item_id, key)
 
 
-def light(example):
-    """With few stored draws, to keep the file small."""
-    few = {
-        "RecommenderSpec": {"iterations": 100, "chains": 1},
-        "HierarchicalBayesSpec": {"iterations": 1000},
-    }
-    inputs = {k: light(v) if isinstance(v, Example) else v for k, v in example.inputs.items()}
-    return Example(
-        example.title, inputs, example.spec.replace(**few.get(type(example.spec).__name__, {}))
-    )
+def test_a_users_own_work_is_all_there():
+    study = open_study(OWN_WORK)
+    kinds = {type(step) for item in study.all(DataItem) for step in item.steps}
+    assert len(kinds) == 21
+    assert kinds <= set(get_args(get_args(Step)[0]))
+    classes = study.items["classes"].result()
+    assert "Efficacy first" in classes.table("shares").fields[0].values
+    assert classes.table("uptake").records()[0]["scenario"] == "Launch"
+    assert [f.title for f in classes.figures if f.key == "importance"] == ["What matters"]
+    assert ("Notes", "Main model.") in classes.settings
+    assert "Drug A" in study.items["dirichlet"].result().table("treatments").fields[0].values
+    assert [step.action for step in study.items["rasch"].fit.steps] == ["merge", "drop"]
+    assert study.all(DesignItem)[0].locked
+    assert len(study.log) == len(study.all(Run))
 
 
-if __name__ == "__main__":
-    whole = Study()
-    for key in reversed(catalog.entries()):  # later examples bring the fits that they need
-        if key not in {run.analysis for run in whole.all(Run)}:
-            whole, _ = with_example(whole, light(catalog.analysis(key).example()), SILENT)
-    save_study(whole, FOLDER / f"format-{FORMAT}.preflab")
-    (FOLDER / f"format-{FORMAT}.json").write_text(json.dumps(summary(whole), indent=0))
+def test_columns_that_format_1_added_follow_their_result():
+    study = open_study(OWN_WORK)
+    assert study.items["trial"].steps[0].result == "applied"
+    updated = update(study).applied_to(study)
+    assert not updated.freshness.stale

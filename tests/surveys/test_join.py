@@ -7,8 +7,8 @@ from preflab.core.dataset import Column, Dataset
 from preflab.core.design import Attribute, Task
 from preflab.core.problem import InputError
 from preflab.data.reading import read_table
-from preflab.study.design_item import DesignItem
-from preflab.study.document import DataItem, Study
+from preflab.study.document import Study
+from preflab.study.items import DataItem, DesignItem
 from preflab.study.recipe import read_recipe
 from preflab.study.recipe_writing import write_recipe
 from preflab.study.running import Request
@@ -141,7 +141,7 @@ def test_everybody_getting_every_block_is_noticed():
 
 def test_a_code_for_no_answer_is_like_a_blank():
     filled = {name: [text or "-99" for text in texts] for name, texts in NAMED.items()}
-    assert join(filled, codes={"-99": 0}).fingerprint() == join(NAMED).fingerprint()
+    assert join(filled, codes={"-99": 0}).digest_of_fields() == join(NAMED).digest_of_fields()
 
 
 def test_versions_that_sawtooth_drew_itself_are_refused():

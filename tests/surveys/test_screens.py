@@ -5,8 +5,8 @@ from PySide6.QtWidgets import QComboBox, QDialog
 
 from preflab.core.dataset import Dataset
 from preflab.data.reading import read_table
-from preflab.study.design_item import DesignItem
-from preflab.study.document import DataItem, Study
+from preflab.study.document import Study
+from preflab.study.items import DataItem, DesignItem
 from preflab.study.run import Run
 from preflab_ui import joining
 from preflab_ui.joining.task_card import TaskCard

@@ -17,8 +17,8 @@ from PySide6.QtWidgets import (
 )
 
 from preflab import catalog
-from preflab.study.document import DataItem
 from preflab.study.file import open_study, save_study
+from preflab.study.items import DataItem
 from preflab.study.run import Run
 from preflab.study.running import Request
 from preflab_ui.models.analysis_page import AnalysisPage

@@ -19,8 +19,8 @@ def test_a_point_shows_its_value_and_opens_its_solution(driver, page, qtbot):
     bic = page.result.table("fit").records()[1]["bic"]
     view.grab()
     place = view.mapFromScene(view.plot.getViewBox().mapViewToScene(QPointF(2, bic)))
-    qtbot.mouseMove(view.viewport(), place)
-    driver.wait(lambda: f"{bic:,.1f}" in QToolTip.text())
+    driver.hover(view.viewport(), place)
+    assert f"{bic:,.1f}" in QToolTip.text()
     driver.click(view.viewport(), place)
     assert page.result.table("fit").current == 1
 

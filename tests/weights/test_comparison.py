@@ -1,10 +1,11 @@
+import json
 from functools import cache
 
 import pytest
 from pytest import approx
 
 from preflab.core.problem import InputError
-from preflab.export.json_output import result_json
+from preflab.export.json_output import result_fields
 from tests.support import answer_key, run_analysis, viewed, warnings_of
 from tests.weights import paper
 from tests.weights.paper import drawn, fit_weights, in_order
@@ -106,7 +107,7 @@ def test_own_logit_needs_ranges_and_the_same_attributes():
 def test_scant_weights_still_give_a_report(weights):
     fit = fit_weights(weights, bootstrap=0).fit
     run = run_analysis("weights-comparison", {"weights": fit}, experiments=20, tasks_each=3)
-    assert result_json(run.result(), {})
+    assert json.dumps(result_fields(run.result(), {}), allow_nan=False).encode()
     assert run.result().verdict.level != "good" or len(weights) > 4
 
 

@@ -1,3 +1,5 @@
+import json
+
 import numpy as np
 import pytest
 from pytest import approx
@@ -6,7 +8,7 @@ from scipy import stats
 from preflab.core.analysis import Inputs
 from preflab.core.dataset import Dataset
 from preflab.core.problem import InputError
-from preflab.export.json_output import result_json
+from preflab.export.json_output import result_fields
 from preflab.numerics.optimise import newton
 from preflab.weights.dirichlet import guess
 from preflab.weights.likelihood import Samples, draw_log_weights
@@ -197,7 +199,7 @@ def test_extreme_data_converge_and_report(weights):
     run = fit_weights(weights, bootstrap=200)
     assert run.fit.converged
     assert sum(column(run.result(), "means", "fitted_mean")) == approx(1)
-    assert result_json(run.result(), {})
+    assert json.dumps(result_fields(run.result(), {}), allow_nan=False).encode()
 
 
 def test_a_level_without_spread_is_not_passed_off_as_a_result():

@@ -1,3 +1,4 @@
+import json
 from functools import cache
 
 import numpy as np
@@ -5,7 +6,7 @@ import pytest
 from pytest import approx
 
 from preflab.core.problem import InputError
-from preflab.export.json_output import result_json
+from preflab.export.json_output import result_fields
 from tests.support import answer_key, column, run_analysis, viewed
 from tests.weights import paper
 
@@ -97,7 +98,7 @@ def test_hopeless_studies_count_as_misses():
     result = run_analysis("weights-sample-size", {}, **settings, concentration=0.1).result()
     assert any("without a finite estimate" in note.text for note in result.notes)
     assert max(column(result, "distance", "logit_share")) < 0.05
-    assert result_json(result, {})
+    assert json.dumps(result_fields(result, {}), allow_nan=False).encode()
 
 
 @pytest.mark.parametrize(

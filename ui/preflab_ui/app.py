@@ -20,7 +20,11 @@ def main() -> None:
     application.setApplicationVersion(__version__)
     theme.follow_preference()
     window = MainWindow()
-    sys.excepthook = lambda _kind, error, _trace: window.session.report_fault(error)
+    # Later, since the error may have come in the middle of painting.
+    sys.excepthook = lambda _kind, error, _trace: QTimer.singleShot(
+        0, window, lambda: window.session.report_fault(error)
+    )
+    window.files.autosave.trace_crashes()
     # On Windows, Qt's copy of the arguments loses letters that the code page lacks.
     application.opener = Opener(window.files.open_path, sys.argv[1:])
     window.show_to_fit()

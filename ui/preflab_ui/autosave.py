@@ -1,5 +1,6 @@
 """Keeping unsaved work in the user's private folder, and finding it again after a crash."""
 
+import faulthandler
 import secrets
 import shutil
 from concurrent.futures import Future, ThreadPoolExecutor
@@ -7,17 +8,19 @@ from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
+from typing import TextIO
 
 from PySide6.QtCore import QLockFile, QObject, QTimer, Signal
 
 from preflab.core.problem import InputError
 from preflab.study.document import Study
 from preflab.study.file import save_study
+from preflab_ui.crash_report import crash_report
 from preflab_ui.places import private_folder
 from preflab_ui.session import Session
 
 _DELAY_MS = 1500
-_STUDY, _ORIGIN = "study.preflab", "origin.txt"
+_STUDY, _ORIGIN, _STAMP, _TRACE = "study.preflab", "origin.txt", "stamp.txt", "trace.txt"
 
 
 def _root() -> Path:
@@ -42,18 +45,38 @@ class Leftover:
     def file(self) -> Path:
         return self.folder / _STUDY
 
+    def _text(self, name: str) -> str:
+        with suppress(OSError):
+            return (self.folder / name).read_text(encoding="utf-8", errors="replace")
+        return ""
+
+    @property
+    def has_work(self) -> bool:
+        return self.file.exists()
+
+    @property
+    def has_trace(self) -> bool:
+        return bool(self._text(_TRACE))
+
     @property
     def origin(self) -> Path | None:
-        with suppress(OSError):
-            if text := (self.folder / _ORIGIN).read_text(encoding="utf-8"):
-                return Path(text)
-        return None
+        return Path(text) if (text := self._text(_ORIGIN)) else None
+
+    @property
+    def origin_digest(self) -> str:
+        """Of the study's own file, when this work on it began."""
+        return self._text(_STAMP)
 
     @property
     def description(self) -> str:
+        if not self.has_work:
+            return "No work was unsaved. A report would help the developers to find the cause."
         when = datetime.fromtimestamp(self.file.stat().st_mtime)
         name = f"'{self.origin.stem}'" if self.origin else "an untitled study"
         return f"Unsaved work on {name} was kept at {when:%H:%M on %d %B %Y}."
+
+    def report(self) -> str:
+        return crash_report(self._text(_TRACE))
 
     def discard(self) -> None:
         shutil.rmtree(self.folder, ignore_errors=True)
@@ -65,7 +88,7 @@ def leftovers() -> list[Leftover]:
         lock = _lock(folder)
         if lock.tryLock(0):
             leftover = Leftover(folder)
-            if leftover.file.exists():
+            if leftover.has_work or leftover.has_trace:
                 found.append(leftover)
             else:
                 leftover.discard()
@@ -86,11 +109,19 @@ class Autosave(QObject):
         self._writing: Future[None] | None = None
         self._replaces: Leftover | None = None
         self._warned = False
+        self._trace: TextIO | None = None
+        self.origin_digest = ""
         self._timer = QTimer(self, singleShot=True, interval=_DELAY_MS)
         self._timer.timeout.connect(self._write)
         self._failed.connect(self._warn)
         session.changed.connect(self._schedule)
         session.history.cleanChanged.connect(self._schedule)
+
+    def trace_crashes(self) -> None:
+        with suppress(OSError):
+            self.folder.mkdir(mode=0o700, exist_ok=True)
+            self._trace = (self.folder / _TRACE).open("w", encoding="utf-8")
+            faulthandler.enable(self._trace)
 
     def take_over(self, leftover: Leftover) -> None:
         """Recovered work keeps its old autosave until it has a new one, or is saved."""
@@ -111,10 +142,11 @@ class Autosave(QObject):
     def _store(self, study: Study | None, origin: Path | None, replaces: Leftover | None) -> None:
         try:
             if study is None:
-                Leftover(self.folder).discard()
+                (self.folder / _STUDY).unlink(missing_ok=True)
             else:
                 self.folder.mkdir(mode=0o700, exist_ok=True)
                 (self.folder / _ORIGIN).write_text(str(origin or ""), encoding="utf-8")
+                (self.folder / _STAMP).write_text(self.origin_digest, encoding="utf-8")
                 save_study(study, self.folder / _STUDY)
             if replaces:
                 replaces.discard()
@@ -133,4 +165,8 @@ class Autosave(QObject):
         self._timer.stop()
         self._writer.shutdown()
         self._store(None, None, self._replaces)
+        if self._trace:
+            faulthandler.disable()
+            self._trace.close()
+        Leftover(self.folder).discard()
         self._lock.unlock()

@@ -1,6 +1,5 @@
 """The menu bar."""
 
-from collections.abc import Callable
 from functools import partial
 from typing import TYPE_CHECKING
 
@@ -15,6 +14,7 @@ from preflab_ui.help_pages import FIRST_PAGE
 from preflab_ui.places import preferences
 from preflab_ui.preloading import IMPORTING
 from preflab_ui.study_files import recent_studies
+from preflab_ui.widgets.editing import action
 
 if TYPE_CHECKING:
     from preflab_ui.window import MainWindow
@@ -23,68 +23,72 @@ _Key = QKeySequence.StandardKey
 _LICENCES = "licences.txt"  # gathered when an installer is built
 
 
-def _add(menu: QMenu, text: str, slot: Callable[[], object], keys: _Key | str = "") -> QAction:
-    action = menu.addAction(text)
-    action.setShortcut(QKeySequence(keys))
-    # macOS would otherwise move items into its application menu by guessing from their words.
-    action.setMenuRole(QAction.MenuRole.NoRole)
-    action.triggered.connect(lambda: slot())
-    return action
-
-
 def build_menus(window: "MainWindow") -> None:
     session, files, bar = window.session, window.files, window.menuBar()
 
     file_menu = bar.addMenu("&File")
-    _add(file_menu, "&New study", files.new, _Key.New)
-    _add(file_menu, "&Open study…", files.open, _Key.Open)
+    action(file_menu, "&New study", files.new, _Key.New)
+    action(file_menu, "&Open study…", files.open, _Key.Open)
     recent = file_menu.addMenu("Open &recent")
     recent.aboutToShow.connect(partial(_list_recent, recent, window))
     file_menu.addSeparator()
-    _add(file_menu, "&Save", files.save, _Key.Save)
-    _add(file_menu, "Save &as…", files.save_as, "Ctrl+Shift+S")
+    action(file_menu, "&Save", files.save, _Key.Save)
+    action(file_menu, "Save &as…", files.save_as, "Ctrl+Shift+S")
+    action(file_menu, "Save a copy for s&haring…", files.save_for_sharing)
     file_menu.addSeparator()
-    _add(file_menu, "&Import data…", lambda: session.import_wanted.emit(None), "Ctrl+I")
+    action(file_menu, "&Import data…", lambda: session.import_wanted.emit(None), "Ctrl+I")
     data = partial(window.workspace, "data")
-    _add(file_menu, "Import with a pre&view…", lambda: data().import_file(None, ask=True))
-    _add(file_menu, "&Paste data as a table", lambda: data().paste())
-    _add(file_menu, "&Export result to Excel…", window.export_result, "Ctrl+E")
-    _add(file_menu, "Export a &Word report…", window.export_report, "Ctrl+Shift+E")
+    action(file_menu, "Import with a pre&view…", lambda: data().import_file(None, ask=True))
+    action(file_menu, "&Paste data as a table", lambda: data().paste())
+    action(file_menu, "&Export result to Excel…", window.export_result, "Ctrl+E")
+    action(file_menu, "Export a &Word report…", window.export_report, "Ctrl+Shift+E")
     file_menu.addSeparator()
-    _add(file_menu, "&Quit", window.close, "Ctrl+Q").setMenuRole(QAction.MenuRole.QuitRole)
+    action(file_menu, "&Quit", window.close, "Ctrl+Q").setMenuRole(QAction.MenuRole.QuitRole)
 
     edit_menu = bar.addMenu("&Edit")
-    for action, keys in (
-        (session.history.createUndoAction(window, "&Undo"), _Key.Undo),
-        (session.history.createRedoAction(window, "&Redo"), _Key.Redo),
+    history = session.history
+    for word, step, keys, renamed in (
+        ("&Undo", history.undo, _Key.Undo, history.undoTextChanged),
+        ("&Redo", history.redo, _Key.Redo, history.redoTextChanged),
     ):
-        action.setShortcuts(keys)
-        edit_menu.addAction(action)
+        entry = action(edit_menu, word, step, keys)
+        entry.setEnabled(False)
+        renamed.connect(partial(_name_step, entry, word))
+
+    edit_menu.addSeparator()
+    action(edit_menu, "Update &everything", session.start_update, "Ctrl+U")
 
     view_menu = bar.addMenu("&View")
     for number, name in enumerate(("start", "design", "data", "models", "results")):
-        _add(view_menu, name.capitalize(), partial(window.show_workspace, name), f"Ctrl+{number}")
+        action(view_menu, name.capitalize(), partial(window.show_workspace, name), f"Ctrl+{number}")
     view_menu.addSeparator()
     appearance = view_menu.addMenu("&Appearance")
     group = QActionGroup(window)
     for choice, text in (("system", "As the system"), ("light", "Light"), ("dark", "Dark")):
-        action = group.addAction(_add(appearance, text, partial(theme.follow_preference, choice)))
-        action.setCheckable(True)
-        action.setChecked(choice == preferences().value("theme", "system"))
+        entry = group.addAction(action(appearance, text, partial(theme.follow_preference, choice)))
+        entry.setCheckable(True)
+        entry.setChecked(choice == preferences().value("theme", "system"))
 
     help_menu = bar.addMenu("&Help")
-    _add(help_menu, "Help for this &screen", window.show_help_here, "F1")
-    _add(help_menu, "&Getting started", partial(window.show_help, FIRST_PAGE))
+    action(help_menu, "Help for this &screen", window.show_help_here, "F1")
+    action(help_menu, "&Getting started", partial(window.show_help, FIRST_PAGE))
     help_menu.addSeparator()
-    _add(help_menu, "&Check this installation…", partial(_check_installation, window))
+    action(help_menu, "&Check this installation…", partial(_check_installation, window))
     if resource(_LICENCES).is_file():
-        _add(help_menu, "&Licences", _show_licences)
+        action(help_menu, "&Licences", _show_licences)
     about = (
         f"PrefLab {__version__}\n\nHealth preference studies, from survey design to manuscript "
         "tables.\n\nFree software under the MIT licence. It uses Qt under the LGPL."
     )
-    action = _add(help_menu, "&About PrefLab", partial(QMessageBox.about, window, "PrefLab", about))
-    action.setMenuRole(QAction.MenuRole.AboutRole)
+    entry = action(
+        help_menu, "&About PrefLab", partial(QMessageBox.about, window, "PrefLab", about)
+    )
+    entry.setMenuRole(QAction.MenuRole.AboutRole)
+
+
+def _name_step(entry: QAction, word: str, description: str) -> None:
+    entry.setText(f"{word} {description}".strip())
+    entry.setEnabled(bool(description))
 
 
 def _check_installation(window: "MainWindow") -> None:
@@ -101,6 +105,6 @@ def _show_licences() -> None:
 def _list_recent(menu: QMenu, window: "MainWindow") -> None:
     menu.clear()
     for path in recent_studies():
-        _add(menu, path.name.replace("&", "&&"), partial(window.files.open_path, path))
+        action(menu, path.name.replace("&", "&&"), partial(window.files.open_path, path))
     if menu.isEmpty():
         menu.addAction("No recent studies").setEnabled(False)

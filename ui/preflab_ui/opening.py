@@ -8,6 +8,8 @@ from PySide6.QtCore import QEvent, QObject, QTimer
 from PySide6.QtGui import QFileOpenEvent
 from PySide6.QtWidgets import QApplication
 
+from preflab_ui.widgets.overrides import called_by_qt
+
 
 class Opener(QObject):
     """Opens one file at a time, and none while a dialog is at work on the open study."""
@@ -39,6 +41,7 @@ class Opener(QObject):
                 self._busy = False
 
 
+@called_by_qt
 class Application(QApplication):
     """Finder's events go to the application itself. A filter would slow every other event."""
 

@@ -1,23 +1,27 @@
 """The open study and everything that the workspaces share. They talk only through this."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
 from PySide6.QtCore import QObject, Signal
-from PySide6.QtGui import QUndoCommand, QUndoStack
+from PySide6.QtGui import QUndoStack
 
 from preflab import catalog
 from preflab.core.dataset import Dataset
 from preflab.core.problem import InputError, Problem
-from preflab.study.document import DataItem, Study, new_id
+from preflab.study.carrying import carried_over
+from preflab.study.document import Study
+from preflab.study.items import DataItem, new_id
 from preflab.study.log import LogEntry
 from preflab.study.run import Run
 from preflab.study.running import Request
+from preflab.study.updating import Update, update
 from preflab_ui import tasks
 from preflab_ui.garbage import Collector
-from preflab_ui.jobs import Job, Lane, Warm
+from preflab_ui.history import Edit, rebased
+from preflab_ui.jobs import Job, Lane, Warm, wait_for
 from preflab_ui.worker import Task, fault
 
 # In the order in which a new study needs them.
@@ -33,8 +37,11 @@ _QUICK_MODULES = (
 class Session(QObject):
     changed = Signal()  # the study is another one
     started_afresh = Signal()  # and is not an edit of the last
+    erased = Signal()  # values have been removed for good, so no copy of them may stay
     job_added = Signal(object)  # one that the user should see in the queue
     problems_found = Signal(str, object, str)  # heading, Problems, id of the data they concern
+    updated = Signal(object)  # an Update that has been taken in
+    remarked = Signal(str, object)  # a result's name, and what to check about its classes
     announced = Signal(str)  # a passing message for the status bar
 
     # Requests, which the window routes to the right workspace.
@@ -42,6 +49,7 @@ class Session(QObject):
     item_wanted = Signal(str)  # by id
     rows_wanted = Signal(str, object)  # a data set's id, and row numbers as in its file
     form_wanted = Signal(str, object, object)  # analysis, {slot: id}, and a Spec or None to guess
+    variant_wanted = Signal(str)  # the form of a run, for a new one that carries on its work
     comparison_wanted = Signal(object)  # the ids of runs
     help_wanted = Signal(str)  # a page's name
     import_wanted = Signal(object)  # a Path, or None to ask for one
@@ -56,19 +64,34 @@ class Session(QObject):
         self.history = QUndoStack(self)
         self.history.setUndoLimit(200)
         analyses = tuple(entry.module for entry in catalog.entries().values())
-        self.fits = Lane(("preflab.study.running", *analyses))
+        self.fits = Lane(("preflab.study.updating", *analyses))
         self.quick = Lane(_QUICK_MODULES)
 
-    def edit(self, description: str, study: Study, merge: str = "") -> None:
-        """Change the study, undoably. Consecutive edits with one `merge` key undo together."""
-        self.history.push(_Edit(self, description, study, merge))
+    def edit(
+        self, description: str, study: Study, merge: str = "", *, since: Study | None = None
+    ) -> None:
+        """Change the study, undoably. Consecutive edits with one `merge` key undo together.
+
+        `since` is the study that it was made from, if a fit may have finished in the meantime.
+        """
+        if since is not None and since is not self.study:
+            study = replace(rebased(since, study, self.study), prepared=study.prepared)
+        self.history.push(Edit(description, self.study, study, self._change, merge))
+
+    def _change(self, change: Callable[[Study], Study]) -> None:
+        self.study = change(self.study)
+        self.changed.emit()
+
+    def add_finished(self, study: Study) -> None:
+        """Take in work from the background. It is no edit, so Undo passes over it."""
+        self.study = study
+        self.history.resetClean()
+        self.changed.emit()
 
     def edit_for_good(self, study: Study) -> None:
         """Change the study so that Undo can go back no further than here."""
-        self.study = study
         self.history.clear()
-        self.history.resetClean()
-        self.changed.emit()
+        self.add_finished(study)
 
     def change_view(self, run_id: str, changes: Mapping[str, str]) -> None:
         """Change what a run shows. Further changes to the same choices undo together."""
@@ -109,23 +132,46 @@ class Session(QObject):
         self.job_added.emit(job)
         return job
 
-    def start_fit(self, request: Request) -> Job:
-        """Queue a fit. Its run joins the study when it is done."""
+    def start_fit(self, request: Request, like: str = "") -> Job:
+        """Queue a fit. Its run joins the study when done, with the notes and View of `like`."""
         name = catalog.entry(request.analysis).name
         data_id = request.sources.get("data", "")
         task, failure = partial(tasks.fit, request), f"{name} could not be fitted"
         job = self.submit(
             self.fits, name, task, failure, data_id, lambda run: self.study.put(run).warmed()
         )
-        job.succeeded.connect(self._add_run)
+        job.succeeded.connect(partial(self._add_run, like))
         return job
 
-    def _add_run(self, run: Run) -> None:
+    def _add_run(self, like: str, run: Run) -> None:
+        remarks: Sequence[str] = ()
+        if (old := self.study.get(like, Run)) and old.analysis == run.analysis:
+            carried = carried_over(old, run)
+            run, remarks = carried.run.replace(name=old.name), carried.remarks
         run = run.replace(name=self.study.unused_name(run.name))
-        study = replace(self.study.put(run), log=(*self.study.log, LogEntry.of(run)))
-        self.edit(f"Run {run.name}", study)
+        self.add_finished(replace(self.study.put(run), log=(*self.study.log, LogEntry.of(run))))
         took = f"{run.fit_seconds:.1f} s" if run.fit_seconds >= 0.1 else "under 0.1 s"
         self.announced.emit(f"{run.name} finished in {took}")
+        if remarks:
+            self.remarked.emit(run.name, remarks)
+
+    def start_update(self, run_id: str = "") -> None:
+        """Queue the refit of one result, or of all that are out of date, as one undoable step."""
+        if not run_id and not self.study.freshness.stale:
+            self.announced.emit("Every result is up to date")
+            return
+        title = f"Run {self.study.items[run_id].name} again" if run_id else "Update everything"
+        if all(job.title != title for job in self.fits.jobs):
+            task = partial(update, self.study.without_cache(), run_id)
+            job = self.submit(self.fits, title, task, "The study was not updated")
+            job.succeeded.connect(partial(self._take_update, title))
+
+    def _take_update(self, title: str, done: Update) -> None:
+        before = self.study
+        study = wait_for(lambda: done.applied_to(before).warmed())
+        if study is not before:
+            self.edit(title, study, since=before)
+        self.updated.emit(done)
 
     def report(self, heading: str, problems: Sequence[Problem], data_id: str = "") -> None:
         self.problems_found.emit(heading, problems, data_id)
@@ -139,31 +185,3 @@ class Session(QObject):
         self.fits.close()
         self.quick.close()
         self._collector.close()
-
-
-class _Edit(QUndoCommand):
-    """A study never changes, so undoing is going back to the one before."""
-
-    def __init__(self, session: Session, description: str, study: Study, merge: str) -> None:
-        super().__init__(description.replace("&", "&&"))
-        self._session, self._merge = session, merge
-        self._before, self._after = session.study, study
-
-    def id(self) -> int:
-        return 1 if self._merge else -1
-
-    def mergeWith(self, other: QUndoCommand) -> bool:
-        if not isinstance(other, _Edit) or other._merge != self._merge:
-            return False
-        self._after = other._after
-        return True
-
-    def redo(self) -> None:
-        self._show(self._after)
-
-    def undo(self) -> None:
-        self._show(self._before)
-
-    def _show(self, study: Study) -> None:
-        self._session.study = study
-        self._session.changed.emit()

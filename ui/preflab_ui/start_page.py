@@ -7,7 +7,6 @@ from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QGridLayout, QMenu, QWidget
 
 from preflab import catalog
-from preflab_ui.autosave import Leftover, leftovers
 from preflab_ui.session import Session
 from preflab_ui.study_files import StudyFiles, recent_studies
 from preflab_ui.widgets.basics import (
@@ -22,7 +21,8 @@ from preflab_ui.widgets.basics import (
     stack,
     tip,
 )
-from preflab_ui.widgets.notices import Notice
+from preflab_ui.widgets.editing import action
+from preflab_ui.widgets.overrides import called_by_qt
 
 _FEATURED = (
     *("conditional-logit", "latent-class-logit", "random-effects-logit", "best-worst", "dirichlet"),
@@ -30,17 +30,17 @@ _FEATURED = (
 )
 
 
-def _tile(icon: str, title: str, text: str, action: Callable[[], object]) -> Tile:
+def _tile(icon: str, title: str, text: str, chosen: Callable[[], object]) -> Tile:
     words = (label(title, "heading"), label(text, "muted", wrap=True))
-    return Tile(title, stack(Icon(icon, "link", 28), 4, *words, None, gap=4, margins=16), action)
+    return Tile(title, stack(Icon(icon, "link", 28), 4, *words, None, gap=4, margins=16), chosen)
 
 
+@called_by_qt
 class StartPage(QWidget):
     def __init__(self, session: Session, files: StudyFiles) -> None:
         super().__init__()
         self._files = files
         self._recent = stack(gap=2)
-        self._recovery = stack()
         tiles = row(
             _tile(
                 "import",
@@ -76,7 +76,6 @@ class StartPage(QWidget):
         page = stack(
             row(Icon("app", size=60), words, None, gap=16),
             8,
-            self._recovery,
             tiles,
             lists,
             privacy,
@@ -85,8 +84,6 @@ class StartPage(QWidget):
             margins=(0, 16, 0, 0),
         )
         self.setLayout(row(centred(page, 1060)))
-        for leftover in leftovers():
-            self._offer(leftover)
 
     def _examples(self, session: Session) -> QGridLayout:
         grid = QGridLayout()
@@ -99,7 +96,7 @@ class StartPage(QWidget):
             if entry.topic and entry.topic not in topics:
                 topics[entry.topic] = menu.addMenu(entry.topic)
             own = topics.get(entry.topic, menu)
-            own.addAction(entry.name, partial(session.example_wanted.emit, entry.key))
+            action(own, entry.name, partial(session.example_wanted.emit, entry.key))
         grid.addLayout(
             row(label("Examples, with simulated data", "heading"), None, every), 0, 0, 1, 2
         )
@@ -111,21 +108,6 @@ class StartPage(QWidget):
             grid.addLayout(cell, 1 + index // 2, index % 2)
             grid.setColumnStretch(index % 2, 1)
         return grid
-
-    def _offer(self, leftover: Leftover) -> None:
-        notice = Notice()
-        self._recovery.addWidget(notice)
-        notice.say("caution", "PrefLab did not close properly", leftover.description)
-
-        def recover() -> None:
-            notice.setHidden(self._files.recover(leftover))
-
-        def discard() -> None:
-            leftover.discard()
-            notice.hide()
-
-        notice.buttons.addWidget(button("Discard", discard))
-        notice.buttons.addWidget(button("Recover", recover, "primary"))
 
     def showEvent(self, event: QShowEvent) -> None:
         clear(self._recent)

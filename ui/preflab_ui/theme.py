@@ -12,6 +12,7 @@ from PySide6.QtWidgets import QApplication
 
 from preflab_resources import resource
 from preflab_ui.places import preferences
+from preflab_ui.widgets.overrides import called_by_qt
 
 
 @dataclass(frozen=True)
@@ -131,6 +132,7 @@ def paint_icon(painter: QPainter, area: QRect | QRectF, name: str, ink: str = "m
     _renderer(name, getattr(current.colours, ink)).render(painter, square)
 
 
+@called_by_qt
 class _Engine(QIconEngine):
     """Paints from the SVG each time, so icons are sharp at any scale and follow the theme."""
 

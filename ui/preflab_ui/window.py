@@ -15,17 +15,22 @@ from PySide6.QtWidgets import QMainWindow, QPushButton, QStackedWidget
 from preflab import catalog
 from preflab.core.problem import Problem
 from preflab.core.spec import Spec
+from preflab.study.run import Run
+from preflab.study.updating import Update
 from preflab_ui import theme
 from preflab_ui.help_pages import FIRST_PAGE
 from preflab_ui.help_viewer import HelpViewer
 from preflab_ui.menus import build_menus
 from preflab_ui.preloading import IMPORTING, preload
 from preflab_ui.queue_strip import QueueStrip
+from preflab_ui.recovery import RecoveryOffers
 from preflab_ui.session import Session
 from preflab_ui.start_page import StartPage
 from preflab_ui.study_files import StudyFiles
 from preflab_ui.widgets.basics import button, frame, row, stack
+from preflab_ui.widgets.editing import finish_editing
 from preflab_ui.widgets.notices import Notice
+from preflab_ui.widgets.overrides import called_by_qt
 
 # Each is the class Workspace of the module preflab_ui.NAME.workspace, built when first needed.
 WORKSPACES = ("design", "data", "models", "results")
@@ -34,6 +39,7 @@ _USUAL_SIZE = QSize(1360, 860)
 _HOMES = {"design": "design", "data": "data", "run": "results"}  # by kind of item
 
 
+@called_by_qt
 class MainWindow(QMainWindow):
     def __init__(self) -> None:
         super().__init__()
@@ -47,7 +53,8 @@ class MainWindow(QMainWindow):
         self._pages: dict[str, Any] = {"start": StartPage(session, self.files)}
         self._stack = QStackedWidget()
         self._stack.addWidget(self._pages["start"])
-        parts = (self._top_bar(), self.notice, self._stack, self.queue)
+        recovery = RecoveryOffers(session, self.files)
+        parts = (self._top_bar(), recovery, self.notice, self._stack, self.queue)
         self.setCentralWidget(frame(stack(*parts, gap=0, grow=self._stack)))
         self.setWindowIcon(theme.icon("app"))
         self.setAcceptDrops(True)
@@ -61,6 +68,9 @@ class MainWindow(QMainWindow):
         session.rows_wanted.connect(self._show_rows)
         session.comparison_wanted.connect(self._compare)
         session.form_wanted.connect(self._show_form)
+        session.variant_wanted.connect(self._show_variant)
+        session.updated.connect(self._show_update)
+        session.remarked.connect(lambda name, lines: self.notice.say("info", name, *lines))
         session.help_wanted.connect(self.show_help)
         session.import_wanted.connect(self._import)
         session.example_wanted.connect(self.files.open_example)
@@ -120,6 +130,7 @@ class MainWindow(QMainWindow):
         return self._pages[name]
 
     def show_workspace(self, name: str) -> None:
+        finish_editing()
         self.current = name
         self._stack.setCurrentWidget(self.workspace(name))
         for step_name, step in self.steps.items():
@@ -141,10 +152,12 @@ class MainWindow(QMainWindow):
         self.workspace("results").export_report()
 
     def _compare(self, run_ids: Sequence[str]) -> None:
+        finish_editing()
         self.workspace("results").compare(run_ids)
         self.show_workspace("results")
 
     def _show_item(self, item_id: str) -> None:
+        finish_editing()
         name = _HOMES[self.session.study.items[item_id].kind]
         self.workspace(name).show_item(item_id)
         self.show_workspace(name)
@@ -157,6 +170,17 @@ class MainWindow(QMainWindow):
     def _show_form(self, analysis: str, sources: Mapping[str, str], spec: Spec | None) -> None:
         self.workspace("models").open_form(analysis, sources, spec)
         self.show_workspace("models")
+
+    def _show_variant(self, run_id: str) -> None:
+        if run := self.session.study.get(run_id, Run):
+            self.workspace("models").open_form(run.analysis, run.sources, run.spec, run.id)
+            self.show_workspace("models")
+
+    def _show_update(self, done: Update) -> None:
+        with IMPORTING:
+            from preflab_ui.results.update_notice import show_update
+
+        show_update(self.notice, done)
 
     def _import(self, path: Path | None) -> None:
         self.workspace("data").import_file(path)

@@ -66,7 +66,7 @@ def report(fitted: BestWorstFit, spec: BestWorstSpec, view: View) -> Result:
     if not single:
         items += [parts.fit_table(), *parts.nested_items()]
         if len(fitted.solutions) > 1:
-            items += [*parts.mixed_logit_items(), comparison.figure()]
+            items += [comparison.figure(), *parts.mixed_logit_items()]
         items.append(comparison.quality_table())
     items += [
         *_findings(parts, fitted),

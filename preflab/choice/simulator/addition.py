@@ -5,9 +5,10 @@ from typing import TypeGuard
 from preflab.choice.population import ChoiceFit
 from preflab.choice.simulator import report
 from preflab.choice.simulator.market import PARAMETER_DRAWS, Market
-from preflab.choice.simulator.scenario import first_simulation, saved_simulation
+from preflab.choice.simulator.scenario import VIEW_KEY, first_simulation, saved_simulation
 from preflab.choice.simulator.sheet import simulator_sheet
 from preflab.core.analysis import Fit
+from preflab.core.problem import warning
 from preflab.core.result import Addition, View
 from preflab.core.sheet import Sheet
 
@@ -36,7 +37,8 @@ def simulator(fit: Fit, view: View) -> Addition | None:
         return simulator_sheet(market, (saved or first_simulation(market.coding)).scenario)
 
     if saved is None:
-        return Addition(sheets=[sheet])
+        lost = warning("The saved scenarios could not be read. Set them up again.")
+        return Addition(sheets=[sheet], notes=[lost] if view.choices.get(VIEW_KEY) else [])
     market = Market(fit, view, saved.by)
     uptakes = [market.uptake([scenario]) for scenario in saved.scenarios]
     return Addition(

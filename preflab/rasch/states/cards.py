@@ -7,7 +7,7 @@ from preflab.core.design import Attribute
 from preflab.core.problem import counted
 from preflab.core.result import View
 from preflab.rasch.levels import split_words
-from preflab.rasch.states.estimate import Dimension, Solution, StatesFit
+from preflab.rasch.states.estimate import Dimension, Solution, StatesFit, cluster_key
 from preflab.rasch.states.wording import sentence
 
 _USUAL_STATES = 3
@@ -68,7 +68,7 @@ class Deck:
     def cards(self) -> list[Card]:
         found, number = [], 0
         for k, items in enumerate(self.item_modes(self.solution)):
-            key, full_health = f"cluster {k + 1} of {self.solution.clusters}", max(items) <= 0
+            key, full_health = cluster_key(k, self.solution.clusters), max(items) <= 0
             number += not full_health
             usual = (
                 f"State {number}" if not full_health else f"Full health{f' ({k + 1})' * bool(k)}"

@@ -7,11 +7,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from preflab.core.analysis import Fit, Inputs
+from preflab.core.analysis import Fit, Grouping, Inputs
 from preflab.core.dataset import Dataset
 from preflab.core.problem import Note, counted, quoted, refuse
 from preflab.core.progress import Progress
 from preflab.core.record import Bools, Floats, Ints, Record
+from preflab.core.result import View
 from preflab.data.respondents import read_variable
 from preflab.numerics.grouping import distinct_rows
 from preflab.numerics.kmeans import Partition, kmeans
@@ -71,6 +72,22 @@ class StatesFit(Fit):
     ids: tuple[str, ...]
     used_n: Bools
     solutions: tuple[Solution, ...]
+
+    def groupings(self, view: View, /) -> list[Grouping]:
+        ids = [who for who, used in zip(self.ids, self.used_n, strict=True) if used]
+        found = []
+        for solution in self.solutions:
+            count = solution.clusters
+            keys = [cluster_key(k, count) for k in range(count)]
+            is_open = any(key.startswith(tuple(keys)) for key in view.choices)
+            members_nk = np.eye(count)[solution.partition.cluster_n]
+            found.append(Grouping(ids, members_nk, keys, keys, is_open, named=False))
+        return found
+
+
+def cluster_key(cluster: int, count: int) -> str:
+    """The first words of a cluster's keys in the View."""
+    return f"cluster {cluster + 1} of {count}"
 
 
 @dataclass(frozen=True)

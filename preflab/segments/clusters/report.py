@@ -1,14 +1,11 @@
 """The report of a k-means segmentation. Axes: n people, k clusters, v variables."""
 
-from typing import Annotated
-
 import numpy as np
 
-from preflab.core.analysis import Fit
 from preflab.core.figure import Axis, Figure, Series
 from preflab.core.flow import FlowStep, flow_table
 from preflab.core.problem import Note, counted, listing, warning
-from preflab.core.record import ADDED_LATER, Floats, Record
+from preflab.core.record import Floats, Record
 from preflab.core.result import Result, Switch, Verdict, View
 from preflab.core.table import Field, Table
 from preflab.numerics.kmeans import Partition
@@ -20,7 +17,7 @@ from preflab.segments.clusters.guide import (
     calinski_harabasz,
 )
 from preflab.segments.comparison import SECTION as COMPARE
-from preflab.segments.segmentation import PersonValues, Segmentation
+from preflab.segments.segmentation import PersonValues, Segmentation, Segmented
 
 _ROUSSEEUW = (
     "Rousseeuw PJ. Silhouettes: a graphical aid to the interpretation and validation of cluster "
@@ -37,7 +34,7 @@ class Clustering(Record):
     partition: Partition
     silhouette: float
     stability: float
-    hit_rate: Annotated[float | None, ADDED_LATER] = None
+    hit_rate: float | None = None
 
     @property
     def clusters(self) -> int:
@@ -48,7 +45,7 @@ class Clustering(Record):
         return counted(self.clusters, "cluster")
 
 
-class ClustersFit(Fit):
+class ClustersFit(Segmented):
     people: PersonValues  # in the user's units
     columns: tuple[str, ...]  # those of the data among them
     by_row: bool
@@ -66,6 +63,9 @@ class ClustersFit(Fit):
 
     def opened(self, view: View) -> Clustering:
         return next(one for one in self.solutions if str(one.clusters) == self.switch(view).value)
+
+    def class_counts(self) -> list[int]:
+        return [solution.clusters for solution in self.solutions]
 
     def segmentation(self, view: View) -> Segmentation:
         opened = self.opened(view)

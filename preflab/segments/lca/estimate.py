@@ -7,7 +7,6 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from preflab.core.analysis import Fit
 from preflab.core.problem import Note, listing, warning
 from preflab.core.progress import Progress
 from preflab.core.record import Bools, Floats, Ints
@@ -24,14 +23,14 @@ from preflab.segments.lca.prepare import AnswerData, AnswerSample
 from preflab.segments.lca.spec import ClassSettings
 from preflab.segments.membership import CovariateTerm
 from preflab.segments.mixture import Examined, Mixture
-from preflab.segments.segmentation import Segmentation
+from preflab.segments.segmentation import Segmentation, Segmented
 from preflab.segments.solution import Solution, solution_at
 
 _ZERO = 1e-8  # a probability below this lies on the boundary
 _SOFT = 1e-2  # information below this may be that of a ridge
 
 
-class AnswerClassesFit(Fit):
+class AnswerClassesFit(Segmented):
     """Each solution's coefficients are the probabilities of the categories, (q * c)."""
 
     sample: AnswerSample
@@ -44,6 +43,9 @@ class AnswerClassesFit(Fit):
         people, weights_n = len(self.sample.ids), self.sample.weights_n
         effect = 1.0 if weights_n is None else design_effect(weights_n)
         return Comparison(self.solutions, view, people, "respondents", design_effect=effect)
+
+    def class_counts(self) -> list[int]:
+        return [solution.classes for solution in self.solutions]
 
     def segmentation(self, view: View) -> Segmentation:
         classes = Classes(self.comparison(view).opened, self.covariates, view)

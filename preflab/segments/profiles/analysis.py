@@ -27,7 +27,7 @@ from preflab.segments.profiles.source import (
 from preflab.segments.segmentation import Segmentation
 from preflab.segments.solution import classification_quality
 
-_CLASSES = segmentation_slot("classes", "Classes from")
+_CLASSES = segmentation_slot("classes", "Classes from", "solution")
 _MOST_GUESSED = 20
 _MOST_LOGIT_PARAMETERS = 400
 

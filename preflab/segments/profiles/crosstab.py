@@ -1,6 +1,7 @@
 """The cross-tabulation of two segmentations. Axes: a and b, the classes of each."""
 
-from typing import Annotated
+from collections.abc import Sequence
+from typing import Annotated, Self
 
 import numpy as np
 from scipy import special
@@ -26,7 +27,10 @@ from preflab.segments.profiles.source import (
 )
 
 SECTION = "Cross-tabulation"
-_SLOTS = (segmentation_slot("first", "Rows"), segmentation_slot("second", "Columns"))
+_SLOTS = (
+    segmentation_slot("first", "Rows", "first_solution"),
+    segmentation_slot("second", "Columns", "second_solution"),
+)
 _HUBERT_ARABIE = "Hubert L, Arabie P. Comparing partitions. J Classif. 1985;2(1):193–218."
 
 
@@ -47,6 +51,9 @@ class CrossTabulationFit(Fit):
     counts_ab: Floats  # by each person's likeliest class
     expected_ab: Floats  # by their probabilities
     flow: tuple[FlowStep, ...]
+
+    def with_class_names(self, slot: str, names: Sequence[str], /) -> Self:
+        return self.replace(**{f"{slot}_names": tuple(names)})
 
 
 def check(inputs: Inputs, spec: CrossTabulationSpec) -> CrossTabulationFit:

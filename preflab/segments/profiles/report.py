@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import Self
 
 import numpy as np
 
@@ -73,6 +74,9 @@ class ProfilesFit(Fit):
     profiles: tuple[Profile, ...]
     logit: MembershipFit | None
     flow: tuple[FlowStep, ...]
+
+    def with_class_names(self, _slot: str, names: Sequence[str], /) -> Self:
+        return self.replace(names=tuple(names))
 
     @property
     def certain(self) -> bool:

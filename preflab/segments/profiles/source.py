@@ -21,8 +21,10 @@ SEGMENTATIONS = (
 )
 
 
-def segmentation_slot(name: str, label: str) -> Slot:
-    return Slot(name, label, "fit", analyses=SEGMENTATIONS)
+def segmentation_slot(name: str, label: str, setting: str) -> Slot:
+    return Slot(
+        name, label, "fit", analyses=SEGMENTATIONS, takes_classes=True, solution_setting=setting
+    )
 
 
 def solution_control(label: str) -> Number:

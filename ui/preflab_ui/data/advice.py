@@ -8,10 +8,11 @@ from functools import partial
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QWidget
 
-from preflab.core.dataset import Dataset
+from preflab.core.dataset import Dataset, fold
 from preflab.core.problem import counted, quoted
 from preflab.data.doubts import Doubts
-from preflab.study.document import DataItem
+from preflab.study.erasing import deleted_but_kept
+from preflab.study.items import DataItem
 from preflab_ui import joining
 from preflab_ui.data.applying import is_large
 from preflab_ui.data.pickers import CodeTree
@@ -27,6 +28,7 @@ class Advice(QWidget):
     removal_wanted = Signal(int)
     rows_wanted = Signal(object, str)  # their numbers, and a column
     review_wanted = Signal()
+    erasure_wanted = Signal(object)  # the names of columns
     codes_confirmed = Signal(object)
     _found = Signal(object, object)
 
@@ -97,6 +99,16 @@ class Advice(QWidget):
                 heading, done.problems, lambda r: self.rows_wanted.emit(r, "")
             )
             self._offer("Remove the step", partial(self.removal_wanted.emit, done.count))
+        elif outdated := self._outdated(item):
+            self.action.say(
+                "caution", f"Out of date, like the result behind it: {quoted(outdated)}."
+            )
+            self._offer("Update everything", self._session.start_update)
+        elif kept := deleted_but_kept(item):
+            self.action.say(
+                "caution", f"The study still holds {quoted(kept, 3)}, which can identify people."
+            )
+            self._offer("Erase for good", partial(self.erasure_wanted.emit, kept))
         elif found := joining.suggestion(study, item.id):
             self.action.say("info", found[0])
             self._offer(found[1], partial(found[2], self, self._session, item.id))
@@ -113,6 +125,11 @@ class Advice(QWidget):
             )
             column = first.place.removeprefix("Column '").removesuffix("'")
             self._offer("Show rows", partial(self.rows_wanted.emit, first.rows, column))
+
+    def _outdated(self, item: DataItem) -> list[str]:
+        study = self._session.study
+        folded = study.freshness.outdated_columns(item.id)
+        return [name for name in study.data(item.id).names if fold(name) in folded]
 
     def _ask_codes(self) -> None:
         dialog, codes = FormDialog("Do these stand for no answer?", "Confirm", self), CodeTree()

@@ -1,19 +1,21 @@
 """Changing a data set from anywhere in the window, without stalling it."""
 
 from collections.abc import Callable
-from dataclasses import replace
 from typing import TypeVar
 
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QApplication
 
 from preflab.core.dataset import Dataset
-from preflab.core.problem import InputError, refuse
+from preflab.core.problem import InputError, counted, quoted
 from preflab.core.table import Table
-from preflab.data.per_person import values_step
 from preflab.data.step import BaseStep
-from preflab.study.document import DataItem, Study
+from preflab.study.added_columns import added_values
+from preflab.study.corrections import Cells, with_edits
+from preflab.study.document import Study
+from preflab.study.items import DataItem
 from preflab.study.run import Run
+from preflab.study.updating import with_instant_updates
 from preflab_ui.jobs import wait_for
 from preflab_ui.session import Session
 
@@ -41,54 +43,60 @@ def patiently(study: Study, work: Callable[[], T]) -> T:
 
 def put_data(session: Session, description: str, item: DataItem) -> None:
     """Add or replace a data set, undoably, even if one of its steps fails."""
-    _commit(session, description, item, _prepared_with(session, item))
+    before = session.study
+    session.edit(description[:80], _prepared(before.put(item)), since=before)
 
 
 def add_steps(session: Session, data_id: str, *steps: BaseStep) -> bool:
-    """Append steps, undoably. If one fails, it is reported and nothing changes."""
+    item = session.study.get(data_id, DataItem)
+    return item is not None and set_steps(
+        session, steps[-1].description, item.replace(steps=(*item.steps, *steps))
+    )
+
+
+def set_steps(session: Session, description: str, item: DataItem) -> bool:
+    """Undoably. If a step fails, it is reported and nothing changes."""
+    return _change(session, description, item.id, lambda study: study.put(item))
+
+
+def edit_cells(session: Session, data_id: str, cells: Cells) -> bool:
     item = session.study.get(data_id, DataItem)
     if item is None:
         return False
-    longer = item.replace(steps=(*item.steps, *steps))
-    study = _prepared_with(session, longer)
-    done = study.preparation(data_id)
-    if done.problems:
-        earlier = done.count < len(item.steps)
-        heading = "Repair or remove the failed step first" if earlier else "That could not be done"
-        session.report(heading, done.problems, data_id)
+    description = f"Edit {counted(len(cells), 'cell')} of {quoted({n: 0 for _, n in cells}, 2)}"
+    return _change(session, description, data_id, lambda study: with_edits(study, item, cells))
+
+
+def _change(
+    session: Session, description: str, data_id: str, change: Callable[[Study], Study]
+) -> bool:
+    before = session.study
+    if problems := before.preparation(data_id).problems:
+        session.report("Repair or remove the failed step first", problems, data_id)
         return False
-    _commit(session, steps[-1].description, longer, study)
+    study = _prepared(patiently(before, lambda: change(before)))
+    if problems := study.preparation(data_id).problems:
+        session.report("That could not be done", problems, data_id)
+        return False
+    session.edit(description[:80], study, since=before)
     return True
 
 
-def _prepared_with(session: Session, item: DataItem) -> Study:
-    study = session.study.put(item)
-    return patiently(study, study.warmed)
-
-
-def _commit(session: Session, description: str, item: DataItem, prepared: Study) -> None:
-    # A fit may have joined the study while this was being prepared.
-    session.edit(description[:80], replace(session.study.put(item), prepared=prepared.prepared))
+def _prepared(study: Study) -> Study:
+    return patiently(study, lambda: with_instant_updates(study).warmed())
 
 
 def add_run_values(session: Session, run_id: str, table: Table) -> bool:
     """Add a result's per-person table to the data that it came from, matched by identifier."""
-    study, heading = session.study, "The values were not added"
-    run = study.get(run_id, Run)
-    if run is None:
+    study = session.study
+    if (run := study.get(run_id, Run)) is None:
         return False
-    data_id = run.sources.get("data", "")
     try:
-        data = study.data(data_id)
-        if not table.identifier and study.is_stale(run):
-            cause = "The data have changed, and the result knows people only by their rows."
-            raise refuse(cause, run.name, "Run the analysis again first.")
-        used = run.spec.used_columns() or data.names
-        step = patiently(study, lambda: values_step(table, data, used, run.name))
+        step = patiently(study, lambda: added_values(study, run, table))
     except InputError as error:
-        session.report(heading, error.problems)
+        session.report("The values were not added", error.problems)
         return False
-    if not add_steps(session, data_id, step):
+    if not add_steps(session, data_id := run.sources["data"], step):
         return False
     session.announced.emit(f"{step.description}: done, in {study.items[data_id].name}")
     return True

@@ -15,6 +15,7 @@ from preflab_ui.data.step_dialog import ENTER, Incomplete, StepDialog, Target
 from preflab_ui.data.table import style_as_sheet
 from preflab_ui.widgets.basics import button, frame, row
 from preflab_ui.widgets.numbers import typed_number
+from preflab_ui.widgets.overrides import called_by_qt
 
 _MOST_VALUES = 300
 
@@ -30,6 +31,7 @@ def _name(line: QLineEdit) -> str:
     return line.text().strip() or line.placeholderText()
 
 
+@called_by_qt
 class PairTable(QTableWidget):
     """Fixed texts on the left, and on the right what the user types for each."""
 

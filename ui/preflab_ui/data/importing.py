@@ -10,7 +10,7 @@ from preflab.core.problem import counted
 from preflab.data.options import ReadOptions
 from preflab.data.preview import Preview
 from preflab.data.steps import MissingCodes
-from preflab.study.document import DataItem, new_id
+from preflab.study.items import DataItem, new_id
 from preflab_ui.data import tasks
 from preflab_ui.data.applying import put_data
 from preflab_ui.data.import_dialog import ImportDialog

@@ -7,7 +7,7 @@ from functools import partial
 from typing import TypeVar
 
 import numpy as np
-from PySide6.QtCore import QItemSelection, QItemSelectionModel, QPoint, Qt, Signal
+from PySide6.QtCore import QItemSelection, QItemSelectionModel, QPoint, Qt, Signal, SignalInstance
 from PySide6.QtGui import QAction, QKeySequence
 from PySide6.QtWidgets import QApplication, QMenu, QWidget
 
@@ -15,12 +15,13 @@ from preflab.core.dataset import Column, Dataset, number_text
 from preflab.core.problem import Problem, counted
 from preflab.core.record import Bools, Ints
 from preflab.data import viewing
-from preflab.data.steps import DeleteRows, DropColumns, EditCells
+from preflab.data.steps import DeleteRows
 from preflab_ui.data.applying import patiently
 from preflab_ui.data.table import DataTable
 from preflab_ui.session import Session
 from preflab_ui.widgets.basics import button, frame, label, line_edit, row, stack, tick_box
-from preflab_ui.widgets.numbers import typed_number
+from preflab_ui.widgets.editing import action, after_editor_closes
+from preflab_ui.widgets.numbers import decimal_mark, typed_number
 
 T = TypeVar("T")
 
@@ -31,7 +32,10 @@ _Key = QKeySequence.StandardKey
 
 class Sheet(QWidget):
     step_made = Signal(object)
+    cells_edited = Signal(object)  # new texts, by position in the data and column name
     column_changed = Signal()
+    drop_wanted = Signal(object)  # the names of columns
+    erasure_wanted = Signal(object)
 
     def __init__(self, session: Session) -> None:
         super().__init__()
@@ -52,8 +56,7 @@ class Sheet(QWidget):
         tools = row(self.search, self._only, None, self.status, self._reset, margins=(12, 6, 12, 6))
         self.setLayout(stack(table, frame(tools, "footer"), gap=0, grow=table))
 
-        # Queued, so that the cell's editor has closed before the data change.
-        table.source.edited.connect(self._edit, Qt.ConnectionType.QueuedConnection)
+        table.source.edited.connect(lambda typed: after_editor_closes(partial(self._edit, typed)))
         table.selectionModel().currentColumnChanged.connect(self.column_changed)
         table.horizontalHeader().sectionPressed.connect(self._select_column)
         table.verticalHeader().sectionPressed.connect(self._select_row)
@@ -74,19 +77,21 @@ class Sheet(QWidget):
                 ("Sort from the highest", partial(self._sort, True), ""),
                 ("Show only rows with this value", self._show_same, ""),
                 ("Leave out the selected rows", self._delete_rows, ""),
-                ("Delete the selected columns", self._drop_columns, ""),
+                ("Delete the selected columns", partial(self._offer_columns, self.drop_wanted), ""),
+                (
+                    "Erase the selected columns for good…",
+                    partial(self._offer_columns, self.erasure_wanted),
+                    "",
+                ),
             )
         }
-        find = QAction(self, shortcut=QKeySequence(_Key.Find))
-        find.triggered.connect(lambda: self.search.setFocus())
-        self.addAction(find)
+        action(self, "Find", lambda: self.search.setFocus(), _Key.Find)
 
     def _command(self, text: str, slot: Callable[[], object], keys: _Key | str) -> QAction:
-        action = QAction(text, self.table, shortcut=QKeySequence(keys))
-        action.setShortcutContext(Qt.ShortcutContext.WidgetShortcut)
-        action.triggered.connect(lambda: self.table.currentIndex().isValid() and slot())
-        self.table.addAction(action)
-        return action
+        table = self.table
+        command = action(table, text, lambda: table.currentIndex().isValid() and slot(), keys)
+        command.setShortcutContext(Qt.ShortcutContext.WidgetShortcut)
+        return command
 
     @property
     def data(self) -> Dataset:
@@ -256,7 +261,9 @@ class Sheet(QWidget):
         if not self._too_many(len(rows) * len(columns), _MOST_COPIED, "Save the data as CSV."):
             whole = len(rows) == self.table.source.rowCount() > 1
             chosen = [self.data.columns[index] for index in columns]
-            text = self._patiently(partial(viewing.as_text, chosen, rows, names=whole))
+            text = self._patiently(
+                partial(viewing.as_text, chosen, rows, decimal_mark(), names=whole)
+            )
             QApplication.clipboard().setText(text)
 
     def _paste(self) -> None:
@@ -309,13 +316,13 @@ class Sheet(QWidget):
             if text.strip() != columns[name].text(position):
                 changes[position, name] = text
         if changes:
-            self.step_made.emit(self._patiently(partial(EditCells.of, data, changes)))
+            self.cells_edited.emit(changes)
 
     def _delete_rows(self) -> None:
         rows = self.table.selected()[0]
         if len(rows) and not self._too_many(len(rows), _MOST_EDITS, "Filter the rows instead."):
             self.step_made.emit(self._patiently(partial(DeleteRows.of, self.data, rows.tolist())))
 
-    def _drop_columns(self) -> None:
+    def _offer_columns(self, wanted: SignalInstance) -> None:
         if columns := self.table.selected()[1]:
-            self.step_made.emit(DropColumns(columns=tuple(self.data.names[i] for i in columns)))
+            wanted.emit(tuple(self.data.names[index] for index in columns))

@@ -10,21 +10,26 @@ from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QAbstractItemView, QCheckBox, QLayout, QLineEdit, QSpinBox, QWidget
 
 from preflab.core.dataset import NO_DATA, Dataset
-from preflab.core.problem import InputError, counted
+from preflab.core.problem import InputError, counted, quoted
+from preflab.data.placing import made_from, with_correction
 from preflab.data.step import BaseStep
-from preflab.study.document import DataItem
-from preflab_ui.data.applying import add_steps, patiently, put_data
+from preflab.data.steps import Recode, ReverseScore
+from preflab.study.items import DataItem
+from preflab_ui import dialogs
+from preflab_ui.data.applying import add_steps, patiently, put_data, set_steps
 from preflab_ui.data.pickers import TickList
 from preflab_ui.data.table import DataTable
 from preflab_ui.session import Session
 from preflab_ui.widgets.basics import Choice, frame, label, line_edit, row, stack, tick_box
 from preflab_ui.widgets.dialog import FormDialog
 from preflab_ui.widgets.notices import Notice
+from preflab_ui.widgets.overrides import called_by_qt
 
 S = TypeVar("S", bound=BaseStep)
 
 ENTER = (Qt.Key.Key_Return, Qt.Key.Key_Enter)
 _TRIAL_CELLS = 2_000_000
+_CORRECTION = "Yes, it is a correction"
 
 
 class Incomplete(Exception):
@@ -47,6 +52,7 @@ class Target:
         return step if isinstance(step, kind) else None
 
 
+@called_by_qt
 class StepDialog(FormDialog):
     needs_all_rows = False
 
@@ -188,8 +194,27 @@ class StepDialog(FormDialog):
         item = session.study.get(self.target.item.id, DataItem)
         if step is None or item is None:
             return
-        if place is None:
+        if (
+            place is None
+            and isinstance(step, Recode | ReverseScore)
+            and made_from(item.steps, step)
+        ):
+            self._ask_if_correction(item, step)
+        elif place is None:
             add_steps(session, item.id, step)
         else:
             steps = (*item.steps[:place], step, *item.steps[place + 1 :])
             put_data(session, step.description, item.replace(steps=steps))
+
+    def _ask_if_correction(self, item: DataItem, step: Recode | ReverseScore) -> None:
+        made, session = quoted(made_from(item.steps, step), 4), self.target.session
+        question = (
+            f"{made} was worked out from {quoted(step.overwrites, 4)}. Is this change a "
+            "correction, so that it should be worked out again from the new values?"
+        )
+        answer = dialogs.ask(self.target.parent, question, _CORRECTION, "No, leave it as it is")
+        if answer == _CORRECTION:
+            corrected = item.replace(steps=with_correction(item.steps, step))
+            set_steps(session, step.description, corrected)
+        elif answer:
+            add_steps(session, item.id, step.replace(keep_scores=True))

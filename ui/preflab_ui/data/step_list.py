@@ -3,13 +3,16 @@
 from pathlib import Path
 
 from PySide6.QtCore import QSignalBlocker, QSize, Qt, Signal
-from PySide6.QtGui import QAction, QKeySequence
+from PySide6.QtGui import QKeySequence
 from PySide6.QtWidgets import QListWidget, QListWidgetItem, QWidget
 
 from preflab.data.steps import StartFrom
-from preflab.study.document import DataItem, Study
+from preflab.study.document import Study
+from preflab.study.items import DataItem
 from preflab_ui import theme
 from preflab_ui.widgets.basics import button, label, row, stack, tip
+from preflab_ui.widgets.editing import action
+from preflab_ui.widgets.item_list import offer_on_right_click
 
 
 class StepList(QWidget):
@@ -24,15 +27,14 @@ class StepList(QWidget):
         steps.setIconSize(QSize(16, 16))
         steps.setWordWrap(True)
         steps.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
-        steps.setContextMenuPolicy(Qt.ContextMenuPolicy.ActionsContextMenu)
+        offer_on_right_click(steps, lambda index: index.row() > 0)
         self._changeable: list[bool] = []
         self._change = button("Change", self._ask_change, "link")
         self._remove = button("Remove", self._ask_removal, "link")
-        remove = QAction("Remove this step", steps)
-        remove.setShortcut(QKeySequence.StandardKey.Delete)
+        remove = action(
+            steps, "Remove this step", self._ask_removal, QKeySequence.StandardKey.Delete
+        )
         remove.setShortcutContext(Qt.ShortcutContext.WidgetShortcut)
-        remove.triggered.connect(self._ask_removal)
-        steps.addAction(remove)
         steps.itemActivated.connect(self._ask_change)
         steps.currentRowChanged.connect(self._enable)
         heading = row(label("STEPS", "caption"), None, self._change, self._remove, gap=0)

@@ -18,6 +18,7 @@ from preflab.core.record import Ints
 from preflab_ui import theme
 from preflab_ui.widgets.basics import tip
 from preflab_ui.widgets.column_icons import KIND_LABELS, column_icon
+from preflab_ui.widgets.overrides import called_by_qt
 
 Index = QModelIndex | QPersistentModelIndex
 _Role = Qt.ItemDataRole
@@ -27,6 +28,7 @@ _SELECTABLE = Qt.ItemFlag.ItemIsEnabled | Qt.ItemFlag.ItemIsSelectable
 _EDITABLE = _SELECTABLE | Qt.ItemFlag.ItemIsEditable
 
 
+@called_by_qt
 class DataModel(QAbstractTableModel):
     edited = Signal(object)  # new texts, by position in the data and column name
 

@@ -24,6 +24,7 @@ from preflab_ui.widgets.basics import (
     tip,
 )
 from preflab_ui.widgets.column_icons import KIND_LABELS
+from preflab_ui.widgets.overrides import called_by_qt
 
 _MOST_LEVELS = 100
 _MOST_ROWS = 100_000  # beyond which the picture is drawn from a sample
@@ -31,6 +32,7 @@ _MOST_TEXTS = 5_000
 _BINS = 24
 
 
+@called_by_qt
 class Distribution(QWidget):
     def __init__(self) -> None:
         super().__init__()

@@ -15,18 +15,21 @@ from preflab.data.options import SUFFIXES, ReadOptions
 from preflab.data.placing import with_codes, without_codes
 from preflab.data.step import BaseStep
 from preflab.data.writing import export_csv
-from preflab.study.document import DataItem, new_id
+from preflab.study.items import DataItem, new_id
 from preflab_ui import dialogs, joining, theme
 from preflab_ui.data import column_dialogs, row_dialogs
 from preflab_ui.data.advice import Advice
-from preflab_ui.data.applying import add_steps, patiently, put_data
+from preflab_ui.data.applying import add_steps, edit_cells, patiently, put_data
+from preflab_ui.data.erasing import drop_columns, erase_columns
 from preflab_ui.data.importing import Import
 from preflab_ui.data.sheet import Sheet
 from preflab_ui.data.step_dialog import StepDialog, Target
 from preflab_ui.data.step_list import StepList
 from preflab_ui.data.variable_panel import VariablePanel
+from preflab_ui.deleting import may_strand
 from preflab_ui.session import Session
 from preflab_ui.widgets.basics import button, empty_state, frame, label, row, rule, stack
+from preflab_ui.widgets.editing import action
 from preflab_ui.widgets.item_list import ItemList
 
 Command = tuple[str, Callable[[], object]] | QAction | None  # None is a dividing line
@@ -81,6 +84,14 @@ class Workspace(QStackedWidget):
         self.items.chosen.connect(self._show_current)
         self.sheet.column_changed.connect(lambda: self.variable.show_column(self.sheet.column))
         self.sheet.step_made.connect(self._add_step)
+        self.sheet.cells_edited.connect(lambda cells: edit_cells(session, self._shown_id, cells))
+        self.sheet.drop_wanted.connect(
+            lambda names: drop_columns(self, session, self._shown_id, names)
+        )
+        for eraser in (self.sheet, self.advice):
+            eraser.erasure_wanted.connect(
+                lambda names: erase_columns(self, session, self._shown_id, names)
+            )
         self.variable.step_made.connect(self._add_step)
         self.variable.codes_changed.connect(self._change_codes)
         self.advice.codes_confirmed.connect(self._confirm_codes)
@@ -104,6 +115,7 @@ class Workspace(QStackedWidget):
                 ("Score a scale…", partial(self._set_up, steps.ScoreScale)),
                 None,
                 own["Delete the selected columns"],
+                own["Erase the selected columns for good…"],
             ),
             self._menu(
                 "Rows",
@@ -153,7 +165,7 @@ class Workspace(QStackedWidget):
             elif isinstance(command, QAction):
                 menu.addAction(command)
             else:
-                menu.addAction(command[0]).triggered.connect(lambda _=False, c=command: c[1]())
+                action(menu, *command)
         opener.setMenu(menu)
         return opener
 
@@ -249,8 +261,13 @@ class Workspace(QStackedWidget):
         put_data(self._session, description, self._item.replace(steps=tuple(new)))
 
     def _remove_step(self, place: int) -> None:
-        old = self._item.steps
-        self._set_steps(f"Remove: {old[place].description}", (*old[:place], *old[place + 1 :]))
+        study, old = self._session.study, self._item.steps
+        if place >= len(old):
+            return
+        rest = (*old[:place], *old[place + 1 :])
+        after = patiently(study, study.put(self._item.replace(steps=rest)).warmed)
+        if may_strand(self, study, after, "what this step makes"):
+            self._set_steps(f"Remove: {old[place].description}", rest)
 
     def _confirm_codes(self, step: steps.MissingCodes) -> None:
         self._set_steps(step.description, with_codes(self._item.steps, step))
@@ -272,8 +289,7 @@ class Workspace(QStackedWidget):
     def _change_step(self, place: int) -> None:
         item, session = self._item, self._session
         if place >= 0:
-            study = session.study.put(item.replace(steps=item.steps[:place]))
-            data = patiently(study, partial(study.data, item.id))
+            data = patiently(session.study, partial(session.study.data_before, item.id, place))
             _DIALOGS[type(item.steps[place])](Target(self, session, item, data, (), place)).start()
         elif item.file:
             Import(self.window(), session, Path(item.file), item.id).start(item.options, ask=True)

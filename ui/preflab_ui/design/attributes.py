@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 
+from PySide6.QtCore import QSignalBlocker
 from PySide6.QtWidgets import QApplication, QPlainTextEdit, QStackedWidget
 
 from preflab.core.dataset import fold, number_text
@@ -73,11 +74,15 @@ class AttributesStep(Step):
 
     def refresh(self) -> None:
         design = self.editor.design
-        self._attributes, listed = design.attributes, design.kind == "best-worst-1"
-        self._ways.setCurrentIndex(listed)
-        self.setFocusProxy(self.items if listed else self.grid)
+        listed = design.kind == "best-worst-1"
+        # The grid asks for its cells whenever the keyboard moves, so it keeps none that are gone.
+        self.grid.show_cells(
+            self.grid.source.headings, min(self.grid.source.rows, len(design.attributes) + 1)
+        )
+        self._attributes = design.attributes
         if listed and self._typed_items() != design.attributes[0].levels:
-            self.items.setPlainText("\n".join(design.attributes[0].levels))
+            with QSignalBlocker(self.items):
+                self.items.setPlainText("\n".join(design.attributes[0].levels))
         elif not listed:
             self._levels = max([3, *(len(a.levels) for a in design.attributes)]) + 1
             levels = (f"Level {number + 1}" for number in range(self._levels))
@@ -86,6 +91,8 @@ class AttributesStep(Step):
             self.grid.setColumnWidth(0, max(self.grid.columnWidth(0), 190))
             if not self.grid.currentIndex().isValid():
                 self.grid.go_to(0, 0)
+        self._ways.setCurrentIndex(listed)
+        self.setFocusProxy(self.items if listed else self.grid)
         self._show_state()
 
     def _show_state(self) -> None:

@@ -14,7 +14,7 @@ from preflab.design import feasible, orthogonal
 from preflab.design.build import Built, build, planned_blocks, planned_tasks
 from preflab.design.model import Model
 from preflab.design.plan import MOST_TASKS, can_dominate
-from preflab.study.design_item import DesignItem
+from preflab.study.items import DesignItem
 from preflab_ui.design.build_settings import BuildSettings
 from preflab_ui.design.editor import Editor
 from preflab_ui.jobs import Job

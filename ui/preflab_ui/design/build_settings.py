@@ -19,6 +19,7 @@ from preflab_ui.design.editor import Editor
 from preflab_ui.design.rule_dialog import RuleDialog
 from preflab_ui.design.step import Step, card, field
 from preflab_ui.widgets.basics import button, clear, frame, label, row, stack
+from preflab_ui.widgets.overrides import called_by_qt
 
 _METHODS = {"efficient": "Efficient (recommended)", "orthogonal": "Orthogonal"}
 _ARRAYS = {
@@ -36,6 +37,7 @@ _WIDE = 1080  # room for two columns of settings beside the panel
 _EFFORTS = {"quick": "Quick", "standard": "Standard", "thorough": "Thorough"}
 
 
+@called_by_qt
 class BuildSettings(Step):
     """The form of the Build step, which keeps `tasks` and `blocks` at what the plan comes to."""
 

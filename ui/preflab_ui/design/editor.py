@@ -7,8 +7,7 @@ from PySide6.QtCore import QObject, Signal
 from preflab.core.design import Design
 from preflab.design.drafts import blank
 from preflab.design.plan import Making, Plan
-from preflab.study.design_item import DesignItem
-from preflab.study.document import DataItem, new_id
+from preflab.study.items import DataItem, DesignItem, new_id
 from preflab_ui.session import Session
 
 
@@ -63,7 +62,7 @@ class Editor(QObject):
         study = self.session.study
         if new == old or old.id not in study.items:
             return
-        if new.design == old.design or not self.is_locked(old):
+        if not self.is_locked(old):
             self.session.edit(description, study.put(new), merge and f"{old.id} {merge}")
             return
         stem = _stem(old.name)

@@ -11,7 +11,7 @@ from preflab.core.progress import Progress
 from preflab.design.diagnostics import Diagnostics, filter_tables
 from preflab.design.sample_size import SampleSize
 from preflab.design.verify import refuse_if_unsound, verify
-from preflab.study.design_item import DesignItem
+from preflab.study.items import DesignItem
 from preflab.surveys.formats import Format, export_design, formats_for
 from preflab_ui import dialogs
 from preflab_ui.design.checks import show_verdict

@@ -25,6 +25,7 @@ from PySide6.QtWidgets import (
 
 from preflab_ui import theme
 from preflab_ui.widgets.basics import Choice, tip
+from preflab_ui.widgets.overrides import called_by_qt
 
 Index = QModelIndex | QPersistentModelIndex
 _ROOT = QModelIndex()
@@ -44,6 +45,7 @@ class Cell:
     right: bool = False
 
 
+@called_by_qt
 class _Source(QAbstractTableModel):
     edited = Signal(int, int, object)
 
@@ -114,6 +116,7 @@ _SHOWN: dict[int, Callable[[Cell], Any]] = {
 }
 
 
+@called_by_qt
 class _Delegate(QStyledItemDelegate):
     def __init__(self, grid: "Grid") -> None:
         super().__init__(grid)
@@ -148,6 +151,7 @@ class _Delegate(QStyledItemDelegate):
             )
 
 
+@called_by_qt
 class Grid(QTableView):
     """`arrows` marks every cell that has options; otherwise only the current one is."""
 

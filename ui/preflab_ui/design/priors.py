@@ -23,6 +23,7 @@ from preflab_ui.design.editor import Editor
 from preflab_ui.design.grid import Cell, Grid
 from preflab_ui.design.step import Step, card
 from preflab_ui.widgets.basics import Choice, button, clear, frame, label, row, scrolling, stack
+from preflab_ui.widgets.editing import action
 from preflab_ui.widgets.notices import Notice
 from preflab_ui.widgets.numbers import typed_number
 
@@ -208,8 +209,10 @@ class PriorsStep(Step):
         self.pilot_menu.clear()
         for run in self.editor.session.study.all(Run):
             if isinstance(run.fit, ChoiceFit):
-                self.pilot_menu.addAction(
-                    run.name.replace("&", "&&"), partial(self._use_pilot, run, run.fit)
+                action(
+                    self.pilot_menu,
+                    run.name.replace("&", "&&"),
+                    partial(self._use_pilot, run, run.fit),
                 )
         if self.pilot_menu.isEmpty():
             self.notice.say(

@@ -4,7 +4,7 @@ import math
 from functools import partial
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QApplication, QMenu, QStackedWidget, QTabBar, QWidget
+from PySide6.QtWidgets import QApplication, QMenu, QStackedWidget, QWidget
 
 from preflab.core.design import TaskRole
 from preflab.core.problem import InputError, counted
@@ -18,7 +18,8 @@ from preflab_ui.design.editor import Editor
 from preflab_ui.design.step import Step, exhibit
 from preflab_ui.design.task_sheet import ROLES, TaskSheet
 from preflab_ui.joining.task_card import TaskCard
-from preflab_ui.widgets.basics import button, frame, label, row, scrolling, stack, tip
+from preflab_ui.widgets.basics import button, frame, label, row, scrolling, stack, tab_bar, tip
+from preflab_ui.widgets.editing import action
 from preflab_ui.widgets.notices import Notice
 
 _MEASURES = {
@@ -45,8 +46,8 @@ class ReviewStep(Step):
         }
         for name, box in self._measure_boxes.items():
             box.setToolTip(tip(_MEASURES[name]))
-        self.tabs = QTabBar(drawBase=False, expanding=False, usesScrollButtons=False)
-        self.tabs.setAccessibleName("Parts of the review")
+        self.tabs = tab_bar("Parts of the review")
+        self.tabs.setUsesScrollButtons(False)
         for name in _PAGES:
             self.tabs.addTab(name)
         self.tabs.currentChanged.connect(self._show_page)
@@ -67,7 +68,7 @@ class ReviewStep(Step):
     def _task_page(self) -> QWidget:
         self.add_menu = QMenu(self)
         self._adders = {
-            role: self.add_menu.addAction(f"{name} task in each block", partial(self._add, role))
+            role: action(self.add_menu, f"{name} task in each block", partial(self._add, role))
             for role, name in ROLES.items()
         }
         add = button("Add", role="quiet", icon="add")

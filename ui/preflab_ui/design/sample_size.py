@@ -14,7 +14,7 @@ from preflab.core.progress import Progress
 from preflab.design.model import levels_of
 from preflab.design.sample_size import SampleSize
 from preflab.design.simulate import logit_settings, simulate_answers
-from preflab.study.design_item import DesignItem
+from preflab.study.items import DesignItem
 from preflab.study.running import Request
 from preflab_ui.design.editor import Editor
 from preflab_ui.design.step import Step, card, exhibit, field

@@ -27,10 +27,12 @@ from preflab_ui.widgets.basics import (
     tick_box,
     tip,
 )
+from preflab_ui.widgets.overrides import called_by_qt
 
 _LABEL_WIDTH = 150
 
 
+@called_by_qt
 class Spin(QDoubleSpinBox):
     def __init__(self, name: str, low: float, high: float, decimals: int = 0) -> None:
         super().__init__()

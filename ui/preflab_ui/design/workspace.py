@@ -4,7 +4,7 @@ from functools import partial
 from pathlib import Path
 
 from PySide6.QtCore import QSignalBlocker, Qt
-from PySide6.QtWidgets import QGridLayout, QMenu, QStackedWidget, QTabBar, QWidget
+from PySide6.QtWidgets import QGridLayout, QMenu, QStackedWidget, QWidget
 
 from preflab.core.design import DesignKind
 from preflab.core.problem import counted
@@ -12,7 +12,7 @@ from preflab.core.progress import Progress
 from preflab.design import drafts
 from preflab.design.plan import Making, Plan
 from preflab.design.verify import flaws
-from preflab.study.design_item import DesignItem
+from preflab.study.items import DesignItem
 from preflab.surveys.design_files import DESIGN_SUFFIXES, ImportedDesign, read_design
 from preflab_ui import dialogs, theme
 from preflab_ui.design.attributes import AttributesStep
@@ -36,8 +36,10 @@ from preflab_ui.widgets.basics import (
     label,
     row,
     stack,
+    tab_bar,
     tip,
 )
+from preflab_ui.widgets.editing import action
 from preflab_ui.widgets.item_list import ItemList
 
 _STEPS = (
@@ -66,8 +68,7 @@ class Workspace(QStackedWidget):
         self._shown: tuple[DesignItem | None, Step | None] = (None, None)
         self.items = ItemList(session, "Designs")
         self.items.setTextElideMode(Qt.TextElideMode.ElideMiddle)  # versions differ at the end
-        self.tabs = QTabBar(drawBase=False, expanding=False)
-        self.tabs.setAccessibleName("Steps")
+        self.tabs = tab_bar("Steps")
         for number, title in enumerate(_TITLES, 1):
             self.tabs.addTab(f"{number}  {title}")
         self._title, self._about = ElidedLabel("title"), label("", "muted")
@@ -162,10 +163,10 @@ class Workspace(QStackedWidget):
     def _sidebar(self) -> QWidget:
         self.new_menu = QMenu(self)
         for key, kind in KINDS.items():
-            self.new_menu.addAction(kind.name, partial(self.new_design, key))
+            action(self.new_menu, kind.name, partial(self.new_design, key))
         self.new_menu.addSeparator()
-        self.new_menu.addAction("A copy of this design", self._copy)
-        self.new_menu.addAction("The example", self.open_example)
+        action(self.new_menu, "A copy of this design", self._copy)
+        action(self.new_menu, "The example", self.open_example)
         new = button("New design", icon="add")
         new.setMenu(self.new_menu)
         bring = button("Import a design", self.import_design, icon="import")

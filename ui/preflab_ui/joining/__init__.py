@@ -7,8 +7,8 @@ import numpy as np
 from PySide6.QtWidgets import QWidget
 
 from preflab.core.problem import InputError, Problem
-from preflab.study.design_item import DesignItem
-from preflab.study.document import DataItem, Study
+from preflab.study.document import Study
+from preflab.study.items import DataItem, DesignItem
 from preflab.surveys.join import JoinDesign
 from preflab.surveys.layout import has_task_names
 from preflab.surveys.reshape import looks_like_a_row_per_task, propose_marking

@@ -15,6 +15,7 @@ from PySide6.QtWidgets import (
 from preflab.core.problem import counted
 from preflab.surveys.picks import NO_ANSWER
 from preflab_ui.widgets.basics import Choice, ElidedLabel, clear, label, row, stack
+from preflab_ui.widgets.overrides import called_by_qt
 
 Index = QModelIndex | QPersistentModelIndex
 
@@ -64,6 +65,7 @@ class ColumnGrid(QTableWidget):
         return tuple(item.text().strip() if item else "" for item in items)
 
 
+@called_by_qt
 class _Picker(QStyledItemDelegate):
     def __init__(self, parent: QWidget, names: Sequence[str], typed: int) -> None:
         super().__init__(parent)

@@ -7,8 +7,8 @@ from PySide6.QtWidgets import QWidget
 from preflab.core.dataset import Dataset, number_text
 from preflab.core.design import Design
 from preflab.core.problem import InputError, quoted
-from preflab.study.design_item import DesignItem
 from preflab.study.document import Study
+from preflab.study.items import DesignItem
 from preflab.surveys import layout as layouts
 from preflab.surveys.cards import blocks, design_code, is_best_worst
 from preflab.surveys.join import JoinDesign

@@ -6,7 +6,7 @@ from PySide6.QtWidgets import QTableWidget, QTableWidgetItem, QWidget
 from preflab.core.dataset import Dataset
 from preflab.core.problem import counted
 from preflab.data.names import find_named, squeezed
-from preflab.study.document import DataItem
+from preflab.study.items import DataItem
 from preflab.surveys.merge import MergePeople
 from preflab.surveys.names import find_respondent
 from preflab_ui.data.pickers import TickList

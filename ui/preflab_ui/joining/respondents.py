@@ -12,10 +12,12 @@ from preflab.core.record import Ints
 from preflab.surveys.seen import Roles, seen_tasks
 from preflab_ui.joining.task_card import TaskCard
 from preflab_ui.widgets.basics import button, frame, label, row, stack
+from preflab_ui.widgets.overrides import called_by_qt
 
 _MOST_ROWS = 1500  # of one respondent; more means that the column is not the respondent
 
 
+@called_by_qt
 class RespondentView(QWidget):
     def __init__(self) -> None:
         super().__init__()

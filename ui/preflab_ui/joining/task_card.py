@@ -11,10 +11,12 @@ from preflab.core.design import Design
 from preflab.surveys.cards import Scale, card
 from preflab.surveys.seen import Seen
 from preflab_ui import theme
+from preflab_ui.widgets.overrides import called_by_qt
 
 _WORST = ("Worst", "Least")
 
 
+@called_by_qt
 class TaskCard(QTextBrowser):
     def __init__(self) -> None:
         super().__init__()

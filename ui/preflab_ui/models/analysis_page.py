@@ -23,10 +23,12 @@ from preflab_ui.session import Session
 from preflab_ui.widgets.basics import Choice, button, frame, label, row, stack, tip
 from preflab_ui.widgets.focus import tab_in_reading_order
 from preflab_ui.widgets.notices import Notice
+from preflab_ui.widgets.overrides import called_by_qt
 
 _CHECK_DELAY_MS = 300
 
 
+@called_by_qt
 class AnalysisPage(QWidget):
     back = Signal()
 
@@ -36,6 +38,7 @@ class AnalysisPage(QWidget):
         self._analysis, entry = catalog.analysis(key), catalog.entry(key)
         self._data: dict[str, Dataset] = {}
         self._check: Job | None = None
+        self._like = ""  # the run whose names, notes and scenarios the new one takes over
         slots = self._analysis.slots
         labels = {slot.name: slot.label for slot in slots}
         self.form = SpecForm(self._analysis.spec_type(), labels, self)
@@ -79,8 +82,9 @@ class AnalysisPage(QWidget):
     def sources(self) -> dict[str, str]:
         return {name: p.currentData() for name, p in self.pickers.items() if p.currentData()}
 
-    def open(self, sources: Mapping[str, str], spec: Spec | None) -> None:
+    def open(self, sources: Mapping[str, str], spec: Spec | None, like: str = "") -> None:
         """With no Spec, the user's settings stay unless the data are other data."""
+        self._like = like
         before = self.sources
         self._offer_inputs({**before, **sources} if spec is None else sources)
         if spec is not None:
@@ -206,7 +210,7 @@ class AnalysisPage(QWidget):
 
     def run(self) -> None:
         if (request := self._request()) is not None:
-            self._session.start_fit(request).succeeded.connect(self._finished)
+            self._session.start_fit(request, self._like).succeeded.connect(self._finished)
 
     def _finished(self, run: Run) -> None:
         """Go to the result, unless the user has moved on to something else."""

@@ -22,6 +22,7 @@ from preflab_ui.widgets.basics import (
     scrolling,
     stack,
 )
+from preflab_ui.widgets.editing import action
 
 
 class SpecForm(QWidget):
@@ -198,9 +199,9 @@ class SpecForm(QWidget):
             self.role_menu = QMenu(self)
             for name, box in self.boxes.items():
                 if not self._parts[name].isHidden() and box.role.input == self._input.currentData():
-                    self.role_menu.addAction(box.role.label, partial(self.assign, name, columns))
+                    action(self.role_menu, box.role.label, partial(self.assign, name, columns))
             self.role_menu.addSeparator()
-            self.role_menu.addAction("No role", partial(self._release, columns))
+            action(self.role_menu, "No role", partial(self._release, columns))
             corner = self.columns.visualItemRect(self.columns.currentItem()).bottomLeft()
             self.role_menu.popup(self.columns.viewport().mapToGlobal(corner))
 

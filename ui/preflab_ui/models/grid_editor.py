@@ -9,8 +9,10 @@ from PySide6.QtWidgets import QApplication, QHeaderView, QTableWidget, QTableWid
 
 from preflab.core.dataset import number_text
 from preflab.core.record import Record
+from preflab_ui.widgets.overrides import called_by_qt
 
 
+@called_by_qt
 class RecordGrid(QTableWidget):
     """There is always an empty row at the end; emptying a row removes its record."""
 

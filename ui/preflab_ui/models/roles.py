@@ -18,6 +18,7 @@ from preflab.core.spec import Role
 from preflab_ui import theme
 from preflab_ui.widgets.basics import tip
 from preflab_ui.widgets.column_icons import column_icon
+from preflab_ui.widgets.overrides import called_by_qt
 
 _MIME = "application/x-preflab-columns"
 _ENTER = (Qt.Key.Key_Return, Qt.Key.Key_Enter)
@@ -38,6 +39,7 @@ def refusal(role: Role, column: Column) -> str:
     )
 
 
+@called_by_qt
 class _Columns(QListWidget):
     dropped = Signal(object)  # column names
 
@@ -86,6 +88,7 @@ class _Columns(QListWidget):
         self.dropped.emit(bytes(event.mimeData().data(_MIME).data()).decode().split("\0"))
 
 
+@called_by_qt
 class ColumnList(_Columns):
     role_wanted = Signal()  # Enter or a double click: the user wants to pick a role from a menu
 
@@ -113,6 +116,7 @@ class ColumnList(_Columns):
             super().keyPressEvent(event)
 
 
+@called_by_qt
 class RoleBox(_Columns):
     removed = Signal(object)  # column names
 

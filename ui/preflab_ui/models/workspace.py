@@ -27,7 +27,9 @@ class Workspace(QStackedWidget):
         page = self.currentWidget()
         return page.key if isinstance(page, AnalysisPage) else FIRST_PAGE
 
-    def open_form(self, key: str, sources: Mapping[str, str], spec: Spec | None) -> None:
+    def open_form(
+        self, key: str, sources: Mapping[str, str], spec: Spec | None, like: str = ""
+    ) -> None:
         """An empty key shows the list of analyses."""
         if not key:
             self._show_gallery()
@@ -37,7 +39,7 @@ class Workspace(QStackedWidget):
                 self._pages[key] = AnalysisPage(self._session, key, self)
             self._pages[key].back.connect(self._show_gallery)
             self.addWidget(self._pages[key])
-        self._pages[key].open(sources, spec)
+        self._pages[key].open(sources, spec, like)
         self.setCurrentWidget(self._pages[key])
 
     def _pick(self, key: str) -> None:

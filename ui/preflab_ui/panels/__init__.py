@@ -23,6 +23,7 @@ class Panel:
     build: Callable[[Session, str], QWidget]
     # A panel with the title of a section stands above its tables, or else in their place.
     replaces: bool = False
+    refits: bool = False  # it changes the run's fit itself, and so is kept when that changes
 
 
 @cache

@@ -8,7 +8,7 @@ from preflab import catalog
 from preflab.core.problem import InputError, counted
 from preflab.data.quality import KINDS, QualityFit
 from preflab.data.steps import ExcludeValues, StartFrom
-from preflab.study.document import DataItem, new_id
+from preflab.study.items import DataItem, new_id
 from preflab.study.run import Run
 from preflab.study.running import Request
 from preflab_ui.data.applying import put_data
@@ -127,17 +127,17 @@ class FlaggedPanel(QFrame):
             return
         done = [model.id] if model else []
         for request in requests:
-            session.start_fit(request).succeeded.connect(partial(_compare, session, done, model))
+            job = session.start_fit(request, model.id if model else "")
+            job.succeeded.connect(partial(_compare, session, done))
 
 
-def _compare(session: Session, done: list[str], model: Run | None, run: Run) -> None:
+def _compare(session: Session, done: list[str], run: Run) -> None:
     """Once both runs are there, name the second for what it is and open them side by side."""
     done.append(run.id)
     first, second = (session.study.get(key, Run) for key in (done[0], run.id))
     if len(done) == 2 and first and second:
         name = session.study.unused_name(f"{first.name} without the flagged")
-        named = second.replace(name=name, view=model.view if model else second.view)
-        session.edit(f"Name {name}", session.study.put(named))
+        session.add_finished(session.study.put(second.replace(name=name)))
         session.comparison_wanted.emit(done)
 
 

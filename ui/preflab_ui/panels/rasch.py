@@ -19,6 +19,6 @@ def _cards(session: Session, run_id: str) -> QWidget:
 
 
 PANELS = (
-    Panel("Workbench", lambda run: run.analysis == "rasch", _workbench),
+    Panel("Workbench", lambda run: run.analysis == "rasch", _workbench, refits=True),
     Panel("Cards", lambda run: run.analysis == "health-states", _cards),
 )

@@ -11,6 +11,7 @@ from preflab.rasch.estimate import RaschFit
 from preflab.rasch.spec import RaschSpec, Step
 from preflab.study.run import Run
 from preflab.study.running import Request
+from preflab.study.updating import Refit, with_refit
 from preflab_ui.jobs import Job
 from preflab_ui.rasch.refitting import refit, warm_up
 from preflab_ui.session import Session
@@ -66,7 +67,8 @@ class Bench(QObject):
             session.report(_FAILURE, error.problems)
             return
         current = not self.stale and self.run.version == __version__
-        task = partial(refit, request, self.fit if current else None)
+        request.inputs.replaced = self.fit if current else None
+        task = partial(refit, request)
         if spec.guided or not current or len(self.fit.ids) * len(spec.items) > _QUICK_CELLS:
             self._job = session.submit(session.fits, description, task, _FAILURE)
         else:
@@ -75,7 +77,7 @@ class Bench(QObject):
         self._job.succeeded.connect(partial(_store, session, self.run, description))
 
 
-def _store(session: Session, base: Run, description: str, changes: dict[str, Any]) -> None:
-    """Nothing is stored if the run was undone or deleted in the meantime."""
-    if (run := session.study.get(base.id, Run)) and run.fit is base.fit:
-        session.edit(description, session.study.put(run.replace(**changes)))
+def _store(session: Session, base: Run, description: str, fresh: Run) -> None:
+    study = with_refit(session.study, Refit(base.id, base.token, fresh), logged=False)
+    if study is not session.study:
+        session.edit(description, study)

@@ -5,25 +5,17 @@ from functools import partial
 
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QFocusEvent, QKeyEvent
-from PySide6.QtWidgets import QFrame, QLineEdit, QMenu, QTextEdit
+from PySide6.QtWidgets import QFrame, QMenu, QTextEdit
 
 from preflab.rasch.states.cards import Card, Deck, sentence_key
 from preflab_ui.widgets.basics import button, label, line_edit, row, rule, stack, tick_box, tip
+from preflab_ui.widgets.editing import action, on_finished
+from preflab_ui.widgets.overrides import called_by_qt
 
 Change = Callable[[Mapping[str, str]], None]
 
 
-def on_finished(line: QLineEdit, store: Callable[[str], object]) -> None:
-    """Call `store` when the user leaves a line that they have changed."""
-
-    def finish() -> None:
-        if line.isModified():
-            line.setModified(False)
-            store(line.text())
-
-    line.editingFinished.connect(finish)
-
-
+@called_by_qt
 class Sentence(QTextEdit):
     """A line of plain text that wraps, and grows to hold it."""
 
@@ -47,20 +39,20 @@ class Sentence(QTextEdit):
     def _fit_height(self) -> None:
         self.setFixedHeight(int(self.document().size().height()) + 3)
 
-    def _finish(self) -> None:
+    def commit_typing(self) -> None:
         if self.document().isModified():
             self.document().setModified(False)
             self.finished.emit(" ".join(self.toPlainText().split()))
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         if event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter):
-            self._finish()
+            self.commit_typing()
         else:
             super().keyPressEvent(event)
 
     def focusOutEvent(self, event: QFocusEvent) -> None:
         super().focusOutEvent(event)
-        self._finish()
+        self.commit_typing()
 
 
 class CardView(QFrame):
@@ -132,6 +124,6 @@ class CardView(QFrame):
                 f"{deck.level(dimension, score)} ({counts_x[score] / max(counts_x.sum(), 1):.0%})"
             )
             choice = {card.level_key(dimension): "" if score == card.modal[d] else str(score)}
-            action = menu.addAction(text.replace("&", "&&"), partial(self._change, choice))
-            action.setCheckable(True)
-            action.setChecked(score == card.scores[d])
+            entry = action(menu, text.replace("&", "&&"), partial(self._change, choice))
+            entry.setCheckable(True)
+            entry.setChecked(score == card.scores[d])

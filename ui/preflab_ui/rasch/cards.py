@@ -9,8 +9,7 @@ from preflab.design.drafts import blank
 from preflab.rasch.levels import are_numbers, split_words
 from preflab.rasch.states.cards import Deck, levels_key, wording_key
 from preflab.rasch.states.estimate import StatesFit
-from preflab.study.design_item import DesignItem
-from preflab.study.document import new_id
+from preflab.study.items import DesignItem, new_id
 from preflab.study.run import Run
 from preflab_ui.rasch.card import CardView
 from preflab_ui.session import Session
@@ -26,6 +25,7 @@ from preflab_ui.widgets.basics import (
     tip,
 )
 from preflab_ui.widgets.dialog import FormDialog
+from preflab_ui.widgets.editing import action
 
 _ACROSS = 3
 _USUAL_LEVELS = (
@@ -116,7 +116,7 @@ class WordingDialog(FormDialog):
         sizes = {len(dimension.scores) for dimension in deck.dimensions if not dimension.added}
         for words in _USUAL_LEVELS:
             if len(split_words(words)) in sizes:
-                menu.addAction(words, partial(self._fill, words))
+                action(menu, words, partial(self._fill, words))
         usual.setMenu(menu)
         usual.setEnabled(not menu.isEmpty())
         self.footer.insertWidget(0, usual)

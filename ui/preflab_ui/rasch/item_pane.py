@@ -25,10 +25,13 @@ from preflab_ui.widgets.basics import (
     stack,
     tip,
 )
+from preflab_ui.widgets.editing import action
+from preflab_ui.widgets.overrides import called_by_qt
 
 _LEAST_HEIGHT = 150
 
 
+@called_by_qt
 class ItemPane(QWidget):
     def __init__(self, bench: Bench) -> None:
         super().__init__()
@@ -67,9 +70,9 @@ class ItemPane(QWidget):
         menu.clear()
         for group in (group for group in groups if group not in treatment.split_by):
             step = Step(action="split", item=item, group=group)
-            menu.addAction(group.replace("&", "&&"), partial(self._take, step))
+            action(menu, group.replace("&", "&&"), partial(self._take, step))
         if not groups:
-            menu.addAction("Choose groups to compare…", self._choose_groups)
+            action(menu, "Choose groups to compare…", self._choose_groups)
         self._split.setEnabled(part >= 0 and not menu.isEmpty())
         self._drop.setEnabled(part >= 0 and fit.history[-1].after.items > 2)
         self._override.setEnabled(not treatment.overridden and "no variation" not in fit.bars[item])

@@ -31,6 +31,7 @@ from preflab.core.figure import Figure
 from preflab_ui import theme
 from preflab_ui.pictures import Picture
 from preflab_ui.results.figure_view import FigureView
+from preflab_ui.widgets.overrides import called_by_qt
 
 _UNITS_PER_INCH = 120  # so that 13-pixel text is about 8 points, as journals ask
 _MM_PER_INCH = 25.4
@@ -126,6 +127,7 @@ def _device(picture: Picture, size: QSize, buffer: QBuffer) -> tuple[QPaintDevic
     return document, 10.0
 
 
+@called_by_qt
 class _Relay(QPaintDevice):
     """Stands in for the screen, and passes what is painted on to a real painter."""
 
@@ -149,6 +151,7 @@ class _Relay(QPaintDevice):
         return known.get(metric, screen.logicalDpiX())
 
 
+@called_by_qt
 class _RelayEngine(QPaintEngine):
     def __init__(self, real: QPainter, scale: QTransform) -> None:
         super().__init__(QPaintEngine.PaintEngineFeature.AllFeatures)

@@ -10,6 +10,7 @@ from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QFont, QFontMetricsF, QPainter
 
 from preflab.core.figure import Axis
+from preflab_ui.widgets.overrides import called_by_qt
 
 _Align = Qt.AlignmentFlag
 _WIDEST_LABEL = 220.0
@@ -41,6 +42,7 @@ class NumberAxis(pg.AxisItem):  # type: ignore[misc]
         return [f"{round(v * factor, 10):z,.10g}{sign}".replace("-", "−") for v in values]
 
 
+@called_by_qt
 class CategoryAxis(pg.AxisItem):  # type: ignore[misc]
     """Category names beside or under the plot, with their groups further out."""
 
@@ -144,6 +146,7 @@ def _widest(texts: Sequence[str], font: QFont) -> float:
     return min(max(widths, default=0), _WIDEST_LABEL)
 
 
+@called_by_qt
 class Legend(pg.GraphicsWidget):  # type: ignore[misc]
     """Keys that flow across the top of the plot. A click hides or shows a series."""
 

@@ -22,11 +22,13 @@ from preflab.core.figure import Axis, Figure
 from preflab_ui import theme
 from preflab_ui.results.figure_parts import CategoryAxis, Legend, NumberAxis, group_runs
 from preflab_ui.results.figure_series import Drawn, draw_series, hover_text
+from preflab_ui.widgets.overrides import called_by_qt
 
 _REACH = 14  # pixels
 _LONGEST_UPRIGHT_NAME = 20  # letters; longer names are listed down the side
 
 
+@called_by_qt
 class FigureView(pg.GraphicsLayoutWidget):  # type: ignore[misc]
     followed = Signal(object)  # a point's changes to the View
     toggled = Signal(str, bool)  # a series' name, and whether it is shown

@@ -6,24 +6,27 @@ from functools import partial
 
 import numpy as np
 from PySide6.QtCore import QSignalBlocker, QTimer
-from PySide6.QtWidgets import QStackedWidget, QTabBar, QWidget
+from PySide6.QtWidgets import QStackedWidget, QWidget
 
+from preflab import catalog
 from preflab.core.figure import Figure
 from preflab.core.problem import counted
 from preflab.core.result import Result
+from preflab.core.spec import Role
 from preflab.core.table import Table
 from preflab.data.respondents import Respondents
-from preflab.study.document import DataItem
+from preflab.study.items import DataItem
 from preflab.study.run import Run
 from preflab.study.subject import Subject
 from preflab_ui.data.applying import add_run_values
 from preflab_ui.panels import all_panels
+from preflab_ui.preloading import IMPORTING
 from preflab_ui.results.exporting import Exporter
 from preflab_ui.results.section import items_page, methods_page
 from preflab_ui.results.switches import Switches
 from preflab_ui.results.verdict import VerdictStrip
 from preflab_ui.session import Session
-from preflab_ui.widgets.basics import button, clear, frame, row, scrolling, stack, tip
+from preflab_ui.widgets.basics import button, clear, frame, row, scrolling, stack, tab_bar, tip
 from preflab_ui.widgets.notices import Notice
 
 _METHODS = "Methods"
@@ -40,8 +43,9 @@ class ResultPage(QWidget):
         self._built: dict[str, QWidget] = {}
         self.sections: list[str] = []
         self.verdict = VerdictStrip()
-        self.tabs = QTabBar(drawBase=False, expanding=False)
-        self.tabs.setAccessibleName("Sections")
+        self.verdict.analysis_wanted.connect(self._follow_up)
+        self.verdict.refit_wanted.connect(lambda: session.start_update(self.run_ids[0]))
+        self.tabs = tab_bar("Sections")
         self.tabs.currentChanged.connect(lambda: self._show_section(keep_place=False))
         self.main_switches, self.other_switches = Switches(vertical=False), Switches(vertical=True)
         self.section_switches, self.section_notice = Switches(vertical=False), Notice()
@@ -78,9 +82,11 @@ class ResultPage(QWidget):
             and all(map(operator.is_, before.runs, subject.runs))
         ):
             return
+        if before and [r.token for r in before.runs] != [r.token for r in subject.runs]:
+            self._drop_panels(subject)
         self._subject = subject
         self.result: Result = subject.result()
-        self.verdict.show_result(self.result)
+        self.verdict.show_result(self.result, stale=subject.stale == (True,))
         own = list(dict.fromkeys(item.section for item in self.result.items))
         self.main_switches.show_switches([s for s in self.result.switches if not s.group])
         self.other_switches.show_switches(
@@ -102,6 +108,20 @@ class ResultPage(QWidget):
                     self.tabs.addTab(section.replace("&", "&&"))
                 self.tabs.setCurrentIndex(sections.index(current) if current in sections else 0)
         self._show_section(keep_place=True)
+
+    def _drop_panels(self, subject: Subject) -> None:
+        """After a refit. A panel was built for one fit, unless it makes the refits itself."""
+        run = subject.runs[0]
+        self._panels = {
+            p.title: p for p in all_panels() if len(subject.runs) == 1 and p.applies(run)
+        }
+        for title in [
+            t for t in self._built if t not in self._panels or not self._panels[t].refits
+        ]:
+            widget = self._built.pop(title)
+            self._stack.removeWidget(widget)
+            widget.hide()
+            widget.deleteLater()
 
     @property
     def section(self) -> str:
@@ -153,6 +173,22 @@ class ResultPage(QWidget):
     def change_view(self, changes: Mapping[str, str]) -> None:
         if run := self._run:
             self._session.change_view(run.id, changes)
+
+    def _follow_up(self, key: str) -> None:
+        """Open another analysis of the same data, with the roles that the two have in common."""
+        if (run := self._run) is None or not (data_id := self._data_id()):
+            return
+        study, sources = self._session.study, {"data": data_id}
+        with IMPORTING:
+            guessed = catalog.analysis(key).guess(study.inputs(sources))
+        roles = {
+            name: getattr(run.spec, name)
+            for name, control in run.spec.controls().items()
+            if isinstance(control, Role) and name in guessed.controls()
+        }
+        # Random weights were guessed for the guessed roles. With none named, all are random.
+        rest: dict[str, object] = {"random": {}} if "random" in guessed.controls() else {}
+        self._session.form_wanted.emit(key, sources, guessed.replace(**roles, **rest))
 
     def save_figure(self, figure: Figure) -> None:
         self._exporter.figure(figure)

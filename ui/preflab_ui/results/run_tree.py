@@ -1,20 +1,26 @@
 """The tree of a study's runs, each under the data set or earlier run that it came from."""
 
 from collections.abc import Callable, Sequence
+from functools import partial
 
-from PySide6.QtCore import QPoint, QSignalBlocker, QSize, Qt, Signal
-from PySide6.QtGui import QAction, QColor, QKeySequence
-from PySide6.QtWidgets import QMenu, QTreeWidget, QTreeWidgetItem
+from PySide6.QtCore import QSignalBlocker, QSize, Qt, Signal
+from PySide6.QtGui import QColor, QKeySequence, QMouseEvent
+from PySide6.QtWidgets import QTreeWidget, QTreeWidgetItem
 
 from preflab.study.run import Run
 from preflab_ui import theme
+from preflab_ui.deleting import delete_items
 from preflab_ui.session import Session
 from preflab_ui.widgets.basics import tip
+from preflab_ui.widgets.editing import action, after_editor_closes, finish_editing
+from preflab_ui.widgets.item_list import offer_on_right_click
+from preflab_ui.widgets.overrides import called_by_qt
 
 _ID = Qt.ItemDataRole.UserRole
 _HEADING = QColor("#78828F")  # readable in either theme, as items outlive a change of theme
 
 
+@called_by_qt
 class RunTree(QTreeWidget):
     chosen = Signal()
 
@@ -31,21 +37,21 @@ class RunTree(QTreeWidget):
         self.setIndentation(10)
         self.setIconSize(QSize(16, 16))
         self.setSelectionMode(QTreeWidget.SelectionMode.ExtendedSelection)
-        self.setContextMenuPolicy(Qt.ContextMenuPolicy.CustomContextMenu)
-        self.customContextMenuRequested.connect(self._menu)
+        offer_on_right_click(self, lambda index: bool(index.data(_ID)))
         self.itemSelectionChanged.connect(self.chosen)
-        self.itemChanged.connect(self._rename)
+        self.itemChanged.connect(
+            lambda entry: after_editor_closes(
+                partial(self._rename, entry.data(0, _ID), entry.text(0))
+            )
+        )
+        self.itemDelegate().closeEditor.connect(lambda: after_editor_closes(self.refresh))
         self.add_action("Rename", self.start_renaming, "F2")
         self.add_action("Delete", self.delete, QKeySequence.StandardKey.Delete)
 
     def add_action(
         self, text: str, slot: Callable[[], object], keys: str | QKeySequence.StandardKey = ""
     ) -> None:
-        action = QAction(text, self)
-        action.setShortcut(QKeySequence(keys))
-        action.setShortcutContext(Qt.ShortcutContext.WidgetShortcut)
-        action.triggered.connect(lambda: slot())
-        self.addAction(action)
+        action(self, text, slot, keys).setShortcutContext(Qt.ShortcutContext.WidgetShortcut)
 
     @property
     def runs(self) -> list[Run]:
@@ -62,6 +68,8 @@ class RunTree(QTreeWidget):
         self.chosen.emit()
 
     def refresh(self) -> None:
+        if self.state() == QTreeWidget.State.EditingState:
+            return  # until the name that is being typed is finished
         study = self._session.study
         runs = study.all(Run)
         parents = {run.id: self._parent_of(run) for run in runs}
@@ -112,28 +120,20 @@ class RunTree(QTreeWidget):
         for run_id in selected:
             self._entries[run_id].setSelected(True)
 
-    def _menu(self, place: QPoint) -> None:
-        if self.runs:
-            menu = QMenu(self)
-            menu.addActions(self.actions())
-            menu.popup(self.mapToGlobal(place))
+    def mousePressEvent(self, event: QMouseEvent) -> None:
+        finish_editing()
+        super().mousePressEvent(event)
 
     def start_renaming(self) -> None:
         if runs := self.runs:
             self.editItem(self._entries[runs[-1].id])
 
-    def _rename(self, entry: QTreeWidgetItem) -> None:
-        study, name = self._session.study, entry.text(0).strip()
-        run = study.get(entry.data(0, _ID), Run)
+    def _rename(self, run_id: str, typed: str) -> None:
+        study, name = self._session.study, typed.strip()
+        run = study.get(run_id, Run)
         if run and name and name != run.name:
             renamed = run.replace(name=study.unused_name(name))
             self._session.edit(f"Rename {run.name}", study.put(renamed))
-        else:
-            self.refresh()
 
     def delete(self) -> None:
-        study, runs = self._session.study, self.runs
-        for run in runs:
-            study = study.remove(run.id)
-        if runs:
-            self._session.edit(f"Delete {runs[0].name if len(runs) == 1 else 'results'}", study)
+        delete_items(self._session, self, [run.id for run in self.runs])

@@ -8,6 +8,7 @@ from PySide6.QtWidgets import QFrame, QLayout, QLineEdit, QSizePolicy, QVBoxLayo
 
 from preflab.core.result import Switch
 from preflab_ui.widgets.basics import Choice, clear, frame, label, line_edit, row, stack
+from preflab_ui.widgets.editing import on_finished, show_unless_typing
 from preflab_ui.widgets.flow import Flow
 
 
@@ -34,7 +35,7 @@ class Switches(QFrame):
             if isinstance(widget, Choice):
                 widget.offer(switch.options, switch.value)
             else:
-                widget.setText("" if switch.value == switch.label else switch.value)
+                show_unless_typing(widget, "" if switch.value == switch.label else switch.value)
 
     def _build(self, switches: Sequence[Switch]) -> None:
         clear(self._layout)
@@ -63,11 +64,5 @@ class Switches(QFrame):
             return choice
         line = line_edit(switch.label, switch.label if self._vertical else "")
         line.setMaximumWidth(260 if self._vertical else 110)
-
-        def finish() -> None:
-            if line.isModified():
-                line.setModified(False)
-                self.switched.emit({switch.key: line.text()})
-
-        line.editingFinished.connect(finish)
+        on_finished(line, lambda text: self.switched.emit({switch.key: text}))
         return line

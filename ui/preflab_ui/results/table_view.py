@@ -27,6 +27,8 @@ from preflab.core.table import Field, Table
 from preflab.export.clipboard import table_html, table_tabbed
 from preflab_ui import theme
 from preflab_ui.widgets.basics import tip
+from preflab_ui.widgets.numbers import decimal_mark
+from preflab_ui.widgets.overrides import called_by_qt
 
 Index = QModelIndex | QPersistentModelIndex
 _Role = Qt.ItemDataRole
@@ -48,6 +50,7 @@ def _bold(font: QFont) -> QFont:
     return bold
 
 
+@called_by_qt
 class _Model(QAbstractTableModel):
     def __init__(self, table: Table, font: QFont) -> None:
         super().__init__()
@@ -97,6 +100,7 @@ class _Model(QAbstractTableModel):
         return None
 
 
+@called_by_qt
 class _Header(QHeaderView):
     def __init__(self, table: Table, line: int) -> None:
         super().__init__(Qt.Orientation.Horizontal)
@@ -131,6 +135,7 @@ class _Header(QHeaderView):
             painter.fillRect(0, whole.bottom(), whole.width(), 1, theme.colour("muted"))
 
 
+@called_by_qt
 class TableView(QTableView):
     followed = Signal(object)  # a row's changes to the View
 
@@ -202,8 +207,8 @@ class TableView(QTableView):
     def copy(self) -> None:
         """Copy the whole table, with its formatting for Word and Excel."""
         content = QMimeData()
-        content.setHtml(table_html(self.table))
-        content.setText(table_tabbed(self.table))
+        content.setHtml(table_html(self.table, decimal_mark()))
+        content.setText(table_tabbed(self.table, decimal_mark()))
         QApplication.clipboard().setMimeData(content)
 
     def keyPressEvent(self, event: QKeyEvent) -> None:

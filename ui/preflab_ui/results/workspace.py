@@ -35,16 +35,20 @@ from preflab_ui.widgets.basics import (
     tick_box,
 )
 from preflab_ui.widgets.dialog import FormDialog
+from preflab_ui.widgets.editing import action
+from preflab_ui.widgets.overrides import called_by_qt
 
 _LAYOUTS = {"table": "In one table", "pair": "Side by side"}
 
 
+@called_by_qt
 class Workspace(QStackedWidget):
     def __init__(self, session: Session) -> None:
         super().__init__()
         self._session, self._exporter = session, Exporter(session, self)
         self.pages: list[ResultPage] = []
         self.tree = RunTree(session)
+        self.tree.add_action("Run again", self._run_again)
         self.tree.add_action("Notes…", self._edit_notes)
         self.tree.add_action("Duplicate and change…", self._edit_settings)
         self._title, self._subtitle = ElidedLabel("title"), ElidedLabel("muted")
@@ -78,7 +82,8 @@ class Workspace(QStackedWidget):
         self.log.setCheckable(True)
         new = button("New analysis", choose, icon="add")
         self._next = stack(gap=2)
-        foot = (self._next, self.log, self._compare, new)
+        self._update = button("Update everything", session.start_update, "primary", "run")
+        foot = (self._update, self._next, self.log, self._compare, new)
         sidebar = stack(label("RESULTS", "caption"), self.tree, *foot, margins=12)
         main = frame(stack(header, self._holder, gap=0, grow=self._holder), "paper")
         self.addWidget(frame(row(frame(sidebar, "sidebar", 230), main, gap=0)))
@@ -129,6 +134,7 @@ class Workspace(QStackedWidget):
         count = len(self._session.study.all(Run))
         self.tree.refresh()
         self._compare.setEnabled(count > 1)
+        self._update.setVisible(bool(self._session.study.freshness.stale))
         self.setCurrentIndex(int(count > 0))
         self._show_current()
 
@@ -200,20 +206,22 @@ class Workspace(QStackedWidget):
     def _fill_menu(self, menu: QMenu) -> None:
         menu.clear()
         subject, exporter = self._subject(), self._exporter
-        menu.addAction("Word report…", partial(exporter.choose, subject, ".docx"))
-        menu.addAction("Excel, choosing the tables…", partial(exporter.choose, subject, ".xlsx"))
-        menu.addAction(
-            "Excel, the whole study…", lambda: exporter.choose(subject, ".xlsx", whole_study=True)
+        action(menu, "Word report…", partial(exporter.choose, subject, ".docx"))
+        action(menu, "Excel, choosing the tables…", partial(exporter.choose, subject, ".xlsx"))
+        action(
+            menu,
+            "Excel, the whole study…",
+            lambda: exporter.choose(subject, ".xlsx", whole_study=True),
         )
         if (run := self.run) is None:
             return
-        menu.addAction("Save as a recipe…", partial(exporter.recipe, run))
+        action(menu, "Save as a recipe…", partial(exporter.recipe, run))
         menu.addSeparator()
         for name, open_form in self._sequels(run).items():
-            menu.addAction(f"Go on to: {name}", open_form)
+            action(menu, f"Go on to: {name}", open_form)
         menu.addSeparator()
-        for action in self.tree.actions():  # copies, since clearing the menu destroys its own
-            menu.addAction(action.text(), action.trigger)
+        for own in self.tree.actions():  # copies, since clearing the menu destroys its own
+            action(menu, own.text(), own.trigger)
 
     def _sequels(self, run: Run) -> dict[str, Callable[[], object]]:
         """The analyses that start from this result, by name, and how to open each one's form."""
@@ -250,7 +258,11 @@ class Workspace(QStackedWidget):
     def _edit_settings(self) -> None:
         """The form opens with this run's settings; running it makes a new result."""
         if run := self.run:
-            self._session.form_wanted.emit(run.analysis, run.sources, run.spec)
+            self._session.variant_wanted.emit(run.id)
+
+    def _run_again(self) -> None:
+        if run := self.run:
+            self._session.start_update(run.id)
 
     def _edit_notes(self) -> None:
         if (run := self.run) is None:

@@ -40,11 +40,13 @@ from preflab_ui.widgets.basics import (
     tick_box,
 )
 from preflab_ui.widgets.notices import Notice
+from preflab_ui.widgets.overrides import called_by_qt
 
 _SETTLE_MS = 400
 _FIGURE_HEIGHT = 270
 
 
+@called_by_qt
 class SimulatorScreen(QWidget):
     """Bars and curves follow a slider at once; the rest, and the study, when it comes to rest."""
 

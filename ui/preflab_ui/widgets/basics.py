@@ -4,7 +4,7 @@ import html
 from collections.abc import Callable, Mapping
 from typing import Any
 
-from PySide6.QtCore import QSize, Qt
+from PySide6.QtCore import QSize, Qt, QTimer
 from PySide6.QtGui import QPainter, QPaintEvent, QWheelEvent
 from PySide6.QtWidgets import (
     QBoxLayout,
@@ -18,11 +18,14 @@ from PySide6.QtWidgets import (
     QPushButton,
     QScrollArea,
     QSizePolicy,
+    QTabBar,
     QVBoxLayout,
     QWidget,
 )
 
 from preflab_ui import theme
+from preflab_ui.widgets.editing import finish_editing
+from preflab_ui.widgets.overrides import called_by_qt
 
 Part = QWidget | QLayout | int | None  # a number is a gap, and None takes up the spare room
 Margins = int | tuple[int, int, int, int]
@@ -69,9 +72,41 @@ def button(
     widget.setAutoDefault(False)
     if icon:
         widget.setIcon(theme.icon(icon, "on_accent" if role == "primary" else "muted"))
-    if action is not None:
-        widget.clicked.connect(lambda: action())
+    _on_click(widget, action)
     return widget
+
+
+def _on_click(widget: QPushButton, action: Callable[[], object] | None) -> None:
+    def namesakes(window: QWidget, name: str) -> list[QPushButton]:
+        found = window.findChildren(QPushButton)
+        return [other for other in found if other.accessibleName() == name and other.isVisible()]
+
+    def click_successor(window: QWidget, name: str, place: int) -> None:
+        for successor in namesakes(window, name)[place : place + 1]:
+            successor.click()
+
+    def act() -> None:
+        window, name = widget.window(), widget.accessibleName()
+        before = namesakes(window, name)
+        finish_editing()
+        if widget in before and not widget.isVisible():
+            # What was typed has redrawn this part, and this button knows only the old values.
+            QTimer.singleShot(
+                0, window, lambda: click_successor(window, name, before.index(widget))
+            )
+        elif action is not None and widget.isEnabled():
+            action()
+
+    widget.clicked.connect(act)
+    # A button with a menu opens it when pressed, and is never clicked.
+    widget.pressed.connect(lambda: finish_editing() if widget.menu() else None)
+
+
+def tab_bar(name: str) -> QTabBar:
+    tabs = QTabBar(drawBase=False, expanding=False)
+    tabs.setAccessibleName(name)
+    tabs.tabBarClicked.connect(finish_editing)
+    return tabs
 
 
 def line_edit(name: str, placeholder: str = "", icon: str = "") -> QLineEdit:
@@ -85,6 +120,7 @@ def line_edit(name: str, placeholder: str = "", icon: str = "") -> QLineEdit:
 def tick_box(text: str) -> QCheckBox:
     widget = QCheckBox(text.replace("&", "&&"))
     widget.setAccessibleName(text)
+    widget.pressed.connect(finish_editing)  # on macOS it does not take the keyboard
     return widget
 
 
@@ -157,6 +193,7 @@ def clear(layout: QLayout) -> None:
             clear(inner)
 
 
+@called_by_qt
 class Icon(QWidget):
     def __init__(self, name: str, ink: str = "muted", size: int = 20) -> None:
         super().__init__()
@@ -172,6 +209,7 @@ class Icon(QWidget):
             theme.paint_icon(painter, self.rect(), *self._shown)
 
 
+@called_by_qt
 class ElidedLabel(QLabel):
     """One line that gives way, with an ellipsis, when there is no room for it."""
 
@@ -188,6 +226,7 @@ class ElidedLabel(QLabel):
             painter.drawText(self.rect(), Qt.AlignmentFlag.AlignVCenter, text)
 
 
+@called_by_qt
 class Choice(QComboBox):
     """A drop-down of values with labels. `activated` tells of the user's own changes."""
 
@@ -212,6 +251,7 @@ class Choice(QComboBox):
         event.ignore()  # scrolling a page must not change a setting
 
 
+@called_by_qt
 class Tile(QPushButton):
     """A large button with a layout of its own."""
 
@@ -226,7 +266,7 @@ class Tile(QPushButton):
         policy = QSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
         policy.setHeightForWidth(True)
         self.setSizePolicy(policy)
-        self.clicked.connect(lambda: action())
+        _on_click(self, action)
 
     def sizeHint(self) -> QSize:
         return self._content.sizeHint()

@@ -3,7 +3,10 @@
 from PySide6.QtCore import QPoint, QRect, QSize
 from PySide6.QtWidgets import QLayout, QLayoutItem
 
+from preflab_ui.widgets.overrides import called_by_qt
 
+
+@called_by_qt
 class Flow(QLayout):
     def __init__(self, across: int = 16, down: int = 6) -> None:
         super().__init__()

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from functools import partial
 
+from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QFrame, QLabel, QWidget
 
 from preflab.core.problem import Problem, counted
@@ -62,5 +63,10 @@ class Notice(QFrame):
 
     @property
     def text(self) -> str:
-        shown = (part for part in self.findChildren(QLabel) if part.isVisibleTo(self))
-        return "\n".join(part.text() for part in shown)
+        """Its lines, including those that Qt has yet to draw, but not those taken away."""
+        lines = (part for part in self.findChildren(QLabel) if not _is_put_away(part))
+        return "\n".join(part.text() for part in lines)
+
+
+def _is_put_away(widget: QWidget) -> bool:
+    return widget.isHidden() and widget.testAttribute(Qt.WidgetAttribute.WA_WState_ExplicitShowHide)

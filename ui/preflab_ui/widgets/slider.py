@@ -4,7 +4,10 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QWheelEvent
 from PySide6.QtWidgets import QSlider
 
+from preflab_ui.widgets.overrides import called_by_qt
 
+
+@called_by_qt
 class Slider(QSlider):
     def __init__(self, name: str, least: int, most: int) -> None:
         super().__init__(Qt.Orientation.Horizontal)

@@ -1,0 +1,163 @@
+"""Removing every trace of some columns from a study, while its data stay otherwise the same."""
+
+import re
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import dataclass
+
+from preflab.core.dataset import Dataset, fold
+from preflab.core.problem import refuse
+from preflab.core.record import Record
+from preflab.data.personal import identifying
+from preflab.data.step import BaseStep
+from preflab.data.variables import DropColumns, RenameColumn
+from preflab.study import graph
+from preflab.study.document import Study
+from preflab.study.fingerprints import columns_fingerprint
+from preflab.study.items import DataItem
+from preflab.study.run import Run
+
+_REASON = "Left out by a column that was later erased"
+
+
+@dataclass(frozen=True)
+class Erasure:
+    study: Study
+    merged_steps: int  # those that needed the columns, and all before them
+    deleted_results: Sequence[str]  # by name
+
+
+def deleted_columns(item: DataItem) -> list[str]:
+    """Those of its source that a step deletes, and that the study therefore still holds."""
+    dropped = {fold(n) for s in item.steps if isinstance(s, DropColumns) for n in s.columns}
+    return [name for name in item.source.names if fold(name) in dropped]
+
+
+def deleted_but_kept(item: DataItem) -> tuple[str, ...]:
+    return identifying(item.source.select(deleted_columns(item)))
+
+
+def erase(study: Study, data_id: str, columns: Iterable[str]) -> Erasure:
+    """From this data set, and from those that it is made from or that are made from it."""
+    linked = _linked(study, data_id)
+    names = _with_other_names(linked, columns)
+    erased, merged = study, 0
+    for item in linked:
+        if study.data(item.id).unfinished:
+            cause = f"A step of '{item.name}' has failed."
+            raise refuse(cause, item.name, "Repair or remove that step first.")
+        cleaned, count = without_columns(study, erased, item, names)
+        erased, merged = erased.put(cleaned), merged + count
+    users = [
+        r for r in study.all(Run) if any(graph.uses_any(study, r, i.id, names) for i in linked)
+    ]
+    users += [i for i in graph.descendants(study, (r.id for r in users)) if isinstance(i, Run)]
+    erased = erased.remove(*(run.id for run in users))
+    for run in erased.all(Run):
+        flow = (step.replace(label=_reason(step.label, names)) for step in run.account.flow)
+        account = run.account.replace(flow=tuple(flow))
+        if account != run.account:
+            erased = erased.put(run.replace(account=account))
+    # Whatever was prepared still holds the values.
+    return Erasure(erased.without_cache(), merged, list(dict.fromkeys(run.name for run in users)))
+
+
+def without_columns(
+    study: Study, so_far: Study, item: DataItem, names: Collection[str]
+) -> tuple[DataItem, int]:
+    """The item without them, and the number of its steps that had to be merged into its source.
+
+    `so_far` is the study with the data sets that this one is made from already cleaned.
+    """
+    wanted = _cleaned(study.data(item.id), names)
+    if not wanted.columns:
+        raise refuse("No column would be left.", item.name, "Delete the data set instead.")
+    needing = [n for n, step in enumerate(item.steps, start=1) if _needs(step, names)]
+    # A step may also find a column by itself, which shows only in its result.
+    for count in (max(needing, default=0), len(item.steps)):
+        start = study.data_before(item.id, count)
+        rest = (_undropped(step, names) for step in item.steps[count:])
+        cleaned = item.replace(source=_cleaned(start, names), steps=tuple(filter(None, rest)))
+        if _same_columns(so_far.put(cleaned).data(item.id), wanted):
+            break
+    folded = set(map(fold, names))
+    gone = [name for name in item.source.names if fold(name) in folded]
+    options = item.options.replace(leave_out=(*item.options.leave_out, *gone))
+    # Merged steps could not be carried out on a newer export.
+    return cleaned.replace(options=options, file="" if count else item.file), count
+
+
+def _linked(study: Study, data_id: str) -> list[DataItem]:
+    """Each after those that it is made from."""
+    ids, items = {data_id}, study.all(DataItem)
+    for _ in items:
+        for item in items:
+            if ids & (
+                own := {item.id, *(p for p in graph.parents(item) if study.get(p, DataItem))}
+            ):
+                ids |= own
+    linked = [item for item in items if item.id in ids]
+    return sorted(linked, key=lambda item: -len(graph.descendants(study, [item.id])))
+
+
+def _with_other_names(items: Sequence[DataItem], columns: Iterable[str]) -> set[str]:
+    names = set(columns)
+    renames = [step for item in items for step in item.steps if isinstance(step, RenameColumn)]
+    for _ in renames:
+        for step in renames:
+            if set(map(fold, names)) & {fold(step.column), fold(step.name)}:
+                names |= {step.column, step.name}
+    return names
+
+
+def _mentions(text: str, names: Collection[str]) -> bool:
+    return any(re.search(rf"(?<!\w){re.escape(fold(name))}(?!\w)", fold(text)) for name in names)
+
+
+def _texts(value: object) -> Iterable[str]:
+    """Every text in a step's fields, but not the names of those fields."""
+    if isinstance(value, Dataset):
+        yield from value.names
+    elif isinstance(value, str):
+        yield value
+    elif isinstance(value, dict):
+        yield from _texts((*value, *value.values()))
+    elif isinstance(value, tuple):
+        for part in value:
+            yield from _texts(part)
+    elif isinstance(value, Record):
+        yield from _texts(tuple(own for field, own in value if field != "step"))
+
+
+def _needs(step: BaseStep, names: Collection[str]) -> bool:
+    return not isinstance(step, DropColumns) and _mentions("\0".join(_texts(step)), names)
+
+
+def _undropped(step: BaseStep, names: Collection[str]) -> BaseStep | None:
+    if not isinstance(step, DropColumns):
+        return step
+    rest = tuple(name for name in step.columns if fold(name) not in map(fold, names))
+    return DropColumns(columns=rest) if rest else None
+
+
+def _reason(text: str, names: Collection[str]) -> str:
+    """A reason may quote the values that it left out."""
+    return _REASON if _mentions(text, names) else text
+
+
+def _cleaned(data: Dataset, names: Collection[str]) -> Dataset:
+    folded = set(map(fold, names))
+    return data.replace(
+        columns=tuple(column for column in data.columns if fold(column.name) not in folded),
+        removed=tuple(
+            removal.replace(
+                reason=_reason(removal.reason, names), data=_cleaned(removal.data, names)
+            )
+            for removal in data.removed
+        ),
+        notes=tuple(note for note in data.notes if not _mentions(note.text, names)),
+    )
+
+
+def _same_columns(one: Dataset, other: Dataset) -> bool:
+    found, wanted = (columns_fingerprint(data.columns) for data in (one, other))
+    return not one.unfinished and found == wanted

@@ -1,0 +1,85 @@
+"""Which results, and which columns that results were added as, are out of date."""
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+from preflab import catalog
+from preflab.core.dataset import Dataset, fold
+from preflab.core.problem import InputError
+from preflab.data.steps import AddValues, RenameColumn
+from preflab.study.fingerprints import columns_read, input_fingerprint
+from preflab.study.items import DataItem
+from preflab.study.run import Run
+
+if TYPE_CHECKING:
+    from preflab.study.document import Study
+
+
+def fingerprints_now(study: "Study", run: Run) -> dict[str, str]:
+    """Raises InputError if an input, or a column that the run names, is gone."""
+    inputs, found = study.inputs(run.sources), {}
+    for slot in catalog.analysis(run.analysis).slots:
+        if isinstance(data := inputs.get(slot.name), Dataset):
+            known = study.preparation(run.sources[slot.name]).fingerprints
+            if (columns := columns_read(run.spec, inputs, slot.name)) not in known:
+                known[columns] = input_fingerprint(run.spec, inputs, slot)
+            found[slot.name] = "" if data.unfinished else known[columns]
+        elif slot.name in inputs:
+            found[slot.name] = input_fingerprint(run.spec, inputs, slot)
+    return found
+
+
+def inputs_changed(study: "Study", run: Run) -> bool:
+    try:
+        now = fingerprints_now(study, run)
+    except InputError:
+        return True
+    return any(now.get(slot) != run.fingerprints.get(slot) for slot in run.sources)
+
+
+@dataclass(frozen=True)
+class Freshness:
+    study: "Study"
+    stale: set[str]  # the ids of runs
+
+    @staticmethod
+    def of(study: "Study") -> "Freshness":
+        """Staleness spreads until it stops, since a result may be added to its own data."""
+        runs = study.all(Run)
+        found = Freshness(study, {run.id for run in runs if inputs_changed(study, run)})
+        while more := {r.id for r in runs if r.id not in found.stale and found._rests_on_stale(r)}:
+            found.stale.update(more)
+        return found
+
+    def _rests_on_stale(self, run: Run) -> bool:
+        for slot, item_id in run.sources.items():
+            if item_id in self.stale:
+                return True
+            if outdated := self.outdated_columns(item_id):
+                read = columns_read(run.spec, self.study.inputs(run.sources), slot)
+                if outdated & set(map(fold, read)):
+                    return True
+        return False
+
+    def is_outdated(self, step: AddValues) -> bool:
+        """Values whose result has been deleted are ordinary data."""
+        run = self.study.get(step.result, Run)
+        return run is not None and (run.id in self.stale or run.token != step.token)
+
+    def outdated_columns(self, data_id: str, within: tuple[str, ...] = ()) -> set[str]:
+        """By their folded names: out-of-date added columns, and whatever was made from them."""
+        item, outdated = self.study.get(data_id, DataItem), set[str]()
+        if item is None or data_id in within:
+            return outdated
+        for step in item.steps:
+            for other in step.uses:
+                outdated |= self.outdated_columns(other, (*within, data_id))
+            if isinstance(step, AddValues) and self.is_outdated(step):
+                outdated |= set(map(fold, step.made))
+            elif isinstance(step, RenameColumn) and fold(step.column) in outdated:
+                outdated.add(fold(step.name))
+            elif outdated and outdated & set(map(fold, step.sources)):
+                outdated |= set(map(fold, step.made))
+            elif outdated and outdated & set(map(fold, step.selects_by)):
+                return set(map(fold, self.study.data(data_id).names))
+        return outdated

@@ -1,0 +1,130 @@
+"""Running results again in place, and bringing a whole study up to date."""
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+
+from preflab import catalog
+from preflab.core.dataset import fold
+from preflab.core.problem import InputError, Problem
+from preflab.core.progress import SILENT, Progress
+from preflab.core.spec import Spec
+from preflab.core.table import Table
+from preflab.data.steps import AddValues, RenameColumn
+from preflab.study import graph
+from preflab.study.added_columns import with_renewed_columns
+from preflab.study.carrying import carried_over
+from preflab.study.changes import changes_table
+from preflab.study.document import Study
+from preflab.study.freshness import inputs_changed
+from preflab.study.items import DataItem
+from preflab.study.log import LogEntry
+from preflab.study.run import Run
+from preflab.study.running import Request
+
+_MOST_REFITS = 2  # of one result, whose own classes may filter its data and so never settle
+
+
+@dataclass(frozen=True)
+class Refit:
+    """A new fit, ready to take the place of the one with the token `replaces`."""
+
+    run_id: str
+    replaces: str
+    fresh: Run
+
+
+@dataclass(frozen=True)
+class Update:
+    refits: Sequence[Refit]
+    failures: Mapping[str, Sequence[Problem]]  # by the name of the result
+    remarks: Sequence[str]
+    changes: Table | None
+
+    def applied_to(self, study: Study) -> Study:
+        """The user may have edited the study while the fits were made."""
+        for refit in self.refits:
+            study = with_refit(study, refit)
+        return study
+
+
+def with_refit(study: Study, refit: Refit, *, logged: bool = True) -> Study:
+    """Nothing changes if the run has been deleted or refitted meanwhile."""
+    old = study.get(refit.run_id, Run)
+    if old is None or old.token != refit.replaces:
+        return study
+    run = carried_over(old, refit.fresh).run.replace(id=old.id, name=old.name, verdict=old.verdict)
+    if logged:
+        run = run.replace(verdict=run.result().verdict.heading)
+        study = replace(study, log=(*study.log, LogEntry.of(run)))
+    return with_renewed_columns(study.put(run), run)
+
+
+def _refit(study: Study, run: Run, progress: Progress) -> Refit:
+    request = Request.of(study, run.analysis, run.sources, _with_renamed_columns(study, run))
+    return Refit(run.id, run.token, request.run(progress))
+
+
+def _with_renamed_columns(study: Study, run: Run) -> Spec:
+    renamed: dict[str, str] = {}
+    for item_id in run.sources.values():
+        lineage = [study.items.get(item_id), *graph.ancestors(study, item_id)]
+        steps = [s for i in lineage[::-1] if isinstance(i, DataItem) for s in i.steps]
+        present = set(map(fold, study.data(item_id).names)) if study.get(item_id, DataItem) else ()
+        for step in steps if present else ():
+            if isinstance(step, RenameColumn) and fold(step.column) not in present:
+                renamed = {k: step.name if v == step.column else v for k, v in renamed.items()}
+                renamed[step.column] = step.name
+    return run.spec.with_renamed_columns(renamed)
+
+
+def update(study: Study, run_id: str = "", progress: Progress = SILENT) -> Update:
+    """Refit all that is out of date, in order; or one run, after what it rests on."""
+    first, refits, failures, remarks = study, list[Refit](), dict[str, Sequence[Problem]](), {}
+    wanted = {run_id, *(item.id for item in graph.ancestors(study, run_id))} if run_id else None
+    counts, failed = Counter[str](), set[str]()
+
+    def waiting() -> list[Run]:
+        blocked = failed | {item.id for item in graph.descendants(study, failed)}
+        return [
+            run
+            for run in study.all(Run)
+            if run.id not in blocked and counts[run.id] < _MOST_REFITS
+            if wanted is None or run.id in wanted
+            if study.is_stale(run) or (run.id == run_id and not counts[run_id])
+        ]
+
+    while runs := waiting():
+        run, done = graph.first_in_order(study, runs), len(refits) + len(failed)
+        stage = progress.part(done / (done + len(runs)), (done + 1) / (done + len(runs)))
+        counts[run.id] += 1
+        try:
+            refits.append(_refit(study, run, _under_name(stage, run.name)))
+        except InputError as error:
+            failures[run.name] = error.problems
+            failed.add(run.id)
+            continue
+        remarks[run.name] = carried_over(run, refits[-1].fresh).remarks
+        study = with_refit(study, refits[-1])
+    updated = list(dict.fromkeys(refit.run_id for refit in refits))
+    lines = [f"{name}: {text}" for name, texts in remarks.items() for text in texts]
+    return Update(refits, failures, lines, changes_table(first, study, updated))
+
+
+def _under_name(progress: Progress, name: str) -> Progress:
+    def listener(fraction: float, _text: str, _partial: object) -> None:
+        progress.listener(fraction, name, None)
+
+    return replace(progress, listener=listener)
+
+
+def with_instant_updates(study: Study) -> Study:
+    """Added columns that are only a calculation, such as mapped utilities, follow their data."""
+    steps = [s for item in study.all(DataItem) for s in item.steps if isinstance(s, AddValues)]
+    for run_id in dict.fromkeys(step.result for step in steps):
+        run = study.get(run_id, Run)
+        if run and catalog.analysis(run.analysis).instant and inputs_changed(study, run):
+            with suppress(InputError):  # the columns are then marked as out of date
+                study = with_refit(study, _refit(study, run, SILENT), logged=False)
+    return study

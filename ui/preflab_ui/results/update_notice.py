@@ -1,0 +1,34 @@
+"""What an update did, shown at the top of the window until it is dismissed."""
+
+from dataclasses import replace
+
+from preflab.core.problem import counted, quoted
+from preflab.study.updating import Update
+from preflab_ui.results.table_view import TableView
+from preflab_ui.widgets.basics import button, frame, label, row, scrolling, stack
+from preflab_ui.widgets.notices import Notice
+
+_TALLEST = 220
+
+
+def show_update(notice: Notice, done: Update) -> None:
+    updated = f"Updated {counted(len({refit.run_id for refit in done.refits}), 'result')}"
+    if done.failures:
+        problems = [
+            replace(problem, cause=f"{name}: {problem.cause}")
+            for name, own in done.failures.items()
+            for problem in own[:1]
+        ]
+        notice.show_problems(f"{updated}. {quoted(done.failures)} could not be run again", problems)
+    else:
+        doubtful = any("Doubtful" in remark for remark in done.remarks)
+        notice.say("caution" if doubtful else "good", updated)
+    for remark in done.remarks:
+        notice.body.addWidget(label(remark, wrap=True, select=True))
+    if done.changes is not None:
+        view = TableView(done.changes)
+        area = scrolling(frame(stack(view, None)))
+        area.setFixedHeight(min(view.height() + 14, _TALLEST))
+        notice.body.addLayout(row(area, grow=area))
+        copy = button("", view.copy, "quiet", "copy", name="Copy what moved")
+        notice.buttons.addLayout(stack(copy, None))

@@ -1,0 +1,104 @@
+"""Committing what has been typed, before anything acts on it.
+
+Buttons and menus never take the keyboard, so an open cell or a changed line would not notice them.
+Every command therefore goes through `finish_editing`: see `button` and `action`.
+"""
+
+from collections import deque
+from collections.abc import Callable
+from typing import Protocol, runtime_checkable
+
+from PySide6.QtCore import QTimer
+from PySide6.QtGui import QAction, QKeySequence
+from PySide6.QtWidgets import (
+    QAbstractItemDelegate,
+    QAbstractItemView,
+    QAbstractSpinBox,
+    QApplication,
+    QLineEdit,
+    QWidget,
+)
+
+_waiting: deque[Callable[[], object]] = deque()
+
+
+@runtime_checkable
+class HoldsTyping(Protocol):
+    """An editor of PrefLab's own that keeps its text until the user leaves it."""
+
+    def commit_typing(self) -> None: ...
+
+
+def finish_editing() -> None:
+    for window in QApplication.topLevelWidgets():
+        if window.isVisible() and (editor := window.focusWidget()) is not None:
+            _commit(editor)
+    _run_waiting()
+
+
+def _commit(editor: QWidget) -> None:
+    viewport = editor.parentWidget()
+    view = viewport.parentWidget() if viewport else None
+    if isinstance(view, QAbstractItemView) and view.viewport() is viewport:
+        if view.state() == QAbstractItemView.State.EditingState:
+            delegate = view.itemDelegate()
+            delegate.commitData.emit(editor)
+            delegate.closeEditor.emit(editor, QAbstractItemDelegate.EndEditHint.NoHint)
+    elif isinstance(editor, HoldsTyping):
+        editor.commit_typing()
+    elif isinstance(editor, QAbstractSpinBox):
+        editor.interpretText()
+    elif isinstance(editor, QLineEdit) and editor.isModified():
+        editor.editingFinished.emit()
+
+
+def after_editor_closes(work: Callable[[], object]) -> None:
+    """For a change that would pull a view from under its editor. No command can overtake it."""
+    _waiting.append(work)
+    QTimer.singleShot(0, _run_waiting)
+
+
+def _run_waiting() -> None:
+    while _waiting:
+        _waiting.popleft()()
+
+
+def on_finished(line: QLineEdit, store: Callable[[str], object]) -> None:
+    """Call `store` when the user leaves a line that they have changed."""
+
+    def finish() -> None:
+        if line.isModified():
+            line.setModified(False)
+            store(line.text())
+
+    line.editingFinished.connect(finish)
+
+
+def show_unless_typing(line: QLineEdit, text: str) -> None:
+    """A fit that finishes redraws the window, and must not wipe a word that is half typed."""
+    if not (line.isModified() and line.window().focusWidget() is line):
+        line.setText(text)
+
+
+def action(
+    owner: QWidget,
+    text: str,
+    slot: Callable[[], object],
+    keys: QKeySequence.StandardKey | str = "",
+) -> QAction:
+    """A command of a menu, or of any other widget."""
+
+    def act() -> None:
+        finish_editing()
+        slot()
+
+    command = QAction(text, owner)
+    if isinstance(keys, str):
+        command.setShortcut(QKeySequence(keys))
+    else:
+        command.setShortcuts(keys)
+    # macOS would otherwise move items into its application menu by guessing from their words.
+    command.setMenuRole(QAction.MenuRole.NoRole)
+    command.triggered.connect(act)
+    owner.addAction(command)
+    return command
