@@ -17,6 +17,9 @@ import traceback
 from collections import Counter, deque
 from pathlib import Path
 
+from preflab.core.problem import InputError
+from preflab.study.run import Run
+
 os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
 
 from PySide6.QtCore import QEvent, QPoint, Qt, QTimer
@@ -55,7 +58,7 @@ KEYS += [Qt.Key.Key_Up, Qt.Key.Key_Right, Qt.Key.Key_F2, Qt.Key.Key_Space, Qt.Ke
 SHORTCUTS = "zzzyyscv01234eu"
 # What is typed here is never meant to reach the study.
 NOT_STORED = ("Find", "Search", "Reason for your")
-NOT_STORED_IN = ("AnalysisPage", "ConsultationScreen", "Consultation")
+NOT_STORED_IN = ("AnalysisPage", "ConsultationScreen")
 SKIPPED = ("Quit", "Check this installation")  # one ends the walk, and the other takes a minute
 
 
@@ -73,7 +76,7 @@ class Walk:
         self.session.changed.connect(self._look_for_token)
         self.session.problems_found.connect(self._note_problems)
         self._hear_objections()
-        sys.excepthook = lambda *error: self.fault("".join(traceback.format_exception(*error)))
+        sys.excepthook = lambda _kind, error, _trace: self._note_error(error)
         # Some menus run a loop of their own, inside the click that opens them.
         self.nested = QTimer(interval=20)
         self.nested.timeout.connect(lambda: QApplication.activePopupWidget() and self.in_popup())
@@ -109,6 +112,13 @@ class Walk:
     def fault(self, text):
         self.faults.append(text)
         print(text, "after", *self.recent, sep="\n    ", flush=True)
+
+    def _note_error(self, error):
+        """As in the application, bad input that is raised becomes a message."""
+        if isinstance(error, InputError):
+            self.session.report_fault(error)
+        else:
+            self.fault("".join(traceback.format_exception(error)))
 
     def _note_problems(self, heading, problems, _data_id):
         self.token_seen = True  # an entry that is refused in words is not lost
@@ -271,7 +281,10 @@ class Walk:
         stored = editor is not None and self.top is self.window and self._is_stored(editor)
         if stored and self.random.random() < 0.3:
             self.note("a fit finishes")
-            self.session.add_finished(self.session.study)
+            study = self.session.study
+            for run in study.all(Run)[:1]:
+                study = study.put(run.replace(id=self.token + "-copy"))
+            self.session.add_finished(study)
         acted = self.random.choice([self.button, self.menu_bar, self.shortcut, self.tab])()
         if stored and acted:
             self.counts["entries checked"] += 1

@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QFrame, QMenu, QTextEdit
 
 from preflab.rasch.states.cards import Card, Deck, sentence_key
 from preflab_ui.widgets.basics import button, label, line_edit, row, rule, stack, tick_box, tip
-from preflab_ui.widgets.editing import action, on_finished
+from preflab_ui.widgets.editing import action, on_finished, show_unless_typing
 from preflab_ui.widgets.overrides import called_by_qt
 
 Change = Callable[[Mapping[str, str]], None]
@@ -94,17 +94,21 @@ class CardView(QFrame):
 
     def show_card(self, deck: Deck, card: Card) -> None:
         self._deck, self._card = deck, card
-        self.name.setText(card.name)
+        show_unless_typing(self.name, card.name)
         self.use.setChecked(card.included)
-        self.reason.setText(card.reason)
+        show_unless_typing(self.reason, card.reason)
         share = card.people / sum(other.people for other in deck.cards)
         changed = ". Levels changed by you" * (card.scores != card.modal)
         self._people.setText(f"n = {card.people:,} ({share:.0%}){changed}")
         for text, dimension, score in zip(
             self.sentences, deck.dimensions, card.scores, strict=True
         ):
-            if text.toPlainText() != (wanted := deck.sentence(dimension, score)):
+            if (
+                text.toPlainText() != (wanted := deck.sentence(dimension, score))
+                and not text.document().isModified()
+            ):
                 text.setPlainText(wanted)
+                text.document().setModified(False)
                 text.document().setModified(False)
             text.setEnabled(card.included and score >= 0)
 

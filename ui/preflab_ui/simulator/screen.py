@@ -39,6 +39,7 @@ from preflab_ui.widgets.basics import (
     stack,
     tick_box,
 )
+from preflab_ui.widgets.editing import on_finished, show_unless_typing
 from preflab_ui.widgets.notices import Notice
 from preflab_ui.widgets.overrides import called_by_qt
 
@@ -90,7 +91,7 @@ class SimulatorScreen(QWidget):
         self.scenarios.activated.connect(lambda index: self._set(current=index))
         self._name = line_edit("Scenario name")
         self._name.setFixedWidth(150)
-        self._name.editingFinished.connect(self._rename)
+        on_finished(self._name, self._rename)
         self._delete = button(
             "", self._delete_scenario, "quiet", "delete", name="Delete this scenario"
         )
@@ -177,8 +178,8 @@ class SimulatorScreen(QWidget):
         spare = (new_treatment(self.market.coding, number) for number in range(len(own) + 1))
         self._set_treatments((*own, next(t for t in spare if t.name not in [o.name for o in own])))
 
-    def _rename(self) -> None:
-        self._set_scenario(name=self._name.text().strip() or self.simulation.scenario.name)
+    def _rename(self, typed: str) -> None:
+        self._set_scenario(name=typed.strip() or self.simulation.scenario.name)
 
     def _copy_scenario(self) -> None:
         own = self.simulation.scenarios
@@ -235,7 +236,7 @@ class SimulatorScreen(QWidget):
         )
         self.scenarios.setVisible(len(simulation.scenarios) > 1)
         self._delete.setVisible(len(simulation.scenarios) > 1)
-        self._name.setText(scenario.name)
+        show_unless_typing(self._name, scenario.name)
         self._opt_out.setVisible(market.has_opt_out)
         self._opt_out.setChecked(scenario.opt_out)
         self._add.setEnabled(len(scenario.treatments) < MOST_TREATMENTS)

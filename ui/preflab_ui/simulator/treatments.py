@@ -11,6 +11,7 @@ from preflab.choice.simulator.scenario import Treatment, choices_of, setting
 from preflab.core.dataset import number_text
 from preflab.core.figure import PALETTE
 from preflab_ui.widgets.basics import Choice, button, clear, label, line_edit, row, stack
+from preflab_ui.widgets.editing import on_finished, show_unless_typing
 from preflab_ui.widgets.numbers import typed_number
 from preflab_ui.widgets.slider import Slider
 
@@ -30,13 +31,12 @@ class Amount(QWidget):
         self.slider.valueChanged.connect(self._slid)
         self.box = line_edit(f"{name}, as a number")
         self.box.setFixedWidth(64)
-        self.box.editingFinished.connect(self._typed)
+        on_finished(self.box, self._typed)
         self.setLayout(row(self.slider, self.box, gap=6))
 
     def show_value(self, value: float) -> None:
         self._value = value
-        self.box.setText(number_text(value))
-        self.box.setCursorPosition(0)
+        show_unless_typing(self.box, number_text(value))
         with QSignalBlocker(self.slider):
             fraction = min(max((value - self._least) / self._span, 0), 1) if self._span else 0
             self.slider.setValue(round(_STEPS * fraction))
@@ -44,9 +44,9 @@ class Amount(QWidget):
     def _slid(self, step: int) -> None:
         self.changed.emit(float(f"{self._least + self._span * step / _STEPS:.10g}"))
 
-    def _typed(self) -> None:
+    def _typed(self, text: str) -> None:
         try:
-            value = typed_number(self.box.text())
+            value = typed_number(text)
         except ValueError:
             value = self._value
         if value != self._value:
@@ -75,7 +75,7 @@ class TreatmentGrid(QWidget):
         self._treatments = list(treatments)
         for j, treatment in enumerate(treatments):
             if self._names[j].text() != treatment.name:
-                self._names[j].setText(treatment.name)
+                show_unless_typing(self._names[j], treatment.name)
             for factor in self._factors:
                 widget, value = self._inputs[j, factor.name], setting(treatment, factor)
                 if isinstance(widget, Amount):
@@ -106,8 +106,8 @@ class TreatmentGrid(QWidget):
     def _add_column(self, j: int, *, removable: bool) -> None:
         letter = chr(ord("A") + j)
         name = line_edit(f"Name of treatment {letter}")
-        name.editingFinished.connect(
-            lambda: self._change(j, name=name.text().strip() or self._treatments[j].name)
+        on_finished(
+            name, lambda text: self._change(j, name=text.strip() or self._treatments[j].name)
         )
         remove = button(
             "", partial(self._remove, j), "quiet", "close", name=f"Remove treatment {letter}"

@@ -22,6 +22,7 @@ from PySide6.QtWidgets import (
     QVBoxLayout,
     QWidget,
 )
+from shiboken6 import isValid
 
 from preflab_ui import theme
 from preflab_ui.widgets.editing import finish_editing
@@ -87,13 +88,11 @@ def _on_click(widget: QPushButton, action: Callable[[], object] | None) -> None:
 
     def act() -> None:
         window, name = widget.window(), widget.accessibleName()
-        before = namesakes(window, name)
+        place = namesakes(window, name).index(widget) if widget.isVisible() else None
         finish_editing()
-        if widget in before and not widget.isVisible():
+        if place is not None and not (isValid(widget) and widget.isVisible()):
             # What was typed has redrawn this part, and this button knows only the old values.
-            QTimer.singleShot(
-                0, window, lambda: click_successor(window, name, before.index(widget))
-            )
+            QTimer.singleShot(0, window, lambda: click_successor(window, name, place))
         elif action is not None and widget.isEnabled():
             action()
 

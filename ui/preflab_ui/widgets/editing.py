@@ -78,6 +78,8 @@ def show_unless_typing(line: QLineEdit, text: str) -> None:
     """A fit that finishes redraws the window, and must not wipe a word that is half typed."""
     if not (line.isModified() and line.window().focusWidget() is line):
         line.setText(text)
+        if not line.hasFocus():
+            line.setCursorPosition(0)
 
 
 def action(

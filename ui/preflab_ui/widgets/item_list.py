@@ -74,7 +74,8 @@ class ItemList(QListWidget):
                     entry.setData(_ID, item_id)
                     entry.setFlags(entry.flags() | Qt.ItemFlag.ItemIsEditable)
                     self.insertItem(index, entry)
-                if not self.isPersistentEditorOpen(entry := self.item(index)):
+                if item_id != current or self.state() != QListWidget.State.EditingState:
+                    entry = self.item(index)
                     entry.setText(name)
                     entry.setIcon(icon)
                     entry.setToolTip(tip(name))
