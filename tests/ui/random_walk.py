@@ -248,8 +248,9 @@ class Walk:
     def shortcut(self):
         letter = self.random.choice(SHORTCUTS)
         self.note("shortcut", target := self.top.focusWidget() or self.top, letter)
+        heard = QApplication.activeWindow() is self.window
         QTest.keyClick(target, letter, CONTROL)
-        return letter in "s01234" and self.top is self.window
+        return heard and letter in "s01234"
 
     def type_text(self, text):
         """Into a line, a cell or an item's name. Gives the editor that holds it, if one does."""
@@ -317,6 +318,7 @@ class Walk:
     def step(self):
         if QApplication.activeWindow() is not self.top:
             self.top.activateWindow()
+            QApplication.processEvents()
         moves = {
             self.button: 24,
             self.item: 14,

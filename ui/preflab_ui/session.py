@@ -182,6 +182,7 @@ class Session(QObject):
         self.report("That could not be done" if known else "PrefLab met an error", problems)
 
     def close(self) -> None:
+        self.history.blockSignals(True)  # it would signal to widgets that are gone as it is freed
         self.fits.close()
         self.quick.close()
         self._collector.close()

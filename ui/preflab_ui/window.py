@@ -212,7 +212,6 @@ class MainWindow(QMainWindow):
         if not self.files.may_discard():
             event.ignore()
             return
-        self.session.history.cleanChanged.disconnect(self._show_title)
         self.files.autosave.close()
         self.session.close()
         event.accept()

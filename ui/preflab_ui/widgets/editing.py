@@ -18,6 +18,7 @@ from PySide6.QtWidgets import (
     QLineEdit,
     QWidget,
 )
+from shiboken6 import isValid
 
 _waiting: deque[Callable[[], object]] = deque()
 
@@ -30,8 +31,10 @@ class HoldsTyping(Protocol):
 
 
 def finish_editing() -> None:
-    for window in QApplication.topLevelWidgets():
-        if window.isVisible() and (editor := window.focusWidget()) is not None:
+    _run_waiting()
+    shown = (window for window in QApplication.topLevelWidgets() if window.isVisible())
+    for editor in [window.focusWidget() for window in shown]:
+        if editor is not None and isValid(editor):  # one commit may redraw another's page
             _commit(editor)
     _run_waiting()
 
@@ -40,7 +43,7 @@ def _commit(editor: QWidget) -> None:
     viewport = editor.parentWidget()
     view = viewport.parentWidget() if viewport else None
     if isinstance(view, QAbstractItemView) and view.viewport() is viewport:
-        if view.state() == QAbstractItemView.State.EditingState:
+        if isinstance(editor, QLineEdit) or view.state() == view.State.EditingState:
             delegate = view.itemDelegate()
             delegate.commitData.emit(editor)
             delegate.closeEditor.emit(editor, QAbstractItemDelegate.EndEditHint.NoHint)

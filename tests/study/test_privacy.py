@@ -1,0 +1,159 @@
+"""Columns that identify people: recognising them, erasing them, and sharing a study without."""
+
+import zipfile
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from preflab import catalog
+from preflab.core.dataset import Column, Dataset
+from preflab.data import steps
+from preflab.data.names import guess_respondent
+from preflab.data.personal import identifying
+from preflab.data.reading import read_table
+from preflab.study import graph
+from preflab.study.document import Study
+from preflab.study.erasing import erase
+from preflab.study.file import open_study, save_study
+from preflab.study.items import DataItem
+from preflab.study.recipe import read_recipe
+from preflab.study.recipe_writing import write_recipe
+from preflab.study.run import Run
+from preflab.study.running import Request
+from preflab.study.sharing import copy_for_sharing
+from preflab.study.updating import update
+from tests.study.test_released import FOLDER, summary
+from tests.support import shared_path
+
+NAMES = [f"{first} Secret{last}" for first in ("Ann", "Bo", "Cy") for last in "abcdefghij"]
+
+
+@pytest.mark.parametrize(
+    ("name", "values", "personal"),
+    [
+        ("Name", NAMES, True),
+        ("Nachname", NAMES, True),
+        ("Postcode", [f"LS{n} 9JT" for n in range(30)], True),
+        ("ZIP code", np.arange(30) + 90_210, True),
+        ("Tel", [f"07700 9001{n:02}" for n in range(30)], True),
+        ("Hospital number", np.arange(30) + 7_000_001, True),
+        ("Hospital No.", [f"RX{n + 123456}" for n in range(30)], True),
+        ("Date of birth (dd/mm/yyyy)", ["01/02/1950"] * 30, True),
+        ("Hospital number", np.arange(30) % 4 + 1, False),
+        ("Name", ["Drug A", "Drug B"] * 15, False),
+        ("Tel", [0, 1] * 15, False),
+        ("Birth year", np.arange(30) + 1950, False),
+    ],
+)
+def test_identifying_columns_are_told_from_their_namesakes(name, values, personal):
+    data = Dataset.of({"id": np.arange(30), name: values})
+    assert identifying(data) == ((name,) if personal else ())
+
+
+def test_the_names_of_items_are_not_taken_for_peoples():
+    data = Dataset.of({"id": np.repeat(np.arange(5), 30), "name": NAMES * 5})
+    assert identifying(data) == ()
+
+
+def test_the_reported_file_is_imported_without_them():
+    data = read_table(shared_path("cases", "window", "deleted-columns-kept", "pers.csv"))
+    assert data.names == ("patient", "sex", "score", "age", "eq5d", "Birth year")
+
+
+def all_text(study, folder):
+    save_study(study, folder / "study.preflab")
+    return zipfile.ZipFile(folder / "study.preflab").read("study.json").decode()
+
+
+def people(*own_steps):
+    source = Dataset.of({"Name": NAMES, "age": np.arange(30) + 40, "score": np.arange(30) % 7})
+    return Study().put(DataItem(id="d", name="People", source=source, steps=own_steps))
+
+
+def described(study, data_id="d", **settings):
+    spec = catalog.analysis("sample-characteristics").spec_type.parse(settings)
+    return study.put(Request.of(study, "sample-characteristics", {"data": data_id}, spec).run())
+
+
+SOURCE = people().data("d")
+
+
+@pytest.mark.parametrize(
+    ("own_steps", "merged"),
+    [
+        ((), 0),
+        ((steps.DropColumns(columns=("Name",)), steps.FilterRows(keep="age > 45")), 0),
+        ((steps.RenameColumn(column="Name", name="who"), steps.DropColumns(columns=("who",))), 1),
+        (
+            (
+                steps.ExcludeValues(column="Name", values=(NAMES[3],)),
+                steps.FilterRows(keep="age<60"),
+            ),
+            1,
+        ),
+        ((steps.EditCells.of(SOURCE, {(2, "age"): "99"}), steps.DeleteRows.of(SOURCE, [5])), 2),
+    ],
+)
+def test_erasing_leaves_no_trace_and_changes_nothing_else(own_steps, merged, tmp_path):
+    study = people(*own_steps).put(DataItem(id="b", name="B", steps=(steps.StartFrom(input="d"),)))
+    study = described(study, "b", numeric=["age"])
+    assert "Secret" in all_text(study, tmp_path)
+    erased = erase(study, "b", ["Name"])
+    assert "Secret" not in all_text(erased.study, tmp_path)
+    assert (erased.merged_steps, erased.deleted_results) == (merged, [])
+    assert erased.study.data("b").numbers("age").tolist() == study.data("b").numbers("age").tolist()
+    assert not erased.study.freshness.stale
+
+
+def test_a_result_that_used_an_erased_column_goes_with_it(tmp_path):
+    erased = erase(described(people(), respondent="Name", numeric=["age"]), "d", ["Name"])
+    assert erased.deleted_results == ["Sample characteristics"]
+    assert "Secret" not in all_text(erased.study, tmp_path)
+
+
+def test_the_copy_beside_a_recipe_has_no_deleted_column(tmp_path):
+    study = described(people(steps.DropColumns(columns=("Name",))), numeric=["age"])
+    write_recipe(study, run := study.all(Run)[0], tmp_path / "recipe.toml")
+    assert not any("Secret" in file.read_text("utf-8") for file in tmp_path.iterdir())
+    again = read_recipe(tmp_path / "recipe.toml").run()
+    assert again.result().tables[0].records() == run.result().tables[0].records()
+
+
+def with_secrets(study, key):
+    """The example of one analysis, refitted to data that know people by a telling identifier."""
+    run = next(run for run in study.all(Run) if run.analysis == key)
+    own = [*graph.ancestors(study, run.id)[::-1], run]
+    study = Study({item.id: item for item in own})
+    for item in study.all(DataItem):
+        data = item.source.with_column(Column.of("Unused", ["Secret remark"] * item.source.size))
+        if name := guess_respondent(data):
+            ids = [f"Secret-{data.column(name).text(row)}" for row in range(data.size)]
+            data = data.with_column(Column.of(name, ids, kind="identifier"))
+        study = study.put(item.replace(source=data, file=str(Path("/Secret/data.csv"))))
+    return update(study).applied_to(study)
+
+
+@pytest.fixture(scope="module")
+def released():
+    return open_study(FOLDER / "format-1.preflab")
+
+
+@pytest.mark.xdist_group("sharing")
+@pytest.mark.parametrize("key", sorted(catalog.entries()))
+def test_a_copy_for_sharing_has_the_same_results_and_no_secret(released, key, tmp_path):
+    study = with_secrets(released, key)
+    assert "Secret" not in all_text(copy_for_sharing(study).study, tmp_path)
+    copy = open_study(tmp_path / "study.preflab")
+    theirs, ours = summary(copy), summary(study)
+    assert all(theirs[run.id] == ours[run.id] for run in study.all(Run))
+    assert not copy.freshness.stale
+
+
+def test_a_shared_study_can_be_run_again_with_the_same_sample():
+    study = open_study(FOLDER / "format-1-own-work.preflab")
+    shared = copy_for_sharing(study)
+    assert "old-classes" not in shared.study.items and "out of date" in shared.description
+    for run_id in ("mapping", "profiles"):
+        again = update(shared.study, run_id).applied_to(shared.study)
+        assert summary(again)[run_id] == pytest.approx(summary(study)[run_id])

@@ -1,0 +1,78 @@
+"""Correcting and updating a study through the window."""
+
+import pytest
+from PySide6.QtWidgets import QLineEdit, QTableWidget
+
+from preflab.data import steps
+from preflab.study.run import Run
+from preflab_ui.data.applying import add_steps
+from tests.study.test_updating import longhand_utilities, mapped_trial, segmented, utilities
+from tests.ui.test_typing import start_typing
+
+
+def test_one_filter_and_one_click_refit_everything_as_one_step(driver):
+    driver.show_study(segmented())
+    session = driver.session
+    add_steps(session, "choices", steps.FilterRows(keep="person >= 25"))
+    driver.click("Update everything")
+    driver.wait_for_jobs()
+    assert not session.study.freshness.stale and len(session.study.all(Run)) == 2
+    assert "Updated 2 results" in driver.window.notice.text
+    assert driver.find_all(name="What moved") and not driver.find_all(name="Update everything")
+    driver.click("Undo")
+    assert session.study.freshness.stale == {"classes", "profiles"}
+    driver.click("Run again")
+    driver.wait_for_jobs()
+    assert not session.study.freshness.stale
+
+
+def test_cancelling_an_update_changes_nothing(driver):
+    driver.show_study(segmented())
+    add_steps(driver.session, "choices", steps.FilterRows(keep="person >= 25"))
+    before = driver.session.study
+    driver.click("Update everything")
+    driver.window.queue.rows[driver.session.fits.jobs[0]].cancel.click()
+    driver.wait_for_jobs()
+    assert driver.session.study is before
+
+
+def test_change_settings_carries_names_and_notes_to_the_new_result(driver):
+    study = segmented()
+    driver.show_study(study.put(study.items["classes"].replace(comment="Main model")))
+    driver.session.item_wanted.emit("classes")
+    driver.click("Change settings")
+    driver.type(driver.find(QLineEdit, "Classes"), "2")
+    driver.click("Run")
+    driver.wait_for_jobs()
+    new = driver.session.study.all(Run)[-1]
+    assert (new.name, new.comment) == ("classes (2)", "Main model")
+    assert new.fit.class_names(new.view) == ("Thrifty", "Class 2")
+
+
+def test_an_edited_cell_renews_the_utility_that_was_added(driver):
+    driver.show_study(mapped_trial())
+    driver.session.item_wanted.emit("trial")
+    start_typing(driver, driver.window.workspace("data").table, 2, 1, "1")
+    driver.click("Results")
+    study = driver.session.study
+    assert study.data("trial").numbers("a")[2] == 1
+    assert utilities(study) == pytest.approx(longhand_utilities(study))
+
+
+@pytest.mark.parametrize(
+    ("answer", "follows"), [("Yes, it is a correction", True), ("No, leave it as it is", False)]
+)
+def test_recoding_what_a_score_used_asks_if_it_is_a_correction(driver, answer, follows):
+    driver.show_study(before := mapped_trial())
+    driver.session.item_wanted.emit("sample")
+    driver.click_cell(driver.window.workspace("data").table, 0, 1)
+    driver.menu("Columns", "Recode…")
+    driver.find(QTableWidget).item(0, 1).setText("0")
+    driver.click("Change the column itself")
+    driver.next_answer = answer
+    driver.click("Recode")
+    data = driver.session.study.data("sample")
+    assert "'total' was worked out from 'a'" in driver.questions[0]
+    assert data.numbers("a").min() == 0 and not data.notes
+    totals = (own.numbers("total").sum() for own in (data, before.data("sample")))
+    assert (next(totals) < next(totals)) == follows
