@@ -6,10 +6,10 @@ from preflab.choice.search import MixedLogitFit
 from preflab.choice.tastes import Tastes
 from preflab.core.problem import Note, info, listing
 from preflab.core.table import Field, Table
+from preflab.mixture.fit_statistics import SECTION, Comparison
+from preflab.mixture.fit_warnings import SMALL_CLASS, Fault, terms_text
+from preflab.mixture.solution import Solution
 from preflab.numerics.inference import Estimates
-from preflab.segments.comparison import SECTION, Comparison
-from preflab.segments.diagnosis import SMALL_CLASS, Fault, terms_text
-from preflab.segments.solution import Solution
 
 
 def habits_text(tastes: Tastes, names: Sequence[str]) -> str:

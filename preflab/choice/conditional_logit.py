@@ -18,9 +18,9 @@ from preflab.core.flow import FlowStep
 from preflab.core.progress import Progress
 from preflab.core.result import Result, View
 from preflab.core.spec import Option
+from preflab.mixture.solution import Solution
 from preflab.numerics.inference import Estimates
 from preflab.numerics.multistart import Search
-from preflab.segments.solution import Solution
 
 NAME = "Conditional logit"
 

@@ -9,12 +9,12 @@ from preflab.choice.settle import Settled
 from preflab.choice.summary import Summary
 from preflab.choice.tastes import Scales, Tastes
 from preflab.core.record import Floats, Ints
+from preflab.mixture.prior import Posterior
+from preflab.mixture.solution import Solution, class_shares, solution_of
+from preflab.mixture.tied_parameters import Examinable
 from preflab.numerics.inference import Estimates
 from preflab.numerics.multistart import Search
 from preflab.numerics.optimise import Peak
-from preflab.segments.prior import Posterior
-from preflab.segments.restricted import Examinable
-from preflab.segments.solution import Solution, class_shares, solution_of
 
 
 def describe(

@@ -20,13 +20,13 @@ from preflab.choice.variation import Variation, every_coefficient_normal
 from preflab.core.problem import Note, counted, quoted, warning
 from preflab.core.progress import Progress
 from preflab.core.result import View
+from preflab.mixture.class_tables import Classes
+from preflab.mixture.fit_statistics import Comparison
+from preflab.mixture.membership import CovariateTerm
+from preflab.mixture.segmentation import PersonValues, Segmentation, Segmented
+from preflab.mixture.solution import Solution
 from preflab.numerics.inference import Estimates, design_effect
 from preflab.numerics.optimise import newton
-from preflab.segments.classes import Classes
-from preflab.segments.comparison import Comparison
-from preflab.segments.membership import CovariateTerm
-from preflab.segments.segmentation import PersonValues, Segmentation, Segmented
-from preflab.segments.solution import Solution
 
 _FEW_CLUSTERS = 30
 _COLLAPSED = 0.25  # a clustered standard error over the Hessian's; it is usually 1 or more

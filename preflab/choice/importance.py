@@ -7,7 +7,7 @@ from preflab.choice.weights import Weights, level_names
 from preflab.core.figure import Axis, Figure, Series
 from preflab.core.record import Floats
 from preflab.core.table import Field, Table
-from preflab.numerics.fields import interval_fields, prior_fields
+from preflab.numerics.estimate_columns import interval_fields, prior_fields
 from preflab.numerics.inference import Estimates
 
 SECTION = "Importance"

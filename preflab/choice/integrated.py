@@ -18,7 +18,7 @@ from preflab.choice.panel import ChoiceBlock
 from preflab.choice.personal import PersonalBlock
 from preflab.choice.spread import Spread
 from preflab.core.record import Floats, Ints
-from preflab.segments.membership import softmax_in_place
+from preflab.mixture.membership import softmax_in_place
 
 
 @dataclass(frozen=True)

@@ -31,7 +31,7 @@ from preflab.core.progress import Progress
 from preflab.core.result import Result, Verdict, View
 from preflab.core.spec import Flag, Number, Option, Role
 from preflab.core.table import Table
-from preflab.segments.spec import ClassCounts, Covariates, check_classes
+from preflab.mixture.spec import ClassCounts, Covariates, check_classes
 
 _SCALE, _RANDOM = "Scale classes", "Random effects inside classes"
 

@@ -21,10 +21,10 @@ from preflab.choice.spread import Spread
 from preflab.choice.weak_prior import PseudoChoices
 from preflab.core.progress import Progress
 from preflab.core.record import Floats
-from preflab.segments.membership import Membership
-from preflab.segments.mixture import Block, Mixture
-from preflab.segments.prior import EvenOdds, LogPrior, Posterior
-from preflab.segments.restricted import Examinable, Restricted, Ties
+from preflab.mixture.likelihood import Block, Mixture
+from preflab.mixture.membership import Membership
+from preflab.mixture.prior import EvenOdds, LogPrior, Posterior
+from preflab.mixture.tied_parameters import Examinable, Restricted, Ties
 
 _VECTORS_AT_ONCE = 400
 

@@ -14,8 +14,8 @@ from preflab.choice.prepare import ChoiceSample
 from preflab.core.analysis import Fit
 from preflab.core.record import Floats, Ints
 from preflab.core.result import View
+from preflab.mixture.segmentation import PersonValues
 from preflab.numerics.inference import Estimates
-from preflab.segments.segmentation import PersonValues
 
 POINTS_PER_CLASS = 1000
 

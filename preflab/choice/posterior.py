@@ -16,12 +16,12 @@ from preflab.choice.summary import Summary
 from preflab.core.progress import Progress
 from preflab.core.record import Floats
 from preflab.core.result import View
-from preflab.numerics.chains import effective_sample_size, r_hat
+from preflab.mixture.likelihood import Mixture
+from preflab.mixture.membership import Membership
+from preflab.mixture.segmentation import PersonValues
 from preflab.numerics.inference import Estimates
+from preflab.numerics.mcmc_diagnostics import effective_sample_size, r_hat
 from preflab.numerics.optimise import newton
-from preflab.segments.membership import Membership
-from preflab.segments.mixture import Mixture
-from preflab.segments.segmentation import PersonValues
 
 NAME = "Hierarchical Bayes"
 AIMED_R_HAT, AIMED_SAMPLE = 1.01, 400

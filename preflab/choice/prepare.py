@@ -17,9 +17,9 @@ from preflab.core.dataset import Dataset
 from preflab.core.flow import FlowStep
 from preflab.core.problem import Note, Problem, counted, info, quoted, raise_any, refuse
 from preflab.core.record import Bools, Floats, Ints, Record
+from preflab.mixture.membership import Membership
 from preflab.numerics.grouping import distinct_rows
 from preflab.numerics.inference import dependent_sets, whitening
-from preflab.segments.membership import Membership
 
 MOST_COEFFICIENTS = 200
 _MOST_CODED_CELLS = 60_000_000  # two copies of which must leave room under 2 GB

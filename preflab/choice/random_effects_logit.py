@@ -9,7 +9,7 @@ from preflab.choice.guess import guess_random, guess_roles
 from preflab.choice.spread import Form
 from preflab.choice.variation import Distributions, random_control
 from preflab.core.analysis import Example
-from preflab.segments.spec import ClassCounts
+from preflab.mixture.spec import ClassCounts
 
 
 class RandomEffectsSpec(base.LatentClassLogitSpec):

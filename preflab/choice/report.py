@@ -18,12 +18,12 @@ from preflab.core.flow import flow_table
 from preflab.core.problem import Note, warning
 from preflab.core.result import Result, Switch, Verdict, View
 from preflab.core.table import Field, Table
-from preflab.numerics.fields import estimate_fields
+from preflab.mixture.class_tables import Classes, solution_summary
+from preflab.mixture.fit_statistics import SECTION as COMPARE
+from preflab.mixture.fit_warnings import Fault, diagnose, labels_of, local_optimum
+from preflab.mixture.solution import Solution
+from preflab.numerics.estimate_columns import estimate_fields
 from preflab.numerics.inference import Estimates
-from preflab.segments.classes import Classes, solution_summary
-from preflab.segments.comparison import SECTION as COMPARE
-from preflab.segments.diagnosis import Fault, diagnose, labels_of, local_optimum
-from preflab.segments.solution import Solution
 
 NO_ESTIMATES = "Some estimates do not exist for these data. The warnings say which, and what to do."
 

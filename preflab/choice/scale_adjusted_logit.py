@@ -7,7 +7,7 @@ from preflab.choice import latent_class_logit as base
 from preflab.choice.example import EXAMPLE_ROLES, scaled_weights, simulated_answers
 from preflab.choice.guess import guess_roles
 from preflab.core.analysis import Example
-from preflab.segments.spec import ClassCounts
+from preflab.mixture.spec import ClassCounts
 
 
 class ScaleAdjustedSpec(base.LatentClassLogitSpec):

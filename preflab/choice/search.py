@@ -16,10 +16,10 @@ from preflab.choice.tastes import Tastes
 from preflab.choice.variation import Variation
 from preflab.core.progress import Progress
 from preflab.core.record import Floats, Record
+from preflab.mixture.membership import Membership
+from preflab.mixture.solution import Solution
 from preflab.numerics.multistart import Draw, MultiStart, Search
 from preflab.numerics.optimise import FLAT, Peak, climb, newton
-from preflab.segments.membership import Membership
-from preflab.segments.solution import Solution
 
 PriorUse = Literal["automatic", "always", "never"]
 

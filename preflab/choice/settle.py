@@ -13,12 +13,12 @@ from preflab.choice.personal import PersonalBlock, personal_blocks
 from preflab.choice.tastes import Integration, IntegrationStep
 from preflab.core.progress import SILENT, Progress
 from preflab.core.record import Floats
+from preflab.mixture.likelihood import Mixture
+from preflab.mixture.membership import priors, softmax_in_place
+from preflab.mixture.tied_parameters import Examinable
 from preflab.numerics.multistart import MultiStart
 from preflab.numerics.optimise import Peak, climb, newton
 from preflab.numerics.parallel import map_blocks
-from preflab.segments.membership import priors, softmax_in_place
-from preflab.segments.mixture import Mixture
-from preflab.segments.restricted import Examinable
 
 B = TypeVar("B", PersonalBlock, OwnNodes)
 

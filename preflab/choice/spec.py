@@ -4,7 +4,7 @@ from typing import Annotated, Literal
 
 from preflab.choice.coding import Scheme
 from preflab.core.spec import Flag, LevelOf, Option, Pairs, PerColumn, Role, Spec
-from preflab.segments.spec import Weights
+from preflab.mixture.spec import Weights
 
 _CONSTANTS = "Opt-out, status quo and constants"
 # The names of constants that come from no column; the last is each alternative's own.

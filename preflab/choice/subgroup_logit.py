@@ -26,7 +26,7 @@ from preflab.core.record import Ints
 from preflab.core.result import Result, Verdict, View
 from preflab.core.spec import Role
 from preflab.core.table import Field, Table
-from preflab.numerics.fields import estimate_fields, interval_fields
+from preflab.numerics.estimate_columns import estimate_fields, interval_fields
 from preflab.numerics.inference import information_criteria
 
 NAME = "Subgroup comparison"

@@ -19,11 +19,11 @@ from preflab.choice.tastes import Tastes
 from preflab.core.progress import Progress
 from preflab.core.record import Floats, Ints, Record
 from preflab.core.result import View
+from preflab.mixture.likelihood import Examined, Mixture
+from preflab.mixture.membership import Membership
+from preflab.mixture.tied_parameters import Restricted, Ties
 from preflab.numerics.inference import Estimates
 from preflab.numerics.optimise import FLAT, Peak, newton
-from preflab.segments.membership import Membership
-from preflab.segments.mixture import Examined, Mixture
-from preflab.segments.restricted import Restricted, Ties
 
 
 class Test(Record):

@@ -13,12 +13,12 @@ from preflab.core.figure import Axis, Figure, Series
 from preflab.core.problem import counted
 from preflab.core.record import Floats
 from preflab.core.table import Field, Table
-from preflab.numerics.fields import estimate_fields
-from preflab.segments.comparison import Comparison
-from preflab.segments.diagnosis import Fault
-from preflab.segments.membership import CovariateTerm
-from preflab.segments.odds import MembershipOdds
-from preflab.segments.solution import Solution
+from preflab.mixture.fit_statistics import Comparison
+from preflab.mixture.fit_warnings import Fault
+from preflab.mixture.membership import CovariateTerm
+from preflab.mixture.membership_tables import MembershipOdds
+from preflab.mixture.solution import Solution
+from preflab.numerics.estimate_columns import estimate_fields
 
 SCALE_SECTION = "Scale classes"
 

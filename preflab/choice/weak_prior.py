@@ -15,9 +15,9 @@ from scipy import linalg
 from preflab.choice.panel import ChoiceBlock
 from preflab.choice.spread import Spread, balanced_normals
 from preflab.core.record import Floats
+from preflab.mixture.likelihood import Examined
+from preflab.mixture.prior import prior_terms
 from preflab.numerics.parallel import map_blocks
-from preflab.segments.mixture import Examined
-from preflab.segments.prior import prior_terms
 
 
 def _indifferent(block: ChoiceBlock, all_tasks: float) -> ChoiceBlock:

@@ -14,7 +14,7 @@ from preflab.core.problem import listing
 from preflab.core.record import Floats
 from preflab.core.table import Field, Table
 from preflab.core.units import amount_text
-from preflab.numerics.fields import estimate_fields, wald_fields
+from preflab.numerics.estimate_columns import estimate_fields, wald_fields
 from preflab.numerics.inference import Estimates
 
 SECTION = "Estimates"

@@ -15,11 +15,11 @@ from preflab.core.record import Floats, Ints, Record
 from preflab.core.result import Result, Verdict, View
 from preflab.core.spec import Role, Spec
 from preflab.core.table import Field, Table
-from preflab.data import group_tests
 from preflab.data.example import simulated_patients
-from preflab.data.group_tests import GroupTest
 from preflab.data.names import guess_respondent
 from preflab.data.respondents import Respondents
+from preflab.numerics import group_tests
+from preflab.numerics.group_tests import GroupTest
 
 NAME = "Sample characteristics"
 _MOST_GROUPS = 12

@@ -18,10 +18,10 @@ from preflab.mapping.mixtures import MixturePiece
 from preflab.mapping.pieces import varying_below
 from preflab.mapping.regression import LeastSquares, block_diagonal
 from preflab.mapping.rows import Basis, Estimated, Rows, Unfit
+from preflab.mixture.likelihood import Mixture
 from preflab.numerics.inference import Estimates
 from preflab.numerics.multistart import MultiStart, Search
 from preflab.numerics.optimise import Peak
-from preflab.segments.mixture import Mixture
 
 # A component this narrow has collapsed onto tied values, where the likelihood has no bound.
 NARROWEST = 0.01

@@ -7,7 +7,7 @@ from preflab.core.result import Result, Verdict, View
 from preflab.core.table import Field, Table
 from preflab.mapping import describing
 from preflab.mapping.applied import Applied, AppliedFit, ApplyingSpec
-from preflab.numerics.fields import interval_fields
+from preflab.numerics.estimate_columns import interval_fields
 from preflab.numerics.inference import Z95
 
 _FLAGS = np.array(["Within range", "Outside range", "Unknown level", "Missing predictor"], object)

@@ -11,7 +11,7 @@ from preflab.mapping.equation import Part
 from preflab.mapping.estimate import Fitted, MappingFit
 from preflab.mapping.terms import Term, Terms
 from preflab.mapping.value_sets import DIMENSIONS
-from preflab.numerics.fields import estimate_fields
+from preflab.numerics.estimate_columns import estimate_fields
 
 SECTION = "Coefficients"
 ERRORS = {

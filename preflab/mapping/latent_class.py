@@ -20,10 +20,10 @@ from preflab.mapping.mixtures import MixturePiece
 from preflab.mapping.pieces import levels_seen
 from preflab.mapping.regression import LeastSquares, block_diagonal
 from preflab.mapping.rows import Estimated, Rows, Unfit
+from preflab.mixture.likelihood import Mixture
 from preflab.numerics.inference import Estimates
 from preflab.numerics.multistart import MultiStart, Search
 from preflab.numerics.optimise import Peak
-from preflab.segments.mixture import Mixture
 
 
 @dataclass(frozen=True)

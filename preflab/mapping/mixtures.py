@@ -12,10 +12,10 @@ from preflab.core.progress import Progress
 from preflab.core.record import Floats, Ints
 from preflab.mapping.equation import Part, spread_part
 from preflab.mapping.rows import Basis, Rows, Unfit
+from preflab.mixture.likelihood import Block, Mixture
+from preflab.mixture.membership import Membership, priors
 from preflab.numerics.multistart import Search
 from preflab.numerics.optimise import Peak
-from preflab.segments.membership import Membership, priors
-from preflab.segments.mixture import Block, Mixture
 
 _BLOCK_ROWS = 512
 _MOST_PARAMETERS = 400

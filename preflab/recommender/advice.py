@@ -10,11 +10,11 @@ from scipy import special
 
 from preflab.core.progress import SILENT, Progress
 from preflab.core.record import Bools, Floats, Ints, Record
+from preflab.mixture.membership import softmax_in_place
 from preflab.recommender.draws import Draws
 from preflab.recommender.membership_step import log_priors
 from preflab.recommender.ratings import Ratings
 from preflab.recommender.sampler import outcome_logs
-from preflab.segments.membership import softmax_in_place
 
 _CELLS = 1_000_000  # of the matrices for one batch of draws
 

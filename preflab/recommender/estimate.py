@@ -8,7 +8,7 @@ import numpy as np
 from preflab.core.problem import counted
 from preflab.core.progress import Progress
 from preflab.core.record import Bools, Floats, Ints
-from preflab.numerics.chains import effective_sample_size, r_hat
+from preflab.numerics.mcmc_diagnostics import effective_sample_size, r_hat
 from preflab.recommender.advice import Adviser
 from preflab.recommender.draws import Chains, evenly, run_chains
 from preflab.recommender.fitted import (

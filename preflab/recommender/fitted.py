@@ -8,14 +8,14 @@ from preflab.core.flow import FlowStep
 from preflab.core.problem import counted
 from preflab.core.record import Floats, Ints, Record
 from preflab.core.result import Switch, View
+from preflab.mixture.class_tables import distinct_names
+from preflab.mixture.segmentation import PersonValues, Segmentation, Segmented, name_key
 from preflab.numerics.inference import information_criteria
 from preflab.recommender.advice import Advice, Adviser
 from preflab.recommender.draws import Draws
 from preflab.recommender.patients import Covariate
 from preflab.recommender.questions import Question
 from preflab.recommender.study_data import Units
-from preflab.segments.classes import distinct_names
-from preflab.segments.segmentation import PersonValues, Segmentation, Segmented, name_key
 
 SCORING_DRAWS = 300
 WORST_R_HAT, FEWEST_EFFECTIVE = 1.05, 100

@@ -10,8 +10,8 @@ from preflab.core.flow import FlowStep
 from preflab.core.problem import Note, counted, quoted, refuse, warning
 from preflab.core.record import Floats, Ints, Record
 from preflab.data.respondents import Respondents
+from preflab.mixture.membership import CovariateTerm
 from preflab.recommender.spec import RatingsSpec
-from preflab.segments.membership import CovariateTerm
 
 
 class Covariate(Record):

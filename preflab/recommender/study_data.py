@@ -7,12 +7,12 @@ import numpy as np
 from preflab.core.dataset import Dataset, number_text
 from preflab.core.problem import Note, counted, info, quoted, refuse, warning
 from preflab.core.record import Floats, Ints, Record
+from preflab.mixture.membership import Membership
 from preflab.numerics.inference import dependent_sets
 from preflab.recommender.patients import Covariate, Patients, read_patients
 from preflab.recommender.ratings import Ratings
 from preflab.recommender.spec import RecommenderSpec
 from preflab.recommender.two_stage import MixedModel, fit_mixed_model
-from preflab.segments.membership import Membership
 
 _MOST_ATTRIBUTES = 30
 _MOST_TREATMENTS = 20

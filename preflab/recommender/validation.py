@@ -8,11 +8,11 @@ from preflab.core.dataset import fold
 from preflab.core.problem import Note, warning
 from preflab.core.record import Floats, Ints
 from preflab.core.table import Field, Table
-from preflab.numerics.fields import interval_fields
+from preflab.numerics.contingency import cross_counts
+from preflab.numerics.estimate_columns import interval_fields
 from preflab.numerics.inference import Z95
 from preflab.recommender.draws import matching
 from preflab.recommender.fitted import HeldOut, Phenotypes, RecommenderFit
-from preflab.segments.agreement import cross_counts
 
 _SECTION = "Validation"
 _METHODS = ("Recommender", "Two-stage method")

@@ -1,1 +1,1 @@
-"""What every segmentation shares: class membership and its report."""
+"""Segmenting people by their answers: latent class analysis, k-means and class profiles."""

@@ -32,7 +32,7 @@ ENTRIES = (
     ),
     Entry(
         "k-means",
-        "preflab.segments.clusters.analysis",
+        "preflab.segments.kmeans.analysis",
         "k-means clusters",
         _SEGMENTS,
         "Which people have similar ratings, scores or coefficients?",

@@ -15,7 +15,7 @@ from preflab.core.problem import Note, info, listing, warning
 from preflab.core.record import Floats
 from preflab.core.result import Result, Verdict, View
 from preflab.core.table import Field, Table
-from preflab.numerics.fields import interval_fields
+from preflab.numerics.estimate_columns import interval_fields
 from preflab.numerics.inference import Z95
 from preflab.weights import references
 from preflab.weights.comparison import ChoiceModel, ComparisonFit, ComparisonSpec, check, fit

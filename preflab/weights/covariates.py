@@ -6,7 +6,7 @@ from scipy import special
 from preflab.core.record import Floats
 from preflab.core.table import Field, Table
 from preflab.core.units import amount_text
-from preflab.numerics.fields import estimate_fields, wald_fields
+from preflab.numerics.estimate_columns import estimate_fields, wald_fields
 from preflab.weights.estimate import DirichletFit, mean_weights
 
 SECTION = "Covariates"

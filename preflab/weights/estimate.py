@@ -15,11 +15,11 @@ from preflab.core.flow import FlowStep
 from preflab.core.problem import warning
 from preflab.core.progress import SILENT, Progress
 from preflab.core.record import Floats, Ints, Record
+from preflab.mixture.membership import CovariateTerm
 from preflab.numerics.grouping import distinct_rows
 from preflab.numerics.inference import Estimates
 from preflab.numerics.optimise import Peak, newton
 from preflab.numerics.parallel import map_blocks
-from preflab.segments.membership import CovariateTerm
 from preflab.weights.likelihood import MOST_CONCENTRATION, Samples, draw_log_weights, normalised
 from preflab.weights.reading import DirichletSpec, WeightData, ZeroRule, without_zeros
 from preflab.weights.swings import Swing

@@ -6,7 +6,7 @@ from preflab.core.figure import Axis, Figure, Series
 from preflab.core.record import Floats
 from preflab.core.table import Field, Table
 from preflab.core.units import amount_text
-from preflab.numerics.fields import interval_fields
+from preflab.numerics.estimate_columns import interval_fields
 from preflab.weights.scales import Change, Scale
 from preflab.weights.trade_offs import Yardstick
 from preflab.weights.valuation import Group, Valuation

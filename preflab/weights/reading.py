@@ -27,7 +27,7 @@ from preflab.core.problem import (
 from preflab.core.record import Bools, Floats, Ints
 from preflab.core.spec import Grid, Number, Option, PerColumn, Role, Spec
 from preflab.data.respondents import Respondents
-from preflab.segments.membership import Membership
+from preflab.mixture.membership import Membership
 from preflab.weights.likelihood import normalised
 from preflab.weights.swings import Swing, swings_of
 

@@ -16,7 +16,7 @@ from preflab.core.problem import Note, info, listing, warning
 from preflab.core.record import Floats, Record
 from preflab.core.result import Addition, View
 from preflab.core.table import Field, Style, Table
-from preflab.numerics.fields import interval_fields
+from preflab.numerics.estimate_columns import interval_fields
 from preflab.numerics.inference import Estimates
 from preflab.weights import references
 from preflab.weights.estimate import DirichletFit, with_sampled_covariates

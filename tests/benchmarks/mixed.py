@@ -9,7 +9,7 @@ from pathlib import Path
 
 import numpy as np
 
-from preflab.numerics.chains import effective_sample_size
+from preflab.numerics.mcmc_diagnostics import effective_sample_size
 from tests.benchmarks.harness import SHARED, compare, describe, run_peer, run_preflab
 from tests.benchmarks.logit import COLUMNS, DATA, IDS, simulate
 

@@ -8,8 +8,8 @@ from preflab.choice import panel
 from preflab.choice.example import EXAMPLE_ROLES, TRUE_WEIGHTS, simulated_answers
 from preflab.choice.latent_class_logit import LatentClassLogitSpec
 from preflab.choice.prepare import prepare
+from preflab.mixture.likelihood import Mixture
 from preflab.numerics import parallel
-from preflab.segments.mixture import Mixture
 from tests.choice.longhand import IDS, dataset, dummy_columns, person_log_likelihoods, simulate
 from tests.support import column, numerical_jacobian, run_analysis
 

@@ -6,9 +6,9 @@ from statsmodels.stats.oneway import anova_oneway
 from preflab.core.analysis import Inputs
 from preflab.core.dataset import Column, Dataset
 from preflab.core.problem import InputError
-from preflab.data import group_tests
 from preflab.data.example import simulated_patients, simulated_survey
 from preflab.data.quality_spec import guess
+from preflab.numerics import group_tests
 from preflab.study.run import execute
 from tests.support import column, run_analysis, shared_table, viewed, warnings_of
 

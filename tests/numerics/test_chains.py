@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from scipy import signal, stats
 
-from preflab.numerics.chains import effective_sample_size, r_hat
+from preflab.numerics.mcmc_diagnostics import effective_sample_size, r_hat
 
 
 def test_autoregressive_chains_have_the_sample_size_of_theory():

@@ -8,10 +8,10 @@ from scipy import stats
 
 from preflab.core.problem import InputError
 from preflab.core.result import View
+from preflab.numerics.contingency import adjusted_rand
 from preflab.rasch.states.analysis import from_rasch
 from preflab.rasch.states.cards import Deck
 from preflab.rasch.states.wording import sentence
-from preflab.segments.agreement import adjusted_rand
 from tests.rasch.cases import FOUR, analyse, reference, sound_answers
 from tests.support import column, run_analysis, viewed, warnings_of
 

@@ -7,7 +7,7 @@ from scipy.special import softmax
 from statsmodels.regression.mixed_linear_model import MixedLM
 from statsmodels.stats.inter_rater import cohens_kappa
 
-from preflab.numerics.chains import effective_sample_size
+from preflab.numerics.mcmc_diagnostics import effective_sample_size
 from preflab.recommender.membership_step import PRIOR_VARIANCE
 from preflab.recommender.ratings import Ratings
 from preflab.recommender.sampler import Priors, Sampler

@@ -4,8 +4,8 @@ from scipy.spatial.distance import cdist
 
 from preflab.core.dataset import Column, Dataset
 from preflab.core.problem import InputError
-from preflab.segments.clusters.guide import held_out_hits
 from preflab.segments.examples import RATINGS, simulated_barriers
+from preflab.segments.kmeans.cluster_measures import held_out_hits
 from tests.support import column, run_analysis, viewed, warnings_of
 
 DATA = simulated_barriers(200)

@@ -4,11 +4,11 @@ import pytest
 from preflab.core.analysis import Inputs
 from preflab.core.dataset import Column, Dataset
 from preflab.core.problem import InputError
+from preflab.mixture.likelihood import Mixture
+from preflab.mixture.membership import Membership
 from preflab.segments.examples import BARRIERS, simulated_barriers
 from preflab.segments.lca.analysis import ANALYSIS
 from preflab.segments.lca.indicators import Layout
-from preflab.segments.membership import Membership
-from preflab.segments.mixture import Mixture
 from tests.support import (
     answer_key,
     column,

@@ -7,7 +7,7 @@ from preflab.core.analysis import Inputs
 from preflab.core.dataset import Column, Dataset
 from preflab.core.problem import InputError
 from preflab.core.result import View
-from preflab.segments.agreement import adjusted_rand
+from preflab.numerics.contingency import adjusted_rand
 from preflab.segments.examples import BARRIERS, RATINGS, simulated_barriers
 from preflab.segments.profiles.analysis import ANALYSIS, ClassProfilesSpec
 from preflab.study.run import execute

@@ -22,7 +22,7 @@ from preflab.core.analysis import Analysis, Example, Inputs
 from preflab.core.dataset import fold
 from preflab.core.problem import info, refuse, warning
 from preflab.core.progress import Progress
-from preflab.segments.spec import check_classes
+from preflab.mixture.spec import check_classes
 
 
 @dataclass(frozen=True)

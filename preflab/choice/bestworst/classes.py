@@ -26,6 +26,7 @@ from preflab.core.result import Result, View
 from preflab.core.spec import Number, Option, Role
 from preflab.core.table import Table
 from preflab.data.respondents import place_in_group
+from preflab.mixture.spec import ClassCounts, Covariates
 from preflab.numerics.grouping import distinct_rows
 from preflab.segments.lca.estimate import AnswerClassesFit, fit_answer_classes
 from preflab.segments.lca.indicators import Item
@@ -36,7 +37,6 @@ from preflab.segments.lca.report import (
     probability_tables,
 )
 from preflab.segments.lca.spec import Errors, HoldOut, Starts
-from preflab.segments.spec import ClassCounts, Covariates
 
 CATEGORIES = ("Very low", "Low", "Middle", "High", "Very high")
 _FEW_PER_TASK = 20

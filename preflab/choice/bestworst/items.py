@@ -11,7 +11,7 @@ from preflab.choice.population import Population
 from preflab.core.figure import Axis, Figure, Series
 from preflab.core.record import Floats
 from preflab.core.table import Field, Table
-from preflab.numerics.fields import estimate_fields, interval_fields, prior_fields
+from preflab.numerics.estimate_columns import estimate_fields, interval_fields, prior_fields
 from preflab.numerics.inference import Estimates
 
 _REPLICATES, _POINTS = 400, 100

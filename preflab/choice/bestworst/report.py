@@ -10,7 +10,7 @@ from preflab.core.figure import Figure
 from preflab.core.problem import counted, listing
 from preflab.core.result import Result, Verdict, View
 from preflab.core.table import Table
-from preflab.segments.segmentation import PersonValues
+from preflab.mixture.segmentation import PersonValues
 
 _LOUVIERE = (
     "Louviere JJ, Flynn TN, Marley AAJ. Best-Worst Scaling: Theory, Methods and Applications. "

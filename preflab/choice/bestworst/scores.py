@@ -12,7 +12,7 @@ from preflab.core.figure import Axis, Figure, Series
 from preflab.core.record import Floats, Ints, Record
 from preflab.core.result import Switch, View
 from preflab.core.table import Field, Table
-from preflab.numerics.fields import interval_fields
+from preflab.numerics.estimate_columns import interval_fields
 from preflab.numerics.inference import Z95
 
 SECTION = "Scores"

@@ -13,7 +13,7 @@ from preflab.choice.search import PriorUse
 from preflab.choice.spec import PANEL_ERRORS
 from preflab.choice.variation import DRAWS, Distributions, random_control
 from preflab.core.spec import Flag, Number, Option, Pairs, PerColumn, Role
-from preflab.segments.spec import Covariates
+from preflab.mixture.spec import Covariates
 
 _LOGIT = LatentClassLogitSpec.controls()
 _ITEMS, _PROFILES = ("case", ("objects", "levels")), ("case", ("profiles",))

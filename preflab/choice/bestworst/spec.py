@@ -4,7 +4,7 @@ from typing import Annotated, Literal
 
 from preflab.choice.spec import ChoiceSpec
 from preflab.core.spec import Role, Spec
-from preflab.segments.spec import Weights
+from preflab.mixture.spec import Weights
 
 _SHARED = ChoiceSpec.controls()
 

@@ -19,7 +19,7 @@ from preflab.core.figure import Axis, Figure, Series
 from preflab.core.problem import Note, quoted, warning
 from preflab.core.table import Field, Table
 from preflab.core.units import with_unit
-from preflab.numerics.fields import interval_fields
+from preflab.numerics.estimate_columns import interval_fields
 
 _CURVE_POINTS = 9
 CAVEAT = (

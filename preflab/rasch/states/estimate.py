@@ -13,6 +13,7 @@ from preflab.core.problem import Note, counted, quoted, refuse
 from preflab.core.progress import Progress
 from preflab.core.record import Bools, Floats, Ints, Record
 from preflab.core.result import View
+from preflab.data.person_variables import idle_variables
 from preflab.data.respondents import read_variable
 from preflab.numerics.grouping import distinct_rows
 from preflab.numerics.kmeans import Partition, kmeans
@@ -25,7 +26,6 @@ from preflab.rasch.plan import Plan, replayed
 from preflab.rasch.scale import build_scale
 from preflab.rasch.states.spec import StatesSpec
 from preflab.rasch.states.stability import Stability, modes, resampled, tally
-from preflab.segments.people import idle_variables
 
 
 class Dimension(Record):

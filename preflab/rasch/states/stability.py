@@ -9,8 +9,8 @@ import numpy as np
 from preflab.core.problem import InputError
 from preflab.core.progress import Progress
 from preflab.core.record import Floats, Ints, Record
+from preflab.numerics.contingency import adjusted_rand
 from preflab.numerics.kmeans import kmeans
-from preflab.segments.agreement import adjusted_rand
 
 
 class Stability(Record):

@@ -10,11 +10,11 @@ from preflab.core.figure import Axis, Figure, Series
 from preflab.core.flow import FlowStep, flow_table
 from preflab.core.record import Floats
 from preflab.core.table import Field, Table
+from preflab.numerics.contingency import adjusted_rand, pearson
 from preflab.rasch.classical import ratio
 from preflab.rasch.states.cards import Deck
 from preflab.rasch.states.spec import StatesSpec
 from preflab.rasch.states.stability import cross_table
-from preflab.segments.agreement import adjusted_rand, pearson
 
 _STATES, _CLUSTERS, _STABILITY, _COMPARISON = "States", "Clusters", "Stability", "Comparison"
 

@@ -8,10 +8,10 @@ import math
 import numpy as np
 
 from preflab.core.record import Floats, Record
+from preflab.mixture.solution import Solution
 from preflab.numerics.grouping import distinct_rows
 from preflab.segments.lca.indicators import Layout
 from preflab.segments.lca.prepare import AnswerData
-from preflab.segments.solution import Solution
 
 
 class Adequacy(Record):

@@ -13,15 +13,15 @@ from preflab.core.record import Floats
 from preflab.core.result import Result, View
 from preflab.core.spec import Role, Spec
 from preflab.core.table import Table
+from preflab.data.person_variables import account, alike_columns, guess_identifier, person_variable
 from preflab.data.respondents import Respondents
+from preflab.mixture.spec import ClassCounts, Covariates, Weights
 from preflab.segments.examples import BARRIERS, simulated_barriers
 from preflab.segments.lca.estimate import AnswerClassesFit, fit_answer_classes
 from preflab.segments.lca.indicators import Item
 from preflab.segments.lca.prepare import AnswerData, check_size, encode_answers
 from preflab.segments.lca.report import AnswerClassesReport, probability_figure
 from preflab.segments.lca.spec import Errors, HoldOut, Starts
-from preflab.segments.people import account, alike_columns, guess_identifier, person_variable
-from preflab.segments.spec import ClassCounts, Covariates, Weights
 
 _MOST_CATEGORIES = 30
 

@@ -11,20 +11,20 @@ from preflab.core.problem import Note, listing, warning
 from preflab.core.progress import Progress
 from preflab.core.record import Bools, Floats, Ints
 from preflab.core.result import View
+from preflab.mixture.class_tables import Classes
+from preflab.mixture.fit_statistics import Comparison
+from preflab.mixture.likelihood import Examined, Mixture
+from preflab.mixture.membership import CovariateTerm
+from preflab.mixture.segmentation import Segmentation, Segmented
+from preflab.mixture.solution import Solution, solution_at
 from preflab.numerics.grouping import distinct_rows
 from preflab.numerics.inference import Estimates, design_effect
 from preflab.numerics.multistart import MultiStart, Search
 from preflab.numerics.optimise import FLAT, Peak, newton
-from preflab.segments.classes import Classes
-from preflab.segments.comparison import Comparison
 from preflab.segments.lca.adequacy import Adequacy, AdequacyChecks
 from preflab.segments.lca.indicators import AnswerBlock, Layout
 from preflab.segments.lca.prepare import AnswerData, AnswerSample
 from preflab.segments.lca.spec import ClassSettings
-from preflab.segments.membership import CovariateTerm
-from preflab.segments.mixture import Examined, Mixture
-from preflab.segments.segmentation import Segmentation, Segmented
-from preflab.segments.solution import Solution, solution_at
 
 _ZERO = 1e-8  # a probability below this lies on the boundary
 _SOFT = 1e-2  # information below this may be that of a ridge

@@ -9,9 +9,9 @@ import numpy as np
 from preflab.core.flow import FlowStep
 from preflab.core.problem import Note, counted, refuse
 from preflab.core.record import Floats, Ints, Record
+from preflab.mixture.membership import Membership
+from preflab.mixture.spec import check_classes
 from preflab.segments.lca.indicators import Item, Layout
-from preflab.segments.membership import Membership
-from preflab.segments.spec import check_classes
 
 MOST_PROBABILITIES = 1500
 _MOST_CELLS = 40_000_000  # people × categories, of which a fit holds four copies

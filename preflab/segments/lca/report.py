@@ -13,15 +13,15 @@ from preflab.core.problem import Note, counted, info, listing, warning
 from preflab.core.record import Floats
 from preflab.core.result import Result, Switch, Verdict, View
 from preflab.core.table import Field, Table
-from preflab.numerics.fields import interval_fields, wald_fields
+from preflab.mixture.class_tables import Classes, solution_summary
+from preflab.mixture.fit_warnings import Fault, diagnose, labels_of, local_optimum
+from preflab.mixture.solution import Solution
+from preflab.numerics.estimate_columns import interval_fields, wald_fields
 from preflab.numerics.inference import Estimates
-from preflab.segments.classes import Classes, solution_summary
-from preflab.segments.diagnosis import Fault, diagnose, labels_of, local_optimum
 from preflab.segments.lca.adequacy import possible_patterns
 from preflab.segments.lca.estimate import AnswerClassesFit
 from preflab.segments.lca.indicators import Layout
 from preflab.segments.lca.spec import ClassSettings
-from preflab.segments.solution import Solution
 
 SECTION = "Probabilities"
 GOODMAN = (

@@ -12,10 +12,12 @@ from preflab.core.problem import InputError, Note, counted, info, quoted, refuse
 from preflab.core.progress import Progress
 from preflab.core.record import Floats
 from preflab.core.spec import Flag, Role, Spec
+from preflab.data.person_variables import account, guess_identifier, person_columns, person_variable
 from preflab.data.respondents import Respondents
+from preflab.mixture.membership import Membership
+from preflab.mixture.segmentation import Segmentation
+from preflab.mixture.solution import classification_quality
 from preflab.segments.lca import analysis as lca
-from preflab.segments.membership import Membership
-from preflab.segments.people import account, guess_identifier, person_columns, person_variable
 from preflab.segments.profiles.correction import UncertainClasses
 from preflab.segments.profiles.report import MembershipFit, Profile, ProfilesFit, report
 from preflab.segments.profiles.source import (
@@ -24,8 +26,6 @@ from preflab.segments.profiles.source import (
     segmentation_slot,
     solution_control,
 )
-from preflab.segments.segmentation import Segmentation
-from preflab.segments.solution import classification_quality
 
 _CLASSES = segmentation_slot("classes", "Classes from", "solution")
 _MOST_GUESSED = 20

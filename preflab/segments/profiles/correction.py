@@ -14,12 +14,12 @@ from scipy import special
 
 from preflab.core.progress import Progress
 from preflab.core.record import Bools, Floats, Ints, Record
+from preflab.mixture.likelihood import Mixture
+from preflab.mixture.membership import Membership
+from preflab.mixture.segmentation import Segmentation
 from preflab.numerics.grouping import mid_ranks
 from preflab.numerics.inference import Estimates
 from preflab.numerics.optimise import newton
-from preflab.segments.membership import Membership
-from preflab.segments.mixture import Mixture
-from preflab.segments.segmentation import Segmentation
 
 
 class Moments(Record):

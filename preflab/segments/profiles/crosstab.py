@@ -15,10 +15,10 @@ from preflab.core.record import Floats
 from preflab.core.result import Result, Verdict, View
 from preflab.core.spec import Spec, Text
 from preflab.core.table import Field, Style, Table
-from preflab.segments.agreement import adjusted_rand, cross_counts, pearson
-from preflab.segments.clusters import analysis as clusters
+from preflab.data.person_variables import account
+from preflab.numerics.contingency import adjusted_rand, cross_counts, pearson
+from preflab.segments.kmeans import analysis as clusters
 from preflab.segments.lca import analysis as lca
-from preflab.segments.people import account
 from preflab.segments.profiles.source import (
     positions,
     read_segmentation,

@@ -13,10 +13,10 @@ from preflab.core.problem import Note, counted, info, listing, quoted, warning
 from preflab.core.record import Floats, Record
 from preflab.core.result import Result, Verdict, View
 from preflab.core.table import Field, Table
-from preflab.numerics.fields import interval_fields
+from preflab.mixture.membership import CovariateTerm
+from preflab.mixture.membership_tables import MembershipOdds, reference_switch
+from preflab.numerics.estimate_columns import interval_fields
 from preflab.numerics.inference import Z95, Estimates
-from preflab.segments.membership import CovariateTerm
-from preflab.segments.odds import MembershipOdds, reference_switch
 from preflab.segments.profiles.correction import Association, Moments
 
 SECTION = "Profiles"

@@ -8,7 +8,7 @@ from preflab.core.analysis import Inputs, Slot
 from preflab.core.problem import refuse
 from preflab.core.record import Ints
 from preflab.core.spec import Number
-from preflab.segments.segmentation import Segmentation, Segmented
+from preflab.mixture.segmentation import Segmentation, Segmented
 
 SEGMENTATIONS = (
     "latent-class-logit",

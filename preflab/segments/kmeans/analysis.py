@@ -11,14 +11,14 @@ from preflab.core.problem import Note, counted, info, refuse
 from preflab.core.progress import Progress
 from preflab.core.record import Floats
 from preflab.core.spec import Number, Option, Role, Spec
+from preflab.data.person_variables import account, alike_columns, guess_identifier, idle_variables
 from preflab.data.respondents import Respondents
+from preflab.mixture.segmentation import Individual, PersonValues
 from preflab.numerics.grouping import distinct_rows
 from preflab.numerics.kmeans import Partition, kmeans
-from preflab.segments.clusters.guide import resampled, silhouettes
-from preflab.segments.clusters.report import Clustering, ClustersFit, report
 from preflab.segments.examples import RATINGS, simulated_barriers
-from preflab.segments.people import account, alike_columns, guess_identifier, idle_variables
-from preflab.segments.segmentation import Individual, PersonValues
+from preflab.segments.kmeans.cluster_measures import resampled, silhouettes
+from preflab.segments.kmeans.report import Clustering, ClustersFit, report
 
 _EARLIER = Slot(
     "coefficients",

@@ -7,11 +7,11 @@ import numpy as np
 from scipy import special
 
 from preflab.core.record import Floats, Ints, Record
+from preflab.mixture.likelihood import Examined, Mixture
+from preflab.mixture.membership import Membership, priors
 from preflab.numerics.inference import Estimates
 from preflab.numerics.multistart import Search
 from preflab.numerics.optimise import Peak
-from preflab.segments.membership import Membership, priors
-from preflab.segments.mixture import Examined, Mixture
 
 
 class Solution(Record):

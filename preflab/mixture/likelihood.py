@@ -15,8 +15,8 @@ import numpy as np
 
 from preflab.core.progress import SILENT, Progress
 from preflab.core.record import Floats, Ints
+from preflab.mixture.membership import Membership, priors, softmax_in_place
 from preflab.numerics.parallel import map_blocks
-from preflab.segments.membership import Membership, priors, softmax_in_place
 
 
 class Block(Protocol):

@@ -13,10 +13,10 @@ import numpy as np
 from scipy import linalg
 
 from preflab.core.record import Floats
+from preflab.mixture.likelihood import Examined
+from preflab.mixture.membership import priors
+from preflab.mixture.tied_parameters import Examinable
 from preflab.numerics.optimise import FLAT, Peak
-from preflab.segments.membership import priors
-from preflab.segments.mixture import Examined
-from preflab.segments.restricted import Examinable
 
 _FADING = 3.0  # the prior's weight is cut by exp(-3), to see what then loses its information
 _INFORMATION_LEFT = 0.25  # a direction that keeps less than this share rests on the prior

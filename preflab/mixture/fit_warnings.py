@@ -7,9 +7,9 @@ import numpy as np
 
 from preflab.core.problem import counted, listing, quoted
 from preflab.core.record import Bools
+from preflab.mixture.solution import Solution
 from preflab.numerics.inference import Estimates
 from preflab.numerics.multistart import SAME_PEAK
-from preflab.segments.solution import Solution
 
 # A standard error of this many scaled units holds less information than a single answer.
 _WEAK = 3.0

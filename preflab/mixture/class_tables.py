@@ -9,13 +9,13 @@ import numpy as np
 from preflab.core.record import Floats
 from preflab.core.result import Switch, View
 from preflab.core.table import Field, Table
-from preflab.numerics.fields import interval_fields
+from preflab.mixture.fit_statistics import Comparison
+from preflab.mixture.membership import CovariateTerm
+from preflab.mixture.membership_tables import SECTION, MembershipOdds, reference_switch
+from preflab.mixture.segmentation import Segmentation, name_key
+from preflab.mixture.solution import Solution
+from preflab.numerics.estimate_columns import interval_fields
 from preflab.numerics.inference import Estimates
-from preflab.segments.comparison import Comparison
-from preflab.segments.membership import CovariateTerm
-from preflab.segments.odds import SECTION, MembershipOdds, reference_switch
-from preflab.segments.segmentation import Segmentation, name_key
-from preflab.segments.solution import Solution
 
 
 def solution_summary(comparison: Comparison) -> str:

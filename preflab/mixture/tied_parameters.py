@@ -9,7 +9,7 @@ from typing import Protocol
 import numpy as np
 
 from preflab.core.record import Bools, Floats
-from preflab.segments.mixture import Examined
+from preflab.mixture.likelihood import Examined
 
 _LARGEST = 1e4  # in scaled units
 

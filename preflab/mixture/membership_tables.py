@@ -7,9 +7,9 @@ import numpy as np
 
 from preflab.core.result import Switch, View
 from preflab.core.table import Field, Table
-from preflab.numerics.fields import interval_fields, prior_fields, wald_fields
+from preflab.mixture.membership import CovariateTerm
+from preflab.numerics.estimate_columns import interval_fields, prior_fields, wald_fields
 from preflab.numerics.inference import Estimates
-from preflab.segments.membership import CovariateTerm
 
 SECTION = "Membership"
 

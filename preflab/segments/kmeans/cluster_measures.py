@@ -7,8 +7,8 @@ import numpy as np
 from preflab.core.problem import InputError
 from preflab.core.progress import Progress
 from preflab.core.record import Floats, Ints
+from preflab.numerics.contingency import adjusted_rand, cross_counts
 from preflab.numerics.kmeans import Partition, kmeans
-from preflab.segments.agreement import adjusted_rand, cross_counts
 
 SILHOUETTE_PEOPLE = 3000
 RESAMPLES = 20

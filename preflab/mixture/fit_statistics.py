@@ -9,9 +9,9 @@ import numpy as np
 from preflab.core.figure import Axis, Figure, Series
 from preflab.core.result import Switch, View
 from preflab.core.table import Field, Table
+from preflab.mixture.solution import Solution
 from preflab.numerics.inference import information_criteria
 from preflab.numerics.multistart import SAME_PEAK
-from preflab.segments.solution import Solution
 
 _CRITERIA = {
     "aic": "AIC",

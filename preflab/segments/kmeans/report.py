@@ -8,16 +8,16 @@ from preflab.core.problem import Note, counted, listing, warning
 from preflab.core.record import Floats, Record
 from preflab.core.result import Result, Switch, Verdict, View
 from preflab.core.table import Field, Table
+from preflab.mixture.class_tables import distinct_names, name_switches
+from preflab.mixture.fit_statistics import SECTION as COMPARE
+from preflab.mixture.segmentation import PersonValues, Segmentation, Segmented
 from preflab.numerics.kmeans import Partition
-from preflab.segments.classes import distinct_names, name_switches
-from preflab.segments.clusters.guide import (
+from preflab.segments.kmeans.cluster_measures import (
     RESAMPLED_PEOPLE,
     RESAMPLES,
     SILHOUETTE_PEOPLE,
     calinski_harabasz,
 )
-from preflab.segments.comparison import SECTION as COMPARE
-from preflab.segments.segmentation import PersonValues, Segmentation, Segmented
 
 _ROUSSEEUW = (
     "Rousseeuw PJ. Silhouettes: a graphical aid to the interpretation and validation of cluster "
