@@ -18,7 +18,7 @@ _FAMILIES = (
     "mapping",
     "rasch",
     "recommender",
-    "data",
+    "sample",
     "design",
 )
 

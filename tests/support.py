@@ -15,7 +15,7 @@ from PySide6.QtWidgets import QAbstractButton, QApplication, QFileDialog, QWidge
 from preflab import catalog
 from preflab.core.analysis import Inputs
 from preflab.core.result import View
-from preflab.data.reading import read_table
+from preflab.data.reading.read import read_table
 from preflab.study.run import execute
 from preflab.study.running import example_study
 from preflab_ui import dialogs, theme

@@ -14,7 +14,7 @@ from scipy import stats
 from preflab import __version__, catalog
 from preflab.core.dataset import Dataset
 from preflab.core.problem import InputError
-from preflab.data.reading import read_table
+from preflab.data.reading.read import read_table
 from preflab.export.excel import workbook_bytes
 from preflab.export.json_output import result_fields
 from preflab.export.text import result_text

@@ -7,7 +7,7 @@ import numpy as np
 from preflab.choice.spec import TASK_ROLE
 from preflab.core.dataset import Column, Dataset
 from preflab.core.record import Floats, Ints
-from preflab.data.names import find_named, guess_respondent, squeezed
+from preflab.data.column_names import find_named, guess_respondent, squeezed
 from preflab.numerics.grouping import distinct_rows
 from preflab.numerics.inference import dependent_sets
 

@@ -11,7 +11,7 @@ from preflab.core.dataset import Dataset
 from preflab.core.flow import FlowStep
 from preflab.core.problem import Note, Problem, counted, info, listing, raise_any, refuse, warning
 from preflab.core.record import Bools, Floats, Ints, Record
-from preflab.data.names import squeezed
+from preflab.data.column_names import squeezed
 from preflab.data.respondents import Respondents
 from preflab.numerics.grouping import distinct_rows
 

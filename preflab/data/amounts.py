@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
 from preflab.core.problem import refuse
-from preflab.data.options import Decimal
+from preflab.data.reading.options import Decimal
 
 _FORMS = str.maketrans("０１２３４５６７８９．，％−－–’\u00a0\u202f\u2009", "0123456789.,%---'   ")
 _CURRENCY = (

@@ -9,7 +9,7 @@ from preflab.core.dataset import Column, Dataset
 from preflab.core.flow import FlowStep
 from preflab.core.problem import Note, counted, listing, quoted, refuse, warning
 from preflab.core.record import Bools, Floats
-from preflab.data.names import guess_respondent
+from preflab.data.column_names import guess_respondent
 from preflab.data.respondents import Respondents
 
 _MOST_COLUMNS = 300

@@ -222,7 +222,7 @@ class ChoiceDesignSpec(Spec):
         """The Spec with the draws in place of their file's name; and that file."""
         if not isinstance(self.prior.draws, str) or not self.prior.draws:
             return self.replace(prior=self.prior.replace(draws=self.prior.draws or ())), ()
-        from preflab.data.reading import read_table  # slow to import
+        from preflab.data.reading.read import read_table  # slow to import
 
         path, names = folder / self.prior.draws, self._order(self.draft()[0])
         table = read_table(path)

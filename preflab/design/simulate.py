@@ -11,7 +11,7 @@ from preflab.core.problem import Note, info, quoted
 from preflab.design.model import Model, levels_of
 from preflab.design.plan import ALTERNATIVE, Plan
 from preflab.design.sample_size import error_scale, has_priors, prior_effects
-from preflab.surveys.answers import Answers, attribute_columns, check_size, long_table, offered
+from preflab.surveys.long_table import Answers, attribute_columns, check_size, long_table, offered
 
 
 def simulate_answers(

@@ -7,7 +7,7 @@ from itertools import zip_longest
 from preflab.core.dataset import fold
 from preflab.core.design import Attribute
 from preflab.core.units import CURRENCY_SIGNS
-from preflab.data.viewing import from_text
+from preflab.data.sort_and_search import from_text
 
 _AMOUNT = re.compile(
     rf"([A-Z]{{0,2}}[{CURRENCY_SIGNS}]?)\s*([-+−]?[.,]?\d(?:[\d.,]|\s(?=\d{{3}}))*)\s*(\D*)"

@@ -10,7 +10,7 @@ from preflab.core.dataset import Dataset, fold
 from preflab.core.problem import Note, counted, info, quoted, refuse, suggestion, warning
 from preflab.core.record import Ints, Record
 from preflab.core.spec import Grid, Option, Role, Text
-from preflab.data.names import words
+from preflab.data.column_names import words
 from preflab.mapping.value_sets import DIMENSIONS, ValueSet, published, term_names
 
 _OWN = {"own-3L": 3, "own-5L": 5}

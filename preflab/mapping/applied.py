@@ -13,7 +13,7 @@ from preflab.core.progress import Progress
 from preflab.core.record import Bools, Floats, Record
 from preflab.core.result import View
 from preflab.core.spec import Hidden, Role, Spec
-from preflab.data.names import guess_respondent
+from preflab.data.column_names import guess_respondent
 from preflab.mapping import methods
 from preflab.mapping.comparison import Comparison
 from preflab.mapping.estimate import Fitted, MappingFit

@@ -7,7 +7,7 @@ import numpy as np
 
 from preflab.core.dataset import Dataset
 from preflab.core.record import Floats
-from preflab.data.names import words
+from preflab.data.column_names import words
 from preflab.mapping.answers import answer_roles, find_answers, names_eq5d
 from preflab.mapping.patients import find_patient
 from preflab.mapping.spec import MODELS, MappingSpec

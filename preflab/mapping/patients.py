@@ -7,8 +7,8 @@ import numpy as np
 from preflab.core.dataset import Column, Dataset
 from preflab.core.problem import Note, info, refuse, warning
 from preflab.core.record import Bools, Ints
-from preflab.data.doubts import odd_identifiers
-from preflab.data.names import looks_like_identifier, names_people, squeezed
+from preflab.data.column_names import looks_like_identifier, names_people, squeezed
+from preflab.data.reading.suspect_values import odd_identifiers
 
 FEWEST_PATIENTS = 10
 _ROW_NAMES = ("id", "recordid", "responseid", "caseid")

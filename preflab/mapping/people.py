@@ -7,7 +7,7 @@ import numpy as np
 from preflab.core.dataset import Dataset
 from preflab.core.record import Floats, Ints, Record
 from preflab.core.table import Field, Table
-from preflab.data.names import guess_respondent
+from preflab.data.column_names import guess_respondent
 from preflab.data.respondents import read_variable
 
 

@@ -13,7 +13,7 @@ from preflab.core.record import Floats, Ints, Record
 from preflab.core.result import Result, Verdict, View
 from preflab.core.spec import Hidden, Role, Spec
 from preflab.core.table import Field, Table
-from preflab.data.names import guess_respondent
+from preflab.data.column_names import guess_respondent
 from preflab.mapping import answers, describing
 from preflab.mapping.answers import Coefficient, dimension_role
 from preflab.mapping.example import ANSWERS, simulated_patients

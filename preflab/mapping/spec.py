@@ -6,7 +6,7 @@ from typing import Annotated, Literal
 from preflab.core.dataset import Dataset
 from preflab.core.record import Record
 from preflab.core.spec import Flag, Hidden, Number, Option, Pairs, Role, Spec
-from preflab.data.names import looks_like_identifier
+from preflab.data.column_names import looks_like_identifier
 from preflab.mapping import answers
 from preflab.mapping.answers import Coefficient, dimension_role
 

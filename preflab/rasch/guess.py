@@ -5,7 +5,7 @@ from collections import Counter
 from typing import Any
 
 from preflab.core.dataset import Dataset
-from preflab.data.names import guess_respondent
+from preflab.data.column_names import guess_respondent
 from preflab.rasch.answers import MOST_ITEMS, MOST_LEVELS
 from preflab.rasch.levels import answer_key, are_numbers, means_no_answer
 

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from preflab.core.dataset import Dataset
-from preflab.data.names import find_named, guess_respondent, squeezed
+from preflab.data.column_names import find_named, guess_respondent, squeezed
 
 _NAMES = {
     "rating": ("rating", "preference", "slider", "response", "score", "y"),

@@ -11,7 +11,7 @@ from preflab.core.record import Record
 from preflab.core.units import with_unit
 from preflab.numerics.grouping import distinct_rows
 from preflab.recommender.patients import Patients
-from preflab.surveys.answers import Answers, long_table
+from preflab.surveys.long_table import Answers, long_table
 from preflab.surveys.wording import level_text
 
 _MOST_QUESTIONS = 30

@@ -11,7 +11,7 @@ from scipy import special
 from preflab.core.dataset import Column, Dataset
 from preflab.core.design import Attribute, Design, Task
 from preflab.core.record import Floats, Ints
-from preflab.surveys.answers import Answers, long_table
+from preflab.surveys.long_table import Answers, long_table
 
 TREATMENTS = ("Aspirin", "Rivaroxaban", "Warfarin")
 COVARIATES = ("age", "female", "comorbidities")

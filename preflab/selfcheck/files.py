@@ -7,7 +7,7 @@ from tempfile import TemporaryDirectory
 
 from preflab.core.progress import Progress
 from preflab.core.result import Result
-from preflab.data.reading import read_table
+from preflab.data.reading.read import read_table
 from preflab.export.document import document_bytes, write_bytes
 from preflab.export.pictures import Renderer
 from preflab.selfcheck.samples import NAMES, ROWS, WRITERS

@@ -5,8 +5,8 @@ from typing import Any
 from preflab.core.dataset import Dataset
 from preflab.core.problem import InputError, refuse
 from preflab.core.table import Table
-from preflab.data.per_person import values_step
-from preflab.data.steps import AddValues
+from preflab.data.steps.add_person_values import values_step
+from preflab.data.steps.registry import AddValues
 from preflab.study.document import Study
 from preflab.study.fingerprints import columns_read
 from preflab.study.items import DataItem

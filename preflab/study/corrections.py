@@ -5,11 +5,11 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 
 from preflab.core.dataset import Column, Dataset
-from preflab.data.editing import BY_HAND
-from preflab.data.placing import earliest_place, reads_any
-from preflab.data.preparation import prepare
-from preflab.data.step import BaseStep
-from preflab.data.steps import EditCells
+from preflab.data.steps.base import BaseStep
+from preflab.data.steps.editing import BY_HAND
+from preflab.data.steps.placing import earliest_place, reads_any
+from preflab.data.steps.registry import EditCells
+from preflab.data.steps.replay import prepare
 from preflab.study.document import Study
 from preflab.study.items import DataItem
 

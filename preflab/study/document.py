@@ -10,7 +10,7 @@ from preflab.core.analysis import Inputs
 from preflab.core.dataset import Dataset
 from preflab.core.problem import refuse
 from preflab.core.record import Record
-from preflab.data.preparation import Preparation, prepare
+from preflab.data.steps.replay import Preparation, prepare
 from preflab.study.freshness import Freshness
 from preflab.study.items import DataItem, DesignItem, Item
 from preflab.study.log import LogEntry

@@ -7,9 +7,9 @@ from dataclasses import dataclass
 from preflab.core.dataset import Dataset, fold
 from preflab.core.problem import refuse
 from preflab.core.record import Record
-from preflab.data.personal import identifying
-from preflab.data.step import BaseStep
-from preflab.data.variables import DropColumns, RenameColumn
+from preflab.data.reading.identifying_columns import identifying
+from preflab.data.steps.base import BaseStep
+from preflab.data.steps.variables import DropColumns, RenameColumn
 from preflab.study import graph
 from preflab.study.document import Study
 from preflab.study.fingerprints import columns_fingerprint

@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 
 from preflab.core.dataset import Column, Dataset
 from preflab.core.problem import InputError
-from preflab.data.steps import AddValues
+from preflab.data.steps.registry import AddValues
 from preflab.study.added_columns import link_of
 from preflab.study.document import Study
 from preflab.study.freshness import fingerprints_now

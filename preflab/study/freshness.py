@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 from preflab import catalog
 from preflab.core.dataset import Dataset, fold
 from preflab.core.problem import InputError
-from preflab.data.steps import AddValues, RenameColumn
+from preflab.data.steps.registry import AddValues, RenameColumn
 from preflab.study.fingerprints import columns_read, input_fingerprint
 from preflab.study.items import DataItem
 from preflab.study.run import Run

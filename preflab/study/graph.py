@@ -3,7 +3,7 @@
 from collections.abc import Collection, Iterable, Sequence
 
 from preflab.core.dataset import fold
-from preflab.data.steps import AddValues
+from preflab.data.steps.registry import AddValues
 from preflab.study.document import Study
 from preflab.study.fingerprints import columns_read
 from preflab.study.items import DataItem, Item

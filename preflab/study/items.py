@@ -6,7 +6,7 @@ from typing import Literal
 from preflab.core.dataset import NO_DATA, Dataset
 from preflab.core.design import Design
 from preflab.core.record import Record
-from preflab.data.options import ReadOptions
+from preflab.data.reading.options import ReadOptions
 from preflab.design.plan import Making, Plan
 from preflab.study.run import Run
 from preflab.study.steps import Step

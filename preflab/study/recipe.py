@@ -16,9 +16,9 @@ from preflab.core.files import cannot_read
 from preflab.core.problem import InputError, raise_any, refuse, suggestion
 from preflab.core.result import View
 from preflab.core.spec import Spec, explain
-from preflab.data.missing import MissingCodes
-from preflab.data.options import ReadOptions
-from preflab.data.reading import read_table
+from preflab.data.reading.options import ReadOptions
+from preflab.data.reading.read import read_table
+from preflab.data.steps.missing import MissingCodes
 from preflab.study.document import Study
 from preflab.study.items import DataItem, DesignItem, Item
 from preflab.study.run import Run

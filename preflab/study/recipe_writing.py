@@ -9,10 +9,10 @@ import tomli_w
 from preflab.core.dataset import Dataset
 from preflab.core.files import replacing
 from preflab.core.problem import InputError
-from preflab.data.reading import read_table
-from preflab.data.step import BaseStep
-from preflab.data.steps import AddValues
-from preflab.data.writing import write_csv
+from preflab.data.csv_copy import write_csv
+from preflab.data.reading.read import read_table
+from preflab.data.steps.base import BaseStep
+from preflab.data.steps.registry import AddValues
 from preflab.study.document import Study
 from preflab.study.erasing import deleted_columns, without_columns
 from preflab.study.items import DataItem, DesignItem

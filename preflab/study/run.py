@@ -20,7 +20,7 @@ from preflab.core.progress import SILENT, Progress
 from preflab.core.record import Record
 from preflab.core.result import Result, Verdict, View
 from preflab.core.spec import Option, Pairs, PerColumn, Role, Spec
-from preflab.data.account import Account, require_prepared
+from preflab.data.sample_account import Account, require_prepared
 from preflab.numerics.parallel import single_threaded_blas
 from preflab.study.fingerprints import input_fingerprint
 

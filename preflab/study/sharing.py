@@ -11,8 +11,8 @@ from preflab.core.dataset import Column, Dataset, natural_key
 from preflab.core.flow import FlowStep
 from preflab.core.problem import Note, counted, quoted, refuse
 from preflab.core.record import Record
-from preflab.data.names import TASK, find_named, guess_respondent, looks_like_identifier
-from preflab.data.personal import identifying
+from preflab.data.column_names import TASK, find_named, guess_respondent, looks_like_identifier
+from preflab.data.reading.identifying_columns import identifying
 from preflab.study import graph
 from preflab.study.document import Study
 from preflab.study.fingerprints import columns_read

@@ -4,7 +4,7 @@ from typing import Annotated
 
 from pydantic import Field
 
-from preflab.data.steps import DataStep
+from preflab.data.steps.registry import DataStep
 from preflab.surveys.steps import SurveyStep
 
 Step = Annotated[DataStep | SurveyStep, Field(discriminator="step")]

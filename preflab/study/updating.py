@@ -11,7 +11,7 @@ from preflab.core.problem import InputError, Problem
 from preflab.core.progress import SILENT, Progress
 from preflab.core.spec import Spec
 from preflab.core.table import Table
-from preflab.data.steps import AddValues, RenameColumn
+from preflab.data.steps.registry import AddValues, RenameColumn
 from preflab.study import graph
 from preflab.study.added_columns import with_renewed_columns
 from preflab.study.carrying import carried_over

@@ -10,8 +10,8 @@ from preflab.core.design import Design, DesignKind
 from preflab.core.files import cannot_write, replacing
 from preflab.core.problem import refuse, suggestion
 from preflab.core.table import Table
-from preflab.surveys.cards import blocks, options
-from preflab.surveys.picks import wording_key
+from preflab.surveys.joining.answer_codes import wording_key
+from preflab.surveys.task_cards import blocks, options
 
 _UNTRIED = "No validator exists for this format, and it was not tried on a live service."
 _TEST_IT = "Answer the survey once yourself, import that answer here and join it, before you field."

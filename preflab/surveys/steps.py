@@ -1,8 +1,8 @@
 """The preparation steps that turn survey answers into a table for analysis."""
 
-from preflab.surveys.join import JoinDesign
-from preflab.surveys.merge import MergePeople
-from preflab.surveys.reshape import MarkChosen, ReshapeTasks
-from preflab.surveys.sets import BestWorstSets
+from preflab.surveys.joining.merge import MergePeople
+from preflab.surveys.joining.qualtrics_sets import BestWorstSets
+from preflab.surveys.joining.reshape import MarkChosen, ReshapeTasks
+from preflab.surveys.joining.step import JoinDesign
 
 SurveyStep = JoinDesign | ReshapeTasks | MarkChosen | BestWorstSets | MergePeople

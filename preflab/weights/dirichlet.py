@@ -8,7 +8,7 @@ from preflab.core.flow import flow_table
 from preflab.core.problem import listing
 from preflab.core.result import Result, Verdict, View
 from preflab.core.table import Field, Table
-from preflab.data.names import guess_respondent
+from preflab.data.column_names import guess_respondent
 from preflab.numerics.estimate_columns import estimate_fields, interval_fields
 from preflab.weights import checks, references
 from preflab.weights.covariates import covariate_tables

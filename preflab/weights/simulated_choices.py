@@ -8,7 +8,7 @@ from preflab.core.progress import Progress
 from preflab.core.record import Floats, Ints
 from preflab.core.result import Result, Verdict, View
 from preflab.core.table import Field, Table
-from preflab.surveys.answers import Answers, attribute_columns, long_table
+from preflab.surveys.long_table import Answers, attribute_columns, long_table
 from preflab.weights import references
 from preflab.weights.example import weights_example
 from preflab.weights.experiment import DESIGN_SLOT

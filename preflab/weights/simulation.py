@@ -18,7 +18,7 @@ from preflab.core.record import Floats, Ints, Record
 from preflab.core.spec import Number, Option, Spec
 from preflab.core.table import Field, Table
 from preflab.numerics.parallel import map_blocks
-from preflab.surveys.answers import check_size
+from preflab.surveys.long_table import check_size
 from preflab.weights.estimate import DirichletFit
 from preflab.weights.experiment import Experiment, Levels, TasksEach, read_experiment
 from preflab.weights.many_logits import distances, fit_logits

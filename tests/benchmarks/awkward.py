@@ -12,7 +12,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from preflab.data.writing import write_csv
+from preflab.data.csv_copy import write_csv
 from preflab.mapping.example import SCORES, simulated_patients
 from preflab.rasch.example import draw_answers
 from tests.benchmarks.harness import describe, run_preflab

@@ -8,8 +8,8 @@ import numpy as np
 import openpyxl
 import pandas as pd
 
-from preflab.data.options import ReadOptions
-from preflab.data.reading import preview_table
+from preflab.data.reading.options import ReadOptions
+from preflab.data.reading.read import preview_table
 
 
 def choices(rows):

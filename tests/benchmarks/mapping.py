@@ -6,7 +6,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from preflab.data.writing import write_csv
+from preflab.data.csv_copy import write_csv
 from preflab.mapping.example import SCORES, simulated_patients
 from tests.benchmarks.harness import SHARED, compare, describe, run_preflab
 

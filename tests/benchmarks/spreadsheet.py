@@ -13,7 +13,7 @@ from pathlib import Path
 from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QApplication, QDialog
 
-from preflab.data import steps
+from preflab.data.steps import registry as steps
 from preflab_ui import theme
 from preflab_ui.window import MainWindow
 from tests.benchmarks.importing import choices, write

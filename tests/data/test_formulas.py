@@ -8,8 +8,8 @@ from hypothesis import strategies as st
 
 from preflab.core.dataset import Dataset
 from preflab.core.problem import InputError
-from preflab.data.evaluation import evaluate
-from preflab.data.expression import column_reference, text_literal
+from preflab.data.steps.formula_grammar import column_reference, text_literal
+from preflab.data.steps.formula_values import evaluate
 
 DATA = Dataset.of(
     {"a": [1, 2, np.nan], "b": [4, 0, 3], "sex": ["Male", "female", ""], "time (s)": [5, 6, 7]}

@@ -11,11 +11,11 @@ import pyreadstat
 import pytest
 
 from preflab.core.problem import InputError
-from preflab.data import raw, text_files
-from preflab.data.doubts import Doubts
-from preflab.data.options import ReadOptions
-from preflab.data.reading import preview_table, read_table
-from preflab.data.steps import MissingCodes
+from preflab.data.reading import raw, text_files
+from preflab.data.reading.options import ReadOptions
+from preflab.data.reading.read import preview_table, read_table
+from preflab.data.reading.suspect_values import Doubts
+from preflab.data.steps.registry import MissingCodes
 
 ROWS = [["id", "cost", "route"], ["007", "1.5", "None"], ["012", "", "Café"], ["013", "-2", "None"]]
 

@@ -4,11 +4,11 @@ import pytest
 from preflab.core.dataset import Column, Dataset
 from preflab.core.problem import InputError
 from preflab.core.table import Field, Table
-from preflab.data import steps
-from preflab.data.per_person import values_step
-from preflab.data.preparation import prepare
-from preflab.data.reading import read_table
-from preflab.data.writing import export_csv
+from preflab.data.csv_copy import export_csv
+from preflab.data.reading.read import read_table
+from preflab.data.steps import registry as steps
+from preflab.data.steps.add_person_values import values_step
+from preflab.data.steps.replay import prepare
 from preflab.study.document import Study
 from preflab.study.file import open_study, save_study
 from preflab.study.items import DataItem
@@ -16,7 +16,7 @@ from preflab.study.recipe import read_recipe
 from preflab.study.recipe_writing import write_recipe
 from preflab.study.run import Run
 from preflab.study.running import Request
-from preflab.surveys.reshape import MarkChosen
+from preflab.surveys.joining.reshape import MarkChosen
 from tests.support import cached_example, column
 
 NAN = np.nan

@@ -4,7 +4,7 @@ from preflab.core.design import Attribute
 from preflab.design import edits
 from preflab.design.plan import OPT_OUT, Prior
 from preflab.design.typing_in import clipboard_grid, guessed, pasted_attributes
-from preflab.surveys.cards import card
+from preflab.surveys.task_cards import card
 from tests.design.cases import MIXED, built, draft, never
 
 

@@ -7,7 +7,7 @@ from pytest import approx
 from preflab import catalog
 from preflab.core.analysis import Inputs
 from preflab.core.problem import InputError
-from preflab.data.writing import write_csv
+from preflab.data.csv_copy import write_csv
 from preflab.export.json_output import result_fields
 from preflab.mapping.example import ANSWERS, SCORES
 from tests.mapping.cases import EVERY, FIVE, SCORED, changed, mapped, nhs, patients, row

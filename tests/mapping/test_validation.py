@@ -6,7 +6,7 @@ from pytest import approx
 from preflab.core.analysis import Inputs
 from preflab.core.problem import InputError
 from preflab.core.progress import SILENT
-from preflab.data.reading import read_table
+from preflab.data.reading.read import read_table
 from preflab.mapping.analysis import ANALYSIS
 from preflab.mapping.estimate import check
 from preflab.mapping.example import ANSWERS, SCORES

@@ -11,7 +11,7 @@ from PySide6.QtWidgets import QDialog
 
 from preflab import cli
 from preflab.core.progress import SILENT
-from preflab.data.options import SUFFIXES
+from preflab.data.reading.options import SUFFIXES
 from preflab.selfcheck import files, samples
 from preflab.selfcheck.analyses import check_analysis, compare, data_total
 from preflab.selfcheck.step import Outcome, Step

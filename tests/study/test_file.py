@@ -5,7 +5,7 @@ import pytest
 
 from preflab.core.dataset import Column
 from preflab.core.problem import InputError
-from preflab.data.steps import SetVariable
+from preflab.data.steps.registry import SetVariable
 from preflab.study import file
 from preflab.study.file import open_study, save_study
 from preflab.study.fingerprints import column_fingerprint

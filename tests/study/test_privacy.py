@@ -8,10 +8,10 @@ import pytest
 
 from preflab import catalog
 from preflab.core.dataset import Column, Dataset
-from preflab.data import steps
-from preflab.data.names import guess_respondent
-from preflab.data.personal import identifying
-from preflab.data.reading import read_table
+from preflab.data.column_names import guess_respondent
+from preflab.data.reading.identifying_columns import identifying
+from preflab.data.reading.read import read_table
+from preflab.data.steps import registry as steps
 from preflab.study import graph
 from preflab.study.document import Study
 from preflab.study.erasing import erase

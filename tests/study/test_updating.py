@@ -12,8 +12,8 @@ from preflab import catalog
 from preflab.cli import main
 from preflab.core.dataset import Column, Dataset
 from preflab.core.result import View
-from preflab.data import steps
-from preflab.data.placing import with_codes, with_correction
+from preflab.data.steps import registry as steps
+from preflab.data.steps.placing import with_codes, with_correction
 from preflab.study import graph
 from preflab.study.added_columns import added_values
 from preflab.study.carrying import carried_over

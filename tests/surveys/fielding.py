@@ -15,7 +15,7 @@ import numpy as np
 import openpyxl
 
 from preflab.core.design import Attribute, Design, Task
-from preflab.data.reading import read_table
+from preflab.data.reading.read import read_table
 from preflab.surveys.formats import FORMATS, export_design
 
 SUFFIX = {found.key: found.suffix for found in FORMATS}

@@ -4,7 +4,7 @@ import pytest
 from preflab.core.dataset import Column
 from preflab.core.design import Attribute, Design, Task
 from preflab.core.problem import InputError
-from preflab.surveys.answers import Answers, long_table
+from preflab.surveys.long_table import Answers, long_table
 
 ATTRIBUTES = (
     Attribute(name="Cost", levels=("10", "50"), values=(10, 50), unit="£"),

@@ -5,9 +5,9 @@ from preflab.core.design import Attribute, Task
 from preflab.core.problem import InputError
 from preflab.design.edits import with_kind
 from preflab.design.plan import Plan
-from preflab.surveys.cards import blocks, design_code
-from preflab.surveys.design_files import read_design
+from preflab.surveys.design_import.files import read_design
 from preflab.surveys.formats import export_design
+from preflab.surveys.task_cards import blocks, design_code
 from tests.surveys.fielding import KINDS, make_design
 
 

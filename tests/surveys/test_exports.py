@@ -12,8 +12,8 @@ from PIL import Image
 from preflab.core.design import Attribute, Task
 from preflab.core.problem import InputError
 from preflab.core.table import Field, Table
-from preflab.surveys.cards import card
 from preflab.surveys.formats import FORMATS, export_design
+from preflab.surveys.task_cards import card
 from preflab.surveys.wording import level_text
 from tests.surveys.fielding import KINDS, OPENERS, make_design, words
 

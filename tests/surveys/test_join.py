@@ -6,15 +6,15 @@ from hypothesis import strategies as st
 from preflab.core.dataset import Column, Dataset
 from preflab.core.design import Attribute, Task
 from preflab.core.problem import InputError
-from preflab.data.reading import read_table
+from preflab.data.reading.read import read_table
 from preflab.study.document import Study
 from preflab.study.items import DataItem, DesignItem
 from preflab.study.recipe import read_recipe
 from preflab.study.recipe_writing import write_recipe
 from preflab.study.running import Request
-from preflab.surveys.cards import blocks, design_code
-from preflab.surveys.join import JoinDesign
-from preflab.surveys.seen import Roles, seen_tasks
+from preflab.surveys.joining.step import JoinDesign
+from preflab.surveys.joining.task_preview import Roles, seen_tasks
+from preflab.surveys.task_cards import blocks, design_code
 from tests.surveys.fielding import cells, make_design, write_rows
 
 # Block 1 is tasks 1 and 3, and block 2 is tasks 2 and 4.

@@ -7,10 +7,14 @@ from hypothesis import strategies as st
 
 from preflab.core.dataset import Column, Dataset
 from preflab.core.problem import InputError
-from preflab.data.reading import read_table
-from preflab.surveys.merge import MergePeople
-from preflab.surveys.reshape import looks_like_a_row_per_task, propose_marking, propose_reshape
-from preflab.surveys.sets import BestWorstSets, find_sets
+from preflab.data.reading.read import read_table
+from preflab.surveys.joining.merge import MergePeople
+from preflab.surveys.joining.qualtrics_sets import BestWorstSets, find_sets
+from preflab.surveys.joining.reshape import (
+    looks_like_a_row_per_task,
+    propose_marking,
+    propose_reshape,
+)
 from tests.surveys.fielding import cells
 
 STYLES = (

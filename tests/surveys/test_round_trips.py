@@ -3,7 +3,7 @@
 import pytest
 
 from preflab.core.problem import InputError
-from preflab.surveys.join import JoinDesign
+from preflab.surveys.joining.step import JoinDesign
 from tests.surveys.fielding import KINDS, OPENERS, cells, fielded, make_design
 
 CASES = [

@@ -4,7 +4,7 @@ import pytest
 from PySide6.QtWidgets import QComboBox, QDialog
 
 from preflab.core.dataset import Dataset
-from preflab.data.reading import read_table
+from preflab.data.reading.read import read_table
 from preflab.study.document import Study
 from preflab.study.items import DataItem, DesignItem
 from preflab.study.run import Run

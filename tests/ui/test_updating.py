@@ -3,7 +3,7 @@
 import pytest
 from PySide6.QtWidgets import QLineEdit, QTableWidget
 
-from preflab.data import steps
+from preflab.data.steps import registry as steps
 from preflab.study.run import Run
 from preflab_ui.data.applying import add_steps
 from tests.study.test_updating import longhand_utilities, mapped_trial, segmented, utilities

@@ -26,7 +26,7 @@ from preflab_ui.worker import Task, fault
 
 # In the order in which a new study needs them.
 _QUICK_MODULES = (
-    "preflab.data.reading",
+    "preflab.data.reading.read",
     "preflab_ui.tasks",
     "preflab.export.excel",
     "preflab.export.word",

@@ -6,7 +6,7 @@ import numpy as np
 
 from preflab.choice.guess import guess_roles
 from preflab.core.dataset import Dataset
-from preflab.data.names import find_named
+from preflab.data.column_names import find_named
 from preflab.numerics.grouping import distinct_rows
 
 _BEST = ("best", "most", "isbest", "b", "mostimportant", "chosen", "choice", "value", "bw")

@@ -7,9 +7,9 @@ from openpyxl.worksheet.datavalidation import DataValidation
 
 from preflab.core.design import Design
 from preflab.core.table import Table
-from preflab.surveys import own_workbook
-from preflab.surveys.cards import Card, Scale, cards, design_code, is_best_worst
+from preflab.surveys import design_workbook as own_workbook
 from preflab.surveys.formats import Bundle
+from preflab.surveys.task_cards import Card, Scale, cards, design_code, is_best_worst
 from preflab.workbook.cells import HEADING, NOTE, TITLE, Book, Look, Page
 from preflab.workbook.table_sheet import write_table
 

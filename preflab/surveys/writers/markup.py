@@ -6,7 +6,7 @@ import io
 import re
 from collections.abc import Iterable, Sequence
 
-from preflab.surveys.cards import Card, Question
+from preflab.surveys.task_cards import Card, Question
 
 # Each of these starts a tag, a piped value or an expression on some platform; a leading sign
 # starts a formula if the file is opened in a spreadsheet.

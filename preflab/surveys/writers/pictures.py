@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 from PIL import Image, ImageDraw, ImageFont, features
 
-from preflab.surveys.cards import Card
+from preflab.surveys.task_cards import Card
 
 Font = ImageFont.FreeTypeFont
 

@@ -6,8 +6,8 @@ from datetime import datetime
 from typing import Any
 
 from preflab.core.design import Design
-from preflab.surveys.cards import CODE_FIELD, Card, Question, Scale, cards, design_code
 from preflab.surveys.formats import Bundle
+from preflab.surveys.task_cards import CODE_FIELD, Card, Question, Scale, cards, design_code
 from preflab.surveys.writers.markup import escaped, introduction, question_html
 
 Payload = dict[str, Any]

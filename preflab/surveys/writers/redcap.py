@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 
 from preflab.core.design import Design
-from preflab.surveys.cards import CODE_FIELD, Card, Scale, cards, design_code
 from preflab.surveys.formats import Bundle
+from preflab.surveys.task_cards import CODE_FIELD, Card, Scale, cards, design_code
 from preflab.surveys.writers.markup import delimited, escaped, introduction, table
 
 Row = dict[str, str]

@@ -4,8 +4,8 @@ from collections.abc import Iterator
 
 from preflab.core.design import Design
 from preflab.core.problem import refuse
-from preflab.surveys.cards import blocks, design_code, item_numbers
 from preflab.surveys.formats import Bundle
+from preflab.surveys.task_cards import blocks, design_code, item_numbers
 from preflab.surveys.wording import has_opt_out, level_text
 from preflab.surveys.writers.markup import delimited
 

@@ -13,8 +13,8 @@ from docx.oxml.ns import qn
 from docx.shared import Cm, Pt, RGBColor
 
 from preflab.core.design import Design
-from preflab.surveys.cards import Card, Scale, cards, design_code
 from preflab.surveys.formats import Bundle
+from preflab.surveys.task_cards import Card, Scale, cards, design_code
 from preflab.workbook.cells import MUTED, writable
 
 _TEXT_WIDTH = 17.0  # cm, on A4

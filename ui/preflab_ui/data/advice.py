@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QWidget
 
 from preflab.core.dataset import Dataset, fold
 from preflab.core.problem import counted, quoted
-from preflab.data.doubts import Doubts
+from preflab.data.reading.suspect_values import Doubts
 from preflab.study.erasing import deleted_but_kept
 from preflab.study.items import DataItem
 from preflab_ui import joining

@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QApplication
 from preflab.core.dataset import Dataset
 from preflab.core.problem import InputError, counted, quoted
 from preflab.core.table import Table
-from preflab.data.step import BaseStep
+from preflab.data.steps.base import BaseStep
 from preflab.study.added_columns import added_values
 from preflab.study.corrections import Cells, with_edits
 from preflab.study.document import Study

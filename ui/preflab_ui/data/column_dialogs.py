@@ -10,7 +10,7 @@ from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QHeaderView, QLineEdit, QTableWidget, QTableWidgetItem
 
 from preflab.core.dataset import number_text
-from preflab.data.steps import Bin, Recode, ReverseScore, ScoreScale
+from preflab.data.steps.registry import Bin, Recode, ReverseScore, ScoreScale
 from preflab_ui.data.step_dialog import ENTER, Incomplete, StepDialog, Target
 from preflab_ui.data.table import style_as_sheet
 from preflab_ui.widgets.basics import button, frame, row

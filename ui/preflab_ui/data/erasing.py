@@ -6,8 +6,8 @@ from functools import partial
 from PySide6.QtWidgets import QWidget
 
 from preflab.core.problem import InputError, counted, quoted
-from preflab.data.personal import identifying
-from preflab.data.steps import DropColumns
+from preflab.data.reading.identifying_columns import identifying
+from preflab.data.steps.registry import DropColumns
 from preflab.study.erasing import Erasure, erase
 from preflab.study.items import DataItem
 from preflab_ui import dialogs

@@ -10,8 +10,8 @@ from PySide6.QtWidgets import QSpinBox, QTableWidget, QTableWidgetItem, QWidget
 
 from preflab.core.dataset import NO_DATA
 from preflab.core.problem import counted
-from preflab.data.options import ReadOptions
-from preflab.data.preview import Preview
+from preflab.data.reading.options import ReadOptions
+from preflab.data.reading.preview import Preview
 from preflab_ui import theme
 from preflab_ui.data import tasks
 from preflab_ui.data.pickers import CodeTree, TickList

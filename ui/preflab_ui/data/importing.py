@@ -7,9 +7,9 @@ from pathlib import Path
 from PySide6.QtWidgets import QWidget
 
 from preflab.core.problem import counted
-from preflab.data.options import ReadOptions
-from preflab.data.preview import Preview
-from preflab.data.steps import MissingCodes
+from preflab.data.reading.options import ReadOptions
+from preflab.data.reading.preview import Preview
+from preflab.data.steps.registry import MissingCodes
 from preflab.study.items import DataItem, new_id
 from preflab_ui.data import tasks
 from preflab_ui.data.applying import put_data

@@ -7,9 +7,9 @@ import numpy as np
 from PySide6.QtWidgets import QComboBox, QListWidget
 
 from preflab.core.dataset import plain_number
-from preflab.data.expression import column_reference, text_literal
-from preflab.data.names import guess_respondent
-from preflab.data.steps import Compute, FilterRows, Subsample
+from preflab.data.column_names import guess_respondent
+from preflab.data.steps.formula_grammar import column_reference, text_literal
+from preflab.data.steps.registry import Compute, FilterRows, Subsample
 from preflab_ui.data.step_dialog import Incomplete, StepDialog, Target
 from preflab_ui.widgets.basics import Choice, button, row
 

@@ -14,8 +14,8 @@ from PySide6.QtWidgets import QApplication, QMenu, QWidget
 from preflab.core.dataset import Column, Dataset, number_text
 from preflab.core.problem import Problem, counted
 from preflab.core.record import Bools, Ints
-from preflab.data import viewing
-from preflab.data.steps import DeleteRows
+from preflab.data import sort_and_search as viewing
+from preflab.data.steps.registry import DeleteRows
 from preflab_ui.data.applying import patiently
 from preflab_ui.data.table import DataTable
 from preflab_ui.session import Session

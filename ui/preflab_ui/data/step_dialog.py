@@ -11,9 +11,9 @@ from PySide6.QtWidgets import QAbstractItemView, QCheckBox, QLayout, QLineEdit, 
 
 from preflab.core.dataset import NO_DATA, Dataset
 from preflab.core.problem import InputError, counted, quoted
-from preflab.data.placing import made_from, with_correction
-from preflab.data.step import BaseStep
-from preflab.data.steps import Recode, ReverseScore
+from preflab.data.steps.base import BaseStep
+from preflab.data.steps.placing import made_from, with_correction
+from preflab.data.steps.registry import Recode, ReverseScore
 from preflab.study.items import DataItem
 from preflab_ui import dialogs
 from preflab_ui.data.applying import add_steps, patiently, put_data, set_steps

@@ -6,7 +6,7 @@ from PySide6.QtCore import QSignalBlocker, QSize, Qt, Signal
 from PySide6.QtGui import QKeySequence
 from PySide6.QtWidgets import QListWidget, QListWidgetItem, QWidget
 
-from preflab.data.steps import StartFrom
+from preflab.data.steps.registry import StartFrom
 from preflab.study.document import Study
 from preflab.study.items import DataItem
 from preflab_ui import theme

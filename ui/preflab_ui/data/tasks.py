@@ -3,11 +3,11 @@
 from pathlib import Path
 
 from preflab.core.progress import Progress
-from preflab.data.options import ReadOptions
-from preflab.data.preview import Preview
+from preflab.data.reading.options import ReadOptions
+from preflab.data.reading.preview import Preview
 
 
 def preview(source: Path | str, options: ReadOptions, _progress: Progress) -> Preview:
-    from preflab.data.reading import preview_table
+    from preflab.data.reading.read import preview_table
 
     return preview_table(source, options)

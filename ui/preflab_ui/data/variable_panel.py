@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QFrame, QLineEdit, QListWidget, QListWidgetItem, Q
 from preflab.core.dataset import Column, number_text
 from preflab.core.problem import counted
 from preflab.core.record import Ints
-from preflab.data.steps import RenameColumn, SetVariable
+from preflab.data.steps.registry import RenameColumn, SetVariable
 from preflab_ui import theme
 from preflab_ui.widgets.basics import (
     Choice,

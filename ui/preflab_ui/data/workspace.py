@@ -9,12 +9,12 @@ from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QApplication, QFrame, QMenu, QPushButton, QSizePolicy, QStackedWidget
 
 from preflab.core.problem import counted
-from preflab.data import steps
-from preflab.data.names import guess_respondent
-from preflab.data.options import SUFFIXES, ReadOptions
-from preflab.data.placing import with_codes, without_codes
-from preflab.data.step import BaseStep
-from preflab.data.writing import export_csv
+from preflab.data.column_names import guess_respondent
+from preflab.data.csv_copy import export_csv
+from preflab.data.reading.options import SUFFIXES, ReadOptions
+from preflab.data.steps import registry as steps
+from preflab.data.steps.base import BaseStep
+from preflab.data.steps.placing import with_codes, without_codes
 from preflab.study.items import DataItem, new_id
 from preflab_ui import dialogs, joining, theme
 from preflab_ui.data import column_dialogs, row_dialogs

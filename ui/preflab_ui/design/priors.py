@@ -11,7 +11,7 @@ from PySide6.QtWidgets import QButtonGroup, QHeaderView, QMenu, QRadioButton
 from preflab.choice.population import ChoiceFit
 from preflab.core.problem import InputError, listing
 from preflab.core.record import Floats
-from preflab.data.viewing import from_text
+from preflab.data.sort_and_search import from_text
 from preflab.design.edits import with_prior
 from preflab.design.limits import Limits
 from preflab.design.model import Model, Term, shares

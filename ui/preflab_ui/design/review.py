@@ -12,7 +12,7 @@ from preflab.design.diagnostics import Diagnostics, filter_tables
 from preflab.design.extras import with_task
 from preflab.design.methods import methods_text
 from preflab.design.plan import can_dominate
-from preflab.surveys.cards import options
+from preflab.surveys.task_cards import options
 from preflab_ui.design.checks import checklist, show_verdict
 from preflab_ui.design.editor import Editor
 from preflab_ui.design.step import Step, exhibit

@@ -13,7 +13,7 @@ from preflab.design import drafts
 from preflab.design.plan import Making, Plan
 from preflab.design.verify import flaws
 from preflab.study.items import DesignItem
-from preflab.surveys.design_files import DESIGN_SUFFIXES, ImportedDesign, read_design
+from preflab.surveys.design_import.files import DESIGN_SUFFIXES, ImportedDesign, read_design
 from preflab_ui import dialogs, theme
 from preflab_ui.design.attributes import AttributesStep
 from preflab_ui.design.build import BuildStep

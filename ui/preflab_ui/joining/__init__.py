@@ -9,11 +9,11 @@ from PySide6.QtWidgets import QWidget
 from preflab.core.problem import InputError, Problem
 from preflab.study.document import Study
 from preflab.study.items import DataItem, DesignItem
-from preflab.surveys.join import JoinDesign
-from preflab.surveys.layout import has_task_names
-from preflab.surveys.reshape import looks_like_a_row_per_task, propose_marking
-from preflab.surveys.seen import find_roles
-from preflab.surveys.sets import find_sets
+from preflab.surveys.joining.answer_columns import has_task_names
+from preflab.surveys.joining.qualtrics_sets import find_sets
+from preflab.surveys.joining.reshape import looks_like_a_row_per_task, propose_marking
+from preflab.surveys.joining.step import JoinDesign
+from preflab.surveys.joining.task_preview import find_roles
 from preflab_ui.data.applying import patiently
 from preflab_ui.joining.join_dialog import JoinDialog, coded_design
 from preflab_ui.joining.merge_dialog import MergeDialog

@@ -13,7 +13,7 @@ from PySide6.QtWidgets import (
 )
 
 from preflab.core.problem import counted
-from preflab.surveys.picks import NO_ANSWER
+from preflab.surveys.joining.answer_codes import NO_ANSWER
 from preflab_ui.widgets.basics import Choice, ElidedLabel, clear, label, row, stack
 from preflab_ui.widgets.overrides import called_by_qt
 

@@ -9,8 +9,8 @@ from PySide6.QtWidgets import QLayout, QWidget
 from preflab.core.dataset import Dataset
 from preflab.core.design import Design
 from preflab.core.problem import InputError, counted, quoted
-from preflab.data.step import BaseStep
-from preflab.surveys.seen import Roles
+from preflab.data.steps.base import BaseStep
+from preflab.surveys.joining.task_preview import Roles
 from preflab_ui.data.applying import add_steps, patiently
 from preflab_ui.joining.editors import CodesEditor, column_options
 from preflab_ui.joining.respondents import RespondentView

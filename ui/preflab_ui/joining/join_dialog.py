@@ -9,14 +9,14 @@ from preflab.core.design import Design
 from preflab.core.problem import InputError, quoted
 from preflab.study.document import Study
 from preflab.study.items import DesignItem
-from preflab.surveys import layout as layouts
-from preflab.surveys.cards import blocks, design_code, is_best_worst
-from preflab.surveys.join import JoinDesign
-from preflab.surveys.layout import Layout
-from preflab.surveys.names import find_respondent
-from preflab.surveys.people import trial_rows
-from preflab.surveys.picks import Cells, code_of_wording, likely_meanings, meanings
-from preflab.surveys.seen import Roles
+from preflab.surveys.joining import answer_columns as layouts
+from preflab.surveys.joining.answer_codes import Cells, code_of_wording, likely_meanings, meanings
+from preflab.surveys.joining.answer_columns import Layout
+from preflab.surveys.joining.respondent_rows import trial_rows
+from preflab.surveys.joining.step import JoinDesign
+from preflab.surveys.joining.task_preview import Roles
+from preflab.surveys.platform_columns import find_respondent
+from preflab.surveys.task_cards import blocks, design_code, is_best_worst
 from preflab_ui.joining.editors import MOST_CODES, CodesEditor, ColumnGrid
 from preflab_ui.joining.guided import GuidedDialog, Unanswered, confirmed_codes, show_line
 from preflab_ui.session import Session

@@ -5,10 +5,10 @@ from PySide6.QtWidgets import QTableWidget, QTableWidgetItem, QWidget
 
 from preflab.core.dataset import Dataset
 from preflab.core.problem import counted
-from preflab.data.names import find_named, squeezed
+from preflab.data.column_names import find_named, squeezed
 from preflab.study.items import DataItem
-from preflab.surveys.merge import MergePeople
-from preflab.surveys.names import find_respondent
+from preflab.surveys.joining.merge import MergePeople
+from preflab.surveys.platform_columns import find_respondent
 from preflab_ui.data.pickers import TickList
 from preflab_ui.joining.editors import column_options
 from preflab_ui.joining.guided import GuidedDialog, Unanswered

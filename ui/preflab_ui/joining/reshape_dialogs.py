@@ -7,12 +7,17 @@ from PySide6.QtWidgets import QWidget
 
 from preflab.core.dataset import Dataset
 from preflab.core.problem import counted, listing
-from preflab.data.names import find_named
-from preflab.surveys.names import ANSWER, TASK_COLUMN, find_respondent
-from preflab.surveys.picks import Cells
-from preflab.surveys.reshape import MarkChosen, ReshapeTasks, option_numbers, propose_reshape
-from preflab.surveys.seen import Roles, described_by
-from preflab.surveys.sets import BestWorstSets, SetQuestion
+from preflab.data.column_names import find_named
+from preflab.surveys.joining.answer_codes import Cells
+from preflab.surveys.joining.qualtrics_sets import BestWorstSets, SetQuestion
+from preflab.surveys.joining.reshape import (
+    MarkChosen,
+    ReshapeTasks,
+    option_numbers,
+    propose_reshape,
+)
+from preflab.surveys.joining.task_preview import Roles, described_by
+from preflab.surveys.platform_columns import ANSWER, TASK_COLUMN, find_respondent
 from preflab_ui.joining.editors import MOST_CODES, CodesEditor, ColumnGrid
 from preflab_ui.joining.guided import GuidedDialog, Unanswered, confirmed_codes, show_line
 from preflab_ui.session import Session

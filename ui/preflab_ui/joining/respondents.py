@@ -9,7 +9,7 @@ from preflab.core.dataset import NO_DATA, Dataset
 from preflab.core.design import Design
 from preflab.core.problem import counted
 from preflab.core.record import Ints
-from preflab.surveys.seen import Roles, seen_tasks
+from preflab.surveys.joining.task_preview import Roles, seen_tasks
 from preflab_ui.joining.task_card import TaskCard
 from preflab_ui.widgets.basics import button, frame, label, row, stack
 from preflab_ui.widgets.overrides import called_by_qt

@@ -8,8 +8,8 @@ from PySide6.QtWidgets import QTextBrowser
 
 from preflab.core.dataset import number_text
 from preflab.core.design import Design
-from preflab.surveys.cards import Scale, card
-from preflab.surveys.seen import Seen
+from preflab.surveys.joining.task_preview import Seen
+from preflab.surveys.task_cards import Scale, card
 from preflab_ui import theme
 from preflab_ui.widgets.overrides import called_by_qt
 

@@ -6,8 +6,8 @@ from PySide6.QtWidgets import QCheckBox, QFrame, QGridLayout
 
 from preflab import catalog
 from preflab.core.problem import InputError, counted
-from preflab.data.quality import KINDS, QualityFit
-from preflab.data.steps import ExcludeValues, StartFrom
+from preflab.data.steps.registry import ExcludeValues, StartFrom
+from preflab.sample.quality.analysis import KINDS, QualityFit
 from preflab.study.items import DataItem, new_id
 from preflab.study.run import Run
 from preflab.study.running import Request

@@ -1,0 +1,73 @@
+"""Columns that identify people. They are left out on import, so they never reach a study file."""
+
+import re
+
+from preflab.core.dataset import Column, Dataset
+from preflab.data.column_names import guess_respondent, squeezed
+from preflab.numerics.grouping import distinct_rows
+
+_ALWAYS = re.compile(
+    r"(sys)?ipaddr(ess)?|recipient(lastname|firstname|email)|external(data)?reference|refurl"
+    r"|location(latitude|longitude|accuracy)|redcapsurveyidentifier|deviceid|subscriberid|simserial"
+    r"|(gps|geo\w*)?(latitude|longitude)|(start)?geopoint\w*"
+)
+# Names that an attribute or a test item may have too, with what the values must then look like.
+_NUMBER = r"(number|num|no|nr|id)"
+_PERSON = r"(patient|participant|respondent|subject|child|parent|carer|contact|your)s?"
+_BY_NAME = {
+    rf"\w*(first|last|full|sur|fore|family|given|maiden|middle|{_PERSON})name|nameof(the)?{_PERSON}"
+    r"|(vor|nach|familien)name|(voor|achter)naam|pr[eé]nom|nomdefamille|apellidos?|cognome"
+    rf"|nazwisko|efternamn|({_PERSON})?initials": r"\D{2,}",
+    rf"\w*(phone|mobile|telefoo?no?|t[eé]l[eé](phone|fono)){_NUMBER}?\d*|(tel|mob|cell|fax|handy|contact)"
+    rf"{_NUMBER}?\d*|ssn|socialsecurity{_NUMBER}?": r"[-+(). ]*(\d[-()./ ]*){7,}",
+    rf"(nhs|chi|mrn|bsn|cpr|nino){_NUMBER}?|personnummer|(hospital|hosp|medicalrecord|casenote|chart"
+    rf"|medicare|(national|health)?insurance|passport|national|healthcard){_NUMBER}": (
+        r"(?=(.*\d){5})[\w\-/. ]{5,}"
+    ),
+    r"(home|street|postal)?(add?ress?e?|anschrift)(line)?\d*": r"(?=.*\d)(?=.*[^\W\d]{3}).{10,}",
+    r"\w*(post(al)?code|zipcode|codepostal|postleitzahl)|zip|plz|eircode": (
+        r"(?=.*\d)[A-Za-z\d][A-Za-z\d\- ]{2,8}[A-Za-z\d]"
+    ),
+    rf"({_PERSON})?(dob|dateofbirth|birth(date|day))|geburtsdatum|geboortedatum|datedenaissance": (
+        r"\d{1,4}[-/. ]\w{1,9}[-/. ]\d{2,4}.*"
+    ),
+    r"gps|geolocation|location|coordinates": r"-?\d+\.\d{3,}[ ,;]+-?\d+\.\d{3,}.*",
+}
+# A bare 'Name' may as well name the items or the alternatives, which many people share.
+_BARE_NAME = re.compile(r"names?|naam|nom|nome|nombre|namn|navn")
+_WORDS = r"\D{2,}"
+_BY_CONTENT = re.compile(r"[^@\s]+@[^@\s]+\.\w{2,}|(\d{1,3}\.){3}\d{1,3}")
+_SAMPLE = 50
+_FEW_NAMES = 30
+
+
+def identifying(data: Dataset) -> tuple[str, ...]:
+    return tuple(column.name for column in data.columns if _identifies(column, data))
+
+
+def _is_shared_by_people(column: Column, data: Dataset) -> bool:
+    """Whether it varies within a person, as an item does, or has only a few values."""
+    if not (respondent := guess_respondent(data)) or respondent == column.name:
+        return len(column.coded()[1]) < min(data.size / 50, _FEW_NAMES)
+    person_r, people = data.column(respondent).coded()
+    codes_r, texts = column.coded()
+    pairs = len(distinct_rows([person_r[codes_r >= 0], codes_r[codes_r >= 0]])[1])
+    return pairs > 1.5 * len(people) or len(texts) < min(len(people) / 10, _FEW_NAMES)
+
+
+def _identifies(column: Column, data: Dataset) -> bool:
+    name = squeezed(re.sub(r"[(\[].*", "", column.name) or column.name)  # less any '(dd/mm/yyyy)'
+    if _ALWAYS.fullmatch(name):
+        return True
+    patterns = [value for key, value in _BY_NAME.items() if re.fullmatch(key, name)]
+    if _BARE_NAME.fullmatch(name) and column.texts and not _is_shared_by_people(column, data):
+        patterns.append(_WORDS)
+    if column.values is not None or (column.texts is None and not patterns):
+        return False
+    texts = (column.texts or column.coded()[1])[:_SAMPLE]
+    matches = sum(
+        len(text) < 300
+        and bool(_BY_CONTENT.fullmatch(text) or any(re.fullmatch(p, text) for p in patterns))
+        for text in texts
+    )
+    return matches > len(texts) / 2 and not column.is_binary

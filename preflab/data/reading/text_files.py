@@ -1,0 +1,216 @@
+"""CSV and other separated text."""
+
+import csv
+import io
+import re
+import warnings
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from itertools import islice
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from charset_normalizer import from_bytes
+
+from preflab.core.problem import InputError, Note, counted, listing, refuse, warning
+from preflab.data.reading.options import ReadOptions
+from preflab.data.reading.raw import TOP_ROWS, Grid, Raw, check_size
+
+_ENCODINGS = ["utf_8", "utf_16", "cp1252"]  # almost any bytes pass for the last, so it comes last
+_TOP_LETTERS = 2_000_000
+_LARGE = 1_000_000  # letters, from which columns of plain decimals skip being text
+
+
+def decode(content: bytes, encoding: str, place: str) -> str:
+    check_size(content.count(b"\n"), 1, place)
+    encodings = [encoding] if encoding else _ENCODINGS
+    readings = from_bytes(content, cp_isolation=encodings, threshold=10.0)
+    decoded = min(readings, key=lambda reading: reading.encoding == "cp1252", default=None)
+    text = "" if decoded is None else str(decoded)
+    if decoded is None or len(re.findall(r"[\0-\x08]", text[:4000])) > 0.02 * len(text[:4000]) + 1:
+        raise refuse(
+            "This is not a text table that PrefLab can read.",
+            place,
+            "Save it as 'CSV UTF-8' or as an Excel workbook.",
+        )
+    return text
+
+
+def text_grid(text: str, options: ReadOptions, place: str) -> Grid:
+    text = text.replace("\0", "").removeprefix("\ufeff").removesuffix("\x1a")
+    separator = options.separator or _separator(text[:200_000])
+    table = _Table(text, separator, place)
+    table.read_top()
+    lines = max(text.count("\n"), text.count("\r"))
+    check_size(lines, max(map(len, table.top), default=0), place)
+    return Grid(table.top, table.body, separator, notes=table.notes)
+
+
+def _separator(text: str) -> str:
+    lines = io.StringIO(text, newline="").readlines()[:TOP_ROWS]
+
+    def widths(mark: str) -> list[int]:
+        try:
+            return [len(row) for row in csv.reader(lines, delimiter=mark, skipinitialspace=True)]
+        except csv.Error:
+            return []
+
+    def regularity(mark: str) -> int:
+        """The rows that it splits, counting twice those of the commonest width."""
+        counts = Counter(width for width in widths(mark) if width > 1)
+        return counts.total() + max(counts.values(), default=0)
+
+    best = max("\t;,|", key=regularity)
+    spaced = set(widths(" ")) - {0}
+    return " " if len(spaced) == 1 and regularity(" ") > regularity(best) + 2 else best
+
+
+@dataclass
+class _Table:
+    text: str
+    separator: str
+    place: str
+    top: list[list[str]] = field(default_factory=list)
+    starts: list[int] = field(default_factory=lambda: [0])  # where each top row begins
+    notes: list[Note] = field(default_factory=list)
+
+    def _rows(self, stream: io.StringIO) -> Iterator[list[str]]:
+        return csv.reader(
+            iter(stream.readline, ""), delimiter=self.separator, skipinitialspace=True
+        )
+
+    def read_top(self) -> None:
+        stream = io.StringIO(self.text[:_TOP_LETTERS], newline="")
+        try:
+            for row in islice(self._rows(stream), TOP_ROWS):
+                if stream.tell() == _TOP_LETTERS:
+                    break
+                self.top.append(row)
+                self.starts.append(stream.tell())
+        except csv.Error:
+            raise self._open_quote(len(self.top) + 1) from None
+
+    def body(self, first: int, width: int) -> list[Raw]:
+        known = min(first, len(self.top))
+        text, sample = self.text[self.starts[known] :], self.top[known:]
+        if not text.strip():
+            return []
+        room = max([width, *map(len, sample)]) + 1
+        decimal, direct = _plain_decimals(sample, room) if len(text) > _LARGE else (".", set())
+        types = {
+            index: object if _mostly_distinct(sample, index) else "category"
+            for index in range(room)
+            if index not in direct
+        }
+        blanks: Any = {index: [""] for index in direct}
+        try:
+            with warnings.catch_warnings(action="ignore", category=pd.errors.DtypeWarning):
+                frame = pd.read_csv(
+                    # A first row of full width, since pandas takes the width from it.
+                    io.BytesIO((self.separator.join(['""'] * room) + "\n" + text).encode()),
+                    sep=self.separator,
+                    header=None,
+                    dtype=types,
+                    decimal="." if decimal == self.separator else decimal,
+                    keep_default_na=False,
+                    na_values=blanks,
+                    skip_blank_lines=False,
+                    skipinitialspace=True,
+                ).iloc[1 + first - known :]
+        except pd.errors.ParserError as error:
+            number = int(re.findall(r"(?:line|row) (\d+)|$", str(error))[0] or 0) + known
+            opened = "EOF inside" in str(error)
+            raise (self._open_quote(number) if opened else self._too_long([number - 1])) from None
+        columns = [_raw(frame[index]) for index in frame]
+        spilt_r = np.any([column.filled for column in columns[width:]], axis=0)
+        if spilt_r.any():
+            raise self._too_long((np.flatnonzero(spilt_r) + first + 1).tolist())
+        self._note_swallowed_rows(columns[:width], first)
+        if first == known:
+            self._note_short_rows(text, columns[:width], first)
+        return columns[:width]
+
+    def _too_long(self, rows: list[int]) -> InputError:
+        return refuse(
+            "A row has more cells than there are column names, so its values may have shifted.",
+            self.place,
+            f"Look for a stray '{self.separator}', such as a decimal comma or text that lacks "
+            "quotation marks. Or give every column a name.",
+            rows,
+        )
+
+    def _open_quote(self, row: int) -> InputError:
+        cause, remedy = "A quotation mark is not closed.", "Close or remove it."
+        return refuse(cause, self.place, remedy, [row])
+
+    def _note_swallowed_rows(self, columns: list[Raw], first: int) -> None:
+        """A quotation mark that opens by mistake takes the rows up to the next one as its text."""
+        for column in columns if len(columns) > 2 and '"' in self.text else ():
+            for code, text in enumerate(column.texts):
+                if "\n" in text and text.count(self.separator) >= len(columns) - 1:
+                    row = int(np.argmax(column.codes_r == code)) + first + 1
+                    doubt = f"A cell in row {row} seems to hold whole rows of the table."
+                    self.notes.append(warning(f"{doubt} Look for a stray quotation mark."))
+                    return
+
+    def _note_short_rows(self, text: str, columns: list[Raw], first: int) -> None:
+        """Some programs leave off empty last cells. In a few rows only, a cell has been lost."""
+        counts_r = np.sum([column.filled for column in columns], axis=0)
+        last_r = columns[-1].filled
+        open_r = (counts_r > 1) & ~last_r & last_r.any()
+        if not open_r.any() or (
+            '"' not in text and text.count(self.separator) == len(open_r) * (len(columns) - 1)
+        ):
+            return
+        last = min(int(np.flatnonzero(open_r)[-1]) + 1, 100_000)
+        try:
+            rows = islice(self._rows(io.StringIO(text[:20_000_000], newline="")), last)
+            widths_r = np.array([len(row) for row in rows])
+        except csv.Error:
+            return
+        short = np.flatnonzero(open_r[: len(widths_r)] & (widths_r < len(columns)))
+        if 0 < len(short) <= max(2, 0.02 * len(open_r)):
+            self.notes.append(
+                warning(
+                    f"{counted(len(short), 'row has', 'rows have')} fewer cells than there are "
+                    f"columns ({listing((short + first + 1).tolist())}). Check that the file is "
+                    "complete and that no value has shifted."
+                )
+            )
+
+
+def _cells(sample: list[list[str]], index: int) -> list[str]:
+    return [row[index] for row in sample if len(row) > index and row[index]]
+
+
+def _mostly_distinct(sample: list[list[str]], index: int) -> bool:
+    return len(set(_cells(sample, index))) > 0.2 * len(sample)
+
+
+def _plain_decimals(sample: list[list[str]], width: int) -> tuple[str, set[int]]:
+    """The columns of measurements whose decimal mark is beyond doubt, and that mark."""
+    for mark in ".,":
+        plain = re.compile(rf"-?\d+([{mark}]\d+)?([eE]-\d+)?")
+        certain = re.compile(rf"[{mark}](\d\d?|\d{{4,}})$|^-?0[{mark}]")
+        found = {
+            index
+            for index in range(width)
+            if all(map(plain.fullmatch, cells := _cells(sample, index)))
+            and any(map(certain.search, cells))
+            and len(set(cells)) > 0.2 * len(sample)
+            and (len(set(cells)) > 0.9 * len(cells) or index > 0)  # not identifiers like 1.10
+        }
+        if found:
+            return mark, found
+    return ".", set()
+
+
+def _raw(series: "pd.Series[str]") -> Raw:
+    if isinstance(series.dtype, pd.CategoricalDtype):
+        return Raw.of_texts(series.cat.codes.to_numpy(), series.cat.categories.tolist())
+    cells = series.to_numpy()
+    if cells.dtype.kind in "fiu" and not np.isinf(cells).any():
+        return Raw.of_numbers(cells.astype(float))
+    return Raw.of_objects(cells.astype(object))

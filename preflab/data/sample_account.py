@@ -1,0 +1,149 @@
+"""What reading and preparing the data did to the sample, for the report of any analysis."""
+
+import re
+from dataclasses import replace
+
+import numpy as np
+
+from preflab.core.dataset import Dataset, fold
+from preflab.core.flow import FlowStep, flow_table
+from preflab.core.problem import Note, counted, info, quoted, refuse, warning
+from preflab.core.record import Record
+from preflab.core.result import Result, Verdict
+from preflab.core.spec import Spec
+from preflab.core.table import Field, Table
+from preflab.data.column_names import guess_respondent
+from preflab.data.reading.suspect_values import far_values, odd_identifiers
+from preflab.data.steps.missing import likely_codes
+from preflab.numerics.grouping import distinct_rows
+
+
+class Account(Record):
+    """`flow` runs from the data as imported to the data that the analysis was given."""
+
+    flow: tuple[FlowStep, ...] = ()
+    notes: tuple[Note, ...] = ()
+
+    @staticmethod
+    def of(data: object, spec: Spec) -> "Account":
+        if not isinstance(data, Dataset):
+            return Account()
+        roles = (getattr(spec, role, "") for role in ("respondent", "task"))
+        respondent, task = (name if name in data.names else "" for name in roles)
+        flow = _flow(data, respondent, task) if data.removed else ()
+        # An analysis may have its own rules for some columns, or missing codes of its own.
+        literal = set(getattr(spec, "literal_columns", spec.used_columns()))
+        own_codes = set(map(fold, re.split("[;,]", str(getattr(spec, "missing", "")))))
+        notes = [*data.notes, *_doubtful_codes(data, literal - {respondent, task}, own_codes)]
+        for odd in odd_identifiers(data, respondent) if respondent else ():
+            notes.append(warning(f"{odd.cause} It counts as another person. ({odd.where}.)"))
+        for name in data.names:
+            if name in literal - {respondent, task}:
+                notes += [
+                    warning(f"{far.cause} So far out, it may decide the result. ({far.where}.)")
+                    for far in far_values(data, name)
+                ]
+        if flow:
+            rows = counted(sum(removal.data.size for removal in data.removed), "row")
+            people = counted(flow[0].respondents - flow[-1].respondents, "respondent")
+            notes.append(info(f"Preparing the data left out {rows}, and with them {people}."))
+        return Account(flow=flow, notes=tuple(notes))
+
+    def added_to(self, result: Result) -> Result:
+        notes = [*result.notes, *self.notes]
+        verdict = result.verdict
+        if verdict.level == "good":
+            verdict = Verdict.of(notes if self.notes else (), verdict.text)
+        items = list(result.items)
+        if self.flow:
+            own = next((table for table in result.tables if table.key == "sample"), None)
+            if own is not None and self._continues_in(own):
+                items = [self._before(own) if item is own else item for item in items]
+            else:
+                table = flow_table(self.flow)
+                items.append(replace(table, key="preparation", title="Left out in preparation"))
+        return replace(result, notes=notes, verdict=verdict, items=items)
+
+    def _continues_in(self, table: Table) -> bool:
+        """Whether it is a flow table that starts with the people that preparation left."""
+        first = table.records()[0]
+        usual = first.keys() <= {"step", "respondents", "tasks"}
+        return usual and first.get("respondents") == self.flow[-1].respondents
+
+    def _before(self, table: Table) -> Table:
+        steps = self.flow[:-1]
+        earlier: dict[str, list[object]] = {
+            "step": [*(step.label for step in steps), self.flow[-1].label],
+            "respondents": [step.respondents for step in steps],
+            "tasks": [step.tasks for step in steps],
+        }
+
+        def longer(field: Field) -> Field:
+            own = list(field.values)[field.key == "step" :]
+            return replace(field, values=[*earlier[field.key], *own])
+
+        return replace(table, fields=[longer(field) for field in table.fields])
+
+
+def require_prepared(data: Dataset, place: str) -> None:
+    if data.unfinished:
+        raise refuse(
+            f"The data are not ready. {data.unfinished}",
+            place,
+            "Repair or remove that step in the Data workspace.",
+        )
+
+
+def _doubtful_codes(data: Dataset, used: set[str], own_codes: set[str]) -> list[Note]:
+    found = {
+        column.name: codes
+        for column in data.columns
+        if column.name in used
+        and (codes := [code for code in likely_codes(column) if fold(code) not in own_codes])
+    }
+    if not found:
+        return []
+    distinct = dict.fromkeys(code for codes in found.values() for code in codes)
+    text = (
+        f"In {quoted(found, 4)}, {quoted(distinct)} may stand for no answer, but counted as real "
+        "values. Confirm the missing codes in the Data workspace, or under 'missing' in a recipe."
+    )
+    return [warning(text)]
+
+
+def _flow(data: Dataset, respondent: str, task: str) -> tuple[FlowStep, ...]:
+    """Works back from the end: someone is lost at the step that took their last row."""
+    people = _distinct(data, [respondent]) if respondent else set()
+    tasks = _distinct(data, [respondent, task]) if respondent and task else None
+    left = len(people) if respondent else data.size
+    last = FlowStep(
+        label="After preparation", respondents=left, tasks=len(tasks) if tasks else None
+    )
+    losses = []
+    for removal in reversed(data.removed):
+        rows, lost_people, lost_tasks = removal.data, removal.data.size, None
+        # A later step may have renamed the identifier, or reshaped the table.
+        column = respondent if respondent in rows.names else guess_respondent(rows)
+        if respondent and column:
+            gone = _distinct(rows, [column]) - people
+            people, lost_people = people | gone, len(gone)
+        if tasks is not None and column and task in rows.names:
+            gone = _distinct(rows, [column, task]) - tasks
+            tasks, lost_tasks = tasks | gone, -len(gone)
+        losses.append(FlowStep(label=removal.reason, respondents=-lost_people, tasks=lost_tasks))
+    known = tasks is not None and all(step.tasks is not None for step in losses)
+    first = FlowStep(
+        label="Before preparation",
+        respondents=left - sum(step.respondents for step in losses),
+        tasks=len(tasks or ()) if known else None,
+    )
+    return (first, *reversed(losses), last)
+
+
+def _distinct(data: Dataset, names: list[str]) -> set[tuple[str, ...]]:
+    if not data.size:
+        return set()
+    coded = [data.column(name).coded() for name in names]
+    _, members = distinct_rows(codes for codes, _ in coded)
+    parts = (np.array([*texts, ""], dtype=object)[codes[members]] for codes, texts in coded)
+    return set(zip(*parts, strict=True))

@@ -1,0 +1,1 @@
+"""The preparation steps that are replayed on a source table."""

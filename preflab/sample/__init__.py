@@ -1,0 +1,1 @@
+"""Describing the sample, and the quality of its answers."""

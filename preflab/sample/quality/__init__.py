@@ -1,0 +1,1 @@
+"""Response quality: speeders, straight-liners and failed checks."""

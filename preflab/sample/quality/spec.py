@@ -1,0 +1,146 @@
+"""The settings of the response-quality checks, and their guess from the data."""
+
+from typing import Annotated
+
+import numpy as np
+
+from preflab.core.analysis import Inputs
+from preflab.core.spec import Number, PerColumn, Role, Spec
+from preflab.data.column_names import ALTERNATIVE, TASK, find_named, guess_respondent, squeezed
+from preflab.numerics.grouping import distinct_rows
+
+_TESTS = "Test tasks and timing"
+_RULES = "Rules"
+_USUAL_NAMES = {
+    "task": TASK,
+    "chosen": ("chosen", "choice", "selected", "picked", "best", "response", "answer"),
+    "alternative": ALTERNATIVE,
+    "opt_out": ("optout", "ascoptout", "neither", "none", "nochoice"),
+    "task_role": ("taskrole", "tasktype"),
+    "repeats": ("repeats", "repeatof"),
+    "seconds": ("seconds", "durationinseconds", "responsetime", "duration", "interviewtime"),
+}
+
+
+class QualitySpec(Spec):
+    respondent: Annotated[
+        str, Role("Respondent", "Choose the column that identifies each person.", required=True)
+    ] = ""
+    task: Annotated[
+        str, Role("Task", "Choose the column that numbers each person's tasks.", required=True)
+    ] = ""
+    chosen: Annotated[
+        str,
+        Role(
+            "Chosen",
+            "Choose the column that is 1 for the option picked, or picked as best.",
+            accepts="binary",
+            required=True,
+        ),
+    ] = ""
+    alternative: Annotated[
+        str,
+        Role("Position", "Where each option stood. Without it, the order of the rows is used."),
+    ] = ""
+    attributes: Annotated[
+        tuple[str, ...], Role("Attributes", "All the columns that describe the options.")
+    ] = ()
+    opt_out: Annotated[
+        str,
+        Role(
+            "Opt-out rows",
+            "1 on the rows for 'neither'. Without it, a row with no attributes is the opt-out.",
+            accepts="binary",
+        ),
+    ] = ""
+    task_role: Annotated[
+        str, Role("Kind of task", "Says 'dominance' on the dominance tests.", section=_TESTS)
+    ] = ""
+    repeats: Annotated[
+        str,
+        Role(
+            "Repeats task",
+            "The task that this one shows again. Without it, repeats are found by their options.",
+            section=_TESTS,
+        ),
+    ] = ""
+    seconds: Annotated[
+        str,
+        Role(
+            "Seconds",
+            "The time taken on each task, or on the whole survey.",
+            accepts="numeric",
+            section=_TESTS,
+        ),
+    ] = ""
+    best: Annotated[
+        dict[str, str],
+        PerColumn(
+            "Best level",
+            "Which end of each attribute everyone should prefer. Any task in which one option is "
+            "best on all of them is then a dominance test.",
+            roles=("attributes",),
+            labels={"low": "Lowest or first", "high": "Highest or last"},
+            default="As the answers suggest",
+            section=_RULES,
+        ),
+    ] = {}  # noqa: RUF012 (pydantic copies it)
+    least_tasks: Annotated[
+        int,
+        Number(
+            "Tasks needed for 'always'",
+            "Nobody is flagged for always doing something on fewer tasks than this.",
+            least=2,
+            most=100,
+            section=_RULES,
+        ),
+    ] = 4
+    speeding_share: Annotated[
+        float,
+        Number(
+            "Speeding: share of the median time",
+            "Someone speeds whose median time is under this share of the sample's.",
+            least=0.01,
+            most=1,
+            section=_RULES,
+        ),
+    ] = 0.33
+    speeding_seconds: Annotated[
+        float | None,
+        Number(
+            "Speeding: seconds",
+            "A fixed limit, in place of the share of the median.",
+            least=0,
+            section=_RULES,
+        ),
+    ] = None
+
+
+def guess(inputs: Inputs) -> QualitySpec:
+    if "data" not in inputs:
+        return QualitySpec()
+    data = inputs.data.take(np.arange(min(inputs.data.size, 20_000)))
+    roles = {role: find_named(data.names, usual) for role, usual in _USUAL_NAMES.items()}
+    roles["respondent"] = guess_respondent(data)
+    if not (roles["respondent"] and roles["task"] and data.size):
+        return QualitySpec.parse(roles)
+    task_r, member_t = distinct_rows(
+        data.column(roles[r]).coded()[0] for r in ("respondent", "task")
+    )
+
+    def varies(name: str) -> bool:
+        codes_r = data.column(name).coded()[0]
+        return bool((codes_r != codes_r[member_t][task_r]).any())
+
+    # An attribute may be called 'duration' or 'none'.
+    roles["seconds"] *= bool(roles["seconds"]) and not varies(roles["seconds"])
+    roles["opt_out"] *= bool(roles["opt_out"]) and data.column(roles["opt_out"]).is_binary
+    attributes = [
+        column.name
+        for column in data.columns[:150]
+        if column.name not in roles.values()
+        and column.kind != "identifier"
+        and squeezed(column.name) not in ("worst", "rank", "row", "index", "statusquo")
+        and varies(column.name)
+    ]
+    return QualitySpec.parse({**roles, "attributes": attributes})

@@ -1,0 +1,1 @@
+"""Reading a design that was made elsewhere."""

@@ -1,0 +1,128 @@
+"""Importing a design: PrefLab's workbook, Ngene, Sawtooth, or any table of tasks."""
+
+import re
+import zipfile
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from preflab.core.dataset import Column, Dataset, fold, plain_number
+from preflab.core.design import Design
+from preflab.core.files import cannot_read
+from preflab.core.problem import Note, info, refuse, warning
+from preflab.data.reading.options import ReadOptions
+from preflab.surveys import design_workbook as own_workbook
+from preflab.surveys.design_import.from_table import design_from_table
+
+DESIGN_SUFFIXES = (".xlsx", ".xls", ".ods", ".csv", ".tsv", ".txt", ".ngd")
+_MOST_BYTES = 50_000_000
+
+
+@dataclass(frozen=True)
+class ImportedDesign:
+    design: Design
+    notes: tuple[Note, ...] = ()
+
+
+def read_design(path: Path) -> ImportedDesign:
+    """PrefLab's own workbook states its kind. Any other table of profiles is read as choices."""
+    from preflab.data.reading.read import read_table
+
+    try:
+        if _unpacked_size(path) > _MOST_BYTES:
+            raise refuse(
+                "The file holds more than 50 MB, which is too much for a design.",
+                path.name,
+                "Import answers under Data.",
+            )
+        if own := _own_design(path):
+            return ImportedDesign(own)
+        ngene = path.suffix.lower() == ".ngd"
+        table, syntax = (
+            _read_ngene(path) if ngene else (read_table(path, ReadOptions(keep=("*",))), "")
+        )
+    except OSError as error:
+        raise cannot_read(path, error) from None
+    notes: list[Note] = []
+    design = design_from_table(table, path.stem, notes)
+    if ngene:
+        design = _with_opt_out(design, table, syntax, notes)
+    return ImportedDesign(design, tuple(notes))
+
+
+def _unpacked_size(path: Path) -> int:
+    with suppress(zipfile.BadZipFile), zipfile.ZipFile(path) as archive:
+        return sum(part.file_size for part in archive.infolist())
+    return path.stat().st_size
+
+
+def _own_design(path: Path) -> Design | None:
+    from python_calamine import CalamineError, CalamineWorkbook
+
+    if path.suffix.lower() not in (".xlsx", ".xls", ".ods"):
+        return None
+    names = (own_workbook.ABOUT, own_workbook.ATTRIBUTES, own_workbook.DESIGN)
+    try:
+        with CalamineWorkbook.from_path(path) as book:
+            sheets = {
+                name: book.get_sheet_by_name(name, load_merged_cells=False).to_python()
+                for name in names
+            }
+    except CalamineError:
+        return None  # another kind of workbook, or a damaged one that the table reader explains
+    if not any(own_workbook.MARK in row for row in sheets[own_workbook.ABOUT][:1]):
+        return None
+    return own_workbook.read(sheets, path.name)
+
+
+def _read_ngene(path: Path) -> tuple[Dataset, str]:
+    """A line of bars ends the table, and the syntax that made the design may follow."""
+    from preflab.data.reading.text_files import decode
+
+    text = decode(path.read_bytes(), "", path.name)
+    table, *syntax = re.split(r"^\W?\|{3,}.*$", text, maxsplit=1, flags=re.MULTILINE)
+    lines = enumerate(table.splitlines(), start=1)
+    rows = {n: [cell.strip(' "') for cell in line.strip().split("\t")] for n, line in lines}
+    start = next((n for n, cells in rows.items() if "choice situation" in map(fold, cells)), 0)
+    numbers = {
+        n: [c.replace(",", ".") for c in row] for n, row in rows.items() if n > start and any(row)
+    }
+    names = rows.get(start, [])
+    bad = [
+        n for n, row in numbers.items() if len(row) != len(names) or None in map(plain_number, row)
+    ]
+    if bad or not numbers:
+        raise refuse(
+            "This is not an Ngene design: under 'Choice situation' and the other headings, each "
+            "row needs a number for every column, with tabs between them.",
+            path.name,
+            "Save it again from Ngene.",
+            bad,
+        )
+    cells_kr = np.array(list(numbers.values()), dtype=float).T
+    columns = tuple(map(Column.of, names, cells_kr))
+    return Dataset(columns=columns, rows=np.array(list(numbers))), "".join(syntax)
+
+
+def _with_opt_out(design: Design, table: Dataset, syntax: str, notes: list[Note]) -> Design:
+    """An alternative with no attributes has no columns, so only the syntax tells of it."""
+    listed = re.search(r";\s*alts(?:\(\w+\))?\s*=([^;$]*)", re.sub(r"\?.*", "", syntax), re.I)
+    if not listed:
+        notes.append(info("An Ngene table does not show an opt-out. Add one if the survey has it."))
+        return design
+    present = {fold(name).partition(".")[0] for name in table.names}
+    names = [name.strip(" *\t\r\n") for name in listed[1].split(",")]
+    bare = [name for name in names if fold(name) not in present]
+    if not bare:
+        return design
+    notes.append(info(f"'{bare[-1]}' has no attributes, so it was taken to be the opt-out."))
+    if bare != names[-1:]:
+        notes.append(
+            warning(
+                "PrefLab offers one opt-out and numbers it last, unlike this file. If the survey "
+                "was already fielded, check the answer codes when you join its answers."
+            )
+        )
+    return design.replace(kind="choice", opt_out=bare[-1])  # a lone profile is then yes or no

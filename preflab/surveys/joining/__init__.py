@@ -1,0 +1,1 @@
+"""Turning exported answers into a table for analysis."""

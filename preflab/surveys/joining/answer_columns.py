@@ -1,0 +1,185 @@
+"""Which columns of a platform's export hold the answers to which tasks of a design."""
+
+import re
+from collections import Counter
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+
+from preflab.core.dataset import Dataset
+from preflab.core.design import Design
+from preflab.core.problem import quoted, refuse
+from preflab.data.column_names import find_named, squeezed
+from preflab.surveys.platform_columns import ANSWER, BLOCK, TASK_COLUMN, WORST
+from preflab.surveys.task_cards import CODE_FIELD, blocks, cards, design_code, is_best_worst
+
+# What a number in a cell stands for: the alternative, item or attribute with that number, a place
+# in the set, or (case 2) a level counted over all attributes. "label": cells are never numbers.
+Coding = Literal["number", "position", "item", "label"]
+
+# Platforms put a group's name before a question's, and a slider's row or the wording after it.
+_NAMED = re.compile(r"(?:.*[/-])?b(\d+)t(\d+)([bw]?)(?:_1|[\[_]sq001\]?)?(?:\. .*)?", re.I | re.S)
+_TIMER = re.compile(r"b(\d+)t(\d+)time(?:[_ ]page.?submit|_3)?", re.I)
+_TEMPLATE_BLOCK = re.compile(r"blockofdesign(\d{9})")
+_VERSION = re.compile(r"sys_(?:cbc|maxdiff)version_(.+)", re.I)
+
+
+@dataclass(frozen=True)
+class Layout:
+    """The lists have a column ("" if there is none) for each task of the design, block by block;
+    or for each place in a block, which `block` then names; or one column, if `task` is given."""
+
+    answers: tuple[str, ...]
+    worst: tuple[str, ...] = ()
+    seconds: tuple[str, ...] = ()
+    block: str = ""
+    task: str = ""
+    coding: Coding | None = None
+
+
+def carried_codes(data: Dataset) -> tuple[str, ...]:
+    """The codes of the designs that the file says it answers."""
+    in_headings = (_TEMPLATE_BLOCK.fullmatch(squeezed(name)) for name in data.names)
+    codes = [found[1] for found in in_headings if found]
+    if name := code_column(data):
+        codes += data.column(name).coded()[1]
+    return tuple(dict.fromkeys(codes))
+
+
+def code_column(data: Dataset) -> str:
+    return find_named(data.names, (CODE_FIELD, CODE_FIELD * 2))  # twice: as "code. text"
+
+
+def require_same_design(data: Dataset, design: Design) -> None:
+    code = design_code(design)
+    if not (others := [found for found in carried_codes(data) if found != code]):
+        return
+    rows = np.zeros(0, dtype=int)
+    remedy = "Join them to the version that was fielded, or import it from its Excel workbook."
+    if code in carried_codes(data) and (name := code_column(data)):
+        codes_r, texts = data.column(name).coded()
+        rows = data.rows[(codes_r >= 0) & (codes_r != [*texts, code].index(code))]
+        remedy = (
+            f"Keep only the rows where '{name}' is {code}. Join the others to their own design."
+        )
+    raise refuse(
+        f"These are answers to another design, or another version of it: the file has the design "
+        f"code {quoted(others, 3)}, and this design has '{code}'.",
+        "The design code",
+        remedy,
+        rows,
+    )
+
+
+def recognise(data: Dataset, design: Design) -> Layout | None:
+    """The layout, if the column names leave no doubt about it."""
+    return _named(data, design) or _template(data, design) or _sawtooth(data, design)
+
+
+def has_task_names(data: Dataset) -> bool:
+    return bool(carried_codes(data)) or any(
+        _NAMED.fullmatch(name) or _VERSION.fullmatch(name) for name in data.names
+    )
+
+
+def _named(data: Dataset, design: Design) -> Layout | None:
+    shown = [card for block in cards(design).values() for card in block]
+    questions = {question.name: question for card in shown for question in card.questions}
+    by_number = {question.number.casefold(): question for question in questions.values()}
+    found: dict[str, list[str]] = {}
+    timers: dict[str, str] = {}
+    for name in data.names:
+        number, _, text = name.partition(" ")
+        worded = by_number.get(number.casefold())
+        if match := _NAMED.fullmatch(name):
+            key = f"b{int(match[1])}t{int(match[2]):02d}{match[3].lower()}"
+            found.setdefault(key, []).append(name)
+        elif match := _TIMER.fullmatch(name):
+            timers[f"b{int(match[1])}t{int(match[2]):02d}"] = name
+        elif worded and text and squeezed(text).startswith(squeezed(worded.text)[:8]):
+            found.setdefault(worded.name, []).append(name)
+    if not found:
+        return None
+    place, remedy = "The columns of answers", "Choose the design that was fielded."
+    if foreign := [names[0] for key, names in found.items() if key not in questions]:
+        raise refuse(f"The design has no question for {quoted(foreign)}.", place, remedy)
+    if twice := next((names for names in found.values() if len(names) > 1), None):
+        raise refuse(f"{quoted(twice)} answer the same question.", place, "Keep one of them.")
+    # With the code to vouch for the design, a missing column is a question that was deleted.
+    if (absent := [key for key in questions if key not in found]) and not carried_codes(data):
+        raise refuse(f"The file has no column for {quoted(absent)}.", place, remedy)
+    picks = [[found.get(q.name, [""])[0] for q in card.questions] for card in shown]
+    answers, *worst = zip(*picks, strict=True)
+    return Layout(
+        answers,
+        worst[0] if worst else (),
+        tuple(timers.get(card.name, "") for card in shown) if timers else (),
+        find_named(data.names, ("block", "blockblock")) if carried_codes(data) else "",
+    )
+
+
+def _template(data: Dataset, design: Design) -> Layout | None:
+    block = next((name for name in data.names if _TEMPLATE_BLOCK.fullmatch(squeezed(name))), "")
+    places = range(1, longest_block(design) + 1)
+    endings = ("b", "w") if is_best_worst(design) else ("",)
+    names = {squeezed(name): name for name in data.names}
+    picks = [tuple(names.get(f"t{place:02d}{end}", "") for place in places) for end in endings]
+    if not block or not any(picks[0]):
+        return None
+    return Layout(picks[0], picks[1] if picks[1:] else (), block=block)
+
+
+def _sawtooth(data: Dataset, design: Design) -> Layout | None:
+    names = {name.casefold(): name for name in data.names}
+    tasks = next(iter(blocks(design).values()))
+    endings = ("_b", "_w") if is_best_worst(design) else ("",)
+
+    def series(stem: str, ending: str) -> list[str]:
+        found: list[str] = []
+        while name := names.get(f"{stem}{len(found) + 1}{ending}".casefold()):
+            found.append(name)
+        return found
+
+    fitting = []
+    for version in filter(None, map(_VERSION.fullmatch, data.names)):
+        maxdiff = "maxdiff" in version[0].casefold()
+        picks = []
+        for ending in endings:
+            random = series(f"{version[1]}_{'' if maxdiff else 'random'}", ending)
+            # An imported design ends each block with the fixed tasks, as hold-outs.
+            ends_fixed = all(design.tasks[t].role == "hold-out" for t in tasks[len(random) :])
+            fixed = series(f"{version[1]}_fixed", ending) if ends_fixed else []
+            picks.append((*random, *(fixed if len(random) < len(tasks) else ())))
+        listed = design.kind in ("best-worst-1", "best-worst-2")
+        if design.kind != "rating" and maxdiff == listed and {*map(len, picks)} == {len(tasks)}:
+            worst = picks[1] if picks[1:] else ()
+            fitting.append(Layout(picks[0], worst, block=version[0], coding="item"))
+    return fitting[0] if len(fitting) == 1 else None
+
+
+def longest_block(design: Design) -> int:
+    return max(map(len, blocks(design).values()))
+
+
+def propose(data: Dataset, design: Design, respondent: str) -> Layout:
+    """A guess for the user to confirm: the run of like-named columns that has the right length."""
+    block = find_named(data.names, BLOCK) or next(filter(_VERSION.fullmatch, data.names), "")
+    task, answer = (find_named(data.names, usual) for usual in (TASK_COLUMN, ANSWER))
+    if task and answer:
+        worst = (find_named(data.names, WORST),) if is_best_worst(design) else ()
+        return Layout((answer,), worst, block=block, task=task)
+    names = [name for name in data.names if name not in (respondent, block)]
+    stems = {name: re.sub(r"\d+", "#", name.casefold()) for name in names}
+    groups = [tuple(n for n in names if stems[n] == stem) for stem in Counter(stems.values())]
+    for size in (len(design.tasks), *([longest_block(design)] if block else [])):
+        fitting = [group for group in groups if len(group) == size]
+        if not is_best_worst(design):
+            if fitting:
+                return Layout(fitting[0], block=block)
+        elif len(fitting) > 1:
+            swapped = re.search(r"worst|least|w\b", stems[fitting[0][0]])
+            return Layout(fitting[bool(swapped)], fitting[not swapped], block=block)
+        elif pairs := next((group for group in groups if len(group) == 2 * size), None):
+            return Layout(pairs[::2], pairs[1::2], block=block)
+    return Layout((), block=block)

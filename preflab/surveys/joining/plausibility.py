@@ -1,0 +1,108 @@
+"""Whether joined answers look like answers to these tasks.
+
+Answers joined to the wrong tasks still differ from task to task, so a test on single answers would
+pass them. This one takes each task's mean answer as one observation, and asks whether the levels
+explain the differences between tasks: an F test in a weighted linear regression.
+"""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from preflab.core.design import Design
+from preflab.core.problem import Note, warning
+from preflab.core.record import Floats
+from preflab.surveys.long_table import Answers, offered
+
+_LEAST_ANSWERS, _LEAST_SPARE = 200, 6
+_LARGEST_CELLS = 2_000_000
+_DOUBT = 0.2  # a p-value; a right join is seldom above it
+_ADVICE = "Check the design, the blocks and the answer codes, and look at a respondent's tasks."
+
+
+def doubts(design: Design, answers: Answers) -> Iterator[Note]:
+    offered_tj = offered(design)
+    score_tj, count_t = _scores(design, answers, offered_tj.shape)
+    used_t = (count_t > 0) & np.array([task.role == "main" for task in design.tasks])
+    levels = sum(len(attribute.levels) for attribute in design.attributes)
+    if count_t[used_t].sum() < _LEAST_ANSWERS or offered_tj.size * levels > _LARGEST_CELLS:
+        return
+    offered_tj, score_tj, count_t = offered_tj[used_t], score_tj[used_t], count_t[used_t]
+
+    def centred(x_tjf: Floats) -> Floats:
+        x_tjf = x_tjf * offered_tj[:, :, None]
+        mean_t1f = x_tjf.sum(axis=1, keepdims=True) / offered_tj.sum(axis=1)[:, None, None]
+        return ((x_tjf - mean_t1f) * np.sqrt(count_t)[:, None, None])[offered_tj]
+
+    y_r = centred((score_tj / count_t[:, None])[:, :, None])[:, 0]
+    width = offered_tj.shape[1]
+    positions_rf = centred(np.broadcast_to(np.eye(width), (len(count_t), width, width)))
+    codes, better_kf = _codes(design)
+    x_rf = np.hstack([centred(codes[used_t]), positions_rf])
+    fits = [np.linalg.lstsq(x, y_r, rcond=1e-9) for x in (positions_rf, x_rf)]
+    before = float(np.sum((y_r - positions_rf @ fits[0][0]) ** 2))
+    after = float(np.sum((y_r - x_rf @ fits[1][0]) ** 2))
+    added, spare = int(fits[1][2] - fits[0][2]), len(y_r) - len(count_t) - int(fits[1][2])
+    if added < 1 or spare < 1:
+        return
+    from scipy.special import chdtrc, fdtrc
+
+    chance = fdtrc(added, spare, max(before - after, 0) / added / max(after / spare, 1e-12))
+    towards_k = better_kf @ fits[1][0][: better_kf.shape[1]]
+    # In a small sample nothing may be explained because the tasks do not yet differ at all.
+    differ = chdtrc(spare, after / _noise(design, answers, width)) < 0.01
+    if differ and chance > _DOUBT and spare >= _LEAST_SPARE:
+        yield warning(
+            "Answers differ from task to task, but the levels explain this no better than chance, "
+            f"as happens when answers are joined to the wrong tasks. {_ADVICE}"
+        )
+    elif chance < 0.05 and len(towards_k) > 1 and (towards_k < 0).all():
+        yield warning(
+            "Respondents favour the worse levels of every attribute that has a direction, as "
+            f"happens when answer codes are reversed. {_ADVICE}"
+        )
+
+
+def _noise(design: Design, answers: Answers, options: int) -> float:
+    """The variance of a random answer's centred scores, per degree of freedom."""
+    if design.kind == "rating":
+        return float(np.nanvar(answers.answer_a)) / 2 or 1.0
+    return 1 / options if design.kind == "choice" else 2 / (options - 1)
+
+
+def _scores(design: Design, answers: Answers, shape: tuple[int, ...]) -> tuple[Floats, Floats]:
+    """Each option's total of picks less worst picks, or of ratings; and each task's answers."""
+    score_tj = np.zeros(shape)
+    given_a = ~np.isnan(answers.answer_a)
+    if design.kind == "rating":
+        np.add.at(score_tj[:, 1], answers.task_a[given_a], answers.answer_a[given_a])
+    else:
+        for pick_a, sign in ((answers.answer_a, 1), (answers.worst_a, -1)):
+            if pick_a is not None:
+                made_a = ~np.isnan(pick_a)
+                np.add.at(score_tj, (answers.task_a[made_a], pick_a[made_a].astype(int)), sign)
+    return score_tj, np.bincount(answers.task_a[given_a], minlength=shape[0]).astype(float)
+
+
+def _codes(design: Design) -> tuple[Floats, Floats]:
+    """Each option's coded levels; and, for each attribute with a direction, its best level's
+    code less its worst's."""
+    levels_tjk = np.array([task.levels for task in design.tasks])
+    if design.kind == "best-worst-2":
+        levels_tjk = np.where(np.eye(len(design.attributes), dtype=bool), levels_tjk, -1)
+    missing = offered(design).shape[1] - levels_tjk.shape[1]
+    levels_tjk = np.pad(levels_tjk, ((0, 0), (0, missing), (0, 0)), constant_values=-1)
+    tables = []
+    for attribute in design.attributes:
+        table_lf = np.eye(len(attribute.levels))
+        if attribute.values and design.kind not in ("best-worst-1", "best-worst-2"):
+            table_lf = np.array(attribute.values)[:, None] / (np.ptp(attribute.values) or 1)
+        tables.append(np.pad(table_lf, ((0, 1), (0, 0))))
+    directions = [
+        np.concatenate([(t[-2] - t[0]) * (k == index) for index, t in enumerate(tables)])
+        * (1 if attribute.best_level == "last" else -1)
+        for k, attribute in enumerate(design.attributes)
+        if attribute.best_level
+    ]
+    codes = np.concatenate([table[levels_tjk[:, :, k]] for k, table in enumerate(tables)], axis=2)
+    return codes, np.reshape(directions, (len(directions), codes.shape[2]))
