@@ -6,12 +6,12 @@ _TOPIC = "Choice experiments"
 _CHOICES = "Choice data with a row for each option of each task."
 _PANEL = f"{_CHOICES} Several tasks per person."
 
-ADDITIONS = ("preflab.choice.simulator.addition:simulator",)
+ADDITIONS = ("preflab.simulator.section:simulator",)
 
 ENTRIES = (
     Entry(
         "conditional-logit",
-        "preflab.choice.conditional_logit",
+        "preflab.choice.analyses.conditional_logit",
         "Conditional logit",
         _TOPIC,
         "What matters to people, on average?",
@@ -19,7 +19,7 @@ ENTRIES = (
     ),
     Entry(
         "latent-class-logit",
-        "preflab.choice.latent_class_logit",
+        "preflab.choice.analyses.latent_class_logit",
         "Latent class logit",
         _TOPIC,
         "Are there groups with different preferences?",
@@ -27,7 +27,7 @@ ENTRIES = (
     ),
     Entry(
         "scale-adjusted-logit",
-        "preflab.choice.scale_adjusted_logit",
+        "preflab.choice.analyses.scale_adjusted_logit",
         "Scale-adjusted latent class logit",
         _TOPIC,
         "Do the groups differ in preference, or only in consistency?",
@@ -35,7 +35,7 @@ ENTRIES = (
     ),
     Entry(
         "random-effects-logit",
-        "preflab.choice.random_effects_logit",
+        "preflab.choice.analyses.random_effects_logit",
         "Random-effects latent class logit",
         _TOPIC,
         "Are there a few groups, with variety inside each?",
@@ -43,7 +43,7 @@ ENTRIES = (
     ),
     Entry(
         "mixed-logit",
-        "preflab.choice.mixed_logit",
+        "preflab.choice.analyses.mixed_logit",
         "Mixed logit",
         _TOPIC,
         "How much do preferences vary from person to person?",
@@ -51,7 +51,7 @@ ENTRIES = (
     ),
     Entry(
         "hierarchical-bayes",
-        "preflab.choice.hierarchical_bayes",
+        "preflab.choice.analyses.hierarchical_bayes",
         "Hierarchical Bayes",
         _TOPIC,
         "What are each person's own preferences?",
@@ -59,7 +59,7 @@ ENTRIES = (
     ),
     Entry(
         "subgroup-logit",
-        "preflab.choice.subgroup_logit",
+        "preflab.choice.analyses.subgroup_logit",
         "Subgroup comparison",
         _TOPIC,
         "Do known groups of people have different preferences?",

@@ -9,8 +9,8 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from preflab.choice.coding import Coding
-from preflab.choice.prepare import ChoiceSample
+from preflab.choice.data.coding import Coding
+from preflab.choice.data.prepare import ChoiceSample
 from preflab.core.analysis import Fit
 from preflab.core.record import Floats, Ints
 from preflab.core.result import View

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from preflab.choice.coding import Coding, Factor
+from preflab.choice.data.coding import Coding, Factor
 from preflab.choice.population import ChoiceFit
 from preflab.core.dataset import fold
 from preflab.core.design import Design

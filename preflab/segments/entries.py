@@ -8,7 +8,7 @@ _MARKS = "A row for each option of each task, with the best and the worst marked
 ENTRIES = (
     Entry(
         "best-worst",
-        "preflab.choice.bestworst.analysis",
+        "preflab.bestworst.analysis",
         "Best-worst scaling",
         _BEST_WORST,
         "Which items matter most and least, and to whom?",
@@ -16,7 +16,7 @@ ENTRIES = (
     ),
     Entry(
         "best-worst-classes",
-        "preflab.choice.bestworst.classes",
+        "preflab.bestworst.answer_classes",
         "Latent classes of best-worst answers",
         _BEST_WORST,
         "Are there a few groups, where the logit keeps asking for more?",

@@ -48,7 +48,7 @@ class _Fitted(NamedTuple):
 
 def _as_fitted(run: Run) -> _Fitted | None:
     from preflab.choice.population import ChoiceFit  # kept off the window's start-up
-    from preflab.choice.simulator.scenario import is_opt_out
+    from preflab.simulator.scenario import is_opt_out
 
     if not isinstance(run.fit, ChoiceFit):
         return None

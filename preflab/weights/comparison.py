@@ -9,9 +9,9 @@ from typing import Annotated, Any, Literal
 
 import numpy as np
 
-from preflab.choice import conditional_logit, mixed_logit
-from preflab.choice.estimate import LogitFit
-from preflab.choice.spec import ERROR_HELP, ERROR_LABELS
+from preflab.choice.analyses import conditional_logit, mixed_logit
+from preflab.choice.data.spec import ERROR_HELP, ERROR_LABELS
+from preflab.choice.logit.estimate import LogitFit
 from preflab.core.analysis import Analysis, Fit, Inputs
 from preflab.core.dataset import Dataset
 from preflab.core.problem import Note, info, warning

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from preflab.choice.methods import ERRORS
+from preflab.choice.report.methods import ERRORS
 from preflab.core.analysis import Analysis, Example, Slot
 from preflab.core.figure import Axis, Figure, Series
 from preflab.core.problem import Note, info, listing, warning

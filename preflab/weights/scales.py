@@ -10,7 +10,7 @@ from functools import cached_property
 
 import numpy as np
 
-from preflab.choice.coding import Coding
+from preflab.choice.data.coding import Coding
 from preflab.core.dataset import fold
 from preflab.core.record import Floats
 from preflab.core.units import CURRENCY_SIGNS, amount_text

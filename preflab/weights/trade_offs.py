@@ -14,8 +14,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from preflab.choice.coding import Coding, Factor
-from preflab.choice.importance import importance
+from preflab.choice.data.coding import Coding, Factor
+from preflab.choice.report.importance import importance
 from preflab.core.record import Bools, Floats, Ints
 from preflab.numerics.inference import Z95, Estimates
 from preflab.weights.likelihood import normalised

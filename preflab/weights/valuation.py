@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from preflab.choice.coding import Coding, Factor
+from preflab.choice.data.coding import Coding, Factor
 from preflab.choice.population import Population
 from preflab.core.record import Floats
 from preflab.numerics.inference import Estimates

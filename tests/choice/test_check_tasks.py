@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from preflab.choice.guess import guess_roles
+from preflab.choice.data.guess import guess_roles
 from preflab.core.problem import InputError
 from preflab.core.result import View
 from tests.choice.longhand import IDS, dataset, dummy_columns, simulate

@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 from pytest import approx
 
-from preflab.choice.simulator.scenario import first_simulation
+from preflab.simulator.scenario import first_simulation
 from tests.choice.longhand import IDS, dataset
 from tests.support import column, run_analysis, warnings_of
 

@@ -4,10 +4,10 @@ import numpy as np
 import pytest
 from scipy.special import log_softmax, softmax
 
-from preflab.choice import panel
+from preflab.choice.analyses.latent_class_logit import LatentClassLogitSpec
+from preflab.choice.data.prepare import prepare
 from preflab.choice.example import EXAMPLE_ROLES, TRUE_WEIGHTS, simulated_answers
-from preflab.choice.latent_class_logit import LatentClassLogitSpec
-from preflab.choice.prepare import prepare
+from preflab.choice.logit import likelihood as panel
 from preflab.mixture.likelihood import Mixture
 from preflab.numerics import parallel
 from tests.choice.longhand import IDS, dataset, dummy_columns, person_log_likelihoods, simulate

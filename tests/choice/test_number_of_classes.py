@@ -6,14 +6,14 @@ import numpy as np
 import pytest
 from scipy import optimize, special
 
-from preflab.choice.latent_class_logit import LatentClassLogitSpec
-from preflab.choice.model import Model
-from preflab.choice.prepare import prepare
-from preflab.choice.simulator.market import Market
-from preflab.choice.simulator.scenario import first_simulation
-from preflab.choice.spread import Spread
+from preflab.choice.analyses.latent_class_logit import LatentClassLogitSpec
+from preflab.choice.data.prepare import prepare
+from preflab.choice.logit.mixing.distribution import Spread
+from preflab.choice.logit.model import Model
 from preflab.core.progress import SILENT
 from preflab.core.result import View
+from preflab.simulator.scenario import first_simulation
+from preflab.simulator.uptake import Market
 from tests.choice.class_studies import KINDS, columns, fitted, study
 from tests.choice.longhand import dataset, simulate
 from tests.support import (

@@ -4,13 +4,13 @@ import numpy as np
 import pytest
 from scipy import integrate, stats
 
-from preflab.choice.integrated import OwnNodes, at_modes
-from preflab.choice.model import Model
-from preflab.choice.nodes import Rule
-from preflab.choice.personal import personal_blocks
-from preflab.choice.prepare import prepare
-from preflab.choice.spec import ChoiceSpec
-from preflab.choice.spread import Spread
+from preflab.choice.data.prepare import prepare
+from preflab.choice.data.spec import ChoiceSpec
+from preflab.choice.logit.individual_likelihood import personal_blocks
+from preflab.choice.logit.mixing.distribution import Spread
+from preflab.choice.logit.mixing.likelihood import OwnNodes, at_modes
+from preflab.choice.logit.mixing.quadrature import Rule
+from preflab.choice.logit.model import Model
 from preflab.core.progress import SILENT
 from preflab.core.result import View
 from preflab.numerics import parallel
@@ -124,7 +124,9 @@ def test_log_normal_summaries_are_on_the_natural_scale():
     [("mixed-logit", {}), ("hierarchical-bayes", {"iterations": 200})],
 )
 def test_same_bits_on_any_number_of_threads(key, settings, monkeypatch):
-    monkeypatch.setattr("preflab.choice.personal._BLOCK_CELLS", 2000 if settings else 50_000)
+    monkeypatch.setattr(
+        "preflab.choice.logit.individual_likelihood._BLOCK_CELLS", 2000 if settings else 50_000
+    )
     data, fingerprints = dataset(simulate(classes=2)), set()
     for threads in (1, 2):
         monkeypatch.setattr(parallel, "_THREADS", threads)

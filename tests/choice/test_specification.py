@@ -6,8 +6,8 @@ import pytest
 from statsmodels.discrete.conditional_models import ConditionalLogit
 from statsmodels.discrete.discrete_model import Logit
 
+from preflab.choice.data.guess import guess_roles
 from preflab.choice.example import EXAMPLE_ROLES, simulated_answers
-from preflab.choice.guess import guess_roles
 from preflab.core.dataset import Dataset
 from preflab.core.problem import InputError
 from tests.choice.longhand import IDS, dataset, dummy_columns, simulate

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from preflab.choice import estimate
+from preflab.choice.logit import estimate
 from preflab.core.problem import InputError
 from preflab.numerics.optimise import newton
 from tests.choice.longhand import IDS, dataset, simulate

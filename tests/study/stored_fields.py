@@ -10,8 +10,8 @@ from typing import Annotated, get_args, get_origin
 from pydantic_core import PydanticUndefined
 
 from preflab import catalog
-from preflab.choice.simulator.scenario import Simulation
 from preflab.core.record import Record
+from preflab.simulator.scenario import Simulation
 from preflab.study.items import DataItem, DesignItem
 from preflab.study.log import LogEntry
 from preflab.study.run import Run

@@ -240,7 +240,7 @@ def test_wrong_tasks_and_reversed_codes_are_noticed():
 
 
 def test_the_join_is_saved_in_a_recipe_and_replayed_on_a_newer_export(tmp_path):
-    from preflab.choice.conditional_logit import ANALYSIS
+    from preflab.choice.analyses.conditional_logit import ANALYSIS
 
     design = make_design(size=10, opt_out="")
     rows = simulated(design, 400, 0)

@@ -1,7 +1,7 @@
 """The choice simulator, as a tab of every choice model's result."""
 
-from preflab.choice.simulator.addition import can_simulate
-from preflab.choice.simulator.scenario import SECTION
+from preflab.simulator.scenario import SECTION
+from preflab.simulator.section import can_simulate
 from preflab_ui.panels import Panel
 from preflab_ui.simulator.screen import SimulatorScreen
 

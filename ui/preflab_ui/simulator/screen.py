@@ -8,9 +8,9 @@ from PySide6.QtGui import QHideEvent
 from PySide6.QtWidgets import QHBoxLayout, QWidget
 
 from preflab.choice.population import ChoiceFit
-from preflab.choice.simulator import report
-from preflab.choice.simulator.market import Market, Uptake
-from preflab.choice.simulator.scenario import (
+from preflab.core.figure import Figure
+from preflab.simulator import report
+from preflab.simulator.scenario import (
     MOST_TREATMENTS,
     VIEW_KEY,
     Simulation,
@@ -20,7 +20,7 @@ from preflab.choice.simulator.scenario import (
     saved_simulation,
     settable,
 )
-from preflab.core.figure import Figure
+from preflab.simulator.uptake import Market, Uptake
 from preflab.study.run import Run
 from preflab_ui.results.exporting import Exporter
 from preflab_ui.results.figure_view import FigureView

@@ -6,10 +6,10 @@ from functools import partial
 from PySide6.QtCore import QSignalBlocker, Signal
 from PySide6.QtWidgets import QGridLayout, QLabel, QLineEdit, QWidget
 
-from preflab.choice.coding import Factor
-from preflab.choice.simulator.scenario import Treatment, choices_of, setting
+from preflab.choice.data.coding import Factor
 from preflab.core.dataset import number_text
 from preflab.core.figure import PALETTE
+from preflab.simulator.scenario import Treatment, choices_of, setting
 from preflab_ui.widgets.basics import Choice, button, clear, label, line_edit, row, stack
 from preflab_ui.widgets.editing import on_finished, show_unless_typing
 from preflab_ui.widgets.numbers import typed_number

@@ -1,0 +1,34 @@
+"""The settings that analyses of best-worst answers share."""
+
+from typing import Annotated, Literal
+
+from preflab.choice.data.spec import ChoiceSpec
+from preflab.core.spec import Role, Spec
+from preflab.mixture.spec import Weights
+
+_SHARED = ChoiceSpec.controls()
+
+
+class MarksSpec(Spec):
+    respondent: Annotated[str, _SHARED["respondent"]] = ""
+    task: Annotated[str, _SHARED["task"]] = ""
+    best: Annotated[
+        str,
+        Role(
+            "Best",
+            "Choose the column that is 1 (or yes) for the one picked as best and 0 otherwise.",
+            required=True,
+        ),
+    ] = ""
+    worst: Annotated[
+        str,
+        Role(
+            "Worst",
+            "The same for the one picked as worst. Leave it empty if Best marks that with −1.",
+        ),
+    ] = ""
+    weights: Weights = ""
+    task_role: Annotated[str, _SHARED["task_role"]] = ""
+    include_tasks: Annotated[
+        tuple[Literal["repeat", "dominance", "hold-out"], ...], _SHARED["include_tasks"]
+    ] = ()

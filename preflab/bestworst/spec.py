@@ -1,0 +1,117 @@
+"""The settings of best-worst scaling."""
+
+from dataclasses import replace
+from typing import Annotated, Any, Literal
+
+from pydantic import model_validator
+
+from preflab.bestworst.as_choices import Model
+from preflab.bestworst.shared_spec import MarksSpec
+from preflab.choice.analyses.latent_class_logit import LatentClassLogitSpec
+from preflab.choice.data.coding import Scheme
+from preflab.choice.data.spec import PANEL_ERRORS
+from preflab.choice.logit.heterogeneity_spec import DRAWS, Distributions, random_control
+from preflab.choice.logit.search import PriorUse
+from preflab.core.spec import Flag, Number, Option, Pairs, PerColumn, Role
+from preflab.mixture.spec import Covariates
+
+_LOGIT = LatentClassLogitSpec.controls()
+_ITEMS, _PROFILES = ("case", ("objects", "levels")), ("case", ("profiles",))
+_ROLES = ("item", "numeric", "categorical")
+_RANDOM, _CODING = "Random coefficients", _LOGIT["coding"].section
+
+
+class BestWorstSpec(MarksSpec):
+    case: Annotated[
+        Literal["objects", "levels", "profiles"],
+        Option(
+            "People chose among",
+            "Case 1 ranks a list of items. Case 2 shows one profile and asks for its best and "
+            "worst feature. Case 3 shows several profiles.",
+            labels={
+                "objects": "Items (case 1)",
+                "levels": "The levels of one profile (case 2)",
+                "profiles": "Whole profiles (case 3)",
+            },
+        ),
+    ] = "objects"
+    item: Annotated[
+        str,
+        Role(
+            "Item",
+            "Choose the column that names the item or level on each row.",
+            required=True,
+            when=_ITEMS,
+        ),
+    ] = ""
+    attribute: Annotated[
+        str,
+        Role(
+            "Attribute",
+            "Choose the column that names the attribute of each row's level.",
+            required=True,
+            when=("case", ("levels",)),
+        ),
+    ] = ""
+    numeric: Annotated[tuple[str, ...], replace(_LOGIT["numeric"], when=_PROFILES)] = ()
+    categorical: Annotated[tuple[str, ...], replace(_LOGIT["categorical"], when=_PROFILES)] = ()
+    opt_out: Annotated[str, replace(_LOGIT["opt_out"], when=_PROFILES)] = ""
+    covariates: Covariates = ()
+    model: Annotated[
+        Model,
+        Option(
+            "Model",
+            "How people are taken to answer. The three usually rank the items alike.",
+            labels={
+                "sequential": "Sequential: best, then worst of the rest",
+                "marginal": "Marginal: best and worst separately",
+                "maxdiff": "Maxdiff: the pair furthest apart",
+            },
+        ),
+    ] = "sequential"
+    classes: Annotated[
+        tuple[int, ...],
+        Number(
+            "Classes", "1 treats everyone alike. To look for groups, try 1-5.", least=1, most=15
+        ),
+    ] = (1,)
+    random: Annotated[Distributions, replace(random_control(_RANDOM), roles=_ROLES)] = {}  # noqa: RUF012
+    correlated: Annotated[
+        bool,
+        Flag(
+            "Correlated coefficients",
+            "Without correlations there are far fewer parameters, but the results then depend on "
+            "which item or level is the reference.",
+            section=_RANDOM,
+        ),
+    ] = True
+    draws: Annotated[int | None, replace(DRAWS, section=_RANDOM)] = None
+    coding: Annotated[Scheme, _LOGIT["coding"]] = "dummy"
+    reference: Annotated[
+        dict[str, str],
+        PerColumn(
+            "Reference",
+            "The item or level that the others are compared with.",
+            roles=("item", "categorical"),
+            default="The first",
+            section=_CODING,
+        ),
+    ] = {}  # noqa: RUF012 (pydantic copies it)
+    interactions: Annotated[
+        tuple[tuple[str, str], ...],
+        Pairs("Interactions", _LOGIT["interactions"].help, roles=_ROLES, section=_CODING),
+    ] = ()
+    starts: Annotated[int | None, _LOGIT["starts"]] = None
+    prior: Annotated[PriorUse, _LOGIT["prior"]] = "automatic"
+    compare_mixed: Annotated[bool, _LOGIT["compare_mixed"]] = True
+    standard_errors: Annotated[Literal["clustered", "hessian"], PANEL_ERRORS] = "clustered"
+
+    @model_validator(mode="before")
+    @classmethod
+    def _case_follows_the_roles(cls, given: Any) -> Any:
+        """A recipe need not name the case."""
+        if not isinstance(given, dict) or "case" in given:
+            return given
+        if not given.get("item") and (given.get("numeric") or given.get("categorical")):
+            return given | {"case": "profiles"}
+        return given | {"case": "levels"} if given.get("attribute") else given

@@ -1,0 +1,1 @@
+"""One module for each choice analysis in the catalogue."""

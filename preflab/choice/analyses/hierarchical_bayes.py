@@ -1,0 +1,109 @@
+"""The hierarchical Bayes logit: each respondent's own weights, drawn from a normal population."""
+
+from typing import Annotated
+
+from preflab.choice.bayes.report import BayesReport
+from preflab.choice.bayes.run_chains import BayesFit, PriorUnits, fit_bayes
+from preflab.choice.data.guess import guess_roles
+from preflab.choice.data.prepare import ChoiceData, prepare
+from preflab.choice.data.spec import ChoiceSpec
+from preflab.choice.example import EXAMPLE_ROLES, individual_weights, simulated_answers
+from preflab.choice.logit.heterogeneity_spec import check_personal_size
+from preflab.core.analysis import Analysis, Example, Inputs
+from preflab.core.problem import counted, refuse
+from preflab.core.progress import Progress
+from preflab.core.spec import Hidden, Number, Option
+
+_FEWEST_SWEEPS = 25  # in each chain
+
+
+class HierarchicalBayesSpec(ChoiceSpec):
+    weights: Annotated[
+        str, Hidden("Respondent weights", "This model cannot use sampling weights.")
+    ] = ""
+    iterations: Annotated[
+        int | None,
+        Number(
+            "Iterations",
+            "Over all the chains, warm-up included. Automatic makes 20,000, and goes on while the "
+            "chains have not mixed.",
+            least=100,
+            most=10_000_000,
+            section="Estimation",
+        ),
+    ] = None
+    chains: Annotated[
+        int,
+        Number(
+            "Chains",
+            "Independent runs from different starting points. Their agreement shows convergence.",
+            least=1,
+            most=16,
+            section="Estimation",
+        ),
+    ] = 4
+    prior_sd: Annotated[
+        float,
+        Number(
+            "Prior standard deviation",
+            "How much weights are expected to vary between people before seeing the data.",
+            least=0.05,
+            most=20,
+            section="Prior",
+        ),
+    ] = 1.0
+    prior_units: Annotated[
+        PriorUnits,
+        Option(
+            "It applies to",
+            "By range, the result does not depend on an attribute's units. Per unit is for "
+            "comparing with other software, such as bayesm.",
+            labels={"range": "Each attribute's range", "own": "One unit of each attribute"},
+            section="Prior",
+        ),
+    ] = "range"
+
+
+def check(inputs: Inputs, spec: HierarchicalBayesSpec) -> ChoiceData:
+    if spec.weights:
+        raise refuse(
+            "Hierarchical Bayes cannot use sampling weights.",
+            "The setting 'weights'",
+            "Remove them, or use the mixed logit.",
+        )
+    if spec.iterations and spec.iterations < _FEWEST_SWEEPS * spec.chains:
+        raise refuse(
+            f"{spec.iterations} iterations are too few for {spec.chains} chains.",
+            "The setting 'iterations'",
+            "Leave it automatic, or ask for many more.",
+        )
+    data = prepare(inputs.data, spec)
+    if (people := len(data.weights_n)) < 2:
+        raise refuse(
+            f"Differences between people cannot be estimated from {counted(people, 'respondent')}.",
+            f"Column '{spec.respondent}'",
+            "Check the Respondent column, or use the conditional logit.",
+        )
+    check_personal_size(data)
+    return data
+
+
+def fit(data: ChoiceData, spec: HierarchicalBayesSpec, progress: Progress) -> BayesFit:
+    return fit_bayes(
+        data, spec.iterations, spec.chains, spec.prior_sd, spec.prior_units, spec.seed, progress
+    )
+
+
+ANALYSIS = Analysis(
+    spec_type=HierarchicalBayesSpec,
+    fit_type=BayesFit,
+    check=check,
+    fit=fit,
+    report=lambda fitted, spec, view: BayesReport(fitted, view, spec.respondent).result(),
+    guess=lambda inputs: HierarchicalBayesSpec.parse(guess_roles(inputs.data)),
+    example=lambda: Example(
+        "Diabetes treatment choices, individual weights (simulated)",
+        {"data": simulated_answers(200, weights=individual_weights)},
+        HierarchicalBayesSpec.parse(EXAMPLE_ROLES | {"iterations": 16_000}),
+    ),
+)

@@ -1,0 +1,1 @@
+"""Hierarchical Bayes by Markov chain Monte Carlo."""

@@ -1,0 +1,171 @@
+"""Running the hierarchical Bayes chains, and keeping what they found.
+
+Axes: c chains, b kept draws, n respondents, k coefficients, p parameters (see `spread`),
+m monitored quantities: every mean, then every standard deviation.
+"""
+
+from typing import Literal
+
+import numpy as np
+
+from preflab.choice.bayes.sampler import Prior, Sampler
+from preflab.choice.data.prepare import ChoiceData
+from preflab.choice.logit.mixing.distribution import Spread, balanced_normals
+from preflab.choice.logit.mixing.moments import Summary
+from preflab.choice.population import ChoiceFit, Points, Population
+from preflab.core.progress import Progress
+from preflab.core.record import Floats
+from preflab.core.result import View
+from preflab.mixture.likelihood import Mixture
+from preflab.mixture.membership import Membership
+from preflab.mixture.segmentation import PersonValues
+from preflab.numerics.inference import Estimates
+from preflab.numerics.mcmc_diagnostics import effective_sample_size, r_hat
+from preflab.numerics.optimise import newton
+
+NAME = "Hierarchical Bayes"
+AIMED_R_HAT, AIMED_SAMPLE = 1.01, 400
+WORST_R_HAT = 1.1
+_USUAL_SWEEPS, _MOST_SWEEPS = 20_000, 140_000
+_MOST_UTILITIES = 2e10  # over all sweeps; an automatic run is not lengthened past this
+
+PriorUnits = Literal["range", "own"]
+
+
+class BayesFit(ChoiceFit):
+    spread: Spread
+    draws_cbp: Floats  # in the user's units
+    summary: Summary
+    r_hat_m: Floats
+    effective_m: Floats
+    mean_nk: Floats
+    sd_nk: Floats
+    logs_n: Floats  # the posterior mean of each log-likelihood, given that person's own weights
+    tasks_n: Floats
+    prior: str  # in words, for the methods
+    prior_sd_k: Floats  # the root of the prior scale over its degrees of freedom
+    warm_up: int  # in each chain, as are the next two
+    sweeps: int
+    thinning: int
+    acceptance: float
+    hit_rate: float | None
+
+    @property
+    def draws_bp(self) -> Floats:
+        return self.draws_cbp.reshape(-1, self.draws_cbp.shape[2])
+
+    @property
+    def converged(self) -> bool:
+        return bool((self.r_hat_m < WORST_R_HAT).all())
+
+    @property
+    def central_p(self) -> Floats:
+        """The parameters of the posterior mean of mu and of Sigma."""
+        _, covariance_bkk = self.spread.moments(self.draws_bp[:: 1 + len(self.draws_bp) // 500])
+        sd_k = self.summary.sd_4k[0]
+        root_kk = sd_k[:, None] * np.linalg.cholesky(
+            covariance_bkk.mean(axis=0) / sd_k / sd_k[:, None]
+        )
+        return np.append(self.summary.mean_4k[0], root_kk[self.spread.rows, self.spread.columns])
+
+    def _points(self, count: int | None, per_class: int, seed: int) -> Points:
+        if count is None:
+            theta_p = self.central_p
+        else:
+            order_b = np.random.default_rng([seed, 1]).permutation(len(self.draws_bp))
+            theta_p = self.draws_bp[np.resize(order_b, count)]
+        z_dr = balanced_normals(self.spread.size, per_class, seed)
+        beta_mk, nodes = self.spread.coefficients(theta_p, z_dr).swapaxes(-1, -2), z_dr.shape[1]
+        return Points(beta_mk, np.full(beta_mk.shape[:-1], 1 / nodes), np.zeros(nodes, np.intp))
+
+    def population(self, view: View) -> Population:
+        mu_bk = self.draws_bp[:, : self.spread.size]
+        return Population(
+            model=NAME,
+            coding=self.sample.coding,
+            names=[""],
+            shares=Estimates.of(np.ones(1), np.zeros((1, 1))),
+            means=Estimates.of(mu_bk.mean(axis=0), np.atleast_2d(np.cov(mu_bk.T))),
+            distributions=self.spread.distributions,
+            ids=self.sample.ids,
+            posterior_nq=np.ones((len(self.mean_nk), 1)),
+            conditional_nk=self.mean_nk,
+            digest=self.sample.digest,
+            log_likelihood=None,
+            parameters=self.spread.parameters,
+            converged=self.converged,
+            sampler=self._points,
+        )
+
+    def person_values(self) -> PersonValues:
+        return self.population(View()).person_values("posterior mean coefficients")
+
+
+def monitored(spread: Spread, draws_cbp: Floats) -> Floats:
+    """(c, b, m)."""
+    variances_cbk = draws_cbp[..., spread.size :] ** 2 @ np.eye(spread.size)[spread.rows]
+    return np.concatenate([draws_cbp[..., : spread.size], np.sqrt(variances_cbk)], axis=2)
+
+
+def fit_bayes(
+    data: ChoiceData,
+    sweeps: int | None,
+    chains: int,
+    prior_sd: float,
+    prior_units: PriorUnits,
+    seed: int,
+    progress: Progress,
+) -> BayesFit:
+    """`sweeps` counts those of every chain, warm-up included."""
+    data = data.on_own_axes()
+    choices, units_k = data.choices, np.diag(data.to_natural_kk)
+    size, x_djk = len(units_k), choices.x_djk
+    range_k = (np.maximum(x_djk.max(axis=1), 0) - np.minimum(x_djk.min(axis=1), 0)).max(axis=0)
+    sd_k = prior_sd / (units_k if prior_units == "own" else range_k)
+    single = Mixture(choices.blocks(), size, 1, Membership.of(choices.people, {}), data.weights_n)
+    pooled = newton(single, np.zeros(size), progress.part(0, 0.02, "Conditional logit"))
+    prior = Prior(size + 3, (size + 3) * np.diag(sd_k**2))
+    sampler = Sampler(choices, prior, np.clip(pooled.theta_p, -3, 3), chains, seed)
+
+    each = (sweeps or _USUAL_SWEEPS) // chains
+    warm_up = min(max(each // 5, min(each // 2, 500)), 5000)
+    done = 1.0 if sweeps else 0.5
+    sampler.warm(warm_up, progress.part(0.02, done * warm_up / each, "Warming up"))
+    sampler.run(each - warm_up, progress.part(done * warm_up / each, done, "Sampling"))
+    most = min(_MOST_SWEEPS, _MOST_UTILITIES / (len(choices.person_t) * x_djk.shape[1])) / chains
+    while True:
+        draws_cbp = np.stack(sampler.kept, axis=1)
+        watched_cbm = monitored(sampler.spread, draws_cbp)
+        r_hat_m, effective_m = r_hat(watched_cbm), effective_sample_size(watched_cbm)
+        mixed = r_hat_m.max() <= AIMED_R_HAT and effective_m.min() >= AIMED_SAMPLE
+        if sweeps or mixed or warm_up + 2 * sampler.sweeps > most:
+            break
+        sampler.run(sampler.sweeps, progress.part(done, (1 + done) / 2, "Sampling for longer"))
+        done = (1 + done) / 2
+
+    spread, (mean_nk, sd_nk, logs_n) = sampler.spread, sampler.individuals()
+    draws_cbp, mean_nk = draws_cbp * units_k[spread.owners], mean_nk * units_k
+    draws_bp = draws_cbp.reshape(-1, spread.parameters)
+    return BayesFit(
+        notes=data.notes,
+        sample=data.sample,
+        spread=spread,
+        draws_cbp=draws_cbp,
+        summary=Summary.of_draws(spread, draws_bp),
+        r_hat_m=r_hat_m,
+        effective_m=effective_m,
+        mean_nk=mean_nk,
+        sd_nk=sd_nk * units_k,
+        logs_n=logs_n,
+        tasks_n=np.bincount(choices.person_t).astype(float),
+        prior=f"The covariance matrix had an inverse Wishart prior with {prior.degrees} degrees of "
+        f"freedom and scale matrix {prior.degrees * prior_sd**2:g} I, for attributes "
+        f"{'in their own units' if prior_units == 'own' else 'rescaled to a range of 1'}; the "
+        "means had a normal prior with 100 times that covariance.",
+        prior_sd_k=sd_k * units_k,
+        warm_up=warm_up,
+        sweeps=sampler.sweeps,
+        thinning=sampler.thinning,
+        acceptance=sampler.acceptance,
+        hit_rate=data.held_out.hit_rate(mean_nk, data.weights_n) if data.held_out else None,
+    )

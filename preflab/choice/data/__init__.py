@@ -1,0 +1,1 @@
+"""Reading choice tasks, and coding their attributes."""

@@ -1,0 +1,193 @@
+"""The settings that every model of choices shares."""
+
+from typing import Annotated, Literal
+
+from preflab.choice.data.coding import Scheme
+from preflab.core.spec import Flag, LevelOf, Option, Pairs, PerColumn, Role, Spec
+from preflab.mixture.spec import Weights
+
+_CONSTANTS = "Opt-out, status quo and constants"
+# The names of constants that come from no column; the last is each alternative's own.
+BUILT_IN = ("opt_out", "status_quo", "constant")
+_CODING = "Coding and interactions"
+
+TASK_ROLE = "task_role"  # a column of this name has the role without being given it
+CHECK_TASKS = {"repeat": "Repeated tasks", "dominance": "Dominance tests", "hold-out": "Hold-outs"}
+
+ERROR_LABELS = {
+    "clustered": "Clustered by respondent",
+    "robust": "Robust (tasks independent)",
+    "hessian": "Inverse Hessian",
+}
+ERROR_HELP = (
+    "Clustered errors allow for each person giving several answers. The others are for "
+    "comparing with other software."
+)
+PANEL_ERRORS = Option(
+    "Standard errors",
+    ERROR_HELP,
+    labels={key: ERROR_LABELS[key] for key in ("clustered", "hessian")},
+    section="Estimation",
+)
+
+
+class ChoiceSpec(Spec):
+    respondent: Annotated[
+        str, Role("Respondent", "Choose the column that identifies each person.", required=True)
+    ] = ""
+    task: Annotated[
+        str, Role("Task", "Choose the column that numbers each person's tasks.", required=True)
+    ] = ""
+    chosen: Annotated[
+        str,
+        Role(
+            "Chosen",
+            "Choose the column that is 1 (or yes) for the option picked and 0 for the others.",
+            accepts="binary",
+            required=True,
+        ),
+    ] = ""
+    numeric: Annotated[
+        tuple[str, ...],
+        Role(
+            "Numeric attributes",
+            "Amounts and 0/1 attributes. Each has one coefficient, per unit.",
+            accepts="numeric",
+        ),
+    ] = ()
+    categorical: Annotated[
+        tuple[str, ...],
+        Role("Categorical attributes", "Attributes with a weight for each level."),
+    ] = ()
+    opt_out: Annotated[
+        str,
+        Role(
+            "Opt-out rows",
+            "A column that is 1 on the rows for 'neither' or 'no treatment'. They get a constant "
+            "and no attributes.",
+            accepts="binary",
+        ),
+    ] = ""
+    yes_no: Annotated[
+        bool,
+        Flag(
+            "Yes/no tasks",
+            "Each task is one row: an offer, with Chosen 1 if it was accepted. Saying no is the "
+            "opt-out.",
+            section=_CONSTANTS,
+        ),
+    ] = False
+    alternative: Annotated[
+        str,
+        Role(
+            "Alternative",
+            "The column that names or numbers the options within a task.",
+            section=_CONSTANTS,
+            shared=True,
+        ),
+    ] = ""
+    opt_out_alternative: Annotated[
+        str,
+        LevelOf(
+            "Opt-out alternative",
+            "Which alternative is the opt-out, if no column marks it.",
+            role="alternative",
+            section=_CONSTANTS,
+        ),
+    ] = ""
+    status_quo: Annotated[
+        str,
+        Role(
+            "Status quo rows",
+            "A column that is 1 on the rows for current care. They keep their attributes and get "
+            "a constant.",
+            accepts="binary",
+            section=_CONSTANTS,
+        ),
+    ] = ""
+    status_quo_alternative: Annotated[
+        str,
+        LevelOf(
+            "Status quo alternative",
+            "Which alternative is the status quo, if no column marks it.",
+            role="alternative",
+            section=_CONSTANTS,
+        ),
+    ] = ""
+    find_opt_out: Annotated[
+        bool,
+        Flag(
+            "Recognise an unmarked opt-out",
+            "Take an option with no attributes (all empty, or all zero once in every task) to be "
+            "an opt-out.",
+            section=_CONSTANTS,
+        ),
+    ] = True
+    constants: Annotated[
+        bool,
+        Flag(
+            "A constant for each alternative",
+            "For labelled alternatives, or to test for a liking for the left or right option.",
+            section=_CONSTANTS,
+        ),
+    ] = False
+    coding: Annotated[
+        Scheme,
+        Option(
+            "Coding",
+            "Dummy coding compares each level with a reference; effects coding, with the mean.",
+            labels={"dummy": "Dummy", "effects": "Effects"},
+            section=_CODING,
+        ),
+    ] = "dummy"
+    reference: Annotated[
+        dict[str, str],
+        PerColumn(
+            "Reference levels",
+            "The level that the others are compared with, or that effects coding omits.",
+            roles=("categorical",),
+            default="First level",
+            section=_CODING,
+        ),
+    ] = {}  # noqa: RUF012 (pydantic copies it)
+    interactions: Annotated[
+        tuple[tuple[str, str], ...],
+        Pairs(
+            "Interactions",
+            "An attribute or constant with another attribute, or with a respondent variable. "
+            "If each alternative has a constant, 'constant' lets a weight differ between them.",
+            roles=("numeric", "categorical", "opt_out", "status_quo"),
+            built_in=BUILT_IN,
+            section=_CODING,
+        ),
+    ] = ()
+    weights: Weights = ""
+    task_role: Annotated[
+        str,
+        Role(
+            "Task role",
+            "A column that says main, repeat, dominance or hold-out. Only main tasks are "
+            "estimated on, and hold-outs give a hit rate. A column called task_role is used "
+            "unless you choose another.",
+            default_column=TASK_ROLE,
+            section="Sample",
+        ),
+    ] = ""
+    include_tasks: Annotated[
+        tuple[Literal["repeat", "dominance", "hold-out"], ...],
+        Option(
+            "Also estimate on",
+            "Check tasks to treat as main tasks.",
+            labels=CHECK_TASKS,
+            section="Sample",
+        ),
+    ] = ()
+    skip_unanswered: Annotated[
+        bool,
+        Flag(
+            "Leave out tasks with no choice",
+            "Treat a task whose options are all 0 as skipped. One whose Chosen cells are all "
+            "empty always is.",
+            section="Sample",
+        ),
+    ] = False

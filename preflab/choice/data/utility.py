@@ -1,0 +1,215 @@
+"""The utility function that a Spec asks for: its factors, terms and each row's raw values."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import numpy as np
+
+from preflab.choice.data.coding import Coding, Factor
+from preflab.choice.data.constants import Constants, find_constants, level_number
+from preflab.choice.data.spec import BUILT_IN, ChoiceSpec
+from preflab.choice.data.tasks import PersonVariable, Tasks, Variable
+from preflab.core.dataset import fold
+from preflab.core.problem import Note, counted, info, refuse, suggestion, warning
+from preflab.core.record import Bools, Floats
+from preflab.data.respondents import read_variable
+
+_MOST_SHOWN_VALUES = 7
+
+
+@dataclass(frozen=True)
+class Utility:
+    coding: Coding
+    raw: list[Floats]  # by factor
+    unasked: str  # the name of a constant that PrefLab added on its own
+    notes: list[Note]
+
+
+def interacting_person_variables(spec: ChoiceSpec) -> list[str]:
+    own = {*spec.numeric, *spec.categorical, spec.opt_out, spec.status_quo, *BUILT_IN}
+    return [name for pair in spec.interactions for name in pair if name not in own]
+
+
+def read_utility(tasks: Tasks, spec: ChoiceSpec) -> Utility:
+    data = tasks.data
+    attributes = {
+        name: read_variable(data, name, name in spec.categorical)
+        for name in (*spec.numeric, *spec.categorical)
+    }
+    constants = find_constants(tasks, spec, attributes)
+    attributes = {name: v for name, v in attributes.items() if name not in constants.marks}
+    built = [
+        _attribute(
+            tasks, name, variable, constants, _shown(tasks, spec, name, attributes, constants)
+        )
+        for name, variable in attributes.items()
+    ]
+    for name, (title, marked_r) in constants.marks.items():
+        values = (1.0,) if marked_r[~constants.opt_out_r].all() else ()
+        factor = Factor(name=name, title=title, role="constant", values=values)
+        built.append((factor, marked_r.astype(float)))
+    if spec.constants:
+        built.append(_alternative_constants(tasks, spec, constants))
+    if not built:
+        raise refuse(
+            "The model has no attributes.",
+            "The settings 'numeric' and 'categorical'",
+            "Give at least one column the role of a numeric or categorical attribute.",
+        )
+    terms: list[tuple[int, ...]] = [(index,) for index in range(len(built))]
+    built += [_person(tasks, name) for name in dict.fromkeys(interacting_person_variables(spec))]
+    factors = tuple(factor for factor, _ in built)
+    terms += _interactions(spec, factors)
+    coding = Coding(
+        factors=factors,
+        terms=tuple(terms),
+        scheme=spec.coding,
+        reference=_references(spec, factors),
+    )
+    return Utility(coding, [raw for _, raw in built], constants.unasked, constants.notes)
+
+
+def _shown(
+    tasks: Tasks,
+    spec: ChoiceSpec,
+    name: str,
+    attributes: Mapping[str, Variable],
+    constants: Constants,
+) -> Bools:
+    """The rows that show an attribute: not opt-outs, nor tasks or alternatives that lack it."""
+    real_r, filled_r = ~constants.opt_out_r, ~np.isnan(attributes[name][0])
+    if not (empty_r := real_r & ~filled_r).any():
+        return real_r
+    shown_r = real_r & filled_r
+    alternative_r = tasks.position_r
+    if spec.alternative:
+        alternative_r = tasks.data.categories(spec.alternative)[0] + 1
+    by_task_r = (tasks.per_task(shown_r) == 0)[tasks.task_r]
+    by_alternative_r = (np.bincount(alternative_r, shown_r) == 0)[alternative_r]
+    marked = [r for _, r in constants.marks.values() if not (r & shown_r).any()]
+    by_alternative_r = np.logical_or.reduce([by_alternative_r, *marked])
+    described_r = np.logical_or.reduce([~np.isnan(values) for values, _ in attributes.values()])
+    stray_r = empty_r & ~((by_task_r | by_alternative_r) & described_r & shown_r.any())
+    if stray_r.any():
+        raise refuse(
+            f"The attribute '{name}' is empty on rows that are not an opt-out.",
+            f"Column '{name}'",
+            "Fill in the level that was shown. If these rows are an opt-out, say so under "
+            "'Opt-out rows'; if the attribute does not apply to them, enter 0.",
+            np.sort(tasks.data.rows[stray_r]),
+        )
+    lacking = len(np.unique(tasks.task_r[empty_r]))
+    # A design leaves an attribute out of many tasks. A few look more like lost data.
+    tell = info if lacking >= 0.05 * tasks.count else warning
+    where = "every option" if by_task_r[empty_r].all() else "a whole alternative"
+    constants.notes.append(
+        tell(f"'{name}' is empty for {where} of {counted(lacking, 'task')}: read as not shown.")
+    )
+    has_constant = spec.constants or constants.marks.keys() - {constants.unasked}
+    if attributes[name][1] and not (has_constant or by_task_r[empty_r].all()):
+        constants.notes.append(
+            warning(
+                f"The alternative without '{name}' has no constant, so it counts as having the "
+                "reference level. Mark it as an opt-out or a status quo, or tick 'A constant for "
+                "each alternative' (constants)."
+            )
+        )
+    return shown_r
+
+
+def _attribute(
+    tasks: Tasks, name: str, variable: Variable, constants: Constants, real_r: Bools
+) -> tuple[Factor, Floats]:
+    """A level that only hold-out tasks show has no weight, and its raw value is NaN."""
+    values_r, levels = variable
+    column = tasks.data.column(name)
+    fitted_r = real_r if tasks.held_t is None else real_r & ~tasks.held_t[tasks.task_r]
+    shown = np.unique(values_r[fitted_r if fitted_r.any() else real_r])
+    details = {"name": name, "title": column.title, "unit": column.unit, "role": "attribute"}
+    if levels:
+        # A level that only the opt-out has is no level.
+        raw_r = np.where(real_r, np.searchsorted(shown, values_r), -1).astype(float)
+        if tasks.held_t is not None:
+            raw_r[real_r & ~np.isin(values_r, shown)] = np.nan
+        names = tuple(levels[int(code)] for code in shown)
+        average = (1 / len(names),) * len(names)
+        return Factor.model_validate(details | {"levels": names, "average": average}), raw_r
+    if np.nan_to_num(values_r[~real_r]).any():
+        constants.notes.append(
+            info(
+                f"The opt-out's values of '{name}' are not used. If that option really has "
+                "attribute levels, give it the role of a status quo instead."
+            )
+        )
+    values = shown if len(shown) <= _MOST_SHOWN_VALUES else np.linspace(shown[0], shown[-1], 5)
+    numeric = {"values": tuple(values.tolist()), "average": (float(values.mean()),)}
+    return Factor.model_validate(details | numeric), np.where(real_r, values_r, 0.0)
+
+
+def _alternative_constants(
+    tasks: Tasks, spec: ChoiceSpec, constants: Constants
+) -> tuple[Factor, Floats]:
+    codes_r = tasks.position_r
+    levels = tuple(str(position + 1) for position in range(codes_r.max() + 1))
+    if spec.alternative:
+        tasks.data.identifiers(spec.alternative)
+        codes_r, levels = tasks.data.categories(spec.alternative)
+    ordinary_r = ~constants.opt_out_r
+    for title, marked_r in constants.marks.values():
+        if title == "Status quo":
+            ordinary_r &= ~marked_r
+    shown = np.unique(codes_r[ordinary_r])
+    factor = Factor(
+        name="constant",
+        title="Alternative",
+        role="constant",
+        levels=tuple(levels[code] for code in shown),
+        average=(0.0,) * len(shown),
+    )
+    return factor, np.where(ordinary_r, np.searchsorted(shown, codes_r), -1).astype(float)
+
+
+def _person(tasks: Tasks, name: str) -> tuple[Factor, Floats]:
+    variable = PersonVariable.of(tasks, name)
+    values_n, levels = variable.values_n, variable.levels
+    factor = Factor(name=name, title=tasks.data.column(name).title, role="person", levels=levels)
+    average = np.average(factor.expand(values_n), axis=0, weights=tasks.weights_n)
+    return factor.replace(average=tuple(average.tolist())), values_n[tasks.person_t[tasks.task_r]]
+
+
+def _interactions(spec: ChoiceSpec, factors: tuple[Factor, ...]) -> list[tuple[int, ...]]:
+    position = {factor.name: index for index, factor in enumerate(factors)}
+    for name, title in zip(BUILT_IN[:2], ("Opt-out", "Status quo"), strict=True):
+        for index, factor in enumerate(factors):
+            if factor.role == "constant" and factor.title == title:
+                position.setdefault(name, index)
+    terms: dict[frozenset[int], tuple[int, ...]] = {}
+    for pair in spec.interactions:
+        place = f"The interaction of '{pair[0]}' and '{pair[1]}'"
+        for name in pair:
+            if name not in position:
+                raise refuse(f"The model has no '{name}'.", place, suggestion(name, position))
+        term = tuple(position[name] for name in pair)
+        if all(factors[index].role == "person" for index in term):
+            raise refuse(
+                "Neither variable is an attribute of the model.",
+                place,
+                "Pair an attribute with another attribute or with a respondent variable.",
+            )
+        terms.setdefault(frozenset(term), term)
+    return list(terms.values())
+
+
+def _references(spec: ChoiceSpec, factors: tuple[Factor, ...]) -> dict[str, str]:
+    categorical = {fold(factor.name): factor for factor in factors if factor.levels}
+    references = {}
+    for name, level in spec.reference.items():
+        if fold(name) not in categorical:
+            raise refuse(
+                f"A reference level is given for '{name}', which is not categorical in this model.",
+                "The setting 'reference'",
+                "Remove it, or make that column a categorical attribute.",
+            )
+        factor = categorical[fold(name)]
+        references[factor.name] = factor.levels[level_number(factor.levels, level, factor.name)]
+    return references

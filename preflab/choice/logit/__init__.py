@@ -1,0 +1,1 @@
+"""Maximum likelihood for the logit models: one likelihood, and its search."""

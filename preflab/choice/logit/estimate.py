@@ -1,0 +1,187 @@
+"""Fitting the logit models by maximum likelihood.
+
+The conditional logit is the latent class logit of one class, and the mixed logit is one class
+with random coefficients.
+"""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from preflab.choice.data.prepare import ChoiceData
+from preflab.choice.logit.heterogeneity_spec import Variation, every_coefficient_normal
+from preflab.choice.logit.mixing.distribution import Spread
+from preflab.choice.logit.mixing.fitted import Tastes
+from preflab.choice.logit.model import Model
+from preflab.choice.logit.search import LogitSearch, MixedLogitFit, SearchSettings
+from preflab.choice.population import ChoiceFit, Population
+from preflab.choice.report.recoding import CodingView
+from preflab.core.problem import Note, counted, quoted, warning
+from preflab.core.progress import Progress
+from preflab.core.result import View
+from preflab.mixture.class_tables import Classes
+from preflab.mixture.fit_statistics import Comparison
+from preflab.mixture.membership import CovariateTerm
+from preflab.mixture.segmentation import PersonValues, Segmentation, Segmented
+from preflab.mixture.solution import Solution
+from preflab.numerics.inference import Estimates, design_effect
+from preflab.numerics.optimise import newton
+
+_FEW_CLUSTERS = 30
+_COLLAPSED = 0.25  # a clustered standard error over the Hessian's; it is usually 1 or more
+_MIXED_LOGIT_WORK = 12  # where a search for Q classes takes Q squared
+PLAIN = Variation()
+
+
+class LogitFit(ChoiceFit, Segmented):
+    covariates: tuple[CovariateTerm, ...]
+    solutions: tuple[Solution, ...]  # by rising number of classes
+    errors: str  # the kind of standard errors that were really computed
+    tastes: tuple[Tastes, ...]  # one for each solution
+    scale_covariates: tuple[CovariateTerm, ...] = ()
+    # With scale classes or random coefficients: the same numbers of classes without them.
+    nested: tuple[Solution, ...] = ()
+    mixed: MixedLogitFit | None = None  # beside a search for classes
+
+    def comparison(self, view: View) -> Comparison:
+        by_tasks = view.choices.get("criteria_n") == "tasks"
+        size = self.sample.tasks if by_tasks else len(self.sample.ids)
+        unit = "tasks" if by_tasks else "respondents"
+        null, effect = self.sample.null_log_likelihood, design_effect(self.sample.weights_n)
+        return Comparison(self.solutions, view, size, unit, null, effect)
+
+    def coded(self, view: View) -> CodingView:
+        """Which weights vary, and which vary together, depends on the coding: it then stays."""
+        if self.tastes[0].spread.dimensions:
+            return CodingView.as_fitted(self.sample)
+        return CodingView.of(self.sample, view)
+
+    def population(self, view: View) -> Population:
+        index, coded = self.comparison(view).current, self.coded(view)
+        solution, tastes = self.solutions[index], self.tastes[index]
+        return Population(
+            model=solution.name,
+            coding=self.sample.coding,
+            names=Classes(solution, self.covariates, view).names if solution.classes > 1 else [""],
+            shares=solution.shares,
+            means=tastes.means,
+            distributions=tastes.spread.distributions,
+            ids=self.sample.ids,
+            posterior_nq=solution.posterior_nq,
+            conditional_nk=tastes.conditional_nk,
+            digest=self.sample.digest,
+            log_likelihood=solution.log_likelihood,
+            parameters=solution.parameters,
+            converged=solution.converged,
+            sampler=tastes.points,
+            classifier=tastes.class_weights,
+            non_traders=tastes.non_traders,
+        ).recoded(coded.coding, coded.map_kk)
+
+    def class_counts(self) -> list[int]:
+        return [solution.classes for solution in self.solutions]
+
+    def segmentation(self, view: View) -> Segmentation:
+        classes = Classes(self.comparison(view).opened, self.covariates, view)
+        return classes.segmentation(self.sample.ids, self.sample.weights_n)
+
+    def person_values(self) -> PersonValues:
+        return self.population(View()).person_values("conditional mean coefficients")
+
+
+def fit_logit(
+    data: ChoiceData,
+    classes: Sequence[int],
+    settings: SearchSettings,
+    progress: Progress,
+    variation: Variation = PLAIN,
+) -> LogitFit:
+    if variation.random:
+        data = data.on_own_axes()
+    if max(classes) == 1 and settings.prior == "automatic":
+        # What a whole sample never picks is more often a fault in the data than a preference.
+        settings = replace(settings, prior="never")
+    size = len(data.to_natural_kk)
+    plain = Model(data, data.choices.blocks(), Spread.none(size), 1, 1, progress)
+    searches_from_one = len(classes) > 1 and classes[0] == 1 and not variation.random
+    rival = every_coefficient_normal(data) if settings.mixed_logit and searches_from_one else None
+    # The work grows with the classes, and so does the number of iterations.
+    each = [0.1 if count == 1 and variation.is_plain else count**2 for count in classes]
+    work = np.cumsum([0.0, 0.5, *each, _MIXED_LOGIT_WORK if rival else 0])
+    work /= work[-1]
+    pooled = newton(plain.taste, np.zeros(size), progress.part(0, work[1], "Conditional logit"))
+    spread = variation.spread(pooled.theta_p, np.diag(data.to_natural_kk))
+    varied = replace(plain, spread=spread, scale_classes=variation.scale_classes)
+    largest = replace(varied, classes=max(classes))
+    errors, notes = usable_errors(settings.errors, data, varied.parameters, largest.parameters)
+    search = LogitSearch(pooled, replace(settings, errors=errors), variation.draws)
+    single = search.plain(plain, progress.part(work[1], work[1]))
+    one = single.solution
+    if collapsed := collapse_warnings(errors, one.coefficients, one.plain_coefficients, data):
+        errors, notes = "hessian", collapsed
+        search = replace(search, settings=replace(settings, errors=errors))
+        single = search.plain(plain, progress.part(work[1], work[1]))
+    found, nested = [], []
+    for index, count in enumerate(classes):
+        name = counted(count, "class", "classes") if len(classes) > 1 or count > 1 else "Fitting"
+        part = progress.part(work[index + 1], work[index + 2], name)
+        first = part if variation.is_plain else part.part(0, 0.1)
+        fitted = single if count == 1 else search.plain(replace(plain, classes=count), first)
+        if not variation.is_plain:
+            nested.append(fitted.solution)
+            fitted = search.varied(replace(varied, classes=count), fitted, part.part(0.1, 1))
+        found.append(fitted)
+    last = progress.part(work[-2], 1, "Mixed logit, for comparison")
+    return LogitFit(
+        notes=(*data.notes, *notes),
+        sample=data.sample,
+        covariates=data.membership.terms,
+        solutions=tuple(fitted.solution for fitted in found),
+        errors=errors,
+        tastes=tuple(fitted.tastes for fitted in found),
+        scale_covariates=varied.scale_membership.terms if variation.scale_classes > 1 else (),
+        nested=tuple(nested),
+        mixed=search.mixed_logit(data, rival, last) if rival else None,
+    )
+
+
+def usable_errors(errors: str, data: ChoiceData, least: int, most: int) -> tuple[str, list[Note]]:
+    """The kind of standard errors that models of so many parameters can have, and warnings."""
+    people, notes = len(data.weights_n), []
+    if errors == "clustered" and people <= least:
+        # People's scores sum to zero, so the clustered covariance would be singular.
+        errors = "hessian"
+        notes.append(
+            warning(
+                f"With {counted(people, 'respondent')}, errors cannot be clustered. Those shown "
+                "come from the Hessian and describe only these people."
+            )
+        )
+    elif errors == "clustered" and people < max(_FEW_CLUSTERS, most):
+        notes.append(warning(f"With only {people} respondents, clustered errors may be too small."))
+    elif errors == "hessian" and people < _FEW_CLUSTERS and least > len(data.to_natural_kk):
+        notes.append(warning(f"{people} respondents are too few to show how people differ."))
+    if errors == "hessian" and data.is_weighted:
+        notes.append(warning("Hessian errors ignore the sampling weights. Use clustered errors."))
+    return errors, notes
+
+
+def collapse_warnings(
+    errors: str, found: Estimates, plain: Estimates, data: ChoiceData
+) -> list[Note]:
+    """Scores sum to zero, so a weight that rests on one person has almost no clustered error.
+
+    `found` holds the coefficients of one or more groups, and `plain` the same with Hessian errors.
+    """
+    collapsed_gk = (found.se < _COLLAPSED * plain.se).reshape(-1, len(data.to_natural_kk))
+    if errors != "clustered" or not collapsed_gk.any():
+        return []
+    labels = [column.label for column in data.sample.coding.columns() if column.free]
+    terms = quoted(np.array(labels)[collapsed_gk.any(axis=0)])
+    text = (
+        f"Errors cannot be clustered: what is known of {terms} comes from "
+        "very few people, or from people who all answered alike. Those shown come from the "
+        "Hessian, and may be too small. Look for rare levels, empty cells and copied respondents."
+    )
+    return [warning(text)]

@@ -1,0 +1,186 @@
+"""How preferences may vary beyond the taste classes: random coefficients and scale classes."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from typing import Annotated, Any
+
+import numpy as np
+from pydantic import BeforeValidator
+
+from preflab.choice.data.coding import Coding
+from preflab.choice.data.prepare import ChoiceData
+from preflab.choice.logit.mixing.distribution import Form, Spread
+from preflab.core.dataset import fold
+from preflab.core.problem import info, refuse, suggestion
+from preflab.core.record import Floats
+from preflab.core.spec import Flag, Number, PerColumn
+
+DISTRIBUTIONS = {
+    "normal": "Normal",
+    "lognormal": "Log-normal (sign from the data)",
+    "negative-lognormal": "Log-normal, negative",
+    "positive-lognormal": "Log-normal, positive",
+}
+MOST_PARAMETERS = 600
+MOST_WITH_RANDOM = 60  # coefficients
+_MOST_PERSONAL_CELLS = 30_000_000  # of which there are up to four copies
+
+
+def _tidied(value: Any) -> Any:
+    """A list of names means that each is normal, and 'log-normal' may have its hyphen."""
+    if isinstance(value, list | tuple) and all(isinstance(name, str) for name in value):
+        return dict.fromkeys(value, "normal")
+    if isinstance(value, dict) and all(isinstance(kind, str) for kind in value.values()):
+        words = {name: "-".join(fold(k.replace("_", " ")).split()) for name, k in value.items()}
+        return {name: kind.replace("log-normal", "lognormal") for name, kind in words.items()}
+    return value
+
+
+Distributions = Annotated[dict[str, str], BeforeValidator(_tidied)]
+
+
+def random_control(section: str = "") -> PerColumn:
+    return PerColumn(
+        "Random coefficients",
+        "How each weight varies between people. A log-normal weight has one sign for everyone, "
+        "which suits a cost or a risk. Each level of a categorical attribute varies on its own.",
+        roles=("numeric", "categorical", "opt_out", "status_quo"),
+        labels=DISTRIBUTIONS,
+        default="Fixed",
+        section=section,
+    )
+
+
+def constants_control(section: str = "") -> Flag:
+    return Flag(
+        "All constants random",
+        "Makes every constant normal, including those that come from no column.",
+        section=section,
+    )
+
+
+DRAWS = Number(
+    "Draws",
+    "For each respondent. Automatic raises the number until a recheck with four times as many "
+    "agrees. With one or two random dimensions, these are quadrature nodes.",
+    least=16,
+    most=20_000,
+    section="Estimation",
+)
+
+
+@dataclass(frozen=True)
+class Variation:
+    random: Mapping[int, str] = field(default_factory=dict)  # by coefficient: of DISTRIBUTIONS
+    form: Form = "independent"
+    draws: int | None = None
+    scale_classes: int = 1
+
+    @property
+    def is_plain(self) -> bool:
+        return not self.random and self.scale_classes == 1
+
+    def spread(self, pooled_k: Floats, units_k: Floats) -> Spread:
+        """For scaled columns, whose coefficients times `units_k` are the user's."""
+        signs_k = np.zeros(len(pooled_k))
+        for k, kind in self.random.items():
+            own = -1 if pooled_k[k] < 0 else 1
+            signs_k[k] = {"normal": 0, "lognormal": own, "negative-lognormal": -1}.get(kind, 1)
+        return Spread.of(signs_k / units_k, sorted(self.random), self.form)
+
+    def check(self, data: ChoiceData, classes: int) -> None:
+        """Refuse a model that the data are too few, or too many, for."""
+        size, people = len(data.to_natural_kk), len(data.weights_n)
+        own = Spread.of(np.zeros(size), sorted(self.random), self.form).parameters
+        parameters = classes * (own + len(data.membership.terms) + 1)
+        if parameters > MOST_PARAMETERS:
+            raise refuse(
+                f"The largest model has about {parameters:,} parameters; the limit is "
+                f"{MOST_PARAMETERS}.",
+                "The settings",
+                "Ask for fewer classes, attributes, covariates or correlations.",
+            )
+        if self.random and self.form == "two-factor" and len(self.random) < 2:
+            raise refuse(
+                "Two common factors need at least two random coefficients.",
+                "The setting 'random'",
+                "Make more coefficients random, or use one factor.",
+            )
+        if not self.is_plain and people < max(2, classes * self.scale_classes):
+            raise refuse(
+                f"Differences between people cannot be estimated from {people}.",
+                "The data",
+                "Check the Respondent column, or use the conditional logit.",
+            )
+        if self.random:
+            check_personal_size(data)
+
+
+@dataclass(frozen=True)
+class Checked:
+    data: ChoiceData
+    variation: Variation
+
+
+def _most_personal(data: ChoiceData) -> int:
+    """The most coefficients that can differ from person to person."""
+    cells = len(data.choices.person_t) * data.choices.x_djk.shape[1]
+    return min(MOST_WITH_RANDOM, _MOST_PERSONAL_CELLS // cells)
+
+
+def check_personal_size(data: ChoiceData) -> None:
+    size, most = len(data.to_natural_kk), _most_personal(data)
+    if size > most:
+        raise refuse(
+            f"The model has {size} coefficients; where they differ from person to person, the "
+            f"limit with these data is {most}.",
+            "The attributes and interactions",
+            "Use fewer interactions, or treat attributes with many levels as numeric.",
+        )
+
+
+def random_coefficients(
+    coding: Coding, wanted: Mapping[str, str], constants: bool = False
+) -> dict[int, str]:
+    """From distributions by attribute or constant to those by coefficient."""
+    place = "The setting 'random'"
+    term_k = [column.term for column in coding.columns() if column.free]
+    mains = {n: coding.factors[term[0]] for n, term in enumerate(coding.terms) if len(term) == 1}
+    titles = {"Opt-out": "opt_out", "Status quo": "status_quo"}
+    terms = {titles[f.title]: n for n, f in mains.items() if f.title in titles}
+    terms |= {fold(factor.name): number for number, factor in mains.items()}
+    kinds = {n: "normal" for n, factor in mains.items() if constants and factor.role == "constant"}
+    for name, kind in wanted.items():
+        if kind not in (*DISTRIBUTIONS, "fixed"):
+            remedy = suggestion(kind, [*DISTRIBUTIONS, "fixed"])
+            raise refuse(f"'{kind}' is not a distribution for '{name}'.", place, remedy)
+        if fold(name) not in terms:
+            cause = f"'{name}' is not an attribute or a constant of the model."
+            raise refuse(cause, place, suggestion(name, (f.name for f in mains.values())))
+        kinds[terms[fold(name)]] = kind
+    return {k: kinds[term] for k, term in enumerate(term_k) if kinds.get(term, "fixed") != "fixed"}
+
+
+def random_or_all(
+    data: ChoiceData, wanted: Mapping[str, str], constants: bool
+) -> tuple[ChoiceData, dict[int, str]]:
+    """For models that need some: if none is named, all but the interactions are normal."""
+    coding = data.sample.coding
+    random = random_coefficients(coding, wanted, constants)
+    if wanted or random:
+        return data, random
+    note = info("No coefficient was marked as random, so every attribute and constant is normal.")
+    random = _normal_main_effects(coding)
+    return replace(data, notes=(*data.notes, note)), random
+
+
+def _normal_main_effects(coding: Coding) -> dict[int, str]:
+    mains = (coding.factors[term[0]].name for term in coding.terms if len(term) == 1)
+    return random_coefficients(coding, dict.fromkeys(mains, "normal"))
+
+
+def every_coefficient_normal(data: ChoiceData) -> Variation | None:
+    """The mixed logit's default, unless these data are past its limit."""
+    if len(data.to_natural_kk) > _most_personal(data):
+        return None
+    return Variation(_normal_main_effects(data.sample.coding))

@@ -1,0 +1,1 @@
+"""Random coefficients: their distribution, and the draws and quadrature over it."""

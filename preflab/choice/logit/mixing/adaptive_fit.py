@@ -1,0 +1,257 @@
+"""Taking a model with random coefficients to its peak, with as many nodes as that needs."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, replace
+from typing import TypeVar
+
+import numpy as np
+
+from preflab.choice.logit.individual_likelihood import PersonalBlock, personal_blocks
+from preflab.choice.logit.mixing.fitted import Integration, IntegrationStep
+from preflab.choice.logit.mixing.likelihood import OwnNodes, Placement, at_modes
+from preflab.choice.logit.mixing.quadrature import MOST_GRID_DIMENSIONS, Rule
+from preflab.choice.logit.model import Model
+from preflab.core.progress import SILENT, Progress
+from preflab.core.record import Floats
+from preflab.mixture.likelihood import Mixture
+from preflab.mixture.membership import priors, softmax_in_place
+from preflab.mixture.tied_parameters import Examinable
+from preflab.numerics.multistart import MultiStart
+from preflab.numerics.optimise import Peak, climb, newton
+from preflab.numerics.parallel import map_blocks
+
+B = TypeVar("B", PersonalBlock, OwnNodes)
+
+_RECHECK = 4
+_MOST_NODES = 4096
+_MOST_UTILITIES = 400_000_000  # in one evaluation; the nodes are not raised past this
+_MOST_ROUNDS = 15
+
+
+@dataclass(frozen=True)
+class Settled:
+    peak: Peak
+    likelihood: Examinable
+    integration: Integration
+    posterior_nm: Floats
+    conditional_nk: Floats
+
+
+class Integrator:
+    def __init__(self, model: Model, seed: int) -> None:
+        self.model, self.seed = model, seed
+        dimensions = model.spread.dimensions
+        self.on_grid = dimensions <= MOST_GRID_DIMENSIONS
+        self.few = {1: 32, 2: 144}.get(dimensions, 64)
+        people = len(model.data.weights_n)
+        # Sampling error grows with the root of the sample, and so may this error.
+        self.tolerance = {1: 0.003, 2: 0.03}.get(dimensions, 0.5) * max(1, people / 400) ** 0.5
+        self._blocks: dict[int, list[PersonalBlock]] = {}
+        self._rules: dict[tuple[int, int], Rule] = {}
+        self._modes_nmd: Floats = np.zeros((people, model.cells, dimensions))
+
+    def _personal(self, width: int) -> list[PersonalBlock]:
+        if width not in self._blocks:
+            if width > self.few:  # each set of blocks is a copy of the data
+                self._blocks = {w: b for w, b in self._blocks.items() if w <= self.few}
+            self._blocks[width] = personal_blocks(self.model.data.choices, width * self.model.cells)
+        return self._blocks[width]
+
+    def _nodes(self, placement: Placement, count: int, stream: int) -> list[OwnNodes]:
+        spread = self.model.spread
+        if (count, stream) not in self._rules:
+            self._rules[count, stream] = Rule.of(
+                spread.dimensions, count, (self.seed, count, stream)
+            )
+        rule = self._rules[count, stream]
+        return [OwnNodes(b, spread, rule, placement.of(b.people)) for b in self._personal(count)]
+
+    def _gather(self, work: Callable[[B], Sequence[Floats]], blocks: Sequence[B]) -> list[Floats]:
+        """What `work` gives for each block's people, in the order of the sample."""
+
+        def one(block: B) -> Sequence[Floats]:
+            self.model.progress.check()
+            return work(block)
+
+        back_n = np.argsort(np.concatenate([block.people for block in blocks]))
+        return [np.concatenate(part)[back_n] for part in zip(*map_blocks(one, blocks), strict=True)]
+
+    def _place(self, theta_p: Floats, count: int = 0) -> Placement:
+        spread, theta_pm = self.model.spread, self.model.of_cells(theta_p)
+        self._modes_nmd, root_nmdd = self._gather(
+            lambda block: at_modes(block, spread, theta_pm, self._modes_nmd[block.people]),
+            self._personal(4 * spread.size),
+        )
+        placement = Placement(self._modes_nmd, root_nmdd)
+        if count:
+            nodes = self._nodes(placement, count, 0)
+            placement = Placement(*self._gather(lambda own: own.matched(theta_pm), nodes))
+        return placement
+
+    def _likelihood(self, placement: Placement, count: int) -> Examinable:
+        return self.model.likelihood(self.model.mixture(self._nodes(placement, count, 1)))
+
+    def approach(self, theta_p: Floats, progress: Progress) -> Peak:
+        """Close to the peak, with few nodes. They suit only one point, so they follow the climb."""
+        model, theta_p = self.model, theta_p.copy()
+        for own_p in theta_p[model.parts[0]].reshape(model.classes, -1):
+            own_p[:] = model.spread.widened(own_p, 0 if self.on_grid else 0.3)
+        self._modes_nmd = np.zeros_like(self._modes_nmd)
+        best: Peak | None = None
+        for round_ in range(_MOST_ROUNDS):
+            progress.update(round_ / (round_ + 3))
+            likelihood = self._likelihood(self._place(theta_p, self.few), self.few)
+            value, gradient_p, information_pp = likelihood.curvature(theta_p)
+            # Only values on freshly placed nodes count: a climb also gains by fitting their noise.
+            if best and not value > best.log_likelihood:
+                return replace(best, converged=True)
+            inverse_pp = _uphill_inverse(information_pp)
+            arrived = gradient_p @ inverse_pp @ gradient_p < (0.02 if self.on_grid else 1)
+            best = Peak(theta_p, value, information_pp, bool(arrived), round_)
+            if arrived:
+                break
+            theta_p = climb(
+                likelihood.evaluate, theta_p[None], inverse_pp, SILENT, self.tolerance / 5, 8, 1
+            )[0][0]
+        assert best is not None
+        return best
+
+    def _people(self, theta_p: Floats, nodes: list[OwnNodes]) -> tuple[Floats, Floats, Floats]:
+        """Each person's log-likelihood, posterior over the cells and conditional coefficients."""
+        model, theta_pm = self.model, self.model.of_cells(theta_p)
+        logs_nm, means_nmk = self._gather(lambda own: own.conditional_means(theta_pm), nodes)
+        mixture = model.mixture(nodes)
+        gamma_cm1 = mixture.unpack(model.full(theta_p)[None])[1]
+        posterior_nm1 = logs_nm[:, :, None] + priors(mixture.membership.scaled_nc, gamma_cm1)[1]
+        logs_n = softmax_in_place(posterior_nm1)[:, 0]
+        return logs_n, posterior_nm1[:, :, 0], (posterior_nm1 * means_nmk).sum(axis=1)
+
+    def _check(
+        self, theta_p: Floats, placement: Placement, count: int
+    ) -> tuple[IntegrationStep, Floats, Floats]:
+        """The log-likelihood again, on fresh and more numerous nodes placed at this point."""
+        nodes = self._nodes(placement, count, 1)
+        logs_n, weights_n = self._people(theta_p, nodes)[0], self.model.data.weights_n
+        more = self._nodes(self._place(theta_p, count), _RECHECK * count, 2)
+        better_n, posterior_nm, conditional_nk = self._people(theta_p, more)
+        step = IntegrationStep(
+            nodes=nodes[0].rule.count,
+            log_likelihood=float(weights_n @ logs_n),
+            recheck_nodes=more[0].rule.count,
+            rechecked=float(weights_n @ better_n),
+            noise=float(np.linalg.norm(weights_n * (logs_n - better_n))),
+        )
+        return step, posterior_nm, conditional_nk
+
+    def _climb(
+        self, theta_p: Floats, information_pp: Floats, count: int, progress: Progress
+    ) -> tuple[Floats, Placement]:
+        """Again while the peak lies far from where the nodes were placed."""
+        inverse_pp = _uphill_inverse(information_pp)
+        for _ in range(4):
+            placement, from_p = self._place(theta_p, max(self.few, count // 2)), theta_p
+            evaluate = self._likelihood(placement, count).evaluate
+            theta_p = climb(evaluate, from_p[None], inverse_pp, progress, 2e-3, 30, 1)[0][0]
+            if abs((theta_p - from_p) @ information_pp @ (theta_p - from_p)) < 4 + len(theta_p) / 4:
+                break
+        return theta_p, placement
+
+    def height(self, near: Peak, count: int, progress: Progress) -> float:
+        """The peak's log-likelihood alone, with no Hessian and no search for enough nodes."""
+        theta_p, placement = self._climb(near.theta_p, near.information_pp, count, progress)
+        nodes = self._nodes(placement, _RECHECK * count, 2)
+        return float(self.model.data.weights_n @ self._people(theta_p, nodes)[0])
+
+    def settle(self, near: Peak, draws: int | None, progress: Progress) -> Settled:
+        choices = self.model.data.choices
+        utilities = len(choices.person_t) * choices.x_djk.shape[1] * self.model.cells
+        most = min(_MOST_NODES, _MOST_UTILITIES // utilities)
+        count = draws or (2 * self.few if self.on_grid else 256)
+        theta_p, information_pp = near.theta_p, near.information_pp
+        steps: list[IntegrationStep] = []
+        while True:
+            stage = progress.part(1 - 0.4 ** len(steps), 1 - 0.4 ** (len(steps) + 1))
+            stage.update(0, f"{progress.text}: {count:,} {'nodes' if self.on_grid else 'draws'}")
+            theta_p, placement = self._climb(theta_p, information_pp, count, stage.part(0, 0.6))
+            step, posterior_nm, conditional_nk = self._check(theta_p, placement, count)
+            steps.append(step)
+            if draws or step.error < self.tolerance or 2 * count > most:
+                break
+            count *= 4 if step.error > 2.5 * self.tolerance and 4 * count <= most else 2
+        enough = 1e-4 if self.on_grid else 5e-3
+        likelihood = self._likelihood(placement, count)
+        peak = newton(likelihood, theta_p, stage.part(0.7, 1), 40, enough)
+        if peak.iterations:
+            steps[-1], posterior_nm, conditional_nk = self._check(peak.theta_p, placement, count)
+        integration = Integration(
+            on_grid=self.on_grid, steps=tuple(steps), tolerance=self.tolerance
+        )
+        return Settled(peak, likelihood, integration, posterior_nm, conditional_nk)
+
+
+def _uphill_inverse(information_pp: Floats) -> Floats:
+    curvatures_p, axes_pp = np.linalg.eigh(np.nan_to_num(information_pp))
+    return (axes_pp / np.maximum(np.abs(curvatures_p), 0.05)) @ axes_pp.T
+
+
+@dataclass(frozen=True)
+class _End:
+    log_likelihood: float
+    posterior_nm: Floats
+
+
+@dataclass(frozen=True, kw_only=True)
+class RoughStart(MultiStart):
+    """Starts that climb a roughly integrated likelihood. The leading ends are then followed up.
+
+    One that ended low, and unlike any that was followed, keeps no log-likelihood: its rough one
+    could not be set beside the others.
+    """
+
+    rough: Mixture
+    integrator: Integrator
+    # Each end that was followed up: as it was, as it became, and its peak.
+    followed: list[tuple[_End, _End, Peak]] = field(default_factory=list, init=False)
+
+    def _end(self, theta_p: Floats, value: float) -> _End:
+        return _End(value, self.rough.posterior(self.integrator.model.full(theta_p)))
+
+    def _alike(self, one: _End, other: _End) -> bool:
+        """Draws give one peak many heights, so ask whether the same people are put together."""
+        if self.integrator.on_grid:
+            return abs(one.log_likelihood - other.log_likelihood) < 0.05
+        a, b = one.posterior_nm, other.posterior_nm
+        own, cross, others = (((x.T @ y) ** 2).sum() for x, y in ((a, a), (a, b), (b, b)))
+        return bool(own + others - 2 * cross < 0.02 * own)
+
+    def finish(
+        self, ends_sp: Floats, values_s: Floats, peaks: list[Peak], progress: Progress
+    ) -> None:
+        finished, most = 0, 4 if self.integrator.on_grid else 6
+        for start in np.argsort(-values_s):
+            value, values_s[start] = values_s[start], np.nan
+            if peaks and not np.isfinite(value):
+                continue
+            end = self._end(ends_sp[start], value)
+            peak = next((p for rough, _, p in self.followed if self._alike(end, rough)), None)
+            best = [rough.log_likelihood for rough, _, p in self.followed if self.reportable(p)]
+            hopeless = bool(best) and self.integrator.on_grid and value < max(best) - 15
+            if peak is None and finished < (most if best else 2 * most) and not hopeless:
+                part = progress.part(finished / (finished + 2), (finished + 1) / (finished + 3))
+                peak, finished = self._follow(end, ends_sp[start], peaks, part), finished + 1
+            if peak is not None:
+                values_s[start], ends_sp[start] = peak.log_likelihood, peak.theta_p
+
+    def _follow(self, end: _End, theta_p: Floats, peaks: list[Peak], progress: Progress) -> Peak:
+        peak = self.integrator.approach(theta_p, progress)
+        refined = self._end(peak.theta_p, peak.log_likelihood)
+        margin = 0.3 if self.integrator.on_grid else 6 * self.integrator.tolerance
+        for _, other, known in self.followed:
+            close = abs(other.log_likelihood - peak.log_likelihood) < margin
+            if close and self._alike(replace(refined, log_likelihood=other.log_likelihood), other):
+                peak = known
+                break
+        else:
+            peaks.append(peak)
+        self.followed.append((end, refined, peak))
+        return peak

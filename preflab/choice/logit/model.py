@@ -1,0 +1,162 @@
+"""One model of the family: taste classes, scale classes and random coefficients in any mix.
+
+Each pair of a taste class and a scale class is one cell of an ordinary Mixture, with its
+coefficients tied to lambda_s beta_q and its log odds to gamma_q' z + delta_s' z.
+
+Axes: q taste classes, s scale classes, m = q * s cells, c membership columns. The parameters are
+those of the Mixture of taste classes, then log lambda and delta for scale classes 2 onwards.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from preflab.choice.data.prepare import ChoiceData
+from preflab.choice.logit.likelihood import ChoiceBlock
+from preflab.choice.logit.mixing.distribution import Spread
+from preflab.choice.logit.mixing.likelihood import SharedNodes
+from preflab.choice.logit.mixing.quadrature import rough_nodes
+from preflab.choice.logit.weak_prior import PseudoChoices
+from preflab.core.progress import Progress
+from preflab.core.record import Floats
+from preflab.mixture.likelihood import Block, Mixture
+from preflab.mixture.membership import Membership
+from preflab.mixture.prior import EvenOdds, LogPrior, Posterior
+from preflab.mixture.tied_parameters import Examinable, Restricted, Ties
+
+_VECTORS_AT_ONCE = 400
+
+
+@dataclass(frozen=True)
+class Model:
+    data: ChoiceData
+    blocks: Sequence[ChoiceBlock]
+    spread: Spread  # in the units of the scaled columns
+    classes: int
+    scale_classes: int
+    progress: Progress
+    weak_prior: bool = False  # whether `likelihood` is the posterior under it
+
+    @property
+    def cells(self) -> int:
+        return self.classes * self.scale_classes
+
+    @cached_property
+    def taste(self) -> Mixture:
+        """The mixture of taste classes alone: the whole model if nothing else varies."""
+        data, size = self.data, self.spread.parameters
+        return Mixture(
+            self.blocks, size, self.classes, data.membership, data.weights_n, self.progress
+        )
+
+    @cached_property
+    def scale_membership(self) -> Membership:
+        return self.data.scale_membership or Membership.of(len(self.data.weights_n), {})
+
+    @cached_property
+    def parts(self) -> list[slice]:
+        """Where the classes' own parameters, gamma, log lambda and delta lie."""
+        sizes = [
+            self.classes * self.spread.parameters,
+            (self.classes - 1) * self.data.membership.scaled_nc.shape[1],
+            self.scale_classes - 1,
+            (self.scale_classes - 1) * self.scale_membership.scaled_nc.shape[1],
+        ]
+        ends = np.cumsum(sizes).tolist()
+        return [slice(end - size, end) for end, size in zip(ends, sizes, strict=True)]
+
+    @property
+    def parameters(self) -> int:
+        return int(self.parts[-1].stop)
+
+    @cached_property
+    def _cell_membership(self) -> Membership:
+        if self.scale_classes == 1:
+            return self.data.membership
+        z_nc = np.hstack([self.data.membership.scaled_nc, self.scale_membership.scaled_nc[:, 1:]])
+        return Membership((), z_nc, np.eye(z_nc.shape[1]))
+
+    @cached_property
+    def ties(self) -> Ties:
+        classes, scales, spread = self.classes, self.scale_classes, self.spread
+        own, gamma, log_scale, delta = self.parts
+        class_mq = np.repeat(np.eye(classes), scales, axis=0)
+        scale_ms = np.tile(np.eye(scales), (classes, 1))[:, 1:]
+        columns_cc = np.eye(self._cell_membership.scaled_nc.shape[1])
+        taste_columns = self.data.membership.scaled_nc.shape[1]
+        split = self.cells * spread.parameters
+        size = split + (self.cells - 1) * len(columns_cc)
+        linear_fp, exponent_fp = np.zeros((2, size, self.parameters))
+        linear_fp[:split, own] = np.kron(class_mq, np.eye(spread.parameters))
+        linear_fp[split:, gamma] = np.kron(class_mq[1:, 1:], columns_cc[:, :taste_columns])
+        if scales > 1:
+            scale_cc = np.delete(columns_cc, np.s_[1:taste_columns], axis=1)
+            linear_fp[split:, delta] = np.kron(scale_ms[1:], scale_cc)
+            # Scaling a log-normal coefficient shifts its location and leaves its loadings.
+            logged_k = spread.multipliers_k != 0
+            shifted_p = np.append(logged_k, np.zeros(len(spread.rows)))
+            scaled_p = ~logged_k[spread.owners]
+            linear_fp[:split, log_scale] = np.kron(scale_ms, shifted_p[:, None])
+            exponent_fp[:split, log_scale] = np.kron(scale_ms, scaled_p[:, None])
+        return Ties(linear_fp, exponent_fp)
+
+    def full(self, theta_p: Floats) -> Floats:
+        """The parameters of the Mixture of cells."""
+        return theta_p if self.scale_classes == 1 else self.ties.full(theta_p)
+
+    def of_cells(self, theta_p: Floats) -> Floats:
+        """Each cell's own parameters (p, m)."""
+        size = self.spread.parameters
+        return self.full(theta_p)[: self.cells * size].reshape(self.cells, size).T
+
+    def mixture(self, blocks: Sequence[Block], batch: int = 0) -> Mixture:
+        membership = self._cell_membership
+        return replace(
+            self.taste, blocks=blocks, classes=self.cells, membership=membership, batch=batch
+        )
+
+    def _tied(self, of_cells: Examinable) -> Examinable:
+        return of_cells if self.scale_classes == 1 else Restricted(of_cells, self.ties)
+
+    @cached_property
+    def _prior(self) -> list[LogPrior]:
+        _, gamma, log_scale, delta = self.parts
+        # Treating the scale factors as odds keeps their ratios off zero.
+        odds = (
+            EvenOdds(gamma, self.data.membership.scaled_nc),
+            EvenOdds(log_scale, np.ones((1, 1))),
+            EvenOdds(delta, self.scale_membership.scaled_nc),
+        )
+        choices = self._tied(PseudoChoices.of(self.blocks, self.spread, self.cells))
+        return [choices, *(term for term in odds if term.part.stop > term.part.start)]
+
+    def likelihood(self, mixture: Mixture) -> Examinable:
+        plain = self._tied(mixture)
+        return Posterior(plain, self._prior) if self.weak_prior else plain
+
+    def in_single_precision(self) -> "Model":
+        return replace(self, blocks=[block.in_single_precision() for block in self.blocks])
+
+    def searched(self, seed: int) -> Mixture:
+        """The cells as the starts climb them: exact, or roughly integrated over `spread`."""
+        if not self.spread.dimensions:
+            return self.mixture(self.blocks)
+        z_dr, log_weights_r = rough_nodes(self.spread.dimensions, seed)
+        blocks = [SharedNodes(block, self.spread, z_dr, log_weights_r) for block in self.blocks]
+        return self.mixture(blocks, max(1, _VECTORS_AT_ONCE // (self.cells * len(log_weights_r))))
+
+    def largest_scale_first(self, theta_p: Floats) -> Floats:
+        """The same model, with the scale classes in falling order and the first's lambda 1."""
+        if self.scale_classes == 1:
+            return theta_p
+        own, _, log_scale, delta = self.parts
+        log_scale_s = np.append(0, theta_p[log_scale])
+        delta_sc = np.pad(theta_p[delta].reshape(self.scale_classes - 1, -1), ((1, 0), (0, 0)))
+        first, *rest = np.argsort(-log_scale_s, kind="stable")
+        ordered_p = theta_p.copy()
+        ordered_p[own] = self.of_cells(theta_p).T[first :: self.scale_classes].ravel()
+        ordered_p[log_scale] = log_scale_s[rest] - log_scale_s[first]
+        ordered_p[delta] = (delta_sc[rest] - delta_sc[first]).ravel()
+        return ordered_p

@@ -1,0 +1,227 @@
+"""One conditional logit for each subgroup, and tests of whether they differ.
+
+Three nested models: separate weights, the same weights up to a scale factor (Swait and Louviere
+1993, J. Mark. Res. 30, 305-314), and the same weights. Axes: g groups, k coefficients, n people.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import special
+
+from preflab.choice.data.prepare import ChoiceData
+from preflab.choice.logit.estimate import collapse_warnings
+from preflab.choice.logit.mixing.distribution import Spread
+from preflab.choice.logit.mixing.fitted import Tastes
+from preflab.choice.population import ChoiceFit, Population
+from preflab.choice.report.recoding import CodingView
+from preflab.core.progress import Progress
+from preflab.core.record import Floats, Ints, Record
+from preflab.core.result import View
+from preflab.mixture.likelihood import Examined, Mixture
+from preflab.mixture.membership import Membership
+from preflab.mixture.tied_parameters import Restricted, Ties
+from preflab.numerics.inference import Estimates
+from preflab.numerics.optimise import FLAT, Peak, newton
+
+
+class Test(Record):
+    statistic: float  # twice the gain in log-likelihood
+    df: int
+    p: float | None
+    design_effect: float | None
+    adjusted_p: float | None
+
+
+class SubgroupFit(ChoiceFit):
+    variable: str
+    names: tuple[str, ...]
+    group_n: Ints
+    coefficients: Estimates  # (g * k), in the user's units
+    log_scales: Estimates  # (g), zero for the largest group
+    errors: str
+    at_peak: bool
+    # Of the separate, scaled and pooled models, in that order.
+    log_likelihoods: tuple[float, ...]
+    parameters: tuple[int, ...]
+    hit_rates: tuple[float, ...]
+    tests: tuple[Test, ...]  # any difference; beyond scale; in scale
+    group_log_likelihoods: tuple[float, ...]
+    group_tasks: tuple[int, ...]
+
+    @property
+    def converged(self) -> bool:
+        return self.at_peak and not self.coefficients.undetermined.any()
+
+    def population(self, view: View) -> Population:
+        count, weights_n = len(self.names), self.sample.weights_n
+        member_ng = np.eye(count)[self.group_n]
+        shares_g, beta_gk = (
+            weights_n @ member_ng / weights_n.sum(),
+            self.coefficients.point_p.reshape(count, -1),
+        )
+        # The groups' sizes are taken as given, so they have no error.
+        jacobian = np.eye(beta_gk.size + 1 + count, beta_gk.size)
+        tastes = Tastes(
+            spread=Spread.none(beta_gk.shape[1]),
+            classes=count,
+            joint=self.coefficients.derive(np.r_[beta_gk.ravel(), 0, np.log(shares_g)], jacobian),
+            membership_nc=member_ng,
+            conditional_nk=beta_gk[self.group_n],
+        )
+
+        def classifier(groups_gn: Floats, draws: int | None, _seed: int) -> Floats:
+            weights = groups_gn @ member_ng
+            return weights if draws is None else np.tile(weights, (draws, 1, 1))
+
+        coded = CodingView.of(self.sample, view)
+        return Population(
+            model="Separate weights",
+            coding=self.sample.coding,
+            names=self.names,
+            shares=Estimates.of(shares_g, np.zeros((count, count))),
+            means=self.coefficients,
+            distributions=tastes.spread.distributions,
+            ids=self.sample.ids,
+            posterior_nq=member_ng,
+            conditional_nk=tastes.conditional_nk,
+            digest=self.sample.digest,
+            log_likelihood=self.log_likelihoods[0],
+            parameters=self.parameters[0],
+            converged=self.converged,
+            sampler=tastes.points,
+            classifier=classifier,
+        ).recoded(coded.coding, coded.map_kk)
+
+
+@dataclass(frozen=True)
+class _Separate:
+    """Each group's own likelihood, with the parameters end to end."""
+
+    groups: Sequence[Mixture]
+
+    def evaluate(self, theta_sp: Floats) -> tuple[Floats, Floats]:
+        own = zip(self.groups, np.split(theta_sp, len(self.groups), axis=1), strict=True)
+        values, gradients = zip(*(group.evaluate(part) for group, part in own), strict=True)
+        return np.sum(values, axis=0), np.hstack(gradients)
+
+    def each(self, theta_p: Floats) -> list[Examined]:
+        own = zip(self.groups, np.split(theta_p, len(self.groups)), strict=True)
+        return [group.examine(part) for group, part in own]
+
+    def curvature(self, theta_p: Floats) -> tuple[float, Floats, Floats]:
+        found = self.examine(theta_p)
+        return found.log_likelihood, found.gradient_p, found.information_pp
+
+    def examine(self, theta_p: Floats) -> Examined:
+        each = self.each(theta_p)
+
+        def diagonal(blocks: list[Floats]) -> Floats:
+            return np.einsum("gh,gkl->gkhl", np.eye(len(each)), blocks).reshape(len(theta_p), -1)
+
+        return Examined(
+            sum(found.log_likelihood for found in each),
+            np.concatenate([found.gradient_p for found in each]),
+            diagonal([found.information_pp for found in each]),
+            diagonal([found.score_products_pp for found in each]),
+            np.empty((0, 0)),
+        )
+
+
+def _test(larger: Examined, smaller: Peak, jacobian_pr: Floats) -> Test:
+    """A likelihood ratio, also corrected for each person's answers not being independent.
+
+    The statistic is then a weighted sum of chi-squares, approximated by matching two moments
+    (Rao and Scott 1984, Ann. Stat. 12, 46-60). `jacobian_pr` embeds the smaller model.
+    """
+    statistic = max(2 * (larger.log_likelihood - smaller.log_likelihood), 0)
+    df = jacobian_pr.shape[0] - jacobian_pr.shape[1]
+    if not df:
+        return Test(statistic=statistic, df=0, p=None, design_effect=None, adjusted_p=None)
+    curvatures_p, axes_pp = np.linalg.eigh(larger.information_pp)
+    firm_p = curvatures_p > FLAT
+    axes_pf, roots_f = axes_pp[:, firm_p], np.sqrt(curvatures_p[firm_p])
+    kept_fr = (axes_pf * roots_f).T @ jacobian_pr
+    tested_pf = (axes_pf / roots_f) @ (np.eye(len(roots_f)) - kept_fr @ np.linalg.pinv(kept_fr))
+    effects_ff = tested_pf.T @ larger.score_products_pp @ tested_pf
+    total, squares = np.trace(effects_ff), (effects_ff**2).sum()
+    usable = total > 1e-6
+    return Test(
+        statistic=statistic,
+        df=df,
+        p=special.chdtrc(df, statistic),
+        design_effect=total / df if usable else None,
+        adjusted_p=special.chdtrc(total**2 / squares, statistic * total / squares)
+        if usable
+        else None,
+    )
+
+
+def fit_subgroups(
+    data: ChoiceData,
+    variable: str,
+    names: Sequence[str],
+    group_n: Ints,
+    errors: str,
+    progress: Progress,
+) -> SubgroupFit:
+    size, count = len(data.to_natural_kk), len(names)
+    groups = []
+    for g in range(count):
+        weights_n = data.weights_n[group_n == g]
+        blocks, membership = (
+            data.choices.of_people(group_n == g).blocks(),
+            Membership.of(len(weights_n), {}),
+        )
+        groups.append(Mixture(blocks, size, 1, membership, weights_n, progress))
+    separate = _Separate(groups)
+    common_fk = np.tile(np.eye(size), (count, 1))
+    scale_gs = np.delete(np.eye(count), np.bincount(group_n).argmax(), axis=1)
+    ties = Ties(
+        np.pad(common_fk, ((0, 0), (0, count - 1))),
+        np.pad(np.repeat(scale_gs, size, axis=0), ((0, 0), (size, 0))),
+    )
+    scaled = Restricted(separate, ties)
+    same = Restricted(separate, Ties(common_fk, 0 * common_fk))
+    pooled = newton(same, np.zeros(size), progress.part(0, 0.3))
+    proportional = newton(scaled, np.pad(pooled.theta_p, (0, count - 1)), progress.part(0.3, 0.6))
+    free = newton(separate, np.zeros(count * size), progress.part(0.6, 1))
+    at_free, at_proportional = separate.examine(free.theta_p), scaled.examine(proportional.theta_p)
+
+    def estimates(peak: Peak, found: Examined) -> Estimates:
+        return Estimates.at(peak, found.score_products_pp if errors == "clustered" else None)
+
+    to_natural_ff = np.kron(np.eye(count), data.to_natural_kk)
+    own, plain = (e.linear(to_natural_ff) for e in (estimates(free, at_free), Estimates.at(free)))
+    if collapsed := collapse_warnings(errors, own, plain, data):
+        errors, own = "hessian", plain
+    hit_rates = []
+    if data.held_out:
+        for full_f in (free.theta_p, ties.full(proportional.theta_p), common_fk @ pooled.theta_p):
+            beta_nk = (full_f.reshape(count, size) @ data.to_natural_kk.T)[group_n]
+            hit_rates.append(data.held_out.hit_rate(beta_nk, data.weights_n))
+    peaks = (free, proportional, pooled)
+    return SubgroupFit(
+        notes=(*data.notes, *collapsed),
+        sample=data.sample,
+        variable=variable,
+        names=tuple(names),
+        group_n=group_n,
+        coefficients=own,
+        log_scales=estimates(proportional, at_proportional)
+        .pick(slice(size, None))
+        .linear(scale_gs),
+        errors=errors,
+        at_peak=free.converged,
+        log_likelihoods=tuple(peak.log_likelihood for peak in peaks),
+        parameters=tuple(len(peak.theta_p) for peak in peaks),
+        hit_rates=tuple(hit_rates),
+        tests=(
+            _test(at_free, pooled, common_fk),
+            _test(at_free, proportional, ties.jacobian(proportional.theta_p)),
+            _test(at_proportional, pooled, np.eye(size + count - 1, size)),
+        ),
+        group_log_likelihoods=tuple(found.log_likelihood for found in separate.each(free.theta_p)),
+        group_tasks=tuple(np.bincount(group_n[data.choices.person_t]).tolist()),
+    )

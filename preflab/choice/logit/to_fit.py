@@ -1,0 +1,113 @@
+"""From a model's peak to the plain data that a study keeps. Axes are those of `model`."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from preflab.choice.logit.mixing.adaptive_fit import Settled
+from preflab.choice.logit.mixing.fitted import Scales, Tastes
+from preflab.choice.logit.mixing.moments import Summary
+from preflab.choice.logit.model import Model
+from preflab.core.record import Floats, Ints
+from preflab.mixture.prior import Posterior
+from preflab.mixture.solution import Solution, class_shares, solution_of
+from preflab.mixture.tied_parameters import Examinable
+from preflab.numerics.inference import Estimates
+from preflab.numerics.multistart import Search
+from preflab.numerics.optimise import Peak
+
+
+def describe(
+    model: Model,
+    likelihood: Examinable,
+    peak: Peak,
+    search: Search,
+    errors: str,
+    settled: Settled | None = None,
+) -> tuple[Solution, Tastes]:
+    data, theta_p = model.data, peak.theta_p
+    found = likelihood.examine(theta_p)
+    products_pp = found.score_products_pp if errors == "clustered" else None
+    if errors == "robust":
+        products_pp = data.choices.task_score_products(theta_p, data.weights_n)
+    prior_pf = None
+    if isinstance(likelihood, Posterior):
+        found = likelihood.likelihood.examine(theta_p)
+        prior_pf = likelihood.resting_directions(peak)
+    scaled = Estimates.at(peak, products_pp, prior_pf)
+    if settled:
+        posterior_nm, conditional_nk = settled.posterior_nm, settled.conditional_nk
+        found = replace(found, log_likelihood=settled.integration.log_likelihood)
+    else:
+        posterior_nm = found.posterior_nq
+        conditional_nk = posterior_nm @ model.of_cells(theta_p).T
+    conditional_nk = conditional_nk @ data.to_natural_kk.T
+    posterior_nqs = posterior_nm.reshape(-1, model.classes, model.scale_classes)
+    found = replace(found, posterior_nq=posterior_nqs.sum(axis=2))
+    to_natural_qpp = _to_natural(model, theta_p)
+    search = search.measured_from(found.log_likelihood)
+    solution, order_q = solution_of(
+        model.taste, likelihood.evaluate, peak, found, scaled, search, to_natural_qpp
+    )
+    if data.held_out:
+        solution = solution.replace(hit_rate=data.held_out.hit_rate(conditional_nk, data.weights_n))
+    tastes = Tastes(
+        spread=model.spread.replace(multipliers_k=np.sign(model.spread.multipliers_k)),
+        classes=model.classes,
+        joint=_joint(model, scaled, to_natural_qpp, order_q),
+        membership_nc=data.membership.scaled_nc[: None if data.membership.terms else 1],
+        conditional_nk=conditional_nk,
+        scales=_scales(model, scaled, posterior_nqs) if model.scale_classes > 1 else None,
+        integration=settled.integration if settled else None,
+    )
+    if settled:
+        own = [tastes.of_class(q) for q in range(model.classes)]
+        tastes = tastes.replace(summaries=[Summary.by_delta_method(tastes.spread, o) for o in own])
+    return solution, tastes
+
+
+def _to_natural(model: Model, theta_p: Floats) -> Floats:
+    """By class, the map to the user's units and to positive standard deviations."""
+    spread, to_natural_kk = model.spread, model.data.to_natural_kk
+    if not spread.dimensions:
+        return np.tile(to_natural_kk, (model.classes, 1, 1))
+    units_k = np.where(spread.multipliers_k, 1.0, np.diag(to_natural_kk))
+    signs_qp = spread.upright(theta_p[model.parts[0]].reshape(model.classes, -1))
+    return signs_qp[:, :, None] * np.diag(units_k[spread.owners])
+
+
+def _joint(model: Model, scaled: Estimates, to_natural_qpp: Floats, order_q: Ints) -> Estimates:
+    size, scales, theta_p = model.spread.parameters, model.scale_classes, scaled.point_p
+    split = model.classes * size
+    linear = np.zeros((split + scales, model.parameters))
+    for place, q in enumerate(order_q):
+        linear[place * size : (place + 1) * size, q * size : (q + 1) * size] = to_natural_qpp[q]
+    linear[split + 1 :, model.parts[2]] = np.eye(scales - 1)
+    cells = model.mixture(model.blocks)
+    gamma_gp = (
+        np.eye(len(theta_p))[split:] if scales == 1 else model.ties.linear_fp[split * scales :]
+    )
+    _, shares_m, slopes_mg = class_shares(cells.membership, cells.weights_n, gamma_gp @ theta_p)
+    order_m = (order_q[:, None] * scales + np.arange(scales)).ravel()
+    columns_cc = np.eye(model.data.membership.scaled_nc.shape[1])
+    odds = (
+        np.kron(np.eye(model.classes)[order_q, 1:], columns_cc)
+        @ np.eye(len(theta_p))[model.parts[1]]
+    )
+    return scaled.derive(
+        np.concatenate([linear @ theta_p, np.log(shares_m[order_m]), odds @ theta_p]),
+        np.vstack([linear, (slopes_mg / shares_m[:, None])[order_m] @ gamma_gp, odds]),
+    )
+
+
+def _scales(model: Model, scaled: Estimates, posterior_nqs: Floats) -> Scales:
+    _, _, log_scale, part = model.parts
+    delta, membership = scaled.pick(part), model.scale_membership
+    _, shares_s, slopes_sg = class_shares(membership, model.data.weights_n, delta.point_p)
+    count = model.scale_classes
+    return Scales(
+        log_factors=scaled.pick(log_scale).linear(np.eye(count)[:, 1:]),
+        shares=delta.derive(shares_s, slopes_sg),
+        membership=delta.linear(np.kron(np.eye(count - 1), membership.to_natural_cc)),
+        posterior_ns=posterior_nqs.sum(axis=1),
+    )

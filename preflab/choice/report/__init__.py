@@ -1,0 +1,1 @@
+"""The tables, figures and methods text of a logit model."""

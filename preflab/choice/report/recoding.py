@@ -1,0 +1,62 @@
+"""Showing a fit under another coding or reference level, without refitting."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from preflab.choice.data.coding import Coding, recoding
+from preflab.choice.data.prepare import ChoiceSample
+from preflab.core.problem import Note, warning
+from preflab.core.record import Floats
+from preflab.core.result import Switch, View
+from preflab.numerics.inference import Estimates
+
+
+@dataclass(frozen=True)
+class CodingView:
+    coding: Coding
+    map_kk: Floats
+    switches: list[Switch]
+    notes: list[Note]
+
+    @staticmethod
+    def as_fitted(sample: ChoiceSample) -> "CodingView":
+        return CodingView(sample.coding, np.eye(sample.coding.contrasts().shape[1]), [], [])
+
+    @staticmethod
+    def of(sample: ChoiceSample, view: View) -> "CodingView":
+        fitted = sample.coding
+        same = np.eye(fitted.contrasts().shape[1])
+        references = {
+            factor.name: view.switch(
+                f"reference:{factor.name}",
+                factor.title,
+                {level: level for level in factor.levels},
+                factor.levels[fitted.reference_of(factor)],
+                group="Reference levels",
+            )
+            for factor in fitted.factors
+            if factor.levels
+        }
+        labels = {"dummy": "Dummy", "effects": "Effects"}
+        scheme = view.switch("coding", "Coding", labels, fitted.scheme, group="Coding")
+        categorical = any(fitted.factors[index].levels for index in fitted.attributes)
+        switches = [scheme] * categorical + list(references.values())
+        wanted = fitted.replace(
+            scheme=scheme.value, reference={name: s.value for name, s in references.items()}
+        )
+        if np.array_equal(wanted.contrasts(), fitted.contrasts()):
+            return CodingView(fitted, same, switches, [])
+        map_kk = recoding(fitted, wanted, sample.products_ff)
+        if map_kk is not None:
+            return CodingView(wanted, map_kk, switches, [])
+        note = warning(
+            "With these interactions, another coding or reference level is a different model, so "
+            "the tables keep the one that was fitted. Change it in the settings and run again."
+        )
+        return CodingView(fitted, same, switches, [note])
+
+    def apply(self, coefficients: Estimates) -> Estimates:
+        """Recode each class's coefficients."""
+        classes = len(coefficients.point_p) // len(self.map_kk)
+        return coefficients.linear(np.kron(np.eye(classes), self.map_kk))

@@ -1,0 +1,147 @@
+"""The simulator's tables and figures, for its screen and for exports alike."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from preflab.choice.data.coding import Factor
+from preflab.core.dataset import number_text
+from preflab.core.figure import Axis, Figure, Series
+from preflab.core.problem import Note, quoted, warning
+from preflab.core.table import Field, Table
+from preflab.core.units import with_unit
+from preflab.numerics.estimate_columns import interval_fields
+from preflab.simulator.scenario import (
+    SECTION,
+    Scenario,
+    Simulation,
+    choices_of,
+    settable,
+    setting,
+)
+from preflab.simulator.uptake import Market, Uptake
+
+_CURVE_POINTS = 9
+CAVEAT = (
+    "Predicted shares of stated choices among exactly these options, with 95% intervals from the "
+    "uncertainty of the estimates. Real uptake also depends on access, advice and awareness."
+)
+
+
+def cautions(market: Market, scenarios: Sequence[Scenario]) -> list[Note]:
+    beyond = {
+        factor.title: None
+        for factor in settable(market.coding)
+        for scenario in scenarios
+        for treatment in scenario.treatments
+        if not choices_of(factor)
+        and not factor.values[0] <= float(setting(treatment, factor)) <= factor.values[-1]
+    }
+    notes = []
+    if beyond:
+        notes.append(warning(f"Extrapolation: {quoted(beyond)} lies outside what respondents saw."))
+    if not market.population.converged:
+        notes.append(
+            warning("The model did not converge, so these shares are not to be relied on.")
+        )
+    return notes
+
+
+def uptake_figure(market: Market, scenario: Scenario, uptake: Uptake) -> Figure:
+    places = np.arange(len(market.groups), dtype=float)
+    series = [
+        Series(
+            name,
+            "bars",
+            places,
+            uptake.share[0, :, j],
+            low=uptake.low[0, :, j],
+            high=uptake.high[0, :, j],
+        )
+        for j, name in enumerate(market.options(scenario))
+    ]
+    axes = Axis(categories=market.groups), Axis("Predicted uptake", percent=True, limits=(0, 1))
+    return Figure(
+        "uptake", f"Predicted uptake, {scenario.name}", *axes, series, note=CAVEAT, section=SECTION
+    )
+
+
+def uptake_table(market: Market, scenarios: Sequence[Scenario], uptakes: Sequence[Uptake]) -> Table:
+    rows = [
+        (s.name, group, option)
+        for s in scenarios
+        for group in market.groups
+        for option in market.options(s)
+    ]
+    share, low, high = np.hstack([np.reshape([u.share, u.low, u.high], (3, -1)) for u in uptakes])
+    names, groups, options = zip(*rows, strict=True)
+    fields = [
+        Field("scenario", "Scenario", names, "text", grouping=True, hidden=len(scenarios) == 1),
+        Field("group", "Group", groups, "text", grouping=True, hidden=len(market.groups) == 1),
+        Field("option", "Option", options, "text"),
+        Field("uptake", "Uptake", share, "percent"),
+        *interval_fields(low, high, "percent"),
+    ]
+    return Table("uptake", "Predicted uptake", fields, note=CAVEAT, section=SECTION)
+
+
+def spelled(value: float | str, factor: Factor) -> str:
+    return value if isinstance(value, str) else with_unit(number_text(value), factor.unit)
+
+
+def scenarios_table(market: Market, scenarios: Sequence[Scenario]) -> Table:
+    rows = [(scenario, treatment) for scenario in scenarios for treatment in scenario.treatments]
+    fields = [
+        Field(
+            "scenario", "Scenario", [scenario.name for scenario, _ in rows], "text", grouping=True
+        ),
+        Field("treatment", "Treatment", [treatment.name for _, treatment in rows], "text"),
+    ]
+    for number, factor in enumerate(settable(market.coding), start=1):
+        values = [spelled(setting(treatment, factor), factor) for _, treatment in rows]
+        fields.append(Field(f"attribute_{number}", factor.title, values, "text"))
+    return Table("scenarios", "Treatments simulated", fields, section=SECTION)
+
+
+def varied_factor(market: Market, simulation: Simulation) -> Factor:
+    """The user's choice, or else an amount, since that draws a curve."""
+    factors = settable(market.coding)
+    return min(factors, key=lambda f: (f.name != simulation.vary, bool(choices_of(f))))
+
+
+def sensitivity_figure(market: Market, simulation: Simulation, *, intervals: bool = True) -> Figure:
+    scenario, factor = simulation.scenario, varied_factor(market, simulation)
+    place = min(max(simulation.vary_treatment, 0), len(scenario.treatments) - 1)
+    treatment, levels = scenario.treatments[place], choices_of(factor)
+    if levels:
+        x = np.arange(len(levels), dtype=float)
+    else:
+        x = np.linspace(factor.values[0], factor.values[-1], _CURVE_POINTS)
+    variants = []
+    for value in levels or x.tolist():
+        treatments = list(scenario.treatments)
+        treatments[place] = treatment.replace(settings={**treatment.settings, factor.name: value})
+        variants.append(scenario.replace(treatments=tuple(treatments)))
+    found = market.uptake(variants, intervals=intervals)
+    series = [
+        Series(
+            name,
+            "linked" if levels else "line",
+            x,
+            found.share[:, 0, j],
+            low=found.low[:, 0, j],
+            high=found.high[:, 0, j],
+        )
+        for j, name in enumerate(market.options(scenario))
+    ]
+    label = f"{factor.title} of {treatment.name}{f' ({factor.unit})' if factor.unit else ''}"
+    guides = () if levels else (float(setting(treatment, factor)),)
+    return Figure(
+        "sensitivity",
+        f"Uptake as {factor.title} changes, {scenario.name}",
+        Axis(label, categories=levels, guides=guides),
+        Axis("Predicted uptake", percent=True, limits=(0, 1)),
+        series,
+        note="Everyone, with all else as in the scenario, and 95% intervals.",
+        section=SECTION,
+    )

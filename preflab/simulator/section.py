@@ -1,0 +1,57 @@
+"""What the simulator adds to a choice model's result."""
+
+from typing import TypeGuard
+
+from preflab.choice.population import ChoiceFit
+from preflab.core.analysis import Fit
+from preflab.core.problem import warning
+from preflab.core.result import Addition, View
+from preflab.core.sheet import Sheet
+from preflab.simulator import report
+from preflab.simulator.scenario import VIEW_KEY, first_simulation, saved_simulation
+from preflab.simulator.sheet import simulator_sheet
+from preflab.simulator.uptake import PARAMETER_DRAWS, Market
+
+_KRINSKY_ROBB = (
+    "Krinsky I, Robb AL. On approximating the statistical properties of elasticities. Rev Econ "
+    "Stat. 1986;68(4):715–719."
+)
+
+
+def can_simulate(fit: Fit) -> TypeGuard[ChoiceFit]:
+    """A single list of items, as in best-worst case 1, describes no treatment."""
+    if not isinstance(fit, ChoiceFit):
+        return False
+    attributes = [fit.sample.coding.factors[index] for index in fit.sample.coding.attributes]
+    return len(attributes) > 1 or any(not factor.levels for factor in attributes)
+
+
+def simulator(fit: Fit, view: View) -> Addition | None:
+    """The worksheet always; tables and figures once the user has set up a scenario."""
+    if not can_simulate(fit):
+        return None
+    saved = saved_simulation(view)
+
+    def sheet() -> Sheet:
+        market = Market(fit, view, saved.by if saved else "")
+        return simulator_sheet(market, (saved or first_simulation(market.coding)).scenario)
+
+    if saved is None:
+        lost = warning("The saved scenarios could not be read. Set them up again.")
+        return Addition(sheets=[sheet], notes=[lost] if view.choices.get(VIEW_KEY) else [])
+    market = Market(fit, view, saved.by)
+    uptakes = [market.uptake([scenario]) for scenario in saved.scenarios]
+    return Addition(
+        [
+            report.scenarios_table(market, saved.scenarios),
+            report.uptake_table(market, saved.scenarios, uptakes),
+            report.uptake_figure(market, saved.scenario, uptakes[saved.current]),
+            report.sensitivity_figure(market, saved),
+        ],
+        notes=report.cautions(market, saved.scenarios),
+        methods="Uptake was the logit probability of each option, averaged over the fitted "
+        f"population, with intervals from {PARAMETER_DRAWS} draws of the parameters (Krinsky and "
+        "Robb 1986).",
+        references=[_KRINSKY_ROBB],
+        sheets=[sheet],
+    )

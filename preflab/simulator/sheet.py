@@ -1,0 +1,179 @@
+"""The simulator as a worksheet of live formulas, so that a co-author needs only Excel."""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from preflab.core.sheet import CellStyle, Formula, Sheet, SheetCell, address
+from preflab.simulator.scenario import (
+    NO_YES,
+    OPT_OUT,
+    Scenario,
+    choices_of,
+    is_opt_out,
+    new_treatment,
+    settable,
+    setting,
+    status_quo_instead,
+)
+from preflab.simulator.uptake import Market
+
+_LEAST_TREATMENTS = 4
+_NAMES, _OFFERED, _FIRST_FACTOR = 4, 5, 6  # rows
+
+
+def _fixed(top: int, left: int, bottom: int, right: int) -> str:
+    return f"{address(top, left, fixed=True)}:{address(bottom, right, fixed=True)}"
+
+
+def simulator_sheet(market: Market, scenario: Scenario) -> Sheet:
+    return _Builder(market, scenario).build()
+
+
+@dataclass
+class _Builder:
+    """From the top: inputs and uptake, the lists, the coded options, and a row for each point."""
+
+    market: Market
+    scenario: Scenario
+    cells: dict[tuple[int, int], SheetCell] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        coding, own = self.market.coding, self.scenario.treatments
+        self.factors = settable(coding)
+        spare = (new_treatment(coding, n) for n in range(len(own), _LEAST_TREATMENTS))
+        self.treatments = [*own, *spare]
+        self.options = len(self.treatments) + self.market.has_opt_out
+        self.check_row = _FIRST_FACTOR + len(self.factors)
+        self.uptake_row = self.check_row + 2
+        self.lists_row = self.uptake_row + len(self.market.groups) + 5
+        self.coded_row = self.lists_row + len(self.factors) + 3
+        self.points_row = self.coded_row + self.options + 2
+
+    def put(
+        self,
+        row: int,
+        column: int,
+        value: str | float | Formula,
+        style: CellStyle = "plain",
+        **more: str,
+    ) -> None:
+        self.cells[row, column] = SheetCell(value, style, **more)
+
+    def build(self) -> Sheet:
+        self.put(1, 1, "Choice simulator", "title")
+        self.put(
+            2, 1, "Change the yellow cells; uptake follows. Intervals are in PrefLab only.", "note"
+        )
+        self._inputs()
+        self._coded_options()
+        self._points()
+        widths = {1: 34.0, **dict.fromkeys(range(2, self.options + 2), 20.0)}
+        area = f"A1:{address(self.lists_row - 4, self.options + 1)}"
+        return Sheet("Simulator", self.cells, widths=widths, print_area=area)
+
+    def _list(self, row: int, title: str, choices: tuple[str, ...]) -> str:
+        self.put(row, 1, title)
+        for column, choice in enumerate(choices, start=2):
+            self.put(row, column, choice, format="@")
+        return _fixed(row, 2, row, len(choices) + 1)
+
+    def _inputs(self) -> None:
+        self.put(self.lists_row - 2, 1, "Working: leave what is below as it is", "heading")
+        no_yes = self._list(self.lists_row - 1, "Offered", NO_YES)
+        self.put(_NAMES, 1, "Option", "heading")
+        self.put(_OFFERED, 1, "Offered")
+        offered = [n < len(self.scenario.treatments) for n in range(len(self.treatments))]
+        for j, yes in enumerate([*offered, self.scenario.opt_out][: self.options]):
+            name = self.treatments[j].name if j < len(offered) else OPT_OUT
+            self.put(_NAMES, j + 2, name, "input" if j < len(offered) else "heading", format="@")
+            self.put(_OFFERED, j + 2, NO_YES[yes], "input", choices=no_yes)
+        beyond: list[list[str]] = [[] for _ in self.treatments]
+        for place, factor in enumerate(self.factors):
+            row, choices = _FIRST_FACTOR + place, choices_of(factor)
+            title = f"{factor.title} ({factor.unit})" if factor.unit else factor.title
+            self.put(row, 1, title)
+            # As text, or Excel would read a level such as "1-2" as a date when it is picked.
+            listed = (
+                {"choices": self._list(self.lists_row + place, title, choices), "format": "@"}
+                if choices
+                else {}
+            )
+            for j, treatment in enumerate(self.treatments):
+                self.put(row, j + 2, setting(treatment, factor), "input", **listed)
+                if not choices:
+                    cell = address(row, j + 2)
+                    beyond[j].append(f"{cell}<{factor.values[0]!r},{cell}>{factor.values[-1]!r}")
+        for j, tests in enumerate(beyond):
+            if tests:
+                warning = Formula(f'IF(OR({",".join(tests)}),"Outside the range shown","")')
+                self.put(self.check_row, j + 2, warning, "note")
+
+    def _part(self, j: int, index: int, level: int) -> str:
+        """One factor's part of a full column. An empty or unknown entry gives #N/A, not a share."""
+        factor = self.market.coding.factors[index]
+        if factor.role == "person":
+            return "1"
+        if is_opt_out(factor) or j == len(self.treatments):
+            return str(int(is_opt_out(factor) and j == len(self.treatments)))
+        place, choices = self.factors.index(factor), choices_of(factor)
+        cell, row = address(_FIRST_FACTOR + place, j + 2), self.lists_row + place
+        if not choices:
+            return f"IF(ISNUMBER({cell}),{cell},NA())"
+        known = f"SUMPRODUCT(--EXACT({cell},{_fixed(row, 2, row, len(choices) + 1)}))=1"
+        wanted = address(row, 2 + (level if factor.levels else 1), fixed=True)
+        instead = status_quo_instead(self.market.coding, factor)
+        one = "1" if instead is None else f"1-{self._part(j, instead, 0)}"
+        return f"IF({known},IF(EXACT({cell},{wanted}),{one},0),NA())"
+
+    def _coded_options(self) -> None:
+        self.put(self.coded_row - 1, 1, "Coded options", "heading")
+        for f, column in enumerate(self.market.coding.columns()):
+            self.put(self.coded_row - 1, f + 2, column.label, "heading")
+            self.put(self.points_row - 1, f + 2, column.label, "heading")
+        for j in range(self.options):
+            self.put(self.coded_row + j, 1, Formula(address(_NAMES, j + 2)))
+            for f, parts in enumerate(self.market.parts):
+                formula = "*".join(self._part(j, index, level) for index, level in parts)
+                self.put(self.coded_row + j, f + 2, Formula(formula))
+
+    def _points(self) -> None:
+        market, width = self.market, len(self.market.parts)
+        weights_mf = market.points.beta_mk @ market.coding.contrasts().T
+        weights_xf = (market.person_gf[:, None] * weights_mf).reshape(-1, width)
+        shares_xr = market.estimate.weights_brx[0].T
+        first_share = width + 2
+        first_utility = first_share + len(market.groups)
+        total = first_utility + self.options
+        headings = [
+            *(f"Share of {g}" for g in market.groups),
+            *(f"Utility {j + 1}" for j in range(self.options)),
+        ]
+        self.put(self.points_row - 1, 1, "Preference weights, a row per type", "heading")
+        for column, heading in enumerate([*headings, "Log of the sum"], start=first_share):
+            self.put(self.points_row - 1, column, heading, "heading")
+        offered = [f'{address(_OFFERED, j + 2, fixed=True)}="Yes"' for j in range(self.options)]
+        for row, values in enumerate(
+            np.hstack([weights_xf, shares_xr]).tolist(), start=self.points_row
+        ):
+            for column, value in enumerate(values, start=2):
+                self.put(row, column, value)
+            for j in range(self.options):
+                coded = _fixed(self.coded_row + j, 2, self.coded_row + j, width + 1)
+                utility = f"SUMPRODUCT({_fixed(row, 2, row, width + 1)},{coded})"
+                self.put(row, first_utility + j, Formula(f"IF({offered[j]},{utility},-1E+9)"))
+            span = _fixed(row, first_utility, row, total - 1)
+            self.put(row, total, Formula(f"MAX({span})+LN(SUMPRODUCT(EXP({span}-MAX({span}))))"))
+
+        def whole(column: int) -> str:
+            return _fixed(self.points_row, column, self.points_row + len(weights_xf) - 1, column)
+
+        self.put(self.uptake_row - 1, 1, "Predicted uptake", "heading")
+        for j in range(self.options):
+            self.put(self.uptake_row - 1, j + 2, Formula(address(_NAMES, j + 2)), "heading")
+            for r, group in enumerate(market.groups):
+                self.put(self.uptake_row + r, 1, group)
+                chance = f"EXP({whole(first_utility + j)}-{whole(total)})"
+                share = f"SUMPRODUCT({whole(first_share + r)},{chance})"
+                formula = Formula(f'IF({offered[j]},{share},"")')
+                self.put(self.uptake_row + r, j + 2, formula, "output", format="0.0%")
