@@ -14,7 +14,7 @@ from preflab.core.result import Addition, View
 _FAMILIES = (
     "choice",
     "segments",
-    "weights",
+    "dirichlet",
     "mapping",
     "rasch",
     "recommender",

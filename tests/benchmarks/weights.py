@@ -17,7 +17,7 @@ import pandas as pd
 import tomli_w
 
 from tests.benchmarks.harness import SHARED, compare, describe, run_preflab
-from tests.weights import paper
+from tests.dirichlet import paper
 
 DATA = SHARED / "reference/weights/data"
 DIRICHLET = {"analysis": "dirichlet", "data": str(DATA / "weights.csv"), "weights": paper.COLUMNS}

@@ -11,11 +11,11 @@ from pydantic_core import PydanticUndefined
 
 from preflab import catalog
 from preflab.core.record import Record
+from preflab.dirichlet.treatments import Treatment
 from preflab.simulator.scenario import Simulation
 from preflab.study.items import DataItem, DesignItem
 from preflab.study.log import LogEntry
 from preflab.study.run import Run
-from preflab.weights.treatments import Treatment
 
 LISTING = Path(__file__).with_suffix(".txt")
 

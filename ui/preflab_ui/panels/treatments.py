@@ -15,7 +15,7 @@ from preflab_ui.widgets.basics import label, row, stack
 from preflab_ui.widgets.numbers import typed_number
 
 if TYPE_CHECKING:
-    from preflab.weights.swings import Swing
+    from preflab.dirichlet.swings import Swing
 
 _NARROWEST, _USUAL_WIDTH = 160, 200
 
@@ -42,8 +42,8 @@ def _row_type(swings: "tuple[Swing, ...]") -> type[Record]:
 class TreatmentGrid(QWidget):
     def __init__(self, session: Session, run_id: str) -> None:
         # Panels load with the first result of any kind, so this one's model waits until now.
-        from preflab.weights import treatments
-        from preflab.weights.estimate import DirichletFit
+        from preflab.dirichlet import treatments
+        from preflab.dirichlet.estimate import DirichletFit
 
         super().__init__()
         self._session, self._run_id, self._treatments = session, run_id, treatments

@@ -1,0 +1,1 @@
+"""Population weights for benefit-risk by the Dirichlet model."""

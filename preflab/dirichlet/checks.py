@@ -1,0 +1,183 @@
+"""Whether a Dirichlet distribution suits the weights, and what its zeros did to it."""
+
+import numpy as np
+
+from preflab.core.problem import Note, counted, info, listing, warning
+from preflab.core.record import Floats
+from preflab.core.table import Field, Table
+from preflab.dirichlet.estimate import DirichletFit, ZeroEffect
+from preflab.dirichlet.likelihood import normalised
+from preflab.dirichlet.prepare import DirichletSpec
+from preflab.numerics.inference import information_criteria
+
+SECTION = "Checks"
+_NOTICEABLE = 0.01  # a difference in weight
+_FEW_PEOPLE = 20
+
+
+def fit_notes(fit: DirichletFit, spec: DirichletSpec) -> list[Note]:
+    notes, size = [], len(fit.swings)
+    if not fit.converged:
+        return [
+            warning(
+                "The likelihood has no finite peak, as happens when the people at one level of a "
+                "covariate all gave the same weights. Merge levels or remove covariates."
+            )
+        ]
+    if len(fit.ids) < _FEW_PEOPLE:
+        notes.append(
+            warning(
+                f"With only {len(fit.ids)} people, the concentration tends to be overstated and "
+                "the intervals too narrow."
+            )
+        )
+    gaps = fit.gaps
+    clear_m = (gaps.p_values < 0.05 / (2 * size)) & (np.abs(gaps.values) >= _NOTICEABLE)
+    fitted_k, sample_k = fit.fitted.estimates.values, fit.sample.estimates.values
+    if strays := [
+        f"{fit.titles[k]} ({fitted_k[k]:.3f} against {sample_k[k]:.3f})"
+        for k in np.flatnonzero(clear_m[:size])
+    ]:
+        notes.append(
+            warning(
+                f"The model's mean weight differs from the sample's for {listing(strays)}. A "
+                "Dirichlet distribution fits these weights only roughly, so report both means."
+            )
+        )
+    if spreads := [fit.titles[k] for k in np.flatnonzero(clear_m[size:])]:
+        notes.append(
+            warning(
+                f"The model misses how much people differ on {listing(spreads)} (see Checks). "
+                "Shares that prefer a treatment depend on this: compare them with the sample's."
+            )
+        )
+    if fit.zero_effects:
+        notes.append(_zero_note(fit, spec))
+    return notes
+
+
+def _is_used(effect: ZeroEffect, spec: DirichletSpec) -> bool:
+    return effect.rule == spec.zeros and effect.small in (0, spec.small_weight)
+
+
+def _zero_note(fit: DirichletFit, spec: DirichletSpec) -> Note:
+    everyone, without = fit.zero_effects[0].people, fit.zero_effects[-1].people
+    means = [normalised(e.alpha_k) for e in fit.zero_effects]
+    used_k = next(m for m, e in zip(means, fit.zero_effects, strict=True) if _is_used(e, spec))
+    # Leaving people out describes another population, and is no measure of the adjustment.
+    shift = np.nan_to_num(np.abs(np.array(means[:-1]) - used_k)).max()
+    text = (
+        f"{counted(everyone - without, 'person', 'people')} gave a weight of zero. "
+        f"{zero_sentence(spec)} Other adjustments move a mean weight by up to {shift:.3f}; see "
+        "Checks."
+    )
+    return warning(text) if shift >= _NOTICEABLE else info(text)
+
+
+def zero_sentence(spec: DirichletSpec) -> str:
+    return {
+        "replace": f"Zeros were replaced with {spec.small_weight:g}, and the person's other "
+        "weights reduced in proportion.",
+        "shrink": "To remove zeros, every weight w became (w (N − 1) + 1 / K) / N, for N people "
+        "and K attributes.",
+        "exclude": "People with a weight of zero were left out.",
+    }[spec.zeros]
+
+
+def zero_table(fit: DirichletFit, spec: DirichletSpec) -> Table:
+    effects = fit.zero_effects
+    names = {"shrink": "Shrink towards equal weights", "exclude": "Leave those people out"}
+    labels = [
+        names.get(e.rule, f"Replace with {e.small:g}") + " (used)" * _is_used(e, spec)
+        for e in effects
+    ]
+    alpha_ek = np.array([effect.alpha_k for effect in effects])
+    used = frozenset(row for row, effect in enumerate(effects) if _is_used(effect, spec))
+    return Table(
+        "zeros",
+        "Effect of the treatment of zeros",
+        [
+            Field("treatment", "Treatment", labels, "text", bold=used),
+            Field("respondents", "People", [effect.people for effect in effects], "integer"),
+            Field("concentration", "Concentration", alpha_ek.sum(axis=1), digits=2),
+            *(
+                Field(f"mean_{k + 1}", title, normalised(alpha_ek)[:, k], span="Mean weight")
+                for k, title in enumerate(fit.titles)
+            ),
+        ],
+        note=f"Each row is a separate fit{', without the covariates' * bool(fit.terms)}.",
+        section=SECTION,
+    )
+
+
+def fit_table(fit: DirichletFit) -> Table:
+    parameters = len(fit.coefficients.point_p)
+    criteria = information_criteria(fit.log_likelihood, parameters, len(fit.ids))
+    return Table(
+        "fit",
+        "Model fit",
+        [
+            Field("model", "Model", ["Dirichlet"], "text"),
+            Field("respondents", "People", [len(fit.ids)], "integer"),
+            Field("log_likelihood", "Log-likelihood", [fit.log_likelihood], digits=2),
+            Field("parameters", "Parameters", [parameters], "integer"),
+            Field("aic", "AIC", [criteria["aic"]], digits=1),
+            Field("bic", "BIC", [criteria["bic"]], digits=1),
+            Field("converged", "Converged", [fit.converged], "text"),
+        ],
+        note="BIC takes the number of people as N. A density's log-likelihood may be positive.",
+        section=SECTION,
+    )
+
+
+def _fitted_covariance(fit: DirichletFit) -> Floats:
+    means_gk = normalised(fit.alpha_gk)
+    within_g = fit.shares_g / (fit.alpha_gk.sum(axis=1) + 1)
+    products_kk = ((fit.shares_g - within_g) * means_gk.T) @ means_gk + np.diag(within_g @ means_gk)
+    return products_kk - np.outer(fit.shares_g @ means_gk, fit.shares_g @ means_gk)
+
+
+def agreement_tables(fit: DirichletFit) -> list[Table]:
+    size, p_m = len(fit.swings), fit.gaps.p_values
+    covariances = np.cov(fit.weights_nk.T, bias=True), _fitted_covariance(fit)
+    sample_sd_k, fitted_sd_k = (np.sqrt(np.maximum(np.diag(c), 0)) for c in covariances)
+    agreement = Table(
+        "agreement",
+        "The model against the sample",
+        [
+            Field("attribute", "Attribute", fit.titles, "text"),
+            Field("sample_mean", "Sample", fit.sample.estimates.values, span="Mean"),
+            Field("fitted_mean", "Model", fit.fitted.estimates.values, span="Mean"),
+            Field("mean_p", "p", p_m[:size], "p", span="Mean"),
+            Field("sample_sd", "Sample", sample_sd_k, span="SD between people"),
+            Field("fitted_sd", "Model", fitted_sd_k, span="SD between people"),
+            Field("sd_p", "p", p_m[size:], "p", span="SD between people"),
+            Field("distance", "Largest gap", fit.distances_k, "percent"),
+        ],
+        note="Each p tests that model and sample agree, by the bootstrap standard error of their "
+        "difference. The largest gap is the Kolmogorov–Smirnov distance between the weight's "
+        "cumulative distributions in the sample and in the model.",
+        section=SECTION,
+    )
+    if size == 2:
+        return [agreement]
+    first, second = np.triu_indices(size, 1)
+    sample_r, fitted_r = (
+        covariance[first, second] / np.where(scale > 1e-12, scale, np.nan)
+        for covariance, sd_k in zip(covariances, (sample_sd_k, fitted_sd_k), strict=True)
+        for scale in [sd_k[first] * sd_k[second]]
+    )
+    correlations = Table(
+        "correlations",
+        "Correlations between weights",
+        [
+            Field("attribute", "Attribute", [fit.titles[k] for k in first], "text", grouping=True),
+            Field("other", "With", [fit.titles[k] for k in second], "text"),
+            Field("sample", "Sample", sample_r, digits=2),
+            Field("fitted", "Model", fitted_r, digits=2),
+        ],
+        note="A Dirichlet distribution allows only negative correlations. Clearly positive ones "
+        "in the sample point to groups of people, or to attributes that overlap.",
+        section=SECTION,
+    )
+    return [agreement, correlations]

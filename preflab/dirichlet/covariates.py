@@ -1,0 +1,117 @@
+"""How the weights depend on respondent variables."""
+
+import numpy as np
+from scipy import special
+
+from preflab.core.record import Floats
+from preflab.core.table import Field, Table
+from preflab.core.units import amount_text
+from preflab.dirichlet.estimate import DirichletFit, mean_weights
+from preflab.numerics.estimate_columns import estimate_fields, wald_fields
+
+SECTION = "Covariates"
+
+
+def covariate_tables(fit: DirichletFit) -> list[Table]:
+    return [_means_table(fit), _tests_table(fit), _coefficient_table(fit)] if fit.terms else []
+
+
+def _columns(fit: DirichletFit) -> dict[str, list[int]]:
+    """Each covariate's columns of z."""
+    found: dict[str, list[int]] = {}
+    for column, term in enumerate(fit.terms, start=1):
+        found.setdefault(term.variable, []).append(column)
+    return found
+
+
+def _settings(fit: DirichletFit, columns: list[int]) -> list[tuple[str, Floats]]:
+    """The values at which one covariate is shown: its levels, or its quartiles."""
+    terms = [fit.terms[column - 1] for column in columns]
+    if terms[0].level:
+        names = [terms[0].reference, *(term.level for term in terms)]
+        return list(zip(names, np.eye(len(names))[:, 1:], strict=True))
+    values_g = fit.z_gc[:, columns[0]]
+    values_g = np.where(np.abs(values_g) < 1e-9 * np.ptp(values_g), 0, values_g)
+    quartiles = np.quantile(
+        values_g, [0.25, 0.5, 0.75], weights=fit.counts_g, method="inverted_cdf"
+    )
+    shown = {amount_text(value): value for value in quartiles}
+    if len(shown) < 3:
+        shown = {amount_text(v): v for v in (values_g.min(), quartiles[1], values_g.max())}
+    return [(name, np.array([value])) for name, value in shown.items()]
+
+
+def _means_table(fit: DirichletFit) -> Table:
+    labels, means = [], []
+    # Enough people to stand for the other covariates, however many groups there are.
+    groups = np.arange(len(fit.z_gc)) if len(fit.z_gc) <= 2000 else fit.spread_groups(2000)
+    shares_g = fit.shares_g if len(fit.z_gc) <= 2000 else np.full(2000, 1 / 2000)
+    for variable, columns in _columns(fit).items():
+        for name, values in _settings(fit, columns):
+            z_gc = fit.z_gc[groups]
+            z_gc[:, columns] = values
+            labels.append((variable, name))
+            means.append(mean_weights(fit.coefficients, z_gc, shares_g))
+    fields = [
+        Field("covariate", "Covariate", [label[0] for label in labels], "text", grouping=True),
+        Field("level", "Value", [label[1] for label in labels], "text"),
+    ]
+    for k, title in enumerate(fit.titles):
+        fields.append(Field(f"mean_{k + 1}", "Mean", [m.values[k] for m in means], span=title))
+        fields.append(Field(f"se_{k + 1}", "SE", [m.se[k] for m in means], span=title))
+    return Table(
+        "means_by_covariate",
+        "Mean weights by covariate",
+        fields,
+        note="The model's mean weights if everyone had this value and kept their other "
+        "covariates, with delta-method errors. A number is shown at its quartiles or its extremes.",
+        section=SECTION,
+        use="main",
+    )
+
+
+def _tests_table(fit: DirichletFit) -> Table:
+    size, width, columns = len(fit.swings), fit.z_gc.shape[1], _columns(fit)
+    ratios_kk = np.eye(size)[1:] - np.eye(size)[0]
+    any_effect, on_means = (
+        [fit.coefficients.linear(np.kron(over, np.eye(width)[c])).wald() for c in columns.values()]
+        for over in (np.eye(size), ratios_kk)
+    )
+    gain, df = max(2 * (fit.log_likelihood - fit.plain_log_likelihood), 0), size * len(fit.terms)
+    p = Field("p", "p", [special.chdtrc(df, gain)], "p").text(0)
+    return Table(
+        "covariate_tests",
+        "Tests of the covariates",
+        [
+            Field("covariate", "Covariate", list(columns), "text"),
+            *wald_fields(on_means, "means", "No effect on the mean weights"),
+            *wald_fields(any_effect, "zero", "No effect on means or concentration"),
+        ],
+        note=f"All covariates together: likelihood-ratio χ²({df}) = {gain:.2f}, p "
+        f"{p if p.startswith('<') else '= ' + p}, against a log-likelihood of "
+        f"{fit.plain_log_likelihood:,.2f} for the same people without them.",
+        section=SECTION,
+    )
+
+
+def _coefficient_table(fit: DirichletFit) -> Table:
+    labels = ["Constant", *(f"{term.variable}: {term.label}" for term in fit.terms)]
+    return Table(
+        "coefficients",
+        "Coefficients of log alpha",
+        [
+            Field(
+                "attribute",
+                "Attribute",
+                [t for t in fit.titles for _ in labels],
+                "text",
+                grouping=True,
+            ),
+            Field("term", "Term", labels * len(fit.swings), "text"),
+            *estimate_fields([fit.coefficients]),
+        ],
+        note="A covariate raises an attribute's mean weight only if it raises its alpha more than "
+        "the others'. Raising them all alike makes people agree more. Standard errors come from "
+        "the inverse of the observed Hessian.",
+        section=SECTION,
+    )

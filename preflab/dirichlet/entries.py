@@ -1,0 +1,44 @@
+"""This family's lines in the catalogue."""
+
+from preflab.core.analysis import Entry
+
+_TOPIC = "Benefit-risk"
+_FITTED = "A result of 'Dirichlet population weights', and optionally a design."
+
+ENTRIES = (
+    Entry(
+        "dirichlet",
+        "preflab.dirichlet.analysis",
+        "Dirichlet population weights",
+        _TOPIC,
+        "How do people weigh benefits against risks, and who prefers which treatment?",
+        "A row for each person, with their weight for each attribute: fractions, percentages or "
+        "swing points.",
+    ),
+    Entry(
+        "weights-comparison",
+        "preflab.dirichlet.versus_choices.analysis",
+        "Weights against choice models",
+        _TOPIC,
+        "Would a choice experiment tell the same story as the weights?",
+        _FITTED,
+    ),
+    Entry(
+        "simulated-choices",
+        "preflab.dirichlet.versus_choices.simulated_choices",
+        "Choices simulated from weights",
+        _TOPIC,
+        "How would these people answer a choice experiment?",
+        _FITTED,
+    ),
+    Entry(
+        "weights-sample-size",
+        "preflab.dirichlet.sample_size.analysis",
+        "Sample size for weights or choices",
+        _TOPIC,
+        "How many people does a benefit-risk study need?",
+        "No data: an assumed population, or a fitted one.",
+    ),
+)
+
+ADDITIONS = ("preflab.tradeoffs.section:trade_offs",)

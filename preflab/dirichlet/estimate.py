@@ -1,0 +1,276 @@
+"""Fitting the Dirichlet model, with its bootstrap and the effect of the treatment of zeros.
+
+Axes: n people, g groups with the same covariates, c columns of covariates, k attributes,
+p = k * c parameters, b resamples.
+"""
+
+import hashlib
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import sparse, special
+
+from preflab.core.analysis import Fit
+from preflab.core.flow import FlowStep
+from preflab.core.problem import warning
+from preflab.core.progress import SILENT, Progress
+from preflab.core.record import Floats, Ints, Record
+from preflab.dirichlet.likelihood import MOST_CONCENTRATION, Samples, draw_log_weights, normalised
+from preflab.dirichlet.prepare import DirichletSpec, WeightData, ZeroRule, without_zeros
+from preflab.dirichlet.swings import Swing
+from preflab.mixture.membership import CovariateTerm
+from preflab.numerics.grouping import distinct_rows
+from preflab.numerics.inference import Estimates
+from preflab.numerics.optimise import Peak, newton
+from preflab.numerics.parallel import map_blocks
+
+FEWEST_RESAMPLES = 50
+_BLOCK_CELLS = 200_000
+
+
+class Means(Record):
+    """Mean weights, with the bootstrap's covariance if there was a bootstrap."""
+
+    estimates: Estimates
+    resampled_bk: Floats
+
+    @staticmethod
+    def of(plain: Estimates, resampled_bk: Floats) -> "Means":
+        if len(resampled_bk) < FEWEST_RESAMPLES:
+            return Means(estimates=plain, resampled_bk=resampled_bk[:0])
+        estimates = Estimates.of(plain.point_p, np.cov(resampled_bk.T))
+        return Means(estimates=estimates, resampled_bk=resampled_bk)
+
+    def interval(self) -> tuple[Floats, Floats]:
+        if not len(self.resampled_bk):
+            return self.estimates.share_interval()
+        low_k, high_k = np.quantile(self.resampled_bk, [0.025, 0.975], axis=0)
+        return low_k, high_k
+
+
+class ZeroEffect(Record):
+    """The model without covariates under one treatment of zeros."""
+
+    rule: ZeroRule
+    small: float
+    people: int
+    alpha_k: Floats
+
+
+class DirichletFit(Fit):
+    swings: tuple[Swing, ...]
+    ids: tuple[str, ...]
+    weights_nk: Floats  # as given, rescaled to sum to 1
+    terms: tuple[CovariateTerm, ...]
+    z_gc: Floats  # a constant, then the covariates in the user's units
+    counts_g: Floats
+    coefficients: Estimates  # (p), of log alpha
+    log_likelihood: float
+    plain_log_likelihood: float  # without the covariates
+    converged: bool
+    fitted: Means
+    sample: Means
+    # Sample minus model: each attribute's mean, then its SD. Without a bootstrap, no covariance.
+    gaps: Estimates
+    distances_k: Floats  # Kolmogorov–Smirnov, from each weight's fitted beta distribution
+    zero_effects: tuple[ZeroEffect, ...]
+    flow: tuple[FlowStep, ...]
+    digest: str  # of the weights that the likelihood describes
+
+    def sample_digest(self) -> str:
+        return self.digest
+
+    @property
+    def titles(self) -> list[str]:
+        return [swing.title for swing in self.swings]
+
+    @property
+    def shares_g(self) -> Floats:
+        return self.counts_g / self.counts_g.sum()
+
+    @property
+    def alpha_gk(self) -> Floats:
+        return _alpha(self.coefficients.point_p, self.z_gc)
+
+    def log_alpha(self) -> Estimates:
+        """(k), for a person with average covariates."""
+        return self.coefficients.linear(
+            np.kron(np.eye(len(self.swings)), self.shares_g @ self.z_gc)
+        )
+
+    def spread_groups(self, count: int) -> Ints:
+        """The groups of `count` people, in the sample's proportions."""
+        return np.searchsorted(np.cumsum(self.shares_g), (np.arange(count) + 0.5) / count)
+
+    def draw_log_weights(self, count: int, seed: int) -> Floats:
+        """(count, k), for people in the groups that `spread_groups` gives."""
+        alpha_nk = self.alpha_gk[self.spread_groups(count)]
+        return draw_log_weights(alpha_nk, np.random.default_rng(seed))
+
+
+def _alpha(theta_p: Floats, z_gc: Floats) -> Floats:
+    return np.exp(np.clip(z_gc @ theta_p.reshape(-1, z_gc.shape[1]).T, -60, 60))
+
+
+def mean_weights(coefficients: Estimates, z_gc: Floats, shares_g: Floats) -> Estimates:
+    """The fitted means, averaged over people with these covariates."""
+    means_gk = normalised(_alpha(coefficients.point_p, z_gc))
+    weighted_gk, size = shares_g[:, None] * means_gk, means_gk.shape[1]
+    # d mean_k / d theta_lc = sum_g share_g mean_gk (1[k = l] - mean_gl) z_gc
+    own_klc = np.eye(size)[:, :, None] * (weighted_gk.T @ z_gc)[:, None]
+    cross_kp = weighted_gk.T @ (means_gk[:, :, None] * z_gc[:, None]).reshape(len(z_gc), -1)
+    return coefficients.derive(weighted_gk.sum(axis=0), own_klc.reshape(size, -1) - cross_kp)
+
+
+def with_sampled_covariates(average: Estimates, each_nm: Floats, people: int) -> Estimates:
+    """An average over people's covariates is uncertain also because those are only a sample."""
+    return average.replace(covariance_pp=average.covariance_pp + np.cov(each_nm.T) / people)
+
+
+@dataclass(frozen=True)
+class _People:
+    """In an order that owes nothing to the file's, so that neither does the bootstrap."""
+
+    given_nk: Floats
+    used_nk: Floats  # without zeros
+    group_n: Ints
+    z_gc: Floats
+
+    def samples(self, counts_nb: Floats) -> Samples:
+        """The samples in which each person appears so many times."""
+        (people, size), groups = self.used_nk.shape, len(self.z_gc)
+        # Each person adds 1 and their log weights to their group's row.
+        terms_nm = np.column_stack([np.ones(people), np.log(self.used_nk)])
+        places_nm = self.group_n[:, None] * (size + 1) + np.arange(size + 1)
+        starts = np.arange(people + 1) * (size + 1)
+        adding = sparse.csc_array((terms_nm.ravel(), places_nm.ravel(), starts))
+        sums_bgm = (adding @ counts_nb).T.reshape(-1, groups, size + 1)
+        return Samples(self.z_gc, sums_bgm[:, :, 0].copy(), sums_bgm[:, :, 1:].copy())
+
+    def summaries(self, counts_nb: Floats, samples: Samples, theta_bp: Floats) -> Floats:
+        """(b, 4, k): the fitted means, the sample means, and the gaps in mean and in SD."""
+        alpha_bgk = samples.alpha(theta_bp)
+        total_bg1 = alpha_bgk.sum(axis=2, keepdims=True)
+        shares_b1g, means_bgk = samples.counts_bg[:, None] / len(counts_nb), alpha_bgk / total_bg1
+        fitted_bk = (shares_b1g @ means_bgk)[:, 0]
+        squares_bk = (shares_b1g @ (means_bgk * (alpha_bgk + 1) / (total_bg1 + 1)))[:, 0]
+        given_bk, used_bk, used_squares_bk = (
+            counts_nb.T @ part / len(counts_nb)
+            for part in (self.given_nk, self.used_nk, self.used_nk**2)
+        )
+        spread_bk = np.sqrt(np.maximum(used_squares_bk - used_bk**2, 0))
+        spread_bk -= np.sqrt(np.maximum(squares_bk - fitted_bk**2, 0))
+        return np.stack([fitted_bk, given_bk, used_bk - fitted_bk, spread_bk], axis=1)
+
+
+def fit_plain(weights_nk: Floats, progress: Progress = SILENT) -> Peak:
+    """Log alpha without covariates, from the method of moments."""
+    means_k = weights_nk.mean(axis=0)
+    ratio = (means_k * (1 - means_k)).sum() / max(weights_nk.var(axis=0).sum(), 1e-300)
+    logs_k = np.log(weights_nk).sum(axis=0)
+    sample = Samples(np.ones((1, 1)), np.full((1, 1), float(len(weights_nk))), logs_k[None, None])
+    return newton(sample, np.log(means_k * np.clip(ratio - 1, 0.1, MOST_CONCENTRATION)), progress)
+
+
+def fit_dirichlet(data: WeightData, spec: DirichletSpec, progress: Progress) -> DirichletFit:
+    scaled_nc, to_natural_cc = data.covariates.scaled_nc, data.covariates.to_natural_cc
+    # Rounded, so that the order does not hang on the last digit of a rescaled weight.
+    order_n = np.lexsort(np.hstack([scaled_nc, data.weights_nk]).round(9).T)
+    given_nk, scaled_nc = data.weights_nk[order_n], scaled_nc[order_n]
+    group_n, member_g = distinct_rows(scaled_nc.round(9).T)
+    used_nk = without_zeros(given_nk, spec.zeros, spec.small_weight)
+    people = _People(given_nk, used_nk, group_n, scaled_nc[member_g])
+    (count, size), everyone_n1 = given_nk.shape, np.ones((len(given_nk), 1))
+
+    whole, notes = people.samples(everyone_n1), list(data.notes)
+    peak = plain = fit_plain(used_nk, progress.part(0, 0.02))
+    if data.covariates.terms:
+        start_kc = np.outer(plain.theta_p, scaled_nc.mean(axis=0))
+        peak = newton(whole, start_kc.ravel(), progress.part(0.02, 0.05))
+    alpha_gk = whole.alpha(peak.theta_p[None])[0]
+    scaled = Estimates.at(peak)
+    converged = peak.converged and not scaled.flat_pf.size and alpha_gk.max() < MOST_CONCENTRATION
+
+    wanted = spec.bootstrap if converged else 0
+    resampled_bmk = _bootstrap(people, peak.theta_p, wanted, spec.seed, progress.part(0.05, 1))
+    if (lost := wanted - len(resampled_bmk)) > 0.025 * wanted:
+        notes.append(
+            warning(
+                f"{lost:,} of {wanted:,} bootstrap samples had no finite estimate and were left "
+                "out, so the intervals may be too narrow. Some group has too few people."
+            )
+        )
+    gaps_m = people.summaries(everyone_n1, whole, peak.theta_p[None])[0, 2:].ravel()
+    no_spread = Estimates.of(gaps_m, np.zeros((2 * size, 2 * size)))
+    sample_means = Estimates.of(given_nk.mean(axis=0), np.cov(given_nk.T) / count)
+    counts_g = whole.counts_bg[0]
+    fitted_means = mean_weights(scaled, people.z_gc, counts_g / count)
+    fitted_means = with_sampled_covariates(fitted_means, normalised(alpha_gk)[group_n], count)
+    return DirichletFit(
+        notes=tuple(notes),
+        swings=data.swings,
+        ids=data.ids,
+        weights_nk=data.weights_nk,
+        terms=data.covariates.terms,
+        z_gc=np.linalg.solve(to_natural_cc.T, people.z_gc.T).T,
+        counts_g=counts_g,
+        coefficients=scaled.linear(np.kron(np.eye(size), to_natural_cc)),
+        log_likelihood=peak.log_likelihood,
+        plain_log_likelihood=plain.log_likelihood,
+        converged=bool(converged),
+        fitted=Means.of(fitted_means, resampled_bmk[:, 0]),
+        sample=Means.of(sample_means, resampled_bmk[:, 1]),
+        gaps=Means.of(no_spread, resampled_bmk[:, 2:].reshape(-1, 2 * size)).estimates,
+        distances_k=_distances(used_nk, alpha_gk[group_n]),
+        zero_effects=_zero_effects(data.with_zeros_nk, spec),
+        flow=data.flow,
+        digest=hashlib.sha256(np.sort(used_nk.round(9), axis=None).tobytes()).hexdigest()[:24],
+    )
+
+
+def _bootstrap(
+    people: _People, theta_p: Floats, count: int, seed: int, progress: Progress
+) -> Floats:
+    """The summaries (b, 4, k) of the resamples that have an estimate."""
+    size, parameters = len(people.group_n), len(theta_p)
+    cells = max(size, len(people.z_gc) * parameters // 2, parameters**2 // 4)
+    step = max(1, _BLOCK_CELLS // cells)
+
+    def resample(first: int) -> Floats:
+        block = min(step, count - first)
+        drawn_bn = np.random.default_rng([seed, first]).integers(size, size=(block, size))
+        places = (drawn_bn * block + np.arange(block)[:, None]).ravel()
+        counts_nb = np.bincount(places, minlength=size * block).reshape(size, block).astype(float)
+        samples = people.samples(counts_nb)
+        return people.summaries(counts_nb, samples, samples.refit(theta_p, progress))
+
+    parts: list[Floats] = [np.empty((0, 4, people.used_nk.shape[1]))]
+    for part in map_blocks(resample, range(0, count, step)):
+        parts.append(part[np.isfinite(part).all(axis=(1, 2))])
+        progress.update((len(parts) - 1) * step / count, "Bootstrap")
+    return np.concatenate(parts)
+
+
+def _distances(weights_nk: Floats, alpha_nk: Floats) -> Floats:
+    rest_nk = alpha_nk.sum(axis=1, keepdims=True) - alpha_nk
+    places_nk = np.sort(special.betainc(alpha_nk, rest_nk, weights_nk), axis=0)
+    middles_n1 = (np.arange(len(weights_nk))[:, None] + 0.5) / len(weights_nk)
+    return np.abs(places_nk - middles_n1).max(axis=0) + 0.5 / len(weights_nk)
+
+
+def _zero_effects(weights_nk: Floats, spec: DirichletSpec) -> tuple[ZeroEffect, ...]:
+    if weights_nk.all():
+        return ()
+    rules: list[tuple[ZeroRule, float]] = [
+        ("replace", small) for small in sorted({0.001, 0.005, 0.02, spec.small_weight})
+    ]
+    rules += [("shrink", 0.0), ("exclude", 0.0)]
+    effects = []
+    for rule, small in rules:
+        used_nk = without_zeros(weights_nk, rule, small)
+        alpha_k = np.full(weights_nk.shape[1], np.nan)
+        if len(used_nk) > 2 and used_nk.var(axis=0).sum() > 1e-6:
+            peak = fit_plain(used_nk)
+            alpha_k = np.exp(peak.theta_p) if peak.converged else alpha_k
+        effects.append(ZeroEffect(rule=rule, small=small, people=len(used_nk), alpha_k=alpha_k))
+    return tuple(effects)

@@ -1,0 +1,315 @@
+"""Each person's attribute weights, checked and rescaled to sum to 1.
+
+Axes: r rows of the data, n people analysed, k attributes.
+"""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, replace
+from typing import Annotated, Literal
+
+import numpy as np
+
+from preflab.core.dataset import Dataset, fold
+from preflab.core.flow import FlowStep
+from preflab.core.problem import (
+    InputError,
+    Note,
+    Problem,
+    counted,
+    info,
+    listing,
+    quoted,
+    raise_any,
+    refuse,
+    suggestion,
+    warning,
+)
+from preflab.core.record import Bools, Floats, Ints
+from preflab.core.spec import Grid, Number, Option, PerColumn, Role, Spec
+from preflab.data.respondents import Respondents
+from preflab.dirichlet.likelihood import normalised
+from preflab.dirichlet.swings import Swing, swings_of
+from preflab.mixture.membership import Membership
+
+ZeroRule = Literal["replace", "shrink", "exclude"]
+MOST_ATTRIBUTES = 30
+_MOST_PARAMETERS = 300
+_MOST_CELLS = 20_000_000  # people × parameters
+_FEWEST = 3  # people, in all and at each level of a covariate
+_ZEROS = "Zero weights"
+
+
+class DirichletSpec(Spec):
+    weights: Annotated[
+        tuple[str, ...],
+        Role(
+            "Weights",
+            "Choose a column for each attribute's weight: fractions, percentages or swing points.",
+            accepts="numeric",
+            required=True,
+        ),
+    ] = ()
+    covariates: Annotated[
+        tuple[str, ...],
+        Role("Covariates", "Respondent variables on which the weights may depend. Optional."),
+    ] = ()
+    respondent: Annotated[
+        str, Role("Respondent", "The column that identifies each person. Optional.")
+    ] = ""
+    ranges: Annotated[
+        tuple[Swing, ...],
+        Grid(
+            "Ranges that people weighed (for trade-offs and treatments)",
+            "Each attribute's worst and best level, such as 80 and 20 for a risk in %. They put "
+            "trade-offs in the attributes' own units, and do not change the weights.",
+        ),
+    ] = ()
+    zeros: Annotated[
+        ZeroRule,
+        Option(
+            "Treatment of zeros",
+            "A weight of exactly 0 has no Dirichlet density. The result shows what each of these "
+            "treatments would give.",
+            labels={
+                "replace": "Replace with a small weight",
+                "shrink": "Shrink all towards equal weights",
+                "exclude": "Leave those people out",
+            },
+            section=_ZEROS,
+        ),
+    ] = "replace"
+    small_weight: Annotated[
+        float,
+        Number(
+            "Small weight",
+            "What a zero becomes, as a fraction. The person's other weights make room for it.",
+            least=1e-9,
+            most=0.03,
+            section=_ZEROS,
+            when=("zeros", ("replace",)),
+        ),
+    ] = 0.005
+    reference: Annotated[
+        dict[str, str],
+        PerColumn(
+            "Reference levels",
+            "The level of a categorical covariate that the others are compared with.",
+            roles=("covariates",),
+            default="First level",
+            section="Estimation",
+        ),
+    ] = {}  # noqa: RUF012 (pydantic copies it)
+    bootstrap: Annotated[
+        int,
+        Number(
+            "Bootstrap samples",
+            "Resamples of people, for the intervals of the mean weights. With fewer than 50, the "
+            "intervals come from the delta method.",
+            least=0,
+            most=100_000,
+            section="Estimation",
+        ),
+    ] = 1000
+
+
+@dataclass(frozen=True)
+class WeightData:
+    swings: tuple[Swing, ...]
+    ids: tuple[str, ...]
+    weights_nk: Floats  # zeros are still zeros
+    covariates: Membership
+    with_zeros_nk: Floats  # everyone who could be analysed, whatever the treatment of zeros
+    flow: tuple[FlowStep, ...]
+    notes: tuple[Note, ...]
+
+
+def without_zeros(weights_nk: Floats, rule: ZeroRule, small: float) -> Floats:
+    """Weights that hold no zero come back unchanged."""
+    zero_nk = weights_nk == 0
+    if not zero_nk.any():
+        return weights_nk
+    people, size = weights_nk.shape
+    if rule == "exclude":
+        return weights_nk[~zero_nk.any(axis=1)]
+    if rule == "shrink":  # Smithson and Verkuilen (2006), for more than two parts
+        return (weights_nk * (people - 1) + 1 / size) / people
+    return np.where(zero_nk, small, weights_nk * (1 - small * zero_nk.sum(axis=1, keepdims=True)))
+
+
+def read_weights(data: Dataset, spec: DirichletSpec) -> WeightData:
+    if not 2 <= len(spec.weights) <= MOST_ATTRIBUTES:
+        raise refuse(
+            f"The model needs the weights of 2 to {MOST_ATTRIBUTES} attributes, not "
+            f"{len(spec.weights)}.",
+            "The setting 'weights'",
+            "Choose one column for each attribute, in data with one row for each person.",
+        )
+    swings = swings_of(data, spec.weights, spec.ranges)
+    raw_rk = np.column_stack([data.numbers(name) for name in spec.weights])
+    raise_any(_impossible(data, spec.weights, raw_rk))
+    people = Respondents.of(data, "")
+    variables = {name: people.variable(name) for name in spec.covariates}
+    ids = _identifiers(data, spec.respondent) if spec.respondent else people.ids
+
+    kept_r = np.ones(data.size, dtype=bool)
+    flow, notes = [FlowStep(label="In the data", respondents=data.size)], []
+
+    def leave_out(rows_r: Bools, reason: str) -> None:
+        if (lost_r := rows_r & kept_r).any():
+            kept_r[lost_r], count = False, int(lost_r.sum())
+            flow.append(FlowStep(label=f"Left out: {reason}", respondents=-count))
+            who = f"{counted(count, 'person was', 'people were')} left out because {reason}"
+            notes.append(warning(f"{who}: {_rows(data.rows[lost_r])}."))
+
+    leave_out(np.isnan(raw_rk.sum(axis=1)), "a weight is missing")
+    leave_out((raw_rk == 0).all(axis=1), "every weight is zero")
+    for name, (values_r, _) in variables.items():
+        leave_out(np.isnan(values_r), f"'{name}' is missing")
+    notes += _format_notes(raw_rk[kept_r], data.rows[kept_r])
+    with_zeros_nk = normalised(raw_rk[kept_r])
+    if spec.zeros == "exclude":
+        leave_out((raw_rk == 0).any(axis=1), "a weight is zero")
+    weights_nk = normalised(raw_rk[kept_r])
+    flow.append(FlowStep(label="Analysed", respondents=len(weights_nk)))
+    _check_spread(weights_nk, spec.weights, data.rows[~kept_r])
+    kept = {name: (values_r[kept_r], levels) for name, (values_r, levels) in variables.items()}
+    covariates = _covariates(kept, spec.reference, weights_nk.shape)
+    ids = tuple(ids[row] for row in np.flatnonzero(kept_r).tolist())
+    return WeightData(swings, ids, weights_nk, covariates, with_zeros_nk, tuple(flow), tuple(notes))
+
+
+def _rows(rows: Ints) -> str:
+    return f"{'row' if len(rows) == 1 else 'rows'} {listing(rows.tolist(), 20)}"
+
+
+def _impossible(data: Dataset, columns: tuple[str, ...], raw_rk: Floats) -> Iterator[Problem]:
+    for name, raw_r in zip(columns, raw_rk.T, strict=True):
+        if (bad_r := (raw_r < 0) | np.isinf(raw_r)).any():
+            yield from data.bad_cells(
+                name,
+                bad_r,
+                "A weight cannot be negative or infinite, but the column holds",
+                "Correct these cells. If the value is a code for no answer, empty them.",
+            ).problems
+
+
+def _identifiers(data: Dataset, column: str) -> tuple[str, ...]:
+    person_r, ids = data.identifiers(column)
+    if (again_r := np.bincount(person_r)[person_r] > 1).any():
+        raise data.bad_cells(
+            column,
+            again_r,
+            "Each person needs one row, but several rows have the identifier",
+            "Keep one row for each person, with a column for each attribute's weight.",
+        )
+    return tuple(ids[person] for person in person_r.tolist())
+
+
+def adds_up(totals: Floats, whole: float, size: int) -> Bools:
+    """Whether totals are `whole`, but for each weight's rounding to a hundredth of it."""
+    return np.abs(totals / whole - 1) < 0.005 * size + 1e-9
+
+
+def _format_notes(raw_nk: Floats, rows_n: Ints) -> list[Note]:
+    """Name the form of the weights, and the rows that depart from it."""
+    if not len(raw_nk):
+        return []
+    totals_n, top_n, size = raw_nk.sum(axis=1), raw_nk.max(axis=1), raw_nk.shape[1]
+    either_n = adds_up(totals_n, 1, size) | adds_up(totals_n, 100, size)
+    for whole, form in ((1, "fractions"), (100, "percentages")):
+        if (usual_n := adds_up(totals_n, whole, size)).mean() <= 0.6:
+            continue
+        if (over_n := (top_n > 1.01 * whole) & ~either_n).any():
+            raise refuse(
+                f"The weights are {form}, but some exceed {whole}, such as {top_n[over_n][0]:g}.",
+                "The columns of weights",
+                "Correct these cells. If the value is a code for no answer, empty them.",
+                rows_n[over_n],
+            )
+        if usual_n.all():
+            return []
+        return [
+            warning(
+                f"The weights are {form}, but do not add up to {whole} in "
+                f"{_rows(rows_n[~usual_n])}. They were rescaled; check them for typing errors."
+            )
+        ]
+    notes = [info("The weights were read as points, and each person's divided by their total.")]
+    top = float(np.median(top_n))
+    if (top_n == top).mean() > 0.6 and (top_n > top).any():
+        notes.append(
+            warning(
+                f"Most people gave their first attribute {top:g} points, but there are more in "
+                f"{_rows(rows_n[top_n > top])}. Check for typing errors and codes for no answer."
+            )
+        )
+    return notes
+
+
+def _check_spread(weights_nk: Floats, columns: tuple[str, ...], lost: Ints) -> None:
+    if len(weights_nk) < _FEWEST:
+        raise refuse(
+            f"{counted(len(weights_nk), 'person has', 'people have')} a usable set of weights; the "
+            f"model needs at least {_FEWEST}.",
+            "The columns of weights",
+            "Fill in the missing weights and covariates, or add more people.",
+            lost,
+        )
+    if unused := [c for c, w in zip(columns, weights_nk.T, strict=True) if not w.any()]:
+        raise refuse(
+            f"Nobody gives any weight to {quoted(unused)}.",
+            "The setting 'weights'",
+            "Leave it out of the model, and report that everyone gave it 0.",
+        )
+    if weights_nk.var(axis=0).sum() < 1e-6:
+        raise refuse(
+            "Everyone has the same weights, so there is no spread for a distribution to describe.",
+            "The columns of weights",
+            "Check that these are the right columns.",
+        )
+
+
+def _covariates(
+    variables: dict[str, tuple[Floats, tuple[str, ...]]],
+    reference: Mapping[str, str],
+    shape: tuple[int, ...],
+) -> Membership:
+    people, size = shape
+    for name in reference.keys() - variables.keys():
+        cause = f"A reference level is given for '{name}', which is not a covariate."
+        raise refuse(cause, "The setting 'reference'", "Remove it.")
+    ordered, columns = {}, 1
+    for name, (values_n, levels) in variables.items():
+        distinct, counts = np.unique(values_n, return_counts=True)
+        if len(distinct) == 1:
+            raise refuse(f"'{name}' is the same for everyone.", f"Column '{name}'", "Remove it.")
+        if (levels or len(distinct) == 2) and counts.min() < _FEWEST:
+            rare = [levels[int(v)] if levels else f"{v:g}" for v in distinct[counts < _FEWEST]]
+            raise refuse(
+                f"Fewer than {_FEWEST} people have the value {quoted(rare)}.",
+                f"Column '{name}'",
+                "Merge rare levels with others, or remove this covariate.",
+            )
+        columns += len(distinct) - 1 if levels else 1
+        if levels and name in reference:
+            used = {fold(levels[int(code)]): int(code) for code in distinct}
+            if (first := used.get(fold(reference[name]))) is None:
+                cause = f"'{name}' has no level '{reference[name]}'."
+                raise refuse(cause, "The setting 'reference'", suggestion(reference[name], levels))
+            values_n, levels = (
+                np.where(values_n == first, 0, values_n + 1),
+                (levels[first], *levels),
+            )
+        ordered[name] = values_n, levels
+    limit = min(_MOST_PARAMETERS, _MOST_CELLS // people, size * (people // _FEWEST))
+    if variables and size * columns > limit:
+        raise refuse(
+            f"The model has {size * columns} parameters; with these data the limit is {limit}.",
+            "The setting 'covariates'",
+            "Use fewer covariates, or merge some of their levels.",
+        )
+    try:
+        return Membership.of(people, ordered)
+    except InputError as error:
+        problems = (replace(p, place="The setting 'covariates'") for p in error.problems)
+        raise InputError(*problems) from None

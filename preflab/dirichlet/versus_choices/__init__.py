@@ -1,0 +1,1 @@
+"""Dirichlet weights set against choice models of the same people."""

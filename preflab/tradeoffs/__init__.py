@@ -1,0 +1,1 @@
+"""Willingness to pay, acceptable risk and other marginal rates of substitution."""

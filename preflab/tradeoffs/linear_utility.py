@@ -1,0 +1,115 @@
+"""What trade-offs need of a model, in one form for the Dirichlet and for every choice model.
+
+Axes: k coefficients, b draws of the estimates, n people or draws of people.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from preflab.choice.data.coding import Coding, Factor
+from preflab.choice.population import Population
+from preflab.core.record import Floats
+from preflab.dirichlet.estimate import DirichletFit, Means
+from preflab.dirichlet.swings import UNSTATED_UNIT, Swing, lengths
+from preflab.numerics.inference import Estimates
+
+DRAWS = 2000
+
+
+@dataclass(frozen=True)
+class Group:
+    """A class, or everyone."""
+
+    name: str
+    means: Estimates  # of the coefficients
+    draws_bk: Floats
+    resampled: bool = False  # whether the draws come from a bootstrap
+    people_nk: Floats | None = None  # where preferences vary inside the group
+    number: int = 0  # its place among the classes, which gives it its colour
+
+    @staticmethod
+    def of(name: str, means: Estimates, people_nk: Floats | None = None) -> "Group":
+        """With normal draws of the estimates (Krinsky and Robb 1986), in mirrored pairs."""
+        scale_k = np.sqrt(np.maximum(np.diag(means.covariance_pp), 1e-300))
+        spread_k, axes_kk = np.linalg.eigh(means.covariance_pp / scale_k / scale_k[:, None])
+        root_kk = (axes_kk * np.sqrt(np.maximum(spread_k, 0))) @ axes_kk.T * scale_k
+        half_bk = np.random.default_rng(1).standard_normal((DRAWS // 2, len(scale_k))) @ root_kk
+        return Group(name, means, means.point_p + np.vstack([half_bk, -half_bk]), False, people_nk)
+
+
+@dataclass(frozen=True)
+class Valuation:
+    coding: Coding
+    groups: Sequence[Group]
+    typical_k: Floats  # the groups' average, which says which way is better
+    suffix: str = ""  # for titles
+    # Whether the user said which end of each attribute is better, as for weights.
+    directed: bool = False
+    non_traders: Sequence[str] = ()  # the classes that are left out
+
+    @property
+    def is_grouped(self) -> bool:
+        return len(self.groups) + len(self.non_traders) > 1
+
+    @property
+    def simulation(self) -> str:
+        first = self.groups[0]
+        kind = "bootstrap samples" if first.resampled else "normal draws of the estimates"
+        return f"{len(first.draws_bk):,} {kind}"
+
+
+def of_choices(population: Population) -> Valuation | None:
+    """Of the classes that trade, if any does."""
+    names, means = population.names, population.by_class
+    trading = [q for q in range(len(names)) if q not in population.non_traders]
+    if not trading:
+        return None
+    points = population.points() if population.is_continuous else None
+    groups = [
+        replace(
+            Group.of(names[q], means[q], points.of_class(q).beta_mk if points else None), number=q
+        )
+        for q in trading
+    ]
+    # Each class counts by its share, not by how consistently it answers.
+    coding, beta_qk = population.coding, np.array([group.means.point_p for group in groups])
+    levels_qf = beta_qk @ coding.contrasts().T
+    size_q = sum(np.ptp(levels_qf @ coding.profiles(a).T, axis=1) for a in coding.attributes)
+    typical_k = (population.shares.point_p[trading] / np.maximum(size_q, 1e-300)) @ beta_qk
+    suffix = f", {population.model}" if len(names) > 1 else ""
+    left_out = [names[q] for q in sorted(population.non_traders)]
+    return Valuation(coding, groups, typical_k, suffix, non_traders=left_out)
+
+
+def linear_coding(swings: Sequence[Swing]) -> Coding:
+    factors = tuple(
+        Factor(
+            name=swing.column,
+            title=swing.title,
+            role="attribute",
+            values=tuple(np.linspace(min(swing.ends), max(swing.ends), 5).tolist()),
+            unit=swing.unit if swing.stated else UNSTATED_UNIT,
+        )
+        for swing in swings
+    )
+    return Coding(factors=factors, terms=tuple((k,) for k in range(len(factors))))
+
+
+def group_of_weights(
+    name: str, swings: Sequence[Swing], means: Means, people_nk: Floats | None = None
+) -> Group:
+    """A weight over the length of its range is the value of one unit: a coefficient."""
+    lengths_k = lengths(swings)
+    slopes = means.estimates.linear(np.diag(1 / lengths_k))
+    people_nk = None if people_nk is None else people_nk / lengths_k
+    if not len(means.resampled_bk):
+        return Group.of(name, slopes, people_nk)
+    return Group(name, slopes, means.resampled_bk / lengths_k, True, people_nk)
+
+
+def of_weights(fit: DirichletFit) -> Valuation:
+    people_nk = np.exp(np.maximum(fit.draw_log_weights(2 * DRAWS, 1), -100))
+    group = group_of_weights("", fit.swings, fit.fitted, people_nk)
+    return Valuation(linear_coding(fit.swings), [group], group.means.point_p, directed=True)

@@ -1,0 +1,145 @@
+"""The mathematics of trade-offs, for any model whose utility is linear in its coefficients.
+
+Acceptable risk, acceptable benefit and willingness to pay or wait all solve, for the move x in
+one attribute (the yardstick) that cancels a gain g in another,
+
+    U(start + x) - U(start) + g = 0,
+
+with U straight between the yardstick's levels. If U is linear, x = -g / slope.
+Axes: m changes, l levels, k coefficients, a attributes, b draws.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from preflab.choice.data.coding import Coding, Factor
+from preflab.choice.report.importance import importance
+from preflab.core.record import Bools, Floats, Ints
+from preflab.dirichlet.likelihood import normalised
+from preflab.numerics.inference import Z95, Estimates
+from preflab.tradeoffs.attribute_scales import Scale
+from preflab.tradeoffs.linear_utility import Group
+
+
+def solve(
+    amounts_l: Floats, utility_lb: Floats, start: int, gain_mb: Floats
+) -> tuple[Floats, Ints]:
+    """The moves (m, b), and the segment between levels in which each ends.
+
+    Where levels are out of order, the first crossing counts. Beyond the outermost level the last
+    segment is continued; if that slopes the wrong way, the move is infinite.
+    """
+    sign_b = np.where(utility_lb[-1] >= utility_lb[0], 1.0, -1.0)
+    height_lb, target_mb = sign_b * (utility_lb - utility_lb[start]), -sign_b * gain_mb
+    upwards_mb, segment_mb = target_mb >= 0, np.zeros((1, 1), dtype=np.intp)
+    if len(amounts_l) > 2:
+        segment_mb = np.where(upwards_mb, start, start - 1)
+        for reached_b in np.maximum.accumulate(height_lb[start:])[1:]:
+            segment_mb += reached_b < target_mb
+        for reached_b in np.minimum.accumulate(height_lb[start::-1])[1:]:
+            segment_mb -= reached_b > target_mb
+        segment_mb = np.clip(segment_mb, 0, len(amounts_l) - 2)
+    slopes_lb, draw_b = (
+        np.diff(height_lb, axis=0) / np.diff(amounts_l)[:, None],
+        np.arange(len(sign_b)),
+    )
+    slope_mb = slopes_lb[segment_mb, draw_b]
+    inside_mb = (target_mb - height_lb[segment_mb, draw_b]) / np.where(slope_mb > 0, slope_mb, 1)
+    moves_mb = amounts_l[segment_mb] - amounts_l[start] + inside_mb
+    if (slope_mb <= 0).any():
+        never_mb = np.where(target_mb == 0, 0, np.where(upwards_mb, np.inf, -np.inf))
+        moves_mb = np.where(slope_mb > 0, moves_mb, never_mb)
+    return moves_mb, np.broadcast_to(segment_mb, moves_mb.shape)
+
+
+def percentiles(values_mb: Floats, shares: Sequence[float] = (0.025, 0.975)) -> Floats:
+    """(shares, m). Each is one of the values, since infinite ones cannot be interpolated."""
+    places = np.round(np.array(shares) * (values_mb.shape[1] - 1)).astype(int)
+    return np.sort(values_mb, axis=1)[:, places].T
+
+
+@dataclass(frozen=True)
+class Yardstick:
+    scale: Scale
+    start: int = 0  # the level from which it moves, which matters only if it is not linear
+
+    @property
+    def _levels(self) -> tuple[Floats, Floats, int]:
+        amounts_l, rows_lk = self.scale.amounts_l, self.scale.rows_lk
+        if self.scale.is_linear:
+            return amounts_l[[0, -1]], rows_lk[[0, -1]], 0
+        return amounts_l, rows_lk, self.start
+
+    def moves(self, gains_mk: Floats, beta_bk: Floats) -> Floats:
+        """(m, b)."""
+        amounts_l, rows_lk, start = self._levels
+        return solve(amounts_l, rows_lk @ beta_bk.T, start, gains_mk @ beta_bk.T)[0]
+
+    def estimate(self, gains_mk: Floats, group: Group) -> "TradeOffs":
+        (amounts_l, rows_lk, start), beta_k1 = self._levels, group.means.point_p[:, None]
+        moves_m1, segment_m1 = solve(amounts_l, rows_lk @ beta_k1, start, gains_mk @ beta_k1)
+        moves_m, segment_m = moves_m1[:, 0], segment_m1[:, 0]
+        finite_m = np.isfinite(moves_m)
+        ends_m = amounts_l[start] + np.where(finite_m, moves_m, 0)
+        slopes = group.means.linear(np.diff(rows_lk, axis=0) / np.diff(amounts_l)[:, None])
+        # Differentiating the equation gives dx = -(the change in its left side) / the slope at x.
+        sides_mk = self.scale.at(ends_m) - rows_lk[start] + gains_mk
+        slope_m = slopes.point_p[segment_m]
+        jacobian_mk = -sides_mk / np.where(finite_m & (slope_m != 0), slope_m, np.inf)[:, None]
+        found = group.means.derive(np.where(finite_m, moves_m, np.nan), jacobian_mk)
+        length = np.ptp(amounts_l)
+        reach_m = (
+            np.abs(moves_m)
+            if self.scale.is_linear
+            else np.abs(2 * ends_m - amounts_l[0] - amounts_l[-1])
+        )
+        draws_mb = self.moves(gains_mk, group.draws_bk)
+        low_m, high_m = np.where(found.undetermined, np.nan, percentiles(draws_mb))
+        return TradeOffs(
+            found,
+            draws_mb,
+            low_m,
+            high_m,
+            beyond_m=~finite_m | (reach_m > length * (1 + 1e-9)),
+            flat_m=~(np.abs(slopes.values) > Z95 * np.nan_to_num(slopes.se))[segment_m],
+        )
+
+    def effect(self, group: Group) -> tuple[int, bool]:
+        """The sign of utility's change from the lowest level to the highest; and if it is clear."""
+        whole = group.means.linear(self.scale.whole_k[None])
+        clear = np.abs(whole.values[0]) > Z95 * np.nan_to_num(whole.se[0])
+        return int(np.sign(whole.point_p[0])), bool(clear)
+
+    def is_ordered(self, group: Group) -> bool:
+        steps_l = np.diff(self._levels[1] @ group.means.point_p)
+        return bool((steps_l >= 0).all() or (steps_l <= 0).all())
+
+
+@dataclass(frozen=True)
+class TradeOffs:
+    estimates: Estimates  # with delta-method errors
+    draws_mb: Floats
+    low_m: Floats  # the simulation interval
+    high_m: Floats
+    beyond_m: Bools  # the answer lies outside the yardstick's levels
+    flat_m: Bools  # the yardstick's slope there cannot be told from zero
+
+
+def normalised_weights(scales: Sequence[Scale], groups: Sequence[Group]) -> list[Floats]:
+    """For each group, rows (a) of weight, SE, and the delta-method and simulation limits."""
+    parts = [scale.rows_in_range() for scale in scales]
+    # To `importance`, the points of a stated range are simply an attribute's levels.
+    factors = tuple(
+        Factor(name="", title="", role="attribute", levels=("",) * len(p), average=(0.0,) * len(p))
+        for p in parts
+    )
+    coding = Coding(factors=factors, terms=tuple((a,) for a in range(len(parts))))
+    found = []
+    for group in groups:
+        delta = importance(coding, group.means.linear(np.vstack(parts)))
+        ranges_ab = np.array([np.ptp(part @ group.draws_bk.T, axis=0) for part in parts])
+        limits = percentiles(normalised(ranges_ab.T).T)
+        found.append(np.vstack([delta, np.where(np.isnan(delta[0]), np.nan, limits)]))
+    return found

@@ -1,0 +1,307 @@
+"""The Trade-offs section of a result."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from preflab.core import references
+from preflab.core.figure import Axis, Figure, Series
+from preflab.core.problem import Note, counted, info, listing, warning
+from preflab.core.record import Floats
+from preflab.core.result import Addition, View
+from preflab.core.table import Field, Table
+from preflab.core.units import amount_text
+from preflab.dirichlet.swings import UNSTATED_UNIT
+from preflab.tradeoffs.attribute_scales import Change, Scale
+from preflab.tradeoffs.joint_threshold import joint_items
+from preflab.tradeoffs.linear_utility import Group, Valuation
+from preflab.tradeoffs.marginal_rates import TradeOffs, Yardstick, normalised_weights, percentiles
+from preflab.tradeoffs.measures import Measure
+from preflab.tradeoffs.options import SECTION, TradeOffView
+
+
+def trade_off_addition(valuation: Valuation, view: View) -> Addition | None:
+    asked = TradeOffView(valuation, view)
+    scales = asked.scales()
+    if len(scales) < 2:
+        return None
+    weights = _weights_table(valuation, scales)
+    quantities = [scale for scale in scales if scale.is_quantity]
+    if not quantities:
+        note = info(
+            "A trade-off is measured in an attribute that is an amount, such as a risk, a cost or "
+            "a wait. If the levels of one stand for amounts, enter these under Display."
+        )
+        return Addition([weights], notes=[*asked.notes, note], switches=asked.switches)
+    report = _Report(valuation, scales, *asked.yardstick(quantities))
+    items: list[Table | Figure] = [report.table(), *report.figures(), *report.spread_tables()]
+    notes, methods = [*asked.notes, *report.notes()], report.methods()
+    cited = [] if valuation.groups[0].resampled else [references.KRINSKY_ROBB]
+    if joint := asked.joint(scales, report.yardstick.scale):
+        curve = joint_items(valuation, report.yardstick, *joint, SECTION)
+        items += curve
+        if curve:
+            methods += f" A joint threshold with {joint[0].title} followed Fairchild et al. (2023)."
+            cited.append(references.FAIRCHILD)
+        else:
+            notes.append(
+                info("There is no joint threshold unless both risks are clearly disliked.")
+            )
+    return Addition(
+        [*items, weights], notes=notes, methods=methods, references=cited, switches=asked.switches
+    )
+
+
+def _limit_fields(limits: Sequence[Floats], digits: int | None = None) -> list[Field]:
+    keys = ("low", "high", "simulated_low", "simulated_high")
+    spans = ("95% CI, delta method",) * 2 + ("95% CI, simulated",) * 2
+    return [
+        Field(key, title, values, span=span, digits=digits)
+        for key, title, values, span in zip(
+            keys, ("Lower", "Upper") * 2, limits, spans, strict=True
+        )
+    ]
+
+
+def _group_field(groups: Sequence[Group], rows: int) -> Field:
+    names = [group.name for group in groups for _ in range(rows)]
+    return Field("group", "Group", names, "text", grouping=True, hidden=not any(names))
+
+
+def _weights_table(valuation: Valuation, scales: list[Scale]) -> Table:
+    weight, se, *limits = np.hstack(normalised_weights(scales, valuation.groups))
+    each = scales * len(valuation.groups)
+    return Table(
+        "normalised_weights",
+        f"Normalised weights{valuation.suffix}",
+        [
+            _group_field(valuation.groups, len(scales)),
+            Field("attribute", "Attribute", [scale.title for scale in each], "text"),
+            Field("term", "Term", [scale.name for scale in each], "text", hidden=True),
+            Field("range", "Range", [scale.range_text for scale in each], "text"),
+            Field("weight", "Weight", weight),
+            Field("se", "SE", se),
+            *_limit_fields(limits),
+        ],
+        note="The utility that each attribute spans over its range, as a share of the sum. A "
+        "weight means nothing without its range; other ranges can be entered under Display. "
+        f"Simulated intervals are from {valuation.simulation}.",
+        section=SECTION,
+    )
+
+
+@dataclass(frozen=True)
+class _Report:
+    valuation: Valuation
+    scales: list[Scale]
+    yardstick: Yardstick
+    measure: Measure
+
+    @cached_property
+    def changes(self) -> list[Change]:
+        own, facing = self.yardstick.scale, self.measure.facing
+        # From its first level, a piecewise yardstick can move only one way.
+        facing = facing or (0 if own.is_linear else 1)
+        return [
+            change.facing(self.valuation.typical_k, facing)
+            for scale in self.scales
+            if scale.name != own.name
+            for change in scale.changes()
+        ]
+
+    @cached_property
+    def _gains_mk(self) -> Floats:
+        return np.array([change.row_k for change in self.changes])
+
+    @cached_property
+    def found(self) -> list[TradeOffs]:
+        return [self.yardstick.estimate(self._gains_mk, g) for g in self.valuation.groups]
+
+    @cached_property
+    def effects(self) -> list[tuple[int, bool]]:
+        return [self.yardstick.effect(group) for group in self.valuation.groups]
+
+    def _signed(self, found: TradeOffs) -> Floats:
+        """Rows of estimate, delta-method limits and simulated limits."""
+        rows = np.array(
+            [found.estimates.values, *found.estimates.interval(), found.low_m, found.high_m]
+        )
+        return rows if self.measure.sign > 0 else -rows[[0, 2, 1, 4, 3]]
+
+    @property
+    def _axis_label(self) -> str:
+        scale = self.yardstick.scale
+        return f"{scale.title} ({scale.step_unit})" if scale.unit else scale.title
+
+    def _labels(self, groups: Sequence[Group]) -> list[Field]:
+        each = self.changes * len(groups)
+        return [
+            _group_field(groups, len(self.changes)),
+            Field("attribute", "Attribute", [c.scale.title for c in each], "text"),
+            Field("change", "Change", [change.text for change in each], "text"),
+            Field("term", "Term", [change.term for change in each], "text", hidden=True),
+        ]
+
+    @cached_property
+    def _digits(self) -> int | None:
+        length = np.ptp(self.yardstick.scale.amounts_l)
+        sizes_m = np.abs(np.hstack([found.estimates.values for found in self.found]))
+        return 2 if length >= 10 and not (sizes_m < 0.1).any() else None
+
+    def _cautions(self) -> Iterator[str]:
+        for found, (sign, clear) in zip(self.found, self.effects, strict=True):
+            flags = (found.beyond_m, found.flat_m, found.estimates.on_prior)
+            for beyond, flat, on_prior in zip(*flags, strict=True):
+                reasons = {
+                    "wrong sign": sign != self.measure.slope,
+                    "denominator near zero": not clear or flat,
+                    "beyond the levels": beyond,
+                    "rests on the prior": on_prior,
+                }
+                yield ", ".join(text for text, holds in reasons.items() if holds).capitalize()
+
+    def table(self) -> Table:
+        scale, cautions = self.yardstick.scale, list(self._cautions())
+        estimate, *limits = np.hstack([self._signed(found) for found in self.found])
+        se = np.hstack([found.estimates.se for found in self.found])
+        way = "rise" if self.measure.sign > 0 else "fall"
+        note = (
+            f"The {way} in {self._axis_label} that just offsets each change, with every other "
+            "attribute, and so every other risk, held fixed."
+        )
+        if not scale.is_linear:
+            amounts = listing([amount_text(amount) for amount in scale.amounts_l], 12)
+            start = amount_text(scale.amounts_l[self.yardstick.start], scale.unit)
+            note += f" It starts from {start}, with utility straight between the levels {amounts}."
+        if self.valuation.groups[0].people_nk is not None:
+            note += " These are ratios of mean preferences, not means of people's own ratios."
+        if any(len(term) > 1 for term in self.valuation.coding.terms):
+            note += " Interactions are averaged over the other variable."
+        note += f" Simulated intervals are from {self.valuation.simulation}."
+        if not np.isfinite(limits).all():
+            note += " A dash stands for a value that has no bound, or cannot be estimated."
+        return Table(
+            "trade_offs",
+            f"{self.measure.title}, in {self._axis_label}{self.valuation.suffix}",
+            [
+                *self._labels(self.valuation.groups),
+                Field("estimate", "Estimate", estimate, digits=self._digits),
+                Field("se", "SE", se, digits=self._digits),
+                *_limit_fields(limits, self._digits),
+                Field("caution", "Caution", cautions, "text", hidden=not any(cautions)),
+            ],
+            note=note,
+            section=SECTION,
+        )
+
+    def figures(self) -> list[Figure]:
+        rows = [m for m, change in enumerate(self.changes) if not change.per_unit]
+        places, series = np.arange(len(rows), dtype=float), []
+        for q, (group, found) in enumerate(zip(self.valuation.groups, self.found, strict=True)):
+            if self.effects[q] == (self.measure.slope, True):
+                values = self._signed(found)[:, rows]
+                y, _, _, low, high = np.where(np.isfinite(values), values, np.nan)
+                low, high = np.where(found.flat_m[rows], np.nan, [low, high])
+                look = {"low": low, "high": high, "colour": group.number}
+                series.append(Series(group.name, "points", places, y, **look))
+        if not series:
+            return []
+        note = "Lines are 95% simulation intervals."
+        if len(series) < len(self.found) or any(found.flat_m.any() for found in self.found):
+            note += " What has a denominator near zero or of the wrong sign is left out."
+        changes = [self.changes[m] for m in rows]
+        return [
+            Figure(
+                "trade_offs",
+                f"{self.measure.title}{self.valuation.suffix}",
+                Axis(categories=[c.text for c in changes], groups=[c.scale.title for c in changes]),
+                Axis(self._axis_label, guides=(0,)),
+                series,
+                note=note,
+                section=SECTION,
+                horizontal=True,
+            )
+        ]
+
+    def spread_tables(self) -> list[Table]:
+        groups = self.valuation.groups
+        people = [group.people_nk for group in groups if group.people_nk is not None]
+        if not people:
+            return []
+        shares = {"p10": 0.1, "p25": 0.25, "median": 0.5, "p75": 0.75, "p90": 0.9}
+        moves = (self.measure.sign * self.yardstick.moves(self._gains_mk, nk) for nk in people)
+        values = np.hstack([percentiles(moves_mn, list(shares.values())) for moves_mn in moves])
+        fields = [
+            Field(key, f"{100 * share:.0f}th", row, digits=self._digits, span="Percentile")
+            for (key, share), row in zip(shares.items(), values, strict=True)
+        ]
+        whole_k = self.yardstick.scale.whole_k
+        contrary = max((self.measure.slope * (nk @ whole_k) < 0).mean() for nk in people)
+        note = (
+            "People's own trade-offs under the fitted distribution. No mean is given: a ratio "
+            "whose denominator can come close to zero need not have one."
+        )
+        if contrary >= 0.005:
+            note += (
+                f" The model gives {self.yardstick.scale.title} the wrong sign for "
+                f"{'up to ' * (len(people) > 1)}{contrary:.0%} of people."
+            )
+        title = f"How trade-offs differ between people{self.valuation.suffix}"
+        fields = [*self._labels(groups), *fields]
+        return [Table("trade_off_spread", title, fields, note=note, section=SECTION)]
+
+    def notes(self) -> Iterator[Note]:
+        scale, groups = self.yardstick.scale, self.valuation.groups
+
+        def among(holds: Sequence[bool]) -> str:
+            names = [group.name for group, held in zip(groups, holds, strict=True) if held]
+            return f" in {listing(names)}" if self.valuation.is_grouped else ""
+
+        if left_out := self.valuation.non_traders:
+            yield info(f"There are no trade-offs for {listing(left_out)}, who did not trade.")
+        if any(wrong := [sign == -self.measure.slope for sign, _ in self.effects]):
+            liking = "prefer" if self.measure.slope < 0 else "dislike"
+            yield warning(
+                f"{scale.title} has the wrong sign{among(wrong)}: people seem to {liking} more of "
+                f"it. Do not report these ratios as {self.measure.title.lower()}."
+            )
+        if any(unclear := [not clear for _, clear in self.effects]):
+            yield warning(
+                f"The effect of {scale.title} is near zero{among(unclear)} (its 95% interval "
+                "includes 0), so the ratios could be of any size and neither interval holds."
+            )
+        if any(disordered := [not self.yardstick.is_ordered(group) for group in groups]):
+            yield warning(
+                f"The levels of {scale.title} are out of order{among(disordered)}. The first "
+                "level at which a change is offset is given; consider merging levels."
+            )
+        flat = [
+            bool(f.flat_m.any()) and e[1] for f, e in zip(self.found, self.effects, strict=True)
+        ]
+        if any(flat):
+            yield warning(
+                f"Some values fall between levels of {scale.title} whose difference is near "
+                f"zero{among(flat)}. Use their simulated intervals."
+            )
+        if beyond := sum(int(found.beyond_m.sum()) for found in self.found):
+            span = amount_text(float(np.ptp(scale.amounts_l)), scale.step_unit)
+            yield warning(
+                f"{counted(beyond, 'value lies', 'values lie')} beyond the levels of {scale.title} "
+                f"that people saw, which span {span}. The table marks these extrapolations."
+            )
+        if unstated := [s.title for s in self.scales if s.unit == UNSTATED_UNIT]:
+            yield info(
+                f"No range was stated for {listing(unstated)}. For trade-offs in real units, enter "
+                "each attribute's worst and best level in the settings and run again."
+            )
+
+    def methods(self) -> str:
+        scale, resampled = self.yardstick.scale, self.valuation.groups[0].resampled
+        return (
+            f"{self.measure.title} was the change in {scale.title} that offset a change in another "
+            f"attribute{', interpolating utility between its levels' * (not scale.is_linear)}, "
+            f"with 95% intervals by the delta method and from {self.valuation.simulation}"
+            f"{' (Krinsky and Robb 1986)' * (not resampled)}."
+        )
