@@ -19,7 +19,7 @@ from preflab.export.excel import workbook_bytes
 from preflab.export.json_output import result_fields
 from preflab.export.text import result_text
 from preflab.export.word import report_bytes
-from preflab.recommender.draws import matching
+from preflab.recommender.model.run_chains import matching
 from preflab.study.run import Run
 from preflab_ui.pictures import render
 from tests.support import cached_example, column, run_analysis, viewed, warnings_of

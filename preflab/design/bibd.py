@@ -13,8 +13,8 @@ import numpy as np
 
 from preflab.core.progress import SILENT, Progress
 from preflab.core.record import Bools, Floats, Ints
-from preflab.design.arrays import orthogonal_array
-from preflab.design.galois import prime_power
+from preflab.design.orthogonal.arrays import orthogonal_array
+from preflab.design.orthogonal.galois import prime_power
 
 MOST_EXACT_SETS = 30
 _LARGEST_EXACT_SET = 7

@@ -10,15 +10,17 @@ from preflab.core.design import Design
 from preflab.core.problem import InputError, Note, counted, info, listing, refuse, warning
 from preflab.core.progress import SILENT, Progress
 from preflab.core.record import Floats
-from preflab.design import bibd, feasible, orthogonal
+from preflab.design import bibd
+from preflab.design import feasibility as feasible
 from preflab.design.blocks import assign_blocks
+from preflab.design.check_tasks import reordered, with_planned_checks
 from preflab.design.diagnostics import measures, profile_text
-from preflab.design.extras import reordered, with_planned_checks
-from preflab.design.limits import Limits
-from preflab.design.model import Model, levels_of, tasks_of
+from preflab.design.efficient.constraints import Limits
+from preflab.design.efficient.search import Search
+from preflab.design.information import Model, levels_of, tasks_of
+from preflab.design.orthogonal import tasks as orthogonal
 from preflab.design.plan import MOST_TASKS, Dropped, Making, Plan, can_dominate, status_quo_levels
 from preflab.design.priors import prior_draws
-from preflab.design.search import Search
 from preflab.design.verify import flaws
 
 PAIRINGS = {"lma": "L^MA", "rotation": "rotation", "mix-and-match": "mix-and-match"}

@@ -9,8 +9,8 @@ import numpy as np
 from preflab.core.design import Design
 from preflab.core.record import Floats
 from preflab.core.table import Field, Table
-from preflab.design.limits import Limits
-from preflab.design.model import Model, levels_of, shares
+from preflab.design.efficient.constraints import Limits
+from preflab.design.information import Model, levels_of, shares
 from preflab.design.plan import Making, Measures, Plan, compares_profiles
 from preflab.design.priors import prior_draws
 from preflab.design.verify import Finding, verify

@@ -3,8 +3,7 @@
 from collections.abc import Mapping, Sequence
 
 from preflab.core.design import Attribute, Design, DesignKind, Task
-from preflab.design.drafts import blank
-from preflab.design.extras import reordered
+from preflab.design.check_tasks import reordered
 from preflab.design.plan import (
     ALTERNATIVE,
     OPT_OUT,
@@ -14,6 +13,7 @@ from preflab.design.plan import (
     Rule,
     compares_profiles,
 )
+from preflab.design.templates import blank
 
 # By old name: the new name, and each surviving level's old and new text.
 _Renaming = Mapping[str, tuple[str, Mapping[str, str]]]

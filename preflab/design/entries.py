@@ -5,7 +5,7 @@ from preflab.core.analysis import Entry
 ENTRIES = (
     Entry(
         "choice-design",
-        "preflab.design.choice_design",
+        "preflab.design.analysis",
         "Efficient choice design",
         "",
         "Which choice tasks should the survey ask?",

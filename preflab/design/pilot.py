@@ -11,7 +11,7 @@ from preflab.core.design import Design
 from preflab.core.problem import quoted, refuse
 from preflab.core.record import Floats
 from preflab.core.result import View
-from preflab.design.model import Model, Term
+from preflab.design.information import Model, Term
 from preflab.design.plan import ALTERNATIVE, OPT_OUT, Plan, Prior
 
 

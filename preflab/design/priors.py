@@ -5,8 +5,8 @@ from scipy import special
 
 from preflab.core.design import Attribute
 from preflab.core.record import Floats
-from preflab.design.galois import hadamard
-from preflab.design.model import Model
+from preflab.design.information import Model
+from preflab.design.orthogonal.galois import hadamard
 from preflab.design.plan import Plan
 from preflab.surveys.wording import has_opt_out
 

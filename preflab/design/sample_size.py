@@ -15,7 +15,7 @@ from preflab.core.design import Design
 from preflab.core.figure import Axis, Figure, Series
 from preflab.core.record import Floats
 from preflab.core.table import Field, Table
-from preflab.design.model import Model, information, information_roots, levels_of, shares
+from preflab.design.information import Model, information, information_roots, levels_of, shares
 from preflab.design.plan import ALTERNATIVE, Plan, compares_profiles
 from preflab.design.priors import prior_mean
 from preflab.surveys.wording import has_opt_out

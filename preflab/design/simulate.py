@@ -8,7 +8,7 @@ import numpy as np
 from preflab.core.dataset import Dataset
 from preflab.core.design import Design
 from preflab.core.problem import Note, info, quoted
-from preflab.design.model import Model, levels_of
+from preflab.design.information import Model, levels_of
 from preflab.design.plan import ALTERNATIVE, Plan
 from preflab.design.sample_size import error_scale, has_priors, prior_effects
 from preflab.surveys.long_table import Answers, attribute_columns, check_size, long_table, offered

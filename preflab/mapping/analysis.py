@@ -4,16 +4,17 @@ from functools import partial
 
 from preflab.core.analysis import Analysis, Example, Slot
 from preflab.core.result import Result, Verdict, View
-from preflab.mapping import coefficients, describing, methods
-from preflab.mapping.answers import answer_roles
-from preflab.mapping.calculator import calculator
-from preflab.mapping.calibration import Calibration
-from preflab.mapping.cautions import cautions
-from preflab.mapping.comparison import Comparison
+from preflab.mapping.data.guess import guess_roles
+from preflab.mapping.data.spec import MODELS, MappingSpec
+from preflab.mapping.eq5d.answers import answer_roles
 from preflab.mapping.estimate import MappingFit, check, fit
 from preflab.mapping.example import ANSWERS, SCORES, simulated_patients
-from preflab.mapping.guess import guess_roles
-from preflab.mapping.spec import MODELS, MappingSpec
+from preflab.mapping.report import coefficients, methods
+from preflab.mapping.report import descriptives as describing
+from preflab.mapping.report.accuracy import Comparison
+from preflab.mapping.report.calculator import calculator
+from preflab.mapping.report.calibration import Calibration
+from preflab.mapping.report.fit_warnings import cautions
 
 _SAMPLE = "Sample"
 

@@ -7,7 +7,7 @@ _TOPIC = "Health utilities"
 ENTRIES = (
     Entry(
         "eq5d",
-        "preflab.mapping.scoring",
+        "preflab.mapping.eq5d.analysis",
         "EQ-5D scoring",
         _TOPIC,
         "What is each patient's EQ-5D utility?",
@@ -23,7 +23,7 @@ ENTRIES = (
     ),
     Entry(
         "apply-mapping",
-        "preflab.mapping.applying",
+        "preflab.mapping.apply.analysis",
         "Apply a mapping",
         _TOPIC,
         "What are the utilities of patients who did not answer the EQ-5D?",

@@ -9,18 +9,18 @@ from preflab.core.analysis import Fit, Inputs
 from preflab.core.problem import InputError, Problem
 from preflab.core.progress import Progress
 from preflab.core.record import Floats, Ints, Record
-from preflab.mapping import simulation
-from preflab.mapping.accuracy import BOOTSTRAP, Validated
-from preflab.mapping.equation import Equation
-from preflab.mapping.models import Choice, Model, Workshop, choices
-from preflab.mapping.prepare import Sample, prepare
-from preflab.mapping.regression import block_diagonal
-from preflab.mapping.rows import Estimated, Piece, Rows, Unfit
-from preflab.mapping.scale import Scale
-from preflab.mapping.spec import MODELS, MappingSpec
-from preflab.mapping.splits import held_out_rows
-from preflab.mapping.terms import Terms
-from preflab.mapping.validation import CrossValidation
+from preflab.mapping.data.index_limits import Scale
+from preflab.mapping.data.prepare import Sample, prepare
+from preflab.mapping.data.spec import MODELS, MappingSpec
+from preflab.mapping.data.terms import Terms
+from preflab.mapping.models.assemble import Choice, Model, Workshop, choices
+from preflab.mapping.models.distinct_rows import Estimated, Piece, Rows, Unfit
+from preflab.mapping.models.prediction import Equation
+from preflab.mapping.models.regression import block_diagonal
+from preflab.mapping.report import predicted_distribution as simulation
+from preflab.mapping.validation.accuracy import BOOTSTRAP, Validated
+from preflab.mapping.validation.cross_validate import CrossValidation
+from preflab.mapping.validation.splits import held_out_rows
 from preflab.numerics.inference import Estimates, information_criteria
 from preflab.numerics.multistart import Search
 

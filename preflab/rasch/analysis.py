@@ -6,12 +6,13 @@ from preflab.core.analysis import Analysis, Example, Fit
 from preflab.core.figure import Figure
 from preflab.core.progress import Progress
 from preflab.core.result import Result, View
-from preflab.rasch import figures, findings, fit_tables, tables
-from preflab.rasch.answers import Answers
+from preflab.rasch.data.answers import Answers
+from preflab.rasch.data.guess import guess_groups, guess_items
 from preflab.rasch.estimate import RaschFit, fit, prepare
 from preflab.rasch.example import ACTIVITIES, simulated_questionnaire
-from preflab.rasch.guess import guess_groups, guess_items
-from preflab.rasch.methods import methods
+from preflab.rasch.report import figures, fit_tables, tables
+from preflab.rasch.report import fit_warnings as findings
+from preflab.rasch.report.methods import methods
 from preflab.rasch.spec import RaschSpec
 
 _EVERY_ITEM = "*"

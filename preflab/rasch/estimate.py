@@ -11,16 +11,21 @@ from preflab.core.dataset import fold
 from preflab.core.problem import InputError, Note, warning
 from preflab.core.progress import Progress
 from preflab.core.record import Record
-from preflab.rasch.answers import Answers, Item, read_answers
-from preflab.rasch.assessment import Assessment, assess
-from preflab.rasch.calibration import Calibration
-from preflab.rasch.classical import Classical, alpha, classical
-from preflab.rasch.faults import Fault, find_faults
-from preflab.rasch.guide import Advice, Guide
-from preflab.rasch.likelihood_ratios import RatioTest, against_partial_credit, andersen, by_score
-from preflab.rasch.persons import Measures, measure
-from preflab.rasch.plan import Plan, Treatment, after, replayed, untouched
-from preflab.rasch.scale import Scale, build_scale
+from preflab.rasch.data.answers import Answers, Item, read_answers
+from preflab.rasch.fit_statistics.assessment import Assessment, assess
+from preflab.rasch.fit_statistics.classical import Classical, alpha, classical
+from preflab.rasch.fit_statistics.likelihood_ratios import (
+    RatioTest,
+    against_partial_credit,
+    andersen,
+    by_score,
+)
+from preflab.rasch.model.calibration import Calibration
+from preflab.rasch.model.item_changes import Plan, Treatment, after, replayed, untouched
+from preflab.rasch.model.persons import Measures, measure
+from preflab.rasch.model.scored_items import Scale, build_scale
+from preflab.rasch.selection.item_faults import Fault, find_faults
+from preflab.rasch.selection.next_step import Advice, Guide
 from preflab.rasch.spec import RaschSpec, Step
 
 MOST_SCORE_TABLES = 24

@@ -4,7 +4,7 @@ import numpy as np
 
 from preflab.core.dataset import Column, Dataset
 from preflab.core.record import Floats, Ints
-from preflab.rasch.likelihood import score_probabilities
+from preflab.rasch.model.likelihood import score_probabilities
 
 LEVELS = ("No difficulty", "Some difficulty", "Much difficulty", "Unable")
 PAIN = ("No pain", "Moderate pain", "Extreme pain")

@@ -11,10 +11,10 @@ from scipy import special
 from preflab.core.progress import SILENT, Progress
 from preflab.core.record import Bools, Floats, Ints, Record
 from preflab.mixture.membership import softmax_in_place
-from preflab.recommender.draws import Draws
-from preflab.recommender.membership_step import log_priors
-from preflab.recommender.ratings import Ratings
-from preflab.recommender.sampler import outcome_logs
+from preflab.recommender.model.likelihood import Ratings
+from preflab.recommender.model.membership_step import log_priors
+from preflab.recommender.model.run_chains import Draws
+from preflab.recommender.model.sampler import outcome_logs
 
 _CELLS = 1_000_000  # of the matrices for one batch of draws
 

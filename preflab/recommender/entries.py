@@ -7,7 +7,7 @@ _TOPIC = "Recommending treatments"
 ENTRIES = (
     Entry(
         "recommender",
-        "preflab.recommender.recommender",
+        "preflab.recommender.analysis",
         "Treatment recommender",
         _TOPIC,
         "Which treatment suited patients with similar preferences?",
@@ -23,7 +23,7 @@ ENTRIES = (
     ),
     Entry(
         "recommender-simulation",
-        "preflab.recommender.simulator",
+        "preflab.recommender.simulation_analysis",
         "Simulate an anticoagulant study",
         _TOPIC,
         "How well would a recommender do in a study like mine?",

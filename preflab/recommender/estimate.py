@@ -10,7 +10,6 @@ from preflab.core.progress import Progress
 from preflab.core.record import Bools, Floats, Ints
 from preflab.numerics.mcmc_diagnostics import effective_sample_size, r_hat
 from preflab.recommender.advice import Adviser
-from preflab.recommender.draws import Chains, evenly, run_chains
 from preflab.recommender.fitted import (
     FEWEST_EFFECTIVE,
     SCORING_DRAWS,
@@ -21,11 +20,12 @@ from preflab.recommender.fitted import (
     RecommenderFit,
     Truth,
 )
+from preflab.recommender.model.run_chains import Chains, evenly, run_chains
+from preflab.recommender.model.sampler import Priors, Sampler
+from preflab.recommender.model.two_stage import best_by_cluster, partition
+from preflab.recommender.prepare import StudyData, levels_by_person
 from preflab.recommender.questions import Survey
-from preflab.recommender.sampler import Priors, Sampler
 from preflab.recommender.spec import RecommenderSpec
-from preflab.recommender.study_data import StudyData, levels_by_person
-from preflab.recommender.two_stage import best_by_cluster, partition
 
 _SUMMARY_DRAWS = 1500
 _TRACE_POINTS = 250

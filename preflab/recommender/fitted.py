@@ -12,10 +12,10 @@ from preflab.mixture.class_tables import distinct_names
 from preflab.mixture.segmentation import PersonValues, Segmentation, Segmented, name_key
 from preflab.numerics.inference import information_criteria
 from preflab.recommender.advice import Advice, Adviser
-from preflab.recommender.draws import Draws
+from preflab.recommender.model.run_chains import Draws
 from preflab.recommender.patients import Covariate
+from preflab.recommender.prepare import Units
 from preflab.recommender.questions import Question
-from preflab.recommender.study_data import Units
 
 SCORING_DRAWS = 300
 WORST_R_HAT, FEWEST_EFFECTIVE = 1.05, 100

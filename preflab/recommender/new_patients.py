@@ -11,15 +11,16 @@ from preflab.core.problem import Note, counted, info, quoted, refuse, warning
 from preflab.core.progress import Progress
 from preflab.core.record import Floats
 from preflab.core.result import Result, Verdict, View
-from preflab.recommender import recommender, wording
+from preflab.recommender import analysis as recommender
+from preflab.recommender import wording
 from preflab.recommender.advice import Advice
-from preflab.recommender.advice_tables import advice_tables
 from preflab.recommender.fitted import Phenotypes, RecommenderFit
 from preflab.recommender.guess import guess_roles
 from preflab.recommender.patients import Patients, read_patients
+from preflab.recommender.prepare import Units
+from preflab.recommender.report.advice_tables import advice_tables
 from preflab.recommender.simulation import COVARIATES, DIFFERENCES, simulate_study
 from preflab.recommender.spec import RatingsSpec
-from preflab.recommender.study_data import Units
 
 
 class NewPatientsSpec(RatingsSpec):

@@ -11,8 +11,8 @@ from preflab.core.table import Field, Table
 from preflab.numerics.contingency import cross_counts
 from preflab.numerics.estimate_columns import interval_fields
 from preflab.numerics.inference import Z95
-from preflab.recommender.draws import matching
 from preflab.recommender.fitted import HeldOut, Phenotypes, RecommenderFit
+from preflab.recommender.model.run_chains import matching
 
 _SECTION = "Validation"
 _METHODS = ("Recommender", "Two-stage method")

@@ -93,7 +93,7 @@ def _holds(wanted: set[str], found: set[str]) -> Outcome:
 
 
 def check_surveys(progress: Progress) -> Outcome:
-    from preflab.design.choice_design import ANALYSIS
+    from preflab.design.analysis import ANALYSIS
     from preflab.surveys.formats import export_design, formats_for
 
     fit = example_study("choice-design", progress).all(Run)[-1].fit

@@ -6,8 +6,8 @@ import numpy as np
 
 from preflab.core.design import Attribute
 from preflab.design.build import build
-from preflab.design.drafts import blank, headings
 from preflab.design.plan import Condition, Plan, Rule
+from preflab.design.templates import blank, headings
 
 
 def attribute(name, count, best=None):

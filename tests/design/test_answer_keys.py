@@ -7,11 +7,11 @@ import pandas as pd
 import pytest
 
 from preflab.design import bibd
-from preflab.design.arrays import orthogonal_array
 from preflab.design.diagnostics import Diagnostics
-from preflab.design.galois import addition, difference_scheme
-from preflab.design.model import tasks_of
-from preflab.design.recipe_spec import ChoiceDesignSpec
+from preflab.design.information import tasks_of
+from preflab.design.orthogonal.arrays import orthogonal_array
+from preflab.design.orthogonal.galois import addition, difference_scheme
+from preflab.design.spec import ChoiceDesignSpec
 from preflab.design.verify import flaws
 from tests.design.cases import reference_recipe
 from tests.support import shared_path

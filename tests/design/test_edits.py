@@ -2,8 +2,8 @@ import pytest
 
 from preflab.core.design import Attribute
 from preflab.design import edits
+from preflab.design.parse_attributes import clipboard_grid, guessed, pasted_attributes
 from preflab.design.plan import OPT_OUT, Prior
-from preflab.design.typing_in import clipboard_grid, guessed, pasted_attributes
 from preflab.surveys.task_cards import card
 from tests.design.cases import MIXED, built, draft, never
 

@@ -7,7 +7,7 @@ from scipy.stats.contingency import association, crosstab
 from preflab.core.problem import InputError
 from preflab.design.build import build
 from preflab.design.diagnostics import Diagnostics, filter_tables
-from preflab.design.model import levels_of
+from preflab.design.information import levels_of
 from preflab.design.plan import Plan
 from preflab.design.verify import flaws, refuse_if_unsound, verify
 from tests.design.cases import MIXED, MYELOMA, attribute, built, draft, never

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from scipy import special
 
-from preflab.design.model import Model, levels_of
+from preflab.design.information import Model, levels_of
 from preflab.design.pilot import pilot_priors
 from preflab.design.plan import OPT_OUT, Power, Prior
 from preflab.design.priors import prior_mean

@@ -7,11 +7,11 @@ import pytest
 from preflab.core.problem import InputError
 from preflab.core.progress import Progress
 from preflab.design.build import build
-from preflab.design.chains import Chains, Goal
 from preflab.design.diagnostics import Diagnostics
-from preflab.design.limits import Limits
-from preflab.design.model import Model, information, levels_of, tasks_of
-from preflab.design.moves import pair_moves, single_moves
+from preflab.design.efficient.constraints import Limits
+from preflab.design.efficient.exchange import Chains, Goal
+from preflab.design.efficient.moves import pair_moves, single_moves
+from preflab.design.information import Model, information, levels_of, tasks_of
 from preflab.design.plan import ALTERNATIVE, Condition, Plan, Prior, Rule
 from preflab.design.priors import few_draws, prior_draws
 from preflab.design.verify import flaws, verify

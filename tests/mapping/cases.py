@@ -5,9 +5,9 @@ from functools import cache
 import numpy as np
 
 from preflab.core.dataset import Column
-from preflab.mapping.answers import answer_roles
+from preflab.mapping.eq5d.answers import answer_roles
+from preflab.mapping.eq5d.value_sets import published
 from preflab.mapping.example import ANSWERS, SCORES, simulated_patients
-from preflab.mapping.value_sets import published
 from tests.support import run_analysis, shared_table
 
 FIVE = ("ols", "tobit", "clad", "two-part", "two-part-log")

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from pytest import approx
 
-from preflab.mapping.value_sets import DIMENSIONS
+from preflab.mapping.eq5d.value_sets import DIMENSIONS
 from tests.mapping.cases import FIVE, estimates, mapped, model, nhs, row
 from tests.support import answer_key, shared_table
 

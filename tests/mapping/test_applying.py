@@ -9,8 +9,8 @@ from pytest import approx
 
 from preflab.core.problem import InputError
 from preflab.export.excel import workbook_bytes
-from preflab.mapping import calculator
 from preflab.mapping.example import ANSWERS, SCORES
+from preflab.mapping.report import calculator
 from preflab_ui.pictures import render
 from tests.mapping.cases import SCORED, changed, every_model, mapped, model, patients
 from tests.support import column, recalculated, run_analysis, viewed, warnings_of

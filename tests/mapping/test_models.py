@@ -9,8 +9,9 @@ from pytest import approx
 from scipy import stats
 
 from preflab.core.dataset import Dataset
-from preflab.mapping import kernels, simulation
 from preflab.mapping.example import ANSWERS, SCORES
+from preflab.mapping.models import likelihoods as kernels
+from preflab.mapping.report import predicted_distribution as simulation
 from tests.mapping.cases import (
     EVERY,
     SCORED,
@@ -114,10 +115,10 @@ def test_robust_errors_are_those_of_nudging_each_patients_weight(key):
     """The infinitesimal jackknife, along one direction, by refitting."""
     from preflab.core.analysis import Inputs
     from preflab.core.progress import SILENT
+    from preflab.mapping.data.spec import MappingSpec
     from preflab.mapping.estimate import check
-    from preflab.mapping.models import Workshop, choices
-    from preflab.mapping.rows import Rows
-    from preflab.mapping.spec import MappingSpec
+    from preflab.mapping.models.assemble import Workshop, choices
+    from preflab.mapping.models.distinct_rows import Rows
 
     spec = MappingSpec.parse({"predictors": SCORES[:2], "models": [key], "starts": 8, **SCORED})
     rows = Rows.of(check(Inputs(data=patients()), spec).sample)

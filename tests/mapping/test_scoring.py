@@ -6,8 +6,8 @@ from pytest import approx
 
 from preflab.core.dataset import Dataset
 from preflab.core.problem import InputError
-from preflab.mapping.answers import answer_roles, find_answers
-from preflab.mapping.value_sets import published
+from preflab.mapping.eq5d.answers import answer_roles, find_answers
+from preflab.mapping.eq5d.value_sets import published
 from tests.mapping.cases import nhs
 from tests.support import answer_key, column, run_analysis, shared_table, warnings_of
 

@@ -8,12 +8,12 @@ from preflab.core.problem import InputError
 from preflab.core.progress import SILENT
 from preflab.data.reading.read import read_table
 from preflab.mapping.analysis import ANALYSIS
+from preflab.mapping.data.spec import MappingSpec
 from preflab.mapping.estimate import check
 from preflab.mapping.example import ANSWERS, SCORES
-from preflab.mapping.models import Workshop, choices
-from preflab.mapping.rows import Rows
-from preflab.mapping.spec import MappingSpec
-from preflab.mapping.validation import predict_held_out
+from preflab.mapping.models.assemble import Workshop, choices
+from preflab.mapping.models.distinct_rows import Rows
+from preflab.mapping.validation.cross_validate import predict_held_out
 from preflab.study.recipe import read_recipe
 from tests.mapping.cases import EVERY, FIVE, SCORED, changed, mapped, model, patients, row
 from tests.support import column, warnings_of

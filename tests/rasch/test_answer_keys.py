@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 from pytest import approx
 
-from preflab.rasch.classical import correlations
-from preflab.rasch.findings import residual_pairs
-from preflab.rasch.residuals import Residuals
+from preflab.rasch.fit_statistics.classical import correlations
+from preflab.rasch.fit_statistics.residuals import Residuals
+from preflab.rasch.report.fit_warnings import residual_pairs
 from tests.rasch.cases import FOUR, by_item, fitted, key, reference
 from tests.support import column, run_analysis, warnings_of
 

@@ -11,8 +11,8 @@ from preflab.core.dataset import Column, Dataset
 from preflab.core.problem import InputError
 from preflab.export.json_output import result_fields
 from preflab.rasch.analysis import ANALYSIS
+from preflab.rasch.data.levels import word_order
 from preflab.rasch.example import draw_answers
-from preflab.rasch.levels import word_order
 from tests.rasch.cases import PREFIXES, analyse, reference, sound_answers
 from tests.support import column, warnings_of
 

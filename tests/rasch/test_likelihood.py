@@ -11,8 +11,13 @@ from pytest import approx
 from scipy import special, stats
 
 from preflab.rasch.example import draw_answers
-from preflab.rasch.likelihood import ConditionalLikelihood, ScoreGroups, given_score, log_weights
-from preflab.rasch.persons import measure
+from preflab.rasch.model.likelihood import (
+    ConditionalLikelihood,
+    ScoreGroups,
+    given_score,
+    log_weights,
+)
+from preflab.rasch.model.persons import measure
 from tests.rasch.cases import analyse, by_item, sound_answers
 from tests.support import column, numerical_jacobian
 

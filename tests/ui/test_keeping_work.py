@@ -8,7 +8,7 @@ from PySide6.QtGui import QContextMenuEvent
 from PySide6.QtWidgets import QApplication
 
 from preflab.core.dataset import Dataset
-from preflab.design import drafts
+from preflab.design import templates as drafts
 from preflab.design.plan import Making
 from preflab.study.document import Study
 from preflab.study.file import open_study, save_study

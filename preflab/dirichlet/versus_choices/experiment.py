@@ -16,8 +16,8 @@ from preflab.core.problem import InputError, Note, counted, info, quoted, refuse
 from preflab.core.record import Floats, Ints
 from preflab.core.spec import Number
 from preflab.design.build import build
-from preflab.design.drafts import blank
 from preflab.design.plan import Plan
+from preflab.design.templates import blank
 from preflab.dirichlet.swings import Swing, partial_values
 from preflab.numerics.inference import dependent_sets
 from preflab.tradeoffs.attribute_scales import level_amounts

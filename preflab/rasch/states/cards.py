@@ -6,7 +6,7 @@ from functools import cached_property
 from preflab.core.design import Attribute
 from preflab.core.problem import counted
 from preflab.core.result import View
-from preflab.rasch.levels import split_words
+from preflab.rasch.data.levels import split_words
 from preflab.rasch.states.estimate import Dimension, Solution, StatesFit, cluster_key
 from preflab.rasch.states.wording import sentence
 

@@ -17,13 +17,13 @@ from preflab.data.person_variables import idle_variables
 from preflab.data.respondents import read_variable
 from preflab.numerics.grouping import distinct_rows
 from preflab.numerics.kmeans import Partition, kmeans
-from preflab.rasch.answers import Answers, Item, read_answers, read_items
-from preflab.rasch.calibration import calibrate
-from preflab.rasch.classical import ratio
-from preflab.rasch.likelihood import ScoreGroups
-from preflab.rasch.persons import measure
-from preflab.rasch.plan import Plan, replayed
-from preflab.rasch.scale import build_scale
+from preflab.rasch.data.answers import Answers, Item, read_answers, read_items
+from preflab.rasch.fit_statistics.classical import ratio
+from preflab.rasch.model.calibration import calibrate
+from preflab.rasch.model.item_changes import Plan, replayed
+from preflab.rasch.model.likelihood import ScoreGroups
+from preflab.rasch.model.persons import measure
+from preflab.rasch.model.scored_items import build_scale
 from preflab.rasch.states.spec import StatesSpec
 from preflab.rasch.states.stability import Stability, modes, resampled, tally
 

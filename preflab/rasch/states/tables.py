@@ -11,7 +11,7 @@ from preflab.core.flow import FlowStep, flow_table
 from preflab.core.record import Floats
 from preflab.core.table import Field, Table
 from preflab.numerics.contingency import adjusted_rand, pearson
-from preflab.rasch.classical import ratio
+from preflab.rasch.fit_statistics.classical import ratio
 from preflab.rasch.states.cards import Deck
 from preflab.rasch.states.spec import StatesSpec
 from preflab.rasch.states.stability import cross_table

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from preflab.rasch.levels import are_numbers
+from preflab.rasch.data.levels import are_numbers
 
 _QUESTION = re.compile(r"(?:are you able to|can you|could you)\s+(.+)", re.IGNORECASE)
 _UNABLE = re.compile(r"\b(unable|cannot|not able|impossible)\b")

@@ -9,9 +9,9 @@ from PySide6.QtWidgets import QApplication, QPlainTextEdit, QStackedWidget
 from preflab.core.dataset import fold, number_text
 from preflab.core.design import Attribute
 from preflab.core.problem import counted, quoted
-from preflab.design import typing_in
+from preflab.design import parse_attributes as typing_in
 from preflab.design.edits import with_attributes
-from preflab.design.feasible import attribute_problems
+from preflab.design.feasibility import attribute_problems
 from preflab.design.plan import MOST_ATTRIBUTES, MOST_LEVELS
 from preflab.surveys.wording import level_text
 from preflab_ui.design.editor import Editor

@@ -10,9 +10,10 @@ from PySide6.QtWidgets import QProgressBar
 
 from preflab.core.figure import Axis, Figure, Series
 from preflab.core.problem import InputError, Problem, counted
-from preflab.design import feasible, orthogonal
+from preflab.design import feasibility as feasible
 from preflab.design.build import Built, build, planned_blocks, planned_tasks
-from preflab.design.model import Model
+from preflab.design.information import Model
+from preflab.design.orthogonal import tasks as orthogonal
 from preflab.design.plan import MOST_TASKS, can_dominate
 from preflab.study.items import DesignItem
 from preflab_ui.design.build_settings import BuildSettings

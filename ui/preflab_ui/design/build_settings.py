@@ -6,8 +6,10 @@ from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QBoxLayout, QWidget
 
 from preflab.core.problem import counted
-from preflab.design import bibd, drafts, orthogonal
+from preflab.design import bibd
+from preflab.design import templates as drafts
 from preflab.design.edits import with_question
+from preflab.design.orthogonal import tasks as orthogonal
 from preflab.design.plan import (
     MOST_ATTRIBUTES,
     MOST_TASKS,

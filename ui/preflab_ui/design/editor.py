@@ -5,8 +5,8 @@ import re
 from PySide6.QtCore import QObject, Signal
 
 from preflab.core.design import Design
-from preflab.design.drafts import blank
 from preflab.design.plan import Making, Plan
+from preflab.design.templates import blank
 from preflab.study.items import DataItem, DesignItem, new_id
 from preflab_ui.session import Session
 

@@ -13,8 +13,8 @@ from preflab.core.problem import InputError, listing
 from preflab.core.record import Floats
 from preflab.data.sort_and_search import from_text
 from preflab.design.edits import with_prior
-from preflab.design.limits import Limits
-from preflab.design.model import Model, Term, shares
+from preflab.design.efficient.constraints import Limits
+from preflab.design.information import Model, Term, shares
 from preflab.design.pilot import pilot_priors
 from preflab.design.plan import ALTERNATIVE, OPT_OUT, PriorKind, compares_profiles
 from preflab.design.priors import prior_mean, stated

@@ -8,11 +8,11 @@ from PySide6.QtWidgets import QLineEdit
 
 from preflab.core.dataset import fold
 from preflab.core.design import Design, DesignKind
-from preflab.design import drafts
+from preflab.design import templates as drafts
 from preflab.design.edits import with_kind, with_question
-from preflab.design.feasible import attribute_problems, question_problems
-from preflab.design.limits import Limits
-from preflab.design.model import tasks_of
+from preflab.design.efficient.constraints import Limits
+from preflab.design.feasibility import attribute_problems, question_problems
+from preflab.design.information import tasks_of
 from preflab.design.plan import (
     MOST_ALTERNATIVES,
     compares_profiles,

@@ -8,8 +8,8 @@ from PySide6.QtWidgets import QApplication, QMenu, QStackedWidget, QWidget
 
 from preflab.core.design import TaskRole
 from preflab.core.problem import InputError, counted
+from preflab.design.check_tasks import with_task
 from preflab.design.diagnostics import Diagnostics, filter_tables
-from preflab.design.extras import with_task
 from preflab.design.methods import methods_text
 from preflab.design.plan import can_dominate
 from preflab.surveys.task_cards import options

@@ -11,7 +11,7 @@ from preflab import catalog
 from preflab.core.dataset import Dataset
 from preflab.core.problem import counted
 from preflab.core.progress import Progress
-from preflab.design.model import levels_of
+from preflab.design.information import levels_of
 from preflab.design.sample_size import SampleSize
 from preflab.design.simulate import logit_settings, simulate_answers
 from preflab.study.items import DesignItem

@@ -9,8 +9,8 @@ from PySide6.QtWidgets import QCheckBox, QDoubleSpinBox, QLayout, QLineEdit, QSt
 
 from preflab.core.problem import InputError
 from preflab.core.table import Table
-from preflab.design.feasible import check_definition
-from preflab.design.model import Model
+from preflab.design.feasibility import check_definition
+from preflab.design.information import Model
 from preflab_ui.design.editor import Editor
 from preflab_ui.results.table_view import TableView
 from preflab_ui.widgets.basics import (

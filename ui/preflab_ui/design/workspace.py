@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QGridLayout, QMenu, QStackedWidget, QWidget
 from preflab.core.design import DesignKind
 from preflab.core.problem import counted
 from preflab.core.progress import Progress
-from preflab.design import drafts
+from preflab.design import templates as drafts
 from preflab.design.plan import Making, Plan
 from preflab.design.verify import flaws
 from preflab.study.items import DesignItem

@@ -5,8 +5,8 @@ from functools import partial
 
 from PySide6.QtWidgets import QGridLayout, QMenu, QWidget
 
-from preflab.design.drafts import blank
-from preflab.rasch.levels import are_numbers, split_words
+from preflab.design.templates import blank
+from preflab.rasch.data.levels import are_numbers, split_words
 from preflab.rasch.states.cards import Deck, levels_key, wording_key
 from preflab.rasch.states.estimate import StatesFit
 from preflab.study.items import DesignItem, new_id

@@ -4,8 +4,8 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QComboBox, QGridLayout, QListWidget, QListWidgetItem, QWidget
 
 from preflab.core.problem import counted
-from preflab.rasch.faults import number
-from preflab.rasch.findings import status
+from preflab.rasch.report.fit_warnings import status
+from preflab.rasch.selection.item_faults import number
 from preflab.rasch.spec import Step
 from preflab_ui.rasch.bench import Bench
 from preflab_ui.widgets.basics import Choice, frame, label, line_edit, scrolling, stack

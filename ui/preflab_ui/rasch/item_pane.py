@@ -7,8 +7,8 @@ from PySide6.QtCore import QEvent, QObject, Qt
 from PySide6.QtWidgets import QMenu, QSizePolicy, QWidget
 
 from preflab.core.figure import Figure
-from preflab.rasch import figures
-from preflab.rasch.plan import merge_step, score_labels
+from preflab.rasch.model.item_changes import merge_step, score_labels
+from preflab.rasch.report import figures
 from preflab.rasch.spec import Step
 from preflab_ui.rasch.bench import Bench
 from preflab_ui.rasch.dialogs import OverrideDialog

@@ -5,9 +5,9 @@ from PySide6.QtCore import QSignalBlocker, Qt
 from PySide6.QtWidgets import QHeaderView, QTreeWidget, QTreeWidgetItem, QWidget
 
 from preflab.core.problem import counted
-from preflab.rasch.faults import number
-from preflab.rasch.findings import status
-from preflab.rasch.guide import STAGES
+from preflab.rasch.report.fit_warnings import status
+from preflab.rasch.selection.item_faults import number
+from preflab.rasch.selection.next_step import STAGES
 from preflab.rasch.states.analysis import from_rasch
 from preflab_ui import theme
 from preflab_ui.rasch.bench import Bench

@@ -1,0 +1,1 @@
+"""The search for D-efficient and Bayesian designs."""

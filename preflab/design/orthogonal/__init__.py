@@ -1,0 +1,1 @@
+"""Orthogonal arrays, and the tasks made from them."""

@@ -1,0 +1,1 @@
+"""Applying a fitted mapping to new patients."""

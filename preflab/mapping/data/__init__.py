@@ -1,0 +1,1 @@
+"""The settings, outcome and predictors of a mapping."""

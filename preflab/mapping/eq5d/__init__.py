@@ -1,0 +1,1 @@
+"""EQ-5D answers, value sets and scoring."""

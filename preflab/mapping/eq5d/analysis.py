@@ -1,0 +1,199 @@
+"""EQ-5D scoring: each row's index under a value set that the user names."""
+
+from collections.abc import Mapping
+from typing import Annotated
+
+import numpy as np
+
+from preflab.core.analysis import Analysis, Example, Fit, Inputs
+from preflab.core.dataset import Dataset
+from preflab.core.problem import counted, info, refuse
+from preflab.core.progress import Progress
+from preflab.core.record import Floats, Ints, Record
+from preflab.core.result import Result, Verdict, View
+from preflab.core.spec import Hidden, Role, Spec
+from preflab.core.table import Field, Table
+from preflab.data.column_names import guess_respondent
+from preflab.mapping.apply.groups import People
+from preflab.mapping.data.index_limits import Scale
+from preflab.mapping.eq5d import answers
+from preflab.mapping.eq5d.answers import Coefficient, dimension_role
+from preflab.mapping.eq5d.value_sets import DIMENSIONS, ValueSet
+from preflab.mapping.example import ANSWERS, simulated_patients
+from preflab.mapping.report import descriptives as describing
+
+
+class ScoringSpec(Spec):
+    mobility: Annotated[str, dimension_role(0)] = ""
+    self_care: Annotated[str, dimension_role(1)] = ""
+    usual_activities: Annotated[str, dimension_role(2)] = ""
+    pain: Annotated[str, dimension_role(3)] = ""
+    anxiety: Annotated[str, dimension_role(4)] = ""
+    state: Annotated[str, answers.state_role()] = ""
+    group: Annotated[str, Role("Summarise by", "Such as the trial's arm or visit. Optional.")] = ""
+    value_set: Annotated[
+        str,
+        answers.value_set_option(
+            "Choose…",
+            "The version (3L or 5L) must be that of your questionnaire, and the country that of "
+            "your decision maker. Neither can be told from the data.",
+        ),
+    ] = ""
+    coefficients: Annotated[tuple[Coefficient, ...], answers.OWN_COEFFICIENTS] = ()
+    source: Annotated[str, answers.OWN_SOURCE] = ""
+    seed: Annotated[int, Hidden("Random seed", "Scoring uses no random numbers.")] = 1
+
+    @property
+    def literal_columns(self) -> tuple[str, ...]:
+        """Those in which a 9 would count as a value, as it does not in an EQ-5D answer."""
+        return self.columns("group")
+
+    def found_columns(self, inputs: Mapping[str, Record], input_name: str) -> tuple[str, ...]:
+        data = inputs[input_name]
+        assert isinstance(data, Dataset)
+        found = () if self.state or self.mobility else answers.find_answers(data)
+        return tuple(filter(None, (*found, guess_respondent(data))))
+
+
+class ScoringFit(Fit):
+    scale: Scale
+    people: People
+    answers_r5: Ints  # 0 where missing
+    index_r: Floats
+
+
+def check(inputs: Inputs, spec: ScoringSpec) -> ScoringFit:
+    data, dimensions = inputs.data, [getattr(spec, role) for role in answers.DIMENSION_ROLES]
+    named = answers.answer_columns(dimensions, spec.state)
+    if not (columns := named or answers.find_answers(data)):
+        remedy = "Choose the five dimensions, or one column of five-digit states."
+        raise refuse("No EQ-5D answers are chosen.", "The roles", remedy)
+    value_set = answers.chosen_value_set(spec.value_set, spec.coefficients, spec.source)
+    if value_set is None:
+        raise refuse(
+            "No value set is chosen. There is no default, as one state scores differently in each.",
+            "The setting 'value_set'",
+            "Choose the set for your questionnaire (3L or 5L) and your country.",
+        )
+    answers_r5 = answers.read_answers(data, columns, value_set.levels)
+    complete_r = answers_r5.all(axis=1)
+    if not complete_r.any():
+        raise refuse("No row has all five answers.", "The EQ-5D answers", "Check their columns.")
+    notes = answers.value_set_notes(value_set, answers_r5[complete_r])
+    if not named:
+        notes.append(answers.found_note(columns))
+    if lacking := int((~complete_r).sum()):
+        notes.append(
+            info(f"An answer is missing (empty or 9) in {counted(lacking, 'row')}: no index.")
+        )
+    values = value_set.attainable()
+    source = "from the value set"
+    return ScoringFit(
+        notes=tuple(notes),
+        scale=Scale(
+            ceiling=values[-1],
+            gap=values[-2],
+            floor=values[0],
+            sources=(source,) * 3,
+            value_set=value_set,
+        ),
+        people=People.of(data, spec.group),
+        answers_r5=answers_r5,
+        index_r=np.where(complete_r, value_set.score(answers_r5), np.nan),
+    )
+
+
+def fit(scored: ScoringFit, _spec: ScoringSpec, progress: Progress) -> ScoringFit:
+    progress.update(1)
+    return scored
+
+
+def report(scored: ScoringFit, _spec: ScoringSpec, _view: View) -> Result:
+    scale, index_r, value_set = scored.scale, scored.index_r, scored.scale.value_set
+    assert value_set is not None
+    known_r = ~np.isnan(index_r)
+    y_n, rows = index_r[known_r], counted(int(known_r.sum()), "row")
+    samples = scored.people.by_group(index_r)
+    shares = [
+        Field(key, title, [g.mean() if g.size else None for g in marks], "percent")
+        for key, title, marks in (
+            ("ceiling", "At ceiling", [one == scale.ceiling for one in samples]),
+            ("negative", "Below 0", [one < 0 for one in samples]),
+        )
+    ]
+    states_r = np.where(known_r, scored.answers_r5 @ 10 ** np.arange(4, -1, -1), 0)
+    own = [
+        Field("eq5d_state", "EQ-5D state", np.where(known_r, states_r.astype(str), ""), "text"),
+        Field("eq5d_index", value_set.name, index_r),
+    ]
+    flow = [("In the data", len(index_r)), ("An EQ-5D answer is missing", len(y_n) - len(index_r))]
+    source = f"{value_set.description}. {value_set.citation}".strip()
+    return Result(
+        "EQ-5D scoring",
+        Verdict.of(scored.notes, f"{rows} scored with {value_set.description}."),
+        scored.notes,
+        [
+            Table(
+                "summary",
+                "The index",
+                [scored.people.group_field(), *describing.spread_fields(samples), *shares],
+                note=source,
+                section="Summary",
+                use="main",
+            ),
+            describing.histogram(y_n, scale, "Summary"),
+            _levels_table(scored.answers_r5, value_set),
+            scored.people.table("scores", "Each row's index", own, "Utilities", source),
+            describing.limits_table(y_n, scale, "Value set"),
+            _coefficients_table(value_set),
+            describing.rows_flow(
+                [*(step for step in flow if step[1]), ("Scored", len(y_n))], "Summary"
+            ),
+        ],
+        f"We scored the EQ-5D answers of {rows} with the value set {value_set.description}, "
+        f"which has {scale.text}. A row with any missing answer was given no index. Indices "
+        "were not rounded, and negative values were kept.",
+        references=[value_set.citation] * bool(value_set.citation),
+    )
+
+
+def _levels_table(answers_r5: Ints, value_set: ValueSet) -> Table:
+    counts_l5 = np.array(
+        [(answers_r5 == level).sum(axis=0) for level in range(value_set.levels + 1)]
+    )
+    shares_l5 = counts_l5 / counts_l5[1:].sum(axis=0)
+    fields = [Field("dimension", "Dimension", DIMENSIONS, "text")]
+    for level in range(1, value_set.levels + 1):
+        span = f"Level {level}"
+        fields.append(Field(f"n{level}", "Rows", counts_l5[level], "integer", span=span))
+        fields.append(Field(f"share{level}", "Share", shares_l5[level], "percent", span=span))
+    fields.append(Field("missing", "Missing", counts_l5[0], "integer"))
+    note = "Level 1 is the best. Shares are of those who answered that dimension."
+    return Table("levels", "Answers by dimension", fields, note=note, section="Summary")
+
+
+def _coefficients_table(value_set: ValueSet) -> Table:
+    fields = [
+        Field("term", "Term", list(value_set.coefficients), "text"),
+        Field("coefficient", "Coefficient", list(value_set.coefficients.values()), digits=4),
+    ]
+    note = "The index is the sum of coefficient × term. The help page defines the terms."
+    return Table(
+        "value_set", "Coefficients of the value set", fields, note=note, section="Value set"
+    )
+
+
+ANALYSIS = Analysis(
+    spec_type=ScoringSpec,
+    fit_type=ScoringFit,
+    check=check,
+    fit=fit,
+    report=report,
+    guess=lambda inputs: ScoringSpec.parse(answers.answer_roles(answers.find_answers(inputs.data))),
+    example=lambda: Example(
+        "EQ-5D-3L answers of arthritis patients (simulated)",
+        {"data": simulated_patients()},
+        ScoringSpec.parse(answers.answer_roles(ANSWERS) | {"value_set": "3L_UK", "group": "sex"}),
+    ),
+    instant=True,
+)

@@ -1,0 +1,175 @@
+"""Finding and reading EQ-5D answers, and the value set that the user chose for them."""
+
+import re
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from preflab.core.dataset import Dataset, fold
+from preflab.core.problem import Note, counted, info, quoted, refuse, suggestion, warning
+from preflab.core.record import Ints, Record
+from preflab.core.spec import Grid, Option, Role, Text
+from preflab.data.column_names import words
+from preflab.mapping.eq5d.value_sets import DIMENSIONS, ValueSet, published, term_names
+
+_OWN = {"own-3L": 3, "own-5L": 5}
+_NOT_ANSWERED = 9
+DIMENSION_ROLES = ("mobility", "self_care", "usual_activities", "pain", "anxiety")
+_SPELLINGS = (
+    "mo|mob|mobility",
+    "sc|self ?care",
+    "ua|(usual ?)?act(ivity|ivities)?|usual",
+    "pd|pain|(pain ?)?discomfort",
+    "ad|anx|anxiety|(anxiety ?)?depression",
+)
+_EQ5D = r"eq ?(5 ?d)? ?([35] ?l)?"
+
+
+class Coefficient(Record):
+    term: str
+    coefficient: float
+
+
+def dimension_role(index: int) -> Role:
+    name = DIMENSIONS[index]
+    text = f"The EQ-5D's {name.lower()} level, from 1. An empty cell or a 9 is a missing answer."
+    return Role(f"EQ-5D {name.lower()}", text, accepts="numeric")
+
+
+def state_role() -> Role:
+    text = "One column of five-digit states, such as 11223, in place of the five columns."
+    return Role("Or a five-digit state", text)
+
+
+def value_set_option(unset: str, text: str) -> Option:
+    labels = {key: value_set.name for key, value_set in published().items()}
+    own = {key: f"My own coefficients, EQ-5D-{levels}L" for key, levels in _OWN.items()}
+    return Option("Value set", text, labels={"": unset, **labels, **own})
+
+
+OWN_COEFFICIENTS = Grid(
+    "Own coefficients",
+    "The index is the sum of coefficient × term, so losses are negative: start 1, MO2 −0.069, "
+    "N3 −0.269. Paste two columns from a spreadsheet.",
+    when=("value_set", tuple(_OWN)),
+)
+OWN_SOURCE = Text(
+    "Their source",
+    "The citation of your coefficients, for the report.",
+    when=("value_set", tuple(_OWN)),
+)
+
+
+def chosen_value_set(key: str, own: Sequence[Coefficient], source: str) -> ValueSet | None:
+    if key not in _OWN:
+        return published().get(key)
+    levels, place = _OWN[key], "The setting 'coefficients'"
+    known = {fold(name): name for name in term_names(levels)}
+    coefficients: dict[str, float] = {}
+    for entry in own:
+        term = known.get(fold(entry.term))
+        if term is None:
+            cause = f"'{entry.term}' is not a term of an EQ-5D-{levels}L value set."
+            raise refuse(cause, place, suggestion(entry.term, known.values()))
+        if term in coefficients or not abs(entry.coefficient) < 1e6:
+            raise refuse(f"'{term}' needs exactly one number.", place, "Correct its row.")
+        coefficients[term] = entry.coefficient
+    name = f"EQ-5D-{levels}L, own coefficients"
+    value_set = ValueSet(
+        name=name, levels=levels, coefficients={"start": 1.0} | coefficients, citation=source
+    )
+    best, worst = value_set.score(np.array([[1] * 5, [levels] * 5]))
+    if best <= worst or best < value_set.attainable()[-1]:
+        raise refuse(
+            f"These coefficients must make 11111 the best state, and {str(levels) * 5} worse.",
+            place,
+            "Give a row for each term, with losses as negative numbers, such as MO2 and −0.069.",
+        )
+    return value_set
+
+
+def answer_columns(dimensions: Sequence[str], state: str) -> tuple[str, ...]:
+    """The five columns, the one column of states, or none."""
+    if state and any(dimensions):
+        raise refuse(
+            "The EQ-5D answers are given twice: as dimensions and as a five-digit state.",
+            "The setting 'state'",
+            "Keep one of the two.",
+        )
+    if any(dimensions) and not all(dimensions):
+        absent = [name for name, column in zip(DIMENSIONS, dimensions, strict=True) if not column]
+        cause = f"No column is given for {quoted(absent)}."
+        raise refuse(cause, "The EQ-5D answers", "Choose a column for each of the five.")
+    return tuple(filter(None, (state, *dimensions)))
+
+
+def read_answers(data: Dataset, columns: Sequence[str], levels: int) -> Ints:
+    """Levels (n, 5), with 0 for a missing answer."""
+    if len(columns) == 1:
+        states_n = data.numbers(columns[0])
+        empty_n = np.isnan(states_n) | (states_n == _NOT_ANSWERED)
+        whole_n = (states_n >= 10_000) & (states_n < 100_000) & (states_n == np.round(states_n))
+        cells_n5 = np.where(whole_n, states_n, 0)[:, None] // 10 ** np.arange(4, -1, -1) % 10
+        cells_n5[empty_n] = np.nan
+    else:
+        cells_n5 = np.column_stack([data.numbers(name) for name in columns])
+    valid_n5 = np.isin(cells_n5, np.arange(1, levels + 1))
+    bad_n5 = ~valid_n5 & ~np.isnan(cells_n5) & (cells_n5 != _NOT_ANSWERED)
+    for index in np.flatnonzero(bad_n5.any(axis=0)).tolist():
+        if len(columns) == 1:
+            name, bad_n = columns[0], bad_n5.any(axis=1)
+            cause = f"A state is five digits from 1 to {levels}, but the column holds"
+        else:
+            name, bad_n = columns[index], bad_n5[:, index]
+            cause = f"A level is a whole number from 1 to {levels}, but the column holds"
+        remedy = "Code the best level as 1, and a missing answer as 9 or an empty cell."
+        hint = " If these are EQ-5D-5L answers, choose a 5L value set." * (levels == 3)
+        raise data.bad_cells(name, bad_n, cause, remedy + hint)
+    return np.where(valid_n5, cells_n5, 0).astype(np.intp)
+
+
+def value_set_notes(value_set: ValueSet, answers_n5: Ints | None) -> list[Note]:
+    notes = [info(f"{value_set.name}: {value_set.caution}")] if value_set.caution else []
+    if answers_n5 is not None and value_set.levels == 5 and answers_n5.max() <= 3:
+        notes.append(
+            warning(
+                f"No answer in {counted(len(answers_n5), 'row')} is above level 3. If they come "
+                "from the EQ-5D-3L, a 5L value set makes the utilities too high: choose a 3L set."
+            )
+        )
+    return notes
+
+
+def names_eq5d(name: str) -> bool:
+    return bool(re.search(r"eq ?5 ?d|euroqol|^eq\b", words(name)))
+
+
+def find_answers(data: Dataset) -> tuple[str, ...]:
+    """The columns whose names mark them as the EQ-5D's dimensions or state, if any do."""
+    for prefix, suffix in ((_EQ5D + " ?", ""), ("", " ?" + _EQ5D), ("", "")):
+        for spellings in (
+            _SPELLINGS,
+            [f"q?{number}" for number in range(1, 6)][: 5 * bool(prefix)],
+        ):
+            patterns = [re.compile(f"{prefix}({spelling}){suffix}") for spelling in spellings]
+            found = [[n for n in data.names if p.fullmatch(words(n))] for p in patterns]
+            if found and all(len(names) == 1 for names in found):
+                return tuple(names[0] for names in found)
+    for column in data.columns:
+        if re.search("state|profile", words(column.name)) or names_eq5d(column.name):
+            values = column.as_floats()[0]
+            values = values[~np.isnan(values)]
+            if values.size and 11111 <= np.median(values) <= 55555:
+                return (column.name,)
+    return ()
+
+
+def found_note(columns: Sequence[str]) -> Note:
+    return info(f"The EQ-5D answers were found by their names, in {quoted(columns)}.")
+
+
+def answer_roles(columns: Sequence[str]) -> dict[str, Any]:
+    """The settings that give these columns their roles."""
+    roles = DIMENSION_ROLES if len(columns) > 1 else ("state",)
+    return dict(zip(roles, columns, strict=False))

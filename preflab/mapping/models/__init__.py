@@ -1,0 +1,1 @@
+"""The mapping models: least squares, Tobit, CLAD, two-part, response and mixtures."""

@@ -1,0 +1,229 @@
+"""Regressions with one peak, fitted to many splits at once.
+
+A likelihood is given row by row, as a function of one or more linear predictors.
+Axes: d distinct rows, s splits, p parameters, k terms.
+"""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from preflab.core.progress import Progress
+from preflab.core.record import Bools, Floats
+from preflab.mapping.models.distinct_rows import Estimated, Products, Rows, Unfit
+from preflab.mapping.models.prediction import Part, spread_part
+from preflab.numerics.inference import Estimates
+from preflab.numerics.optimise import FLAT, Peak, newton
+
+# Each row's log-likelihood, its slopes, and its curvatures (minus the second derivatives, a <= b).
+Derivatives = tuple[Floats, Sequence[Floats], Mapping[tuple[int, int], Floats]]
+Kernel = Callable[[Sequence[Floats]], Derivatives]
+
+_WARM_STEPS, _COLD_STEPS = 7, 80
+
+
+@dataclass(frozen=True)
+class Predictor:
+    """design @ theta[first:...]. A design with one row holds for every row."""
+
+    design_dm: Floats
+    first: int
+
+    @property
+    def span(self) -> slice:
+        return slice(self.first, self.first + self.design_dm.shape[1])
+
+
+class MaximumLikelihood:
+    """The model covers the first `size` distinct rows; `usable` says which splits it can fit."""
+
+    def __init__(
+        self,
+        rows: Rows,
+        parts: Sequence[Part],
+        kernel: Kernel,
+        predictors: Sequence[Predictor],
+        start_p: Floats,
+        to_natural_pp: Floats,
+        usable: Callable[[Floats], Bools],
+        progress: Progress,
+    ) -> None:
+        self.parts, self._kernel, self._predictors = tuple(parts), kernel, predictors
+        self._start_p, self._to_natural_pp, self._usable = start_p, to_natural_pp, usable
+        self._rows, self._size = rows, len(predictors[0].design_dm)
+        self._count_1d = rows.count_d[None, : self._size]
+        self._designs = [
+            np.ascontiguousarray(np.broadcast_to(m := p.design_dm, (self._size, m.shape[1])))
+            for p in predictors
+        ]
+        shared: dict[tuple[int, int], Products] = {}
+        self._products = {}
+        for b, right in enumerate(predictors):
+            for a, left in enumerate(predictors[: b + 1]):
+                key = (id(left.design_dm), id(right.design_dm))
+                shared[key] = shared.get(key) or Products(self._designs[a], self._designs[b])
+                self._products[a, b] = shared[key]
+        self._peak = peak = newton(self, start_p, progress)
+        if peak.converged:  # one more step, for the digits that a large standard error hides
+            step_p = Estimates.at(peak).covariance_pp @ self.curvature(peak.theta_p)[1]
+            self._peak = newton(self, peak.theta_p + step_p, progress.part(1, 1))
+
+    def _row_by_row(self, theta_sp: Floats) -> Derivatives:
+        with np.errstate(all="ignore"):
+            return self._kernel([theta_sp[:, p.span] @ p.design_dm.T for p in self._predictors])
+
+    def _sums(self, theta_sp: Floats, weights_sd: Floats) -> tuple[Floats, Floats, Floats]:
+        """Log-likelihoods, gradients and information. One theta may serve every split."""
+        logs_sd, slopes, curvatures = self._row_by_row(theta_sp)
+        count, size = len(weights_sd), theta_sp.shape[1]
+        gradient_sp, information_spp = np.zeros((count, size)), np.zeros((count, size, size))
+        with np.errstate(all="ignore"):
+            for own, design_dm, slope_sd in zip(
+                self._predictors, self._designs, slopes, strict=True
+            ):
+                gradient_sp[:, own.span] += (weights_sd * slope_sd) @ design_dm
+            for (a, b), curvature_sd in curvatures.items():
+                left, right = self._predictors[a].span, self._predictors[b].span
+                block_smm = self._products[a, b](weights_sd * curvature_sd)
+                information_spp[:, left, right] += block_smm
+                if a != b:
+                    information_spp[:, right, left] += block_smm.mT
+            return np.vecdot(weights_sd, logs_sd), gradient_sp, information_spp
+
+    def evaluate(self, theta_sp: Floats) -> tuple[Floats, Floats]:
+        return self._sums(theta_sp, self._count_1d.repeat(len(theta_sp), axis=0))[:2]
+
+    def curvature(self, theta_p: Floats) -> tuple[float, Floats, Floats]:
+        value_1, gradient_1p, information_1pp = self._sums(theta_p[None], self._count_1d)
+        return float(value_1[0]), gradient_1p[0], information_1pp[0]
+
+    def refit(self, weights_sd: Floats, progress: Progress) -> Floats:
+        """A start from the full fit is safe only where the peak is unique and quickly reached.
+
+        Where a split predicts some rows perfectly, the end depends on the start, which would
+        carry the held-out rows into it. Such a split begins again from a neutral point.
+        """
+        theta_sp = np.full((len(weights_sd), len(self._start_p)), np.nan)
+        usable_s, weights_sd = self._usable(weights_sd), weights_sd[:, : self._size]
+        attempts = [(self._start_p, _COLD_STEPS)]
+        if self._peak.converged and np.linalg.eigvalsh(self._peak.information_pp)[0] > FLAT:
+            attempts.insert(0, (self._peak.theta_p, _WARM_STEPS))
+        for start_p, steps in attempts:
+            if (open_s := usable_s & np.isnan(theta_sp[:, 0])).any():
+                theta_sp[open_s] = self._climb(start_p, weights_sd[open_s], steps, progress)
+        return theta_sp @ self._to_natural_pp.T
+
+    def _climb(self, start_p: Floats, weights_sd: Floats, steps: int, progress: Progress) -> Floats:
+        """Newton's method for every split, halving a step that loses. NaN if not converged."""
+        count, size = len(weights_sd), len(start_p)
+        ends_sp, live_s = np.full((count, size), np.nan), np.arange(count)
+        best_sp, best_s = np.tile(start_p, (count, 1)), np.full(count, -np.inf)
+        trial_sp, step_sp = start_p[None], np.zeros((count, size))
+        for _ in range(steps):
+            progress.check()
+            value_s, gradient_sp, information_spp = self._sums(trial_sp, weights_sd)
+            better_s = (value_s >= best_s - 1e-9) & np.isfinite(information_spp).all(axis=(1, 2))
+            information_spp[~better_s], gradient_sp[~better_s] = 0, 0
+            full_sp = _solve(information_spp, gradient_sp)
+            gain_s = np.vecdot(full_sp, gradient_sp)
+            best_sp = np.where(better_s[:, None], trial_sp, best_sp)
+            best_s = np.where(better_s, value_s, best_s)
+            shrink_s = np.sign(gain_s) / np.maximum(np.abs(full_sp).max(axis=1) / 5, 1)
+            step_sp = np.where(better_s[:, None], full_sp * shrink_s[:, None], step_sp / 2)
+            trial_sp = best_sp + step_sp
+            # The last step is still taken, and squares the error that this leaves.
+            if (done_s := better_s & (np.abs(gain_s) < 1e-6)).any():
+                ends_sp[live_s[done_s]] = trial_sp[done_s]
+                live_s, weights_sd, best_sp, best_s, step_sp, trial_sp = (
+                    one[~done_s] for one in (live_s, weights_sd, best_sp, best_s, step_sp, trial_sp)
+                )
+            if not live_s.size:
+                break
+        return ends_sp
+
+    def estimate(self, progress: Progress) -> Estimated:
+        peak = self._peak
+        if not np.isfinite(peak.information_pp).all():
+            raise Unfit("its likelihood has no maximum, as the index is predicted exactly.")
+        scores_dp = np.zeros((len(self._rows.y_d), len(peak.theta_p)))
+        slopes = self._row_by_row(peak.theta_p[None])[1]
+        for own, slope_1d in zip(self._predictors, slopes, strict=True):
+            scores_dp[: self._size, own.span] += slope_1d.T * own.design_dm
+        scaled = Estimates.at(peak)
+        influence_dp = scores_dp @ scaled.covariance_pp @ self._to_natural_pp.T
+        estimates = scaled.linear(self._to_natural_pp)
+        size = len(peak.theta_p)
+        return Estimated(estimates, influence_dp, peak.log_likelihood, size, peak.converged)
+
+
+def _solve(matrix_spp: Floats, vector_sp: Floats) -> Floats:
+    """A direction that the data do not determine gets no step."""
+    ridge_pp = 1e-10 * np.eye(vector_sp.shape[1])
+    return np.linalg.solve(matrix_spp + ridge_pp, vector_sp[:, :, None])[:, :, 0]
+
+
+def block_diagonal(*blocks: Floats) -> Floats:
+    joined = np.zeros(np.sum([block.shape for block in blocks], axis=0))
+    row = column = 0
+    for block in blocks:
+        joined[row : row + block.shape[0], column : column + block.shape[1]] = block
+        row, column = row + block.shape[0], column + block.shape[1]
+    return joined
+
+
+class LeastSquares:
+    """A regression of `target_d`, which covers the first rows; then the log of the residual SD.
+
+    `log_slopes_d` are the logs of d target / d index, which put the likelihood on the index's
+    scale. A retransformed model takes the maximum-likelihood variance, as Huang does.
+    """
+
+    def __init__(
+        self, rows: Rows, group: str, target_d: Floats, log_slopes_d: Floats | None = None
+    ) -> None:
+        self._rows, self._target_d, self._log_slopes_d = rows, target_d, log_slopes_d
+        self._z_dk = rows.basis.z_dk[: len(target_d)]
+        self._products = Products(self._z_dk, self._z_dk)
+        self.parts = (Part(group=group, columns=rows.basis.columns), spread_part(group))
+
+    def fitted(self, weights_sd: Floats) -> tuple[Floats, Floats, Floats]:
+        """Scaled coefficients (s, k), residuals (s, d) and their weighted mean square (s)."""
+        beta_sk = _solve(self._products(weights_sd), (weights_sd * self._target_d) @ self._z_dk)
+        residuals_sd = self._target_d - beta_sk @ self._z_dk.T
+        total_s = np.maximum(weights_sd.sum(axis=1), 1e-300)
+        variance_s = np.vecdot(weights_sd, residuals_sd**2) / total_s
+        return beta_sk, residuals_sd, np.maximum(variance_s, 1e-300)
+
+    def refit(self, weights_sd: Floats, progress: Progress) -> Floats:
+        weights_sd = weights_sd[:, : len(self._target_d)]
+        beta_sk, _, variance_s = self.fitted(weights_sd)
+        total_s = weights_sd.sum(axis=1)
+        freedom_s = np.where(total_s > beta_sk.shape[1], total_s - beta_sk.shape[1], np.nan)
+        if self._log_slopes_d is None:
+            variance_s = variance_s * total_s / freedom_s
+        beta_sk = beta_sk @ self._rows.basis.to_natural_kk.T
+        return np.column_stack([beta_sk, np.log(variance_s) / 2]) + 0 * freedom_s[:, None]
+
+    def estimate(self, progress: Progress) -> Estimated:
+        count_1d, to_natural_kk = self._rows.count_d[None], self._rows.basis.to_natural_kk
+        theta_p = self.refit(count_1d, progress)[0]
+        count_1d = count_1d[:, : len(self._target_d)]
+        (beta_k,), (residuals_d,), (variance,) = self.fitted(count_1d)
+        total, size = count_1d.sum(), len(beta_k)
+        information_pp = block_diagonal(self._products(count_1d)[0], np.array([[2 * total]]))
+        unit = Estimates.at(Peak(np.append(beta_k, 0), 0, information_pp, True, 0))
+        sd = np.sqrt(variance * total / (total - size))
+        to_natural_pp = block_diagonal(sd * to_natural_kk, np.eye(1))
+        scores_dp = np.zeros((len(self._rows.y_d), size + 1))
+        scores_dp[: len(residuals_d), :-1] = self._z_dk * residuals_d[:, None] / sd
+        scores_dp[: len(residuals_d), -1] = residuals_d**2 / variance - 1
+        value = -total / 2 * (np.log(2 * np.pi * variance) + 1)
+        value += 0 if self._log_slopes_d is None else count_1d[0] @ self._log_slopes_d
+        return Estimated(
+            unit.derive(theta_p, to_natural_pp),
+            scores_dp @ unit.covariance_pp @ to_natural_pp.T,
+            float(value),
+            size + 1,
+            lost_freedom=(total - 1) / (total - size),
+        )

@@ -1,0 +1,1 @@
+"""The report of a mapping, and its Excel calculator."""

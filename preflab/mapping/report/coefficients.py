@@ -1,0 +1,224 @@
+"""The tables of coefficients, R² gains and covariances."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+import numpy as np
+
+from preflab.core.record import Floats
+from preflab.core.table import Field, Table
+from preflab.mapping.data.terms import Term, Terms
+from preflab.mapping.eq5d.value_sets import DIMENSIONS
+from preflab.mapping.estimate import Fitted, MappingFit
+from preflab.mapping.models.prediction import Part
+from preflab.numerics.estimate_columns import estimate_fields
+
+SECTION = "Coefficients"
+ERRORS = {
+    "model": "Standard errors are model-based.",
+    "robust": "Standard errors are robust to unequal variances.",
+    "clustered": "Standard errors are clustered by patient.",
+}
+_READING = {
+    "tobit": "Coefficients are for the latent index, before censoring at the ceiling.",
+    "clad": "Coefficients are for the median, before censoring at the ceiling.",
+    "two-part-log": "The shortfall is the ceiling minus the index, so its signs are reversed.",
+    "beta": "Below the ceiling, coefficients are on the logit of the index's place between floor "
+    "and ceiling.",
+    "aldvmm": "Components rise by their mean; membership is in log odds against the last.",
+    "latent-class": "Classes run from the healthiest; membership is in log odds against the last.",
+    "ordered": "logit P(level ≤ j) = cut point j − x'b, so a positive b means worse health.",
+}
+_GAIN = (
+    "R² gain is 1 − (cross-validated R² without the predictor) / (that with it), on the same "
+    "splits. A predictor leaves with all its levels, its square and its interactions."
+)
+
+
+def errors_sentence(fit: MappingFit, model: Fitted) -> str:
+    if model.kind == "clad":
+        draws = int(model.details["draws"][0])
+        text = f"Standard errors are from {draws:,} bootstrap samples of patients."
+        return text if draws > 1 else "Standard errors were not computed."
+    if model.kind == "latent-class":
+        clustered = " They are clustered by patient." * (fit.errors == "clustered")
+        return f"Standard errors are robust, and allow for both steps.{clustered}"
+    return ERRORS[fit.errors]
+
+
+def entries(model: Fitted, terms: Terms) -> Iterator[tuple[Part, Term]]:
+    """Each coefficient's part and term. A lone parameter's term carries its own name."""
+    for part in model.equation.parts:
+        for column in part.columns:
+            lone = Term(factors=(), name=part.term, label=part.label)
+            yield part, lone if part.term else terms.terms[column]
+
+
+def _gains(model: Fitted, terms: list[Term]) -> Floats:
+    """A variable's gain stands beside the first term that is its own."""
+    gains_p, shown = np.full(len(terms), np.nan), set[int]()
+    for row, term in enumerate(terms):
+        if model.gains_v is not None and len(term.factors) == 1:
+            variable = term.factors[0][0]
+            gains_p[row] = np.nan if variable in shown else model.gains_v[variable]
+            shown.add(variable)
+    return gains_p
+
+
+def _exp(values: Floats) -> Floats:
+    return np.exp(np.where(values < 700, values, np.nan))
+
+
+def model_table(fit: MappingFit, model: Fitted) -> Table:
+    parts, terms = map(list, zip(*entries(model, fit.terms), strict=True))
+    logged_p = np.array([part.kind == "log" for part in parts])
+    odds_p = np.array(
+        [part.kind == "log odds" and bool(t.factors) for part, t in entries(model, fit.terms)]
+    )
+    value, se, low, high, p = estimate_fields([model.estimates])
+    ratios = [np.where(odds_p, _exp(np.array(one.values)), np.nan) for one in (value, low, high)]
+    scale_p = np.where(logged_p, _exp(np.array(value.values)), 1)
+    value, low, high = (
+        replace(one, values=np.where(logged_p, _exp(np.array(one.values)), one.values))
+        for one in (value, low, high)
+    )
+    groups, span = [part.group for part in parts], "Odds ratio"
+    digits = 4 if np.nanmin(np.append(se.values, 1)) > 1e-4 else None
+    fields = [
+        Field("group", "Part", groups, "text", grouping=True, hidden=not any(groups)),
+        Field("term", "Term", [term.label for term in terms], "text"),
+        *(
+            replace(one, digits=digits)
+            for one in (value, replace(se, values=se.values * scale_p), low, high)
+        ),
+        replace(p, values=np.where(logged_p, np.nan, p.values)),
+    ]
+    if odds_p.any():
+        names = (("odds_ratio", "Value"), ("odds_low", "Lower"), ("odds_high", "Upper"))
+        fields += [Field(*name, one, span=span) for name, one in zip(names, ratios, strict=True)]
+    notes = [_READING.get(model.equation.form, ""), errors_sentence(fit, model)]
+    if model.gains_v is not None:
+        fields.append(Field("gain", "R² gain", _gains(model, terms), "percent"))
+        notes.append("R² gain is for a whole predictor, in the whole model.")
+    title = f"Coefficients, {model.name}"
+    return Table("coefficients", title, fields, note=" ".join(notes).strip(), section=SECTION)
+
+
+def overview(fit: MappingFit) -> list[Table]:
+    """Huang's Table 2: a row per term, and each model's coefficient, odds ratio and gain."""
+    terms = [fit.terms.terms[column] for column in fit.terms.mean]
+    fields = [Field("term", "Term", [term.label for term in terms], "text")]
+    size, has_odds = len(terms), False
+    for model in fit.models:
+        values_p, first = model.estimates.values, model.equation.parts[0]
+        if first.group == "Ceiling":
+            if not has_odds:
+                ratios_k = np.append(np.nan, _exp(values_p[1:size]))
+                fields.append(Field("odds_ratio", "Odds ratio", ratios_k, digits=2, span="Ceiling"))
+            values_p, has_odds = values_p[size:], True
+        if model.kind not in ("aldvmm", "latent-class", "response"):
+            small = np.nanmax(np.abs(np.append(values_p[1:size], 0))) < 0.001
+            digits = None if small else 4
+            fields.append(
+                Field(f"{model.key}_b", "β", values_p[:size], digits=digits, span=model.short_name)
+            )
+        if model.gains_v is not None:
+            gains_k = _gains(model, terms)
+            fields.append(
+                Field(f"{model.key}_gain", "R² gain", gains_k, "percent", span=model.short_name)
+            )
+    notes = [
+        "The odds ratios of being at the ceiling are shared by the two-part and beta models, whose "
+        "β is for the part below the ceiling." * has_odds,
+        _GAIN * any(model.gains_v is not None for model in fit.models),
+        "Choose a Model above for its errors and tests.",
+    ]
+    note, title = " ".join(filter(None, notes)), "The models side by side"
+    table = Table("overview", title, fields, note=note, section=SECTION, use="main")
+    return [table] if len(fields) > 1 else []
+
+
+def class_tables(model: Fitted) -> list[Table]:
+    if "shares" not in model.details:
+        return []
+    shares_q = model.details["shares"]
+    names = [part.group for part in model.equation.parts[: 2 * len(shares_q) : 2]]
+    fields = [
+        Field("group", "Group", names, "text"),
+        Field("share", "Share", shares_q, "percent"),
+        Field("mean_index", "Mean index", model.details["means"]),
+    ]
+    note = "These describe the fitted sample. A prediction never uses a patient's own index."
+    tables = [Table("groups", f"Groups, {model.name}", fields, note=note, section=SECTION)]
+    if "chances" in model.details:
+        chances_q55 = model.details["chances"]
+        dimension_l, level_l = np.nonzero(chances_q55.sum(axis=0))
+        fields = [
+            Field(
+                "dimension",
+                "Dimension",
+                [DIMENSIONS[d] for d in dimension_l],
+                "text",
+                grouping=True,
+            ),
+            Field("level", "Level", level_l + 1, "integer"),
+            *(
+                Field(f"class_{q + 1}", name, chances_q55[q, dimension_l, level_l], "percent")
+                for q, name in enumerate(names)
+            ),
+        ]
+        tables.append(Table("answers", "EQ-5D answers by class", fields, section=SECTION))
+    return tables
+
+
+def exports(fit: MappingFit) -> list[Table]:
+    """Every coefficient, and each model's covariance matrix, as they enter the formulas."""
+    rows = [(m.key, p.group, t.name) for m in fit.models for p, t in entries(m, fit.terms)]
+    keys, groups, terms = zip(*rows, strict=True)
+    fields = [
+        Field("model", "Model", keys, "text"),
+        Field("group", "Part", groups, "text"),
+        Field("term", "Term", terms, "text"),
+        *estimate_fields([model.estimates for model in fit.models]),
+    ]
+    note = f"{ERRORS[fit.errors]} CLAD's are bootstrapped, and the latent class model's are robust."
+    title, section = "Every coefficient, one to a row", "All estimates"
+    return [
+        Table("estimates", title, fields, note=note, section=section, use="data"),
+        _covariances(fit),
+    ]
+
+
+def _covariances(fit: MappingFit) -> Table:
+    """Each model's square matrix, one under another."""
+    width = max(len(model.estimates.point_p) for model in fit.models)
+    models, names, blocks = list[str](), list[str](), []
+    for model in fit.models:
+        known_p = np.isfinite(model.estimates.se)
+        matrix_pp = np.where(np.outer(known_p, known_p), model.estimates.covariance_pp, np.nan)
+        blocks.append(
+            np.pad(matrix_pp, ((0, 0), (0, width - len(known_p))), constant_values=np.nan)
+        )
+        models += [model.name] * len(known_p)
+        names += [f"{p.group}: {t.name}".removeprefix(": ") for p, t in entries(model, fit.terms)]
+    fields = [
+        Field("model", "Model", models, "text", grouping=True),
+        Field("term", "Term", names, "text"),
+        Field("number", "No.", [p + 1 for one in blocks for p in range(len(one))], "integer"),
+        Field(
+            "estimate",
+            "Estimate",
+            np.concatenate([m.estimates.values for m in fit.models]),
+            digits=6,
+        ),
+        *(
+            Field(f"c{p + 1}", f"With no. {p + 1}", column_p, digits=8)
+            for p, column_p in enumerate(np.vstack(blocks).T)
+        ),
+    ]
+    note = "The workbook holds every digit."
+    if fit.errors == "model" and any(model.kind == "response" for model in fit.models):
+        note += " Choose robust errors to get the covariance between response mapping's dimensions."
+    return Table(
+        "covariance", "Covariance of the coefficients", fields, note=note, section="Covariance"
+    )

@@ -1,0 +1,101 @@
+"""The methods paragraph of a mapping, from what was really run."""
+
+from preflab.core.problem import counted, listing
+from preflab.mapping.data.spec import MODELS, MappingSpec
+from preflab.mapping.estimate import MappingFit
+from preflab.mapping.report.coefficients import ERRORS, errors_sentence
+
+HUANG = (
+    "Huang IC, Frangakis C, Atkinson MJ, Willke RJ, Leite WL, Vogel WB, Wu AW. Addressing ceiling "
+    "effects in health status measures: a comparison of techniques applied to measures for people "
+    "with HIV disease. Health Services Research. 2008;43(1):327-339."
+)
+_OWN_ERRORS = ("clad", "latent-class")
+_REFERENCES = {
+    "clad": "Powell JL. Least absolute deviations estimation for the censored regression model. "
+    "Journal of Econometrics. 1984;25(3):303-325.",
+    "aldvmm": "Hernández Alava M, Wailoo AJ, Ara R. Tails from the Peak District: adjusted limited "
+    "dependent variable mixture models of EQ-5D questionnaire health state utility values. Value "
+    "in Health. 2012;15(3):550-561.",
+    "beta": "Ferrari S, Cribari-Neto F. Beta regression for modelling rates and proportions. "
+    "Journal of Applied Statistics. 2004;31(7):799-815.",
+    "response": "Gray AM, Rivero-Arias O, Clarke PM. Estimating the association between SF-12 "
+    "responses and EQ-5D utility values by response mapping. Medical Decision Making. "
+    "2006;26(1):18-29.",
+}
+_DESCRIPTIONS = {
+    "ols": "ordinary least squares",
+    "tobit": "a Tobit model censored at the ceiling, predicting the censored mean",
+    "clad": "censored least absolute deviations (Powell 1984)",
+    "two-part": "a two-part model (a logit for the ceiling, and a linear model below it)",
+    "two-part-log": "a two-part model of the log shortfall from the ceiling, with log-normal "
+    "retransformation",
+    "latent-class": "a latent class model of the five EQ-5D answers with a regression in each "
+    "class ({sizes} classes)",
+    "aldvmm": "an adjusted limited dependent variable mixture model (Hernández Alava et al. 2012; "
+    "components: {sizes})",
+    "beta": "a ceiling-inflated beta regression (Ferrari and Cribari-Neto 2004)",
+    "response": "response mapping (Gray et al. 2006) by {form} logits, averaged over all states",
+}
+
+
+def references(fit: MappingFit) -> list[str]:
+    kinds = {model.kind for model in fit.models}
+    value_set = [fit.scale.value_set.citation] if fit.scale.value_set else []
+    return [
+        HUANG,
+        *(text for k, text in _REFERENCES.items() if k in kinds),
+        *filter(None, value_set),
+    ]
+
+
+def paragraph(fit: MappingFit, spec: MappingSpec) -> str:
+    scale, terms, size = fit.scale, fit.terms, len(fit.y_n)
+    sample = counted(fit.patients, "patient")
+    sample = sample if fit.patients == size else f"{size:,} observations of {sample}"
+    index = f"the {scale.value_set.name} index" if scale.value_set else f"'{spec.outcome}'"
+    names = [terms.terms[k].label.partition(" (against")[0] for k in terms.mean[1:]]
+    sizes: dict[str, list[int]] = {}
+    for model in fit.models:
+        sizes.setdefault(model.kind, []).append(model.size)
+    described = [
+        _DESCRIPTIONS[kind].format(sizes=listing(own), form=spec.response_model)
+        for kind, own in sizes.items()
+    ]
+    sentences = [
+        f"We mapped {listing(names, 40)} onto {index} in {sample} with complete data.",
+        f"The index had {scale.text}.",
+        f"We fitted {'; '.join(described[:-1])}{'; and ' * (len(described) > 1)}{described[-1]}.",
+    ]
+    if spec.membership and max(sizes.get("aldvmm", [0])) > 1:
+        sentences.append(f"Component membership was a logit in {listing(spec.membership, 40)}.")
+    if starts := sorted({m.search.starts for m in fit.models if m.search and m.size > 1}):
+        rejected = ", rejecting components with an SD of 0.01 or less" * ("aldvmm" in sizes)
+        sentences.append(f"Mixtures were fitted from {listing(starts)} random starts{rejected}.")
+    own_errors = {m.kind: errors_sentence(fit, m) for m in fit.models if m.kind in _OWN_ERRORS}
+    errors = [ERRORS[fit.errors]] if sizes.keys() - own_errors.keys() else []
+    errors += [f"{MODELS[kind]}: s{text[1:]}" for kind, text in own_errors.items()]
+    sentences += [
+        text.replace(" are ", " were ").replace(" allow ", " allowed ") for text in errors
+    ]
+    sentences.append(
+        "Predictions used the predictors alone and were capped at the ceiling. Accuracy was "
+        "measured by R¹, R² (Huang et al. 2008), MAE, RMSE and mean error."
+    )
+    return " ".join([*sentences, *_validation(fit, spec), f"The random seed was {spec.seed}."])
+
+
+def _validation(fit: MappingFit, spec: MappingSpec) -> list[str]:
+    tried, sentences = sorted({m.crossed.tried for m in fit.models if m.crossed}), []
+    if tried and fit.pooled:
+        sentences.append(f"We cross-validated in {tried[-1]} folds of whole patients.")
+    elif tried:
+        kind = "given splits" if spec.held_out else "random 90/10 splits"
+        fewer = f" ({tried[0]:,} for the mixtures)" * (len(tried) > 1)
+        sentences.append(f"We cross-validated in {tried[-1]:,} {kind} of whole patients{fewer}.")
+    if any(model.gains_v is not None for model in fit.models):
+        count = tried[-1] if fit.pooled else min(tried[-1], spec.gain_repeats)
+        sentences.append(f"Each predictor's R² gain came from {count:,} of these.")
+    if fit.external_rows:
+        sentences.append(f"We also validated in {fit.external_rows:,} external observations.")
+    return sentences

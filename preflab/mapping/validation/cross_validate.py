@@ -1,0 +1,171 @@
+"""Cross-validation: refitting every model without some patients, and predicting those.
+
+Axes: s splits, h held-out rows, d distinct rows, k terms, j linear predictors, v variables.
+"""
+
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from preflab.core.progress import Progress
+from preflab.core.record import Bools, Floats, Ints
+from preflab.mapping.data.index_limits import Scale, limits_without
+from preflab.mapping.data.spec import MappingSpec
+from preflab.mapping.data.terms import Terms
+from preflab.mapping.models.assemble import Choice, Model, Workshop
+from preflab.mapping.models.distinct_rows import Basis, Piece, Rows, Unfit
+from preflab.mapping.validation.accuracy import BOOTSTRAP, R2, Validated, measures
+from preflab.numerics.parallel import map_blocks
+
+
+def predict_held_out(
+    rows: Rows, models: Mapping[Choice, Model], held_sh: Ints, progress: Progress
+) -> dict[Choice, Floats]:
+    """Each model's predictions (s, h), which are NaN for a split in which it failed."""
+    distinct, terms = rows.x_dk.shape
+    own_sh = rows.group_n[held_sh]
+    cells_sh = own_sh + distinct * np.arange(len(held_sh))[:, None]
+    taken_sd = np.bincount(cells_sh[held_sh >= 0], minlength=len(held_sh) * distinct)
+    weights_sd = rows.count_d - taken_sd.reshape(-1, distinct)
+    determined_s = rows.basis.determined(weights_sd)
+    if len(rows.membership_columns) > 1 and any(choice.kind == "aldvmm" for choice in models):
+        membership = Basis.of(rows.x_dk, rows.count_d, rows.membership_columns)
+        determined_s &= membership.determined(weights_sd)
+    found = {choice: np.full(held_sh.shape, np.nan) for choice in models}
+    if not determined_s.any():
+        return found
+    splits_s = np.flatnonzero(determined_s)
+    weights_sd, x_skh = weights_sd[splits_s], rows.x_dk[own_sh[splits_s]].mT
+    refitted: dict[tuple[Piece, bytes], Floats] = {}
+
+    def predict(model: Model, scale: Scale, among_s: Bools) -> Floats:
+        keys = [(piece, among_s.tobytes()) for piece in model.pieces]
+        for key in keys:
+            if key not in refitted:
+                refitted[key] = key[0].refit(weights_sd[among_s], progress)
+        theta_sp = np.hstack([refitted[key] for key in keys])
+        eta_sjh = model.equation.coefficients(theta_sp, terms) @ x_skh[among_s]
+        with np.errstate(all="ignore"):
+            utility_sh = model.equation.utility(list(eta_sjh.swapaxes(0, 1)), scale)
+        return utility_sh + 0 * theta_sp.sum(axis=1, keepdims=True)
+
+    # A limit that was proposed from the data may be a held-out patient's own index.
+    whole_3 = np.array([rows.scale.ceiling, rows.scale.gap, rows.scale.floor])
+    own_s3 = limits_without(rows.scale, rows.y_d, weights_sd)
+    for choice, model in models.items():
+        limits_s3 = np.where(choice.limits_used, own_s3, whole_3)
+        moved_s = (limits_s3 != whole_3).any(axis=1)
+        if not moved_s.all():
+            # All the splits, so that a piece which models share is refitted once.
+            every_sh = predict(model, rows.scale, np.ones(len(moved_s), dtype=bool))
+            found[choice][splits_s[~moved_s]] = every_sh[~moved_s]
+        for limits_3 in np.unique(limits_s3[moved_s], axis=0):
+            among_s = (limits_s3 == limits_3).all(axis=1)
+            with suppress(Unfit):
+                found[choice][splits_s[among_s]] = predict(*model.with_limits(*limits_3), among_s)
+    return found
+
+
+@dataclass(frozen=True)
+class CrossValidation:
+    rows: Rows
+    spec: MappingSpec
+    held_sh: Ints
+
+    @property
+    def pooled(self) -> bool:
+        return self.spec.validation == "k-fold" and not self.spec.held_out
+
+    def splits(self, choice: Choice, most: int | None = None) -> int:
+        """How many of the splits a model gets. K-fold needs all of them or none."""
+        limits = [len(self.held_sh), *([self.spec.mixture_repeats] if choice.slow else [])]
+        count = min(limits if most is None else [*limits, most])
+        return len(self.held_sh) if self.pooled and count else count
+
+    def _batches(
+        self, rows: Rows, models: Mapping[Choice, Model], most: int | None, progress: Progress
+    ) -> Iterator[tuple[slice, dict[Choice, Floats]]]:
+        """Quick models go in blocks, side by side. A mixture spreads each of its own fits."""
+        quick = {choice: model for choice, model in models.items() if not choice.slow}
+        blocks = rows.blocks(self.splits(next(iter(quick)), most)) if quick else []
+        slow = [(c, split) for c in models if c.slow for split in range(self.splits(c, most))]
+        silent = Progress(stop_requested=progress.stop_requested)
+
+        def predict(block: slice) -> dict[Choice, Floats]:
+            return predict_held_out(rows, quick, self.held_sh[block], silent)
+
+        total = len(blocks) + len(slow)
+        for done, found in enumerate(map_blocks(predict, blocks)):
+            progress.update((done + 1) / total)
+            yield blocks[done], found
+        for done, (choice, split) in enumerate(slow, start=len(blocks)):
+            block, part = slice(split, split + 1), progress.part(done / total, (done + 1) / total)
+            yield block, predict_held_out(rows, {choice: models[choice]}, self.held_sh[block], part)
+
+    def run(
+        self,
+        models: Mapping[Choice, Model],
+        progress: Progress,
+        reduced: Rows | None = None,
+        most: int | None = None,
+    ) -> dict[Choice, Validated]:
+        """`reduced` are the rows with fewer terms, for which only the averages are wanted."""
+        rows = reduced or self.rows
+        y_n = rows.y_d[rows.group_n]
+        by_split: dict[Choice, list[Floats]] = {}
+        predicted = {choice: np.full(len(y_n), np.nan) for choice in models}
+        for block, found in self._batches(rows, models, most, progress):
+            held_sh = self.held_sh[block]
+            real_sh = held_sh >= 0
+            for choice, predicted_sh in found.items():
+                if self.pooled:
+                    predicted[choice][held_sh[real_sh]] = predicted_sh[real_sh]
+                values_sm = measures(y_n[held_sh], predicted_sh, 1.0 * real_sh, rows.scale)
+                by_split.setdefault(choice, []).append(values_sm)
+        if not self.pooled:
+            return {c: Validated.over_splits(np.vstack(parts)) for c, parts in by_split.items()}
+        draws, firsts_s = 0 if reduced else BOOTSTRAP, self.held_sh[:, 0]
+        return {
+            choice: Validated.pooled(
+                y_n, predicted[choice], rows.patient_n, rows.scale, self.spec.seed, draws
+            ).replace(tried=len(firsts_s), failed=int(np.isnan(predicted[choice][firsts_s]).sum()))
+            for choice in by_split
+        }
+
+    def gains(
+        self, terms: Terms, full: Mapping[Choice, Validated], progress: Progress
+    ) -> dict[Choice, Floats]:
+        """Huang's R² gain of each variable: 1 - R² without it / R² with it, on the same splits."""
+        count, spec = len(terms.variables), self.spec
+        wanted = [choice for choice in full if spec.mixture_gains or not choice.slow]
+        if count < 2 or not spec.gain_repeats or not wanted:
+            return {}
+        gains = {choice: np.full(count, np.nan) for choice in wanted}
+        for variable in range(count):
+            part, gone = (
+                progress.part(variable / count, (variable + 1) / count),
+                terms.using(variable),
+            )
+            rows = replace(
+                self.rows,
+                mean_columns=tuple(k for k in terms.mean if k not in gone),
+                membership_columns=tuple(k for k in terms.membership if k not in gone),
+            )
+            workshop, models = Workshop(rows, spec, part), {}
+            for choice in wanted:
+                if gone & set(terms.mean) or (choice.kind == "aldvmm" and choice.size > 1):
+                    with suppress(Unfit):
+                        models[choice] = workshop.model(choice)
+            for choice, without in self.run(models, part, rows, spec.gain_repeats).items():
+                gains[choice][variable] = _gain(full[choice], without)
+        return gains
+
+
+def _gain(full: Validated, without: Validated) -> float:
+    pairs_2s = np.array([[full.centre_m[R2]], [without.centre_m[R2]]])
+    if count := len(without.by_split_sm):
+        pairs_2s = np.array([full.by_split_sm[:count, R2], without.by_split_sm[:, R2]])
+    with_it, without_it = pairs_2s[:, ~np.isnan(pairs_2s).any(axis=0)].sum(axis=1)
+    return float(1 - without_it / with_it) if with_it > 0 else np.nan

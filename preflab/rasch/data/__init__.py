@@ -1,0 +1,1 @@
+"""Reading a questionnaire's answers."""

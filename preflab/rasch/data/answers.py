@@ -1,0 +1,282 @@
+"""Reading a questionnaire: each person's level on each item, and the groups that they are in.
+
+Axes: n persons, i items.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import compress
+
+import numpy as np
+
+from preflab.core.dataset import Dataset, natural_key, number_text
+from preflab.core.problem import Note, counted, info, listing, quoted, refuse, warning
+from preflab.core.record import Bools, Floats, Ints, Record
+from preflab.data.respondents import Respondents
+from preflab.rasch.data.levels import (
+    answer_key,
+    are_numbers,
+    doubtful,
+    number_order,
+    own_levels,
+    split_words,
+    word_order,
+)
+from preflab.rasch.fit_statistics.classical import correlations, level_counts
+from preflab.rasch.spec import ItemSpec
+
+MOST_ITEMS = 150
+MOST_LEVELS = 15
+MOST_GROUPS = 12
+
+
+class Item(Record):
+    name: str
+    title: str
+    levels: tuple[str, ...]  # in the order in which they are scored
+    reversed: bool = False
+
+
+@dataclass(frozen=True)
+class Grouping:
+    name: str
+    labels: tuple[str, ...]
+    group_n: Ints  # -1 where unknown
+
+
+@dataclass(frozen=True)
+class Answers:
+    items: tuple[Item, ...]
+    level_ni: Ints  # -1 where not answered
+    ids: tuple[str, ...]
+    groupings: tuple[Grouping, ...]
+    notes: tuple[Note, ...]
+
+    def grouping(self, name: str) -> Grouping:
+        return next(grouping for grouping in self.groupings if grouping.name == name)
+
+
+def read_answers(
+    data: Dataset, spec: ItemSpec, groups: Sequence[str] = (), *, one_scale: bool = False
+) -> Answers:
+    """With `one_scale`, the model takes every item to offer the levels of those like it."""
+    if not 2 <= len(spec.items) <= MOST_ITEMS:
+        raise refuse(
+            f"The analysis takes from 2 to {MOST_ITEMS} items, not {len(spec.items):,}.",
+            "The setting 'items'",
+            "Choose the questions that are meant to measure one thing.",
+        )
+    if strays := [name for name in spec.reverse if name not in spec.items]:
+        raise refuse(
+            f"Only items can be reversed, not {quoted(strays)}.",
+            "The setting 'reverse'",
+            "Add it to the items, or remove it here.",
+        )
+    items, level_ni = read_items(data, spec.items, spec.levels, spec.missing)
+    notes = [] if one_scale else _shorten(data, items, level_ni, spec.levels)
+    flip_i = np.isin(spec.items, spec.reverse)
+    notes += [info(f"Scored in reverse, as set: {quoted(spec.reverse, 20)}.")] * bool(spec.reverse)
+    if spec.find_reversed and (found_i := _running_backwards(level_ni, flip_i)).any():
+        flip_i = flip_i | found_i
+        notes.append(
+            warning(
+                f"Scored in reverse, for running against the other items: "
+                f"{quoted(np.array(spec.items)[found_i], 20)}. Check the wording, then confirm "
+                "it under Reversed items."
+            )
+        )
+    for levels in list(dict.fromkeys(item.levels for item in items if item.levels))[:4]:
+        notes.append(info(f"Levels, lowest first: {'; '.join(levels)}."))
+    for i in np.flatnonzero(flip_i):
+        top = len(items[i].levels) - 1
+        level_ni[:, i] = np.where(level_ni[:, i] < 0, -1, top - level_ni[:, i])
+        items[i] = items[i].replace(levels=items[i].levels[::-1], reversed=True)
+    groupings = tuple(read_grouping(data, name) for name in groups)
+    return Answers(tuple(items), level_ni, _ids(data, spec.respondent), groupings, tuple(notes))
+
+
+def _shorten(data: Dataset, items: list[Item], level_ni: Ints, stated: str) -> list[Note]:
+    """Takes from each item, in place, the levels that nothing shows it to have offered."""
+    short = []
+    for i, item in enumerate(items):
+        keys = list(map(answer_key, item.levels))
+        listed = set(map(answer_key, (*split_words(stated), *(data.column(item.name).texts or ()))))
+        counts_x = level_counts(level_ni[:, [i]], len(keys))[0]
+        own_x = own_levels(keys, counts_x) | np.isin(keys, list(listed))
+        if not own_x.all():
+            items[i] = item.replace(levels=tuple(compress(item.levels, own_x)))
+            level_ni[:, i] = np.append(own_x.cumsum() - 1, -1)[level_ni[:, i]]
+            short.append(f"{item.name} ({'; '.join(items[i].levels)})")
+    text = (
+        f"Taken to have fewer levels than the other items, as nobody chose the rest: "
+        f"{listing(short, 20)}. If the rest were offered, list them all under 'Coding of the "
+        "answers' (the key 'levels')."
+    )
+    return [info(text)] * bool(short)
+
+
+def _ids(data: Dataset, column: str) -> tuple[str, ...]:
+    people = Respondents.of(data, column)
+    if len(people.ids) < data.size:
+        repeated = np.bincount(people.person_r)[people.person_r] > 1
+        raise data.bad_cells(
+            column,
+            repeated,
+            "Each person needs one row, but there are several for",
+            "Keep one occasion for each person, or leave Respondent empty to use every row.",
+        )
+    return tuple(people.ids[person] for person in people.person_r.tolist())
+
+
+@dataclass(frozen=True)
+class _Found:
+    """The answers that occur in one column, in the column's own order."""
+
+    name: str
+    code_n: Ints
+    keys: list[str]  # by code
+    texts: dict[str, str]  # by key, without the codes for no answer
+    numbers: dict[str, str]  # by key: the number that a labelled file holds behind it
+
+
+def _found(data: Dataset, name: str, missing: set[str]) -> _Found:
+    column = data.column(name)
+    code_n, labels = column.levels()
+    if len(labels) > MOST_LEVELS + len(missing):
+        raise refuse(
+            f"An item may have {MOST_LEVELS} levels, and this has {len(labels):,}.",
+            f"Column '{name}'",
+            "Remove it from the items, or group its values first.",
+        )
+    keys = [answer_key(label) for label in labels]
+    behind = zip(column.texts or (), column.values or (), strict=False)
+    numbers = {answer_key(text): number_text(value) for text, value in behind}
+    pairs = zip(keys, labels, strict=True)
+    texts = {key: text for key, text in pairs if not missing & {key, numbers.get(key)}}
+    return _Found(name, code_n, keys, texts, numbers)
+
+
+def read_items(
+    data: Dataset, names: Sequence[str], levels: str, missing: str, *, ordered: bool = True
+) -> tuple[list[Item], Ints]:
+    """Items with the same answers share their levels, including any that one of them lacks."""
+    skipped = {answer_key(word) for word in split_words(missing)}
+    columns = [_found(data, name, skipped) for name in names]
+    stated = {answer_key(word): word for word in split_words(levels)}
+    stated = {key: word for key, word in stated.items() if key not in skipped}
+    orders: dict[str, dict[str, str]] = {}
+    families = _families(columns)
+    for keys, family in families:
+        # One list may give the order of several scales, one after another.
+        foreign = {key for others, _ in families if not others & keys for key in others}
+        own = {key: word for key, word in stated.items() if key not in foreign}
+        order = _order(data, family, own, ordered)
+        orders |= {column.name: order for column in family}
+    items, level_ni = [], np.empty((data.size, len(names)), dtype=np.int16)
+    for i, column in enumerate(columns):
+        order = orders[column.name]
+        place = {key: level for level, key in enumerate(order) if key in column.texts}
+        level_ni[:, i] = np.array([*(place.get(key, -1) for key in column.keys), -1])[column.code_n]
+        title = data.column(column.name).title
+        items.append(Item(name=column.name, title=title, levels=tuple(order.values())))
+    return items, level_ni
+
+
+def _families(columns: list[_Found]) -> list[tuple[set[str], list[_Found]]]:
+    """Columns that seem to have one response scale, with all their answers."""
+    families: list[tuple[set[str], list[_Found]]] = []
+    for column in sorted(columns, key=lambda column: -len(column.texts)):
+        own = set(column.texts)
+        for keys, family in families:
+            if own <= keys or len(own & keys) > max(1, len(own) / 2) or are_numbers(own | keys):
+                keys |= own
+                family.append(column)
+                break
+        else:
+            families.append((own, [column]))
+    return families
+
+
+def _order(
+    data: Dataset, family: list[_Found], stated: dict[str, str], ordered: bool
+) -> dict[str, str]:
+    """Each level's text by its key, lowest first."""
+    texts = {key: text for column in family[::-1] for key, text in column.texts.items()}
+    keys = list(texts)
+    if stated.keys() & texts.keys():
+        if unknown := [key for key in keys if key not in stated]:
+            cause = "The list of levels lacks the answer"
+            raise _bad_answers(data, family, unknown, cause)
+        return stated
+    numbers = {key: number for column in family[::-1] for key, number in column.numbers.items()}
+    labelled = {numbers[key]: key for key in keys if key in numbers}
+    if odd := doubtful(keys) or [labelled[number] for number in doubtful(list(labelled))]:
+        raise _bad_answers(data, family, odd, "It is not clear whether this is a level:")
+    if are_numbers(keys):
+        return {key: key for key in number_order(keys)}
+    if len(labelled) == len(keys):
+        return {labelled[n]: texts[labelled[n]] for n in sorted(labelled, key=float)}
+    # An order other than the alphabet's was set by the user.
+    own = list(family[0].texts)
+    arranged = len(own) == len(keys) and own != sorted(own, key=natural_key)
+    order = own if arranged else keys if len(keys) == 1 else word_order(keys)
+    if order is None and ordered:
+        raise refuse(
+            f"PrefLab cannot tell the order of the answers {quoted(texts.values(), 8)}.",
+            f"Column '{family[0].name}'",
+            "Type them, lowest first and with semicolons between, under 'Coding of the answers' "
+            "(the key 'levels').",
+        )
+    return {key: texts[key] for key in order or keys}
+
+
+def _bad_answers(data: Dataset, family: list[_Found], odd: list[str], cause: str) -> Exception:
+    column = next(column for column in family if set(odd) & set(column.texts))
+    codes = [code for code, key in enumerate(column.keys) if key in odd]
+    return data.bad_cells(
+        column.name,
+        np.isin(column.code_n, codes),
+        cause,
+        "Under 'Coding of the answers', add it to 'Not answers' (the key 'missing'), or list all "
+        "the levels in order (the key 'levels').",
+    )
+
+
+def _running_backwards(level_ni: Ints, flipped_i: Bools) -> Bools:
+    """Items clearly opposed to the rest, with the first principal component as the judge."""
+    answered_ni = level_ni >= 0
+    x_ni = np.where(answered_ni, np.where(flipped_i, -level_ni, level_ni), np.nan)
+    r_ii = np.nan_to_num(correlations(x_ni))
+    loading_i = np.linalg.eigh(r_ii)[1][:, -1]
+    # The way that most items run is forwards; on a tie, the way of the first.
+    side_i = np.sign(loading_i * (np.sign(np.sign(loading_i).sum()) or np.sign(loading_i[0]) or 1))
+    turned_ii = r_ii * side_i * side_i[:, None]
+    with_rest_i = turned_ii.sum(axis=1) - np.diag(turned_ii)
+    rest_variance_i = turned_ii.sum() - 2 * with_rest_i - np.diag(turned_ii)
+    rest_r_i = with_rest_i / np.sqrt(np.maximum(rest_variance_i, 1e-9))
+    chance_i = 3.5 / np.sqrt(np.maximum(answered_ni.sum(axis=0), 1))
+    return (side_i < 0) & (rest_r_i > np.maximum(chance_i, 0.15)) & ~flipped_i
+
+
+def read_grouping(data: Dataset, name: str) -> Grouping:
+    group_n, labels = data.categories(name)
+    if len(labels) > MOST_GROUPS and data.column(name).texts is None:
+        return _thirds(name, data.numbers(name))
+    if not 2 <= len(labels) <= MOST_GROUPS:
+        raise refuse(
+            f"A grouping needs from 2 to {MOST_GROUPS} groups, and this has "
+            f"{counted(len(labels), 'group')}.",
+            f"Column '{name}'",
+            "Choose another column, or group its values first.",
+        )
+    return Grouping(name, labels, group_n)
+
+
+def _thirds(name: str, values_n: Floats) -> Grouping:
+    known = values_n[~np.isnan(values_n)]
+    cuts = np.quantile(known, [1 / 3, 2 / 3], method="lower")
+    cuts = np.unique(np.minimum(cuts, known[known < known.max()].max()))
+    group_n = np.where(np.isnan(values_n), -1, np.searchsorted(cuts, values_n))
+    ranges = [values_n[group_n == group] for group in range(len(cuts) + 1)]
+    ends = [[number_text(float(f"{end:.6g}")) for end in (r.min(), r.max())] for r in ranges]
+    return Grouping(name, tuple(f"{low} to {high}" for low, high in ends), group_n)

@@ -1,0 +1,83 @@
+"""Item fit given the raw score, which needs no person measure and so carries none of its bias.
+
+Axes: n persons, g score groups, i parts, x scores, r scores on the other items.
+Müller (2020), J Stat Distrib Appl 7:5; Kreiner (2011), Appl Psychol Meas 35:557-561.
+"""
+
+import numpy as np
+from scipy import special
+
+from preflab.core.progress import Progress
+from preflab.core.record import Floats, Ints
+from preflab.rasch.fit_statistics.classical import ratio
+from preflab.rasch.model.likelihood import ScoreGroups, given_score
+
+
+def conditional_fit(
+    thresholds_ik: Floats, x_ni: Ints, groups: ScoreGroups, progress: Progress
+) -> dict[str, Floats]:
+    p_gix = given_score(thresholds_ik, groups, progress).probability_gix
+    p_xgi = np.ascontiguousarray(np.moveaxis(np.where(p_gix > 1e-13, p_gix, 0), 2, 0))
+    return _mean_squares(p_xgi, x_ni, groups) | _restscore(p_xgi, x_ni, groups)
+
+
+def _two_sided(z_i: Floats) -> Floats:
+    return 2 * special.ndtr(-np.abs(z_i))
+
+
+def _mean_squares(p_xgi: Floats, x_ni: Ints, groups: ScoreGroups) -> dict[str, Floats]:
+    score_x = np.arange(len(p_xgi), dtype=float)[:, None, None]
+    mean_gi = (p_xgi * score_x).sum(axis=0)
+    squares_xgi = (score_x - mean_gi) ** 2
+    variance_gi = (p_xgi * squares_xgi).sum(axis=0)
+    free_gi = variance_gi > 1e-9  # the score does not settle the answer
+    spread_gi = np.maximum((p_xgi * squares_xgi**2).sum(axis=0) - variance_gi**2, 0)
+    squares_ni = (x_ni - mean_gi[groups.group_n]) ** 2
+    found: dict[str, Floats] = {}
+    for name, weight_gi in (
+        ("conditional_infit", free_gi * 1.0),
+        ("conditional_outfit", free_gi / np.maximum(variance_gi, 1e-9)),
+    ):
+        expected_i = groups.count_g @ (weight_gi * variance_gi)
+        value_i = ratio((weight_gi[groups.group_n] * squares_ni).sum(axis=0), expected_i)
+        se_i = ratio(np.sqrt(groups.count_g @ (weight_gi**2 * spread_gi)), expected_i)
+        p_i = _two_sided(ratio(value_i - 1, se_i.round(7)))
+        found |= {name: value_i, f"{name}_se": se_i, f"{name}_p": p_i}
+    return found
+
+
+def _restscore(p_xgi: Floats, x_ni: Ints, groups: ScoreGroups) -> dict[str, Floats]:
+    """The observed and expected tables count the same persons, whatever answers they lack."""
+    width, _, items = p_xgi.shape
+    size = int(groups.score_g.max()) + 1
+    person, item = np.nonzero(x_ni >= 0)
+    answer = x_ni[person, item]
+    cells = (item * width + answer) * size + groups.score_g[groups.group_n[person]] - answer
+    observed_ixr = np.bincount(cells, minlength=items * width * size).reshape(items, width, size)
+    member_gs = (groups.score_g[:, None] == np.arange(size)) * groups.count_g[:, None] * 1.0
+    expected_ixr = np.zeros(observed_ixr.shape)
+    for x in range(min(width, size)):
+        expected_ixr[:, x, : size - x] = (p_xgi[x].T @ member_gs)[:, x:]
+    (gamma_i, se_i), (expected_i, _) = _gamma(observed_ixr * 1.0), _gamma(expected_ixr)
+    return {
+        "restscore_gamma": gamma_i,
+        "restscore_gamma_se": se_i,
+        "restscore_gamma_expected": expected_i,
+        "restscore_p": _two_sided(ratio(gamma_i - expected_i, se_i)),
+    }
+
+
+def _gamma(table_ixr: Floats) -> tuple[Floats, Floats]:
+    """Goodman and Kruskal's gamma of each table, and its standard error."""
+
+    def beyond(rows: int, columns: int) -> Floats:
+        """For each cell, the count strictly to one side of it in both directions."""
+        turned = table_ixr[:, ::rows, ::columns]
+        above = turned.cumsum(axis=1) - turned
+        return (above.cumsum(axis=2) - above)[:, ::rows, ::columns]
+
+    alike, opposed = beyond(1, 1) + beyond(-1, -1), beyond(1, -1) + beyond(-1, 1)
+    p_i, q_i = (table_ixr * alike).sum(axis=(1, 2)), (table_ixr * opposed).sum(axis=(1, 2))
+    influence = q_i[:, None, None] * alike - p_i[:, None, None] * opposed
+    spread_i = np.sqrt((table_ixr * influence**2).sum(axis=(1, 2)))
+    return ratio(p_i - q_i, p_i + q_i), ratio(4 * spread_i, (p_i + q_i) ** 2)

@@ -1,0 +1,1 @@
+"""The partial credit and rating scale models, by conditional maximum likelihood."""

@@ -1,0 +1,1 @@
+"""Choosing items, step by step."""

@@ -1,0 +1,165 @@
+"""The next step by the rules of McTaggart-Cowan, Brazier and Tsuchiya (2010), steps II to IV."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import pairwise
+from typing import Literal
+
+import numpy as np
+
+from preflab.core.problem import listing
+from preflab.core.record import Record
+from preflab.rasch.fit_statistics.assessment import Assessment
+from preflab.rasch.model.item_changes import Plan
+from preflab.rasch.selection.item_faults import Fault, number
+from preflab.rasch.spec import Step
+
+_MISFIT = ("misfit", "chi-square")
+STAGES = {
+    "levels": "Step II: levels",
+    "fit": "Step II: item fit",
+    "groups": "Step III: differences between groups",
+    "selection": "Step IV: final selection",
+}
+
+
+class Advice(Record):
+    stage: Literal["levels", "fit", "groups", "selection", "short", "done"]
+    text: str
+    step: Step | None = None
+    candidates: tuple[str, ...]  # the items that may still enter the final set, lowest first
+    overrides: tuple[Step, ...] = ()  # on offer when too few are left, the best first
+
+
+@dataclass(frozen=True)
+class Guide:
+    assessment: Assessment
+    faults: Sequence[Fault]
+    plan: Plan
+    taken: Sequence[Step]
+    keep: int
+    domains: Mapping[str, str]
+
+    @cached_property
+    def locations(self) -> dict[str, float]:
+        return self.assessment.model.item_locations()
+
+    @cached_property
+    def bars(self) -> dict[str, list[str]]:
+        """For each item, what keeps it from the final set."""
+        closed = {
+            p.item for p in self.assessment.model.parts if p.scores != self.plan[p.item].scores
+        }
+        found = {}
+        for item, treatment in self.plan.items():
+            reasons = {
+                "dropped": treatment.removed == "drop",
+                "set aside": treatment.removed == "trim",
+                "no variation": not treatment.removed and item not in self.locations,
+                "merged": treatment.merged,
+                "split": bool(treatment.split_by),
+                "empty level": item in closed,
+            }
+            found[item] = [reason for reason, applies in reasons.items() if applies]
+        return found
+
+    @cached_property
+    def candidates(self) -> list[str]:
+        return [i for i in self.locations if self.plan[i].overridden or not self.bars[i]]
+
+    def _open(self, *kinds: str) -> list[Fault]:
+        """Faults of these kinds, or of any, that the user has not overridden."""
+        return [
+            fault
+            for fault in self.faults
+            if (fault.kind in kinds or not kinds) and not self.plan[fault.remedy.item].overridden
+        ]
+
+    def advice(self) -> Advice:
+        # Once selection has begun, the shrinking model is no longer grounds for repairs.
+        selecting = any(step.action == "trim" for step in self.taken)
+        if not selecting and (repair := self._repair()):
+            return self._proposal(*repair)
+        misfits = set() if selecting else {fault.remedy.item for fault in self._open(*_MISFIT)}
+        sound = [item for item in self.candidates if item not in misfits]
+        wanted = min(self.keep, len(self.plan))
+        if len(sound) < wanted:
+            return self._too_few(sound, wanted)
+        if len(sound) > wanted and (step := self._trim()):
+            return self._proposal("selection", step)
+        span = self.locations[sound[-1]] - self.locations[sound[0]]
+        text = f"The final set is {listing(sound, 12)}. It spans {number(span)} logits."
+        return Advice(stage="done", text=text, candidates=tuple(sound))
+
+    def _proposal(self, stage: str, step: Step) -> Advice:
+        fields = {"stage": stage, "text": step.reason, "step": step, "candidates": self.candidates}
+        return Advice.model_validate(fields)
+
+    def _repair(self) -> tuple[str, Step] | None:
+        for fault in self._open("disordered", "narrow", "rare"):
+            item = fault.remedy.item
+            # An item that is already barred needs only to be in order.
+            if not self.bars[item] or (fault.kind == "disordered" and not self.plan[item].split_by):
+                return "levels", fault.remedy
+        differences = [f for f in self._open("dif") if not self.plan[f.remedy.item].split_by]
+        if (misfits := self._open(*_MISFIT)) and len(self.locations) > max(self.keep, 3):
+            worst = misfits[0]
+            # A difference between groups shows as misfit too, and a split may cure both.
+            causes = [f for f in differences if f.part == worst.part and f.size > worst.size]
+            return ("groups", causes[0].remedy) if causes else ("fit", worst.remedy)
+        return ("groups", differences[0].remedy) if differences else None
+
+    def _trim(self) -> Step | None:
+        """Keep the two ends, so the scale stays longest, and thin out where items crowd."""
+        order, place = self.candidates, self.locations
+        free = [item for item in order if not self.plan[item].overridden]
+        pool = [item for item in free if item not in (order[0], order[-1])] or free
+        if not pool:
+            return None
+        if faulty := [f for f in self._open(*_MISFIT, "disordered", "dif") if f.part in free]:
+            return faulty[0].remedy.replace(action="trim", levels=(), group="")
+        domains = [self.domains.get(item, "") for item in order]
+        pool = [i for i in pool if domains.count(self.domains.get(i, "")) > 1] or pool
+        pair = min(
+            (pair for pair in pairwise(order) if set(pair) & set(pool)),
+            key=lambda pair: round(place[pair[1]] - place[pair[0]], 8),
+        )
+        item = max((item for item in pair if item in pool), key=self._misfit)
+        (twin,) = set(pair) - {item}
+        rest = [place[other] for other in order if other != item]
+        reason = (
+            f"It lies {number(abs(place[item] - place[twin]))} logits from {twin}"
+            f"{', which fits better' * (twin in pool)}. Without it, {len(rest)} items span "
+            f"{number(rest[-1] - rest[0])} logits."
+        )
+        return Step(action="trim", item=item, reason=reason, guided=True)
+
+    def _misfit(self, item: str) -> float:
+        """How far its conditional infit lies from 1."""
+        own_i = [part.item == item for part in self.assessment.model.parts]
+        infit = self.assessment.statistics["conditional_infit"][own_i]
+        return round(float(np.nan_to_num(np.abs(infit - 1), nan=1).max(initial=0)), 8)
+
+    def _too_few(self, sound: list[str], wanted: int) -> Advice:
+        def cost(item: str) -> tuple[bool, bool, int, float]:
+            faults = sum(fault.remedy.item == item for fault in self._open(*_MISFIT))
+            bars = self.bars[item]
+            return bars != ["set aside"], "dropped" in bars, len(bars) + faults, self._misfit(item)
+
+        barred = [i for i in self.plan if i not in sound and "no variation" not in self.bars[i]]
+        overrides = [
+            Step(
+                action="override",
+                item=item,
+                reason="Admitted because the strict rules left too few items, despite: "
+                f"{listing(self.bars[item] or ['misfit'])}.",
+            )
+            for item in sorted(barred, key=cost)
+        ]
+        left = f"{len(sound)} ({listing(sound)})" if sound else "none"
+        text = (
+            f"The strict rules leave too few: {left} of the {wanted} wanted. You can override "
+            "the rules for some items, which is recorded, or end with fewer."
+        )
+        return Advice(stage="short", text=text, candidates=tuple(sound), overrides=tuple(overrides))

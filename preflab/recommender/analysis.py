@@ -1,0 +1,47 @@
+"""The treatment recommender as an analysis."""
+
+from preflab.core.analysis import Analysis, Example, Inputs, Slot
+from preflab.core.design import Design
+from preflab.recommender.estimate import fit_recommender
+from preflab.recommender.fitted import RecommenderFit
+from preflab.recommender.guess import guess_roles
+from preflab.recommender.prepare import StudyData, read_study
+from preflab.recommender.questions import Survey, survey
+from preflab.recommender.report.result import report
+from preflab.recommender.simulation import COVARIATES, DIFFERENCES, simulate_study
+from preflab.recommender.spec import RecommenderSpec
+
+
+def check(inputs: Inputs, spec: RecommenderSpec) -> tuple[StudyData, Survey]:
+    data = read_study(inputs.data, spec)
+    design = inputs.one("design", Design) if "design" in inputs else None
+    return data, survey(data.patients, spec.differences, design, data.units.midpoint)
+
+
+def example() -> Example:
+    study = simulate_study(300, 30, separation=1.4)
+    settings = {
+        "differences": DIFFERENCES,
+        "covariates": COVARIATES,
+        "clusters": (2, 3),
+        "iterations": 1000,
+    }
+    spec = RecommenderSpec.parse(guess_roles(study.data) | settings)
+    return Example(
+        "Anticoagulant ratings (simulated)", {"data": study.data, "design": study.design}, spec
+    )
+
+
+ANALYSIS = Analysis(
+    spec_type=RecommenderSpec,
+    fit_type=RecommenderFit,
+    check=check,
+    fit=lambda checked, spec, progress: fit_recommender(*checked, spec, progress),
+    report=report,
+    guess=lambda inputs: RecommenderSpec.parse(guess_roles(inputs.data)),
+    example=example,
+    slots=(
+        Slot("data", "Data"),
+        Slot("design", "Design, for the consultation", "design", required=False),
+    ),
+)

@@ -1,0 +1,181 @@
+"""The unified Gibbs sampler of Shaoibi, Neelon and Lenert (2020), with its chains side by side.
+
+    y_n ~ N(X_n b_n, s^2 I)      b_n | C_n = k ~ N(mu_k, Sigma_k)
+    C_n ~ logit(z_n' gamma_k)    Z_n | C_n = k ~ N(m_k,t(n), u_k^2)
+
+Axes: c chains, k phenotypes, p and q partworths, n patients, t treatments.
+"""
+
+import math
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+
+import numpy as np
+
+from preflab.core.record import Bools, Floats, Ints
+from preflab.recommender.model.likelihood import Ratings, inverse_roots
+from preflab.recommender.model.membership_step import MembershipStep
+
+_BATCH = 150_000  # random numbers
+
+
+@dataclass(frozen=True)
+class Priors:
+    """In units of the rating noise, attributes of size 1 and standardised satisfaction."""
+
+    mean_variance: float  # mu_k ~ N(0, this I)
+    wishart_extra: float = 2  # Sigma_k ~ InverseWishart(p + this, I)
+    noise: tuple[float, float] = (1, 1)  # s^2 ~ InverseGamma(shape, scale)
+    satisfaction_variance: float = 9  # m_kt ~ N(0, this)
+    scatter: tuple[float, float] = (1, 0.25)  # u_k^2 ~ InverseGamma(shape, scale)
+
+
+def outcome_logs(
+    mean_ckt: Floats, scatter_ck: Floats, treatment_n: Ints, outcome_n: Floats
+) -> Floats:
+    """The log density of each patient's satisfaction in each phenotype, (c, k, n)."""
+    gap_ckn = np.take(mean_ckt, treatment_n, axis=2) - outcome_n
+    return (
+        gap_ckn * gap_ckn * (-0.5 / scatter_ck)[:, :, None]
+        - np.log(2 * np.pi * scatter_ck)[:, :, None] / 2
+    )
+
+
+def _normals_ahead(random: np.random.Generator, shape: tuple[int, ...]) -> Iterator[Floats]:
+    """Arrays of standard normals, drawn on another core while the earlier ones are used."""
+    batch = (max(1, _BATCH // math.prod(shape)), *shape)
+    with ThreadPoolExecutor(1) as pool:
+        coming = pool.submit(random.standard_normal, batch)
+        while True:
+            ready, coming = coming.result(), pool.submit(random.standard_normal, batch)
+            yield from ready
+
+
+def _gammas(random: np.random.Generator, shapes: Floats) -> Floats:
+    """For so few, one at a time is quicker than NumPy's checks on an array."""
+    return np.array([*map(random.standard_gamma, shapes.ravel().tolist())]).reshape(shapes.shape)
+
+
+class Sampler:
+    def __init__(
+        self,
+        ratings: Ratings,
+        z_nv: Floats,
+        treatment_n: Ints,
+        outcome_n: Floats,
+        known_cn: Bools,
+        shape: tuple[int, int],
+        priors: Priors,
+        random: np.random.Generator,
+    ) -> None:
+        """`known_cn` says whose outcome each chain may use; `shape` is (phenotypes, treatments)."""
+        self.ratings, self.priors, self.random = ratings, priors, random
+        self.treatment_n, self.known_c1n = np.maximum(treatment_n, 0), known_cn[:, None] * 1.0
+        chains, (clusters, self.treatments), size = len(known_cn), shape, len(ratings.cross_pn)
+        self.set_outcomes(outcome_n)
+        self.membership = MembershipStep(z_nv, np.zeros((chains, clusters, z_nv.shape[1])))
+        self._labels_k1, self._identity_pq = np.arange(clusters)[:, None], np.eye(size)
+        self._summing_kk = np.tri(clusters)
+        self._differencing_kk = np.eye(clusters) - np.eye(clusters, k=-1)
+        self._below_pq = np.tri(size, k=-1)
+        self._freedom_p = priors.wishart_extra + np.arange(size, 0, -1.0)
+        self._prior_pq = self._identity_pq / priors.mean_variance
+        self._noise_shape = priors.noise[0] + ratings.count_n.sum() / 2
+        self.precision_ckpq = np.tile(self._identity_pq, (chains, clusters, 1, 1))
+        self._normals = _normals_ahead(random.spawn(1)[0], (chains, size, len(z_nv)))
+        self.scatter_ck = np.ones((chains, clusters))
+
+    def set_outcomes(self, outcome_n: Floats) -> None:
+        self.outcome_n = outcome_n
+        had_nt = self.treatment_n[:, None] == np.arange(self.treatments)
+        # One product with these gives each cell's count, sum and sum of squares.
+        self._powers_nx = np.hstack([had_nt * outcome_n[:, None] ** power for power in range(3)])
+
+    def start(self, cluster_cn: Ints, beta_pn: Floats, noise: float) -> None:
+        """From a grouping of the patients and rough partworths."""
+        self.member_ckn = (cluster_cn[:, None] == self._labels_k1).astype(float)
+        self.beta_cpn = np.broadcast_to(beta_pn, (len(cluster_cn), *beta_pn.shape))
+        self.noise_c = np.full(len(cluster_cn), noise)
+        self._draw_phenotypes()
+        self._draw_satisfaction()
+
+    def sweep(self) -> None:
+        self._draw_patients()
+        scale_c = self.priors.noise[1] + self.ratings.residual_squares(self.beta_cpn) / 2
+        self.noise_c = scale_c / self.random.standard_gamma(self._noise_shape, len(scale_c))
+        self._draw_phenotypes()
+        self._draw_satisfaction()
+        self.membership.update(self.member_ckn, self.random)
+
+    @property
+    def log_likelihood_c(self) -> Floats:
+        """That of the parameters as they stood before the last sweep."""
+        top_c1n, total_c1n = self._totals
+        return np.asarray((top_c1n + np.log(total_c1n)).sum(axis=(1, 2)))
+
+    def _draw_patients(self) -> None:
+        """The phenotype with the partworths integrated out, and then the partworths given it."""
+        chains, clusters, size = self.mean_ckp.shape
+        given = self.ratings.given(
+            self.mean_ckp.reshape(-1, size),
+            self.precision_ckpq.reshape(-1, size, size),
+            self.log_det_ck.ravel(),
+            self.noise_c.repeat(clusters),
+        )
+        logs_ckn = outcome_logs(
+            self.satisfaction_ckt, self.scatter_ck, self.treatment_n, self.outcome_n
+        )
+        logs_ckn *= self.known_c1n
+        logs_ckn += given.log_likelihood_mn.reshape(logs_ckn.shape) + self.membership.logs_ckn
+        top_c1n = logs_ckn.max(axis=1, keepdims=True)
+        running_ckn = self._summing_kk @ np.exp(logs_ckn - top_c1n)
+        self._totals = top_c1n, running_ckn[:, -1:]
+        passed_ckn = running_ckn >= running_ckn[:, -1:] * self.random.random(top_c1n.shape)
+        self.member_ckn = self._differencing_kk @ passed_ckn.astype(float)
+        normals_cpn = next(self._normals)
+        every_ckpn = given.partworths(normals_cpn.repeat(clusters, axis=0)).reshape(
+            chains, clusters, size, -1
+        )
+        self.beta_cpn = np.einsum("ckpn,ckn->cpn", every_ckpn, self.member_ckn)
+
+    def _draw_phenotypes(self) -> None:
+        random, identity_pq = self.random, self._identity_pq
+        size_ck11 = self.member_ckn.sum(axis=2)[:, :, None, None]
+        total_ckp1 = (self.member_ckn @ self.beta_cpn.mT)[..., None]
+        certainty_ckpq = size_ck11 * self.precision_ckpq + self._prior_pq
+        root_ckpq = inverse_roots(certainty_ckpq)
+        half_ckp1 = root_ckpq @ (self.precision_ckpq @ total_ckp1)
+        mean_ckp1 = root_ckpq.mT @ (half_ckp1 + random.standard_normal(half_ckp1.shape))
+        self.mean_ckp = mean_ckp1[..., 0]
+
+        gap_ckpn = (self.beta_cpn[:, None] - mean_ckp1) * self.member_ckn[:, :, None]
+        root_ckpq = inverse_roots(gap_ckpn @ gap_ckpn.mT + identity_pq)
+        # Bartlett's decomposition of a Wishart draw.
+        chi_ckp = np.sqrt(random.chisquare(size_ck11[..., 0] + self._freedom_p))
+        bartlett_ckpq = (
+            random.standard_normal(root_ckpq.shape) * self._below_pq
+            + chi_ckp[..., None] * identity_pq
+        )
+        factor_ckpq = root_ckpq.mT @ bartlett_ckpq
+        self.precision_ckpq = factor_ckpq @ factor_ckpq.mT
+        self.log_det_ck = 2 * np.log(chi_ckp * root_ckpq.diagonal(0, 2, 3)).sum(axis=2)
+
+    def _draw_satisfaction(self) -> None:
+        sums_ckx, t = (self.member_ckn * self.known_c1n) @ self._powers_nx, self.treatments
+        self.count_ckt, total_ckt, squares_ckt = (
+            sums_ckx[..., :t],
+            sums_ckx[..., t : 2 * t],
+            sums_ckx[..., 2 * t :],
+        )
+        scatter_ck1 = self.scatter_ck[:, :, None]
+        variance_ckt = 1 / (self.count_ckt / scatter_ck1 + 1 / self.priors.satisfaction_variance)
+        normals_ckt = self.random.standard_normal(variance_ckt.shape)
+        self.satisfaction_ckt = mean_ckt = (
+            variance_ckt * total_ckt / scatter_ck1 + np.sqrt(variance_ckt) * normals_ckt
+        )
+        residual_ck = (squares_ckt + mean_ckt * (self.count_ckt * mean_ckt - 2 * total_ckt)).sum(2)
+        shape, scale = self.priors.scatter
+        self.scatter_ck = (scale + residual_ck / 2) / _gammas(
+            self.random, shape + self.count_ckt.sum(axis=2) / 2
+        )

@@ -1,0 +1,207 @@
+"""The recommender's result."""
+
+import numpy as np
+
+from preflab.core.figure import Axis, Figure, Series
+from preflab.core.flow import flow_table
+from preflab.core.problem import Note, counted, info, listing, quoted, warning
+from preflab.core.result import Result, Verdict, View
+from preflab.core.table import Field, Table
+from preflab.recommender import wording
+from preflab.recommender.fitted import FEWEST_EFFECTIVE, WORST_R_HAT, Phenotypes, RecommenderFit
+from preflab.recommender.report.advice_tables import advice_tables
+from preflab.recommender.report.phenotypes import Profiles
+from preflab.recommender.spec import RecommenderSpec
+from preflab.recommender.validation import held_out_table, truth_tables
+
+
+def report(fit: RecommenderFit, spec: RecommenderSpec, view: View) -> Result:
+    opened, names = fit.opened(view), fit.names(view)
+    profiles = Profiles(fit, opened, names, view)
+    notes = [*_faults(opened), *_thin_evidence(fit, opened, names)]
+    validation = truth_tables(fit, opened, names)
+    if opened.held_out is not None:
+        table, doubts = held_out_table(fit, opened.held_out)
+        validation.insert(0, table)
+        notes += doubts
+    notes += [*fit.notes, info(wording.RESEARCH_ONLY)]
+    if not fit.two_stage_converged:
+        notes.append(info("The two-stage method's mixed model was still changing after 500 steps."))
+    odds = profiles.membership_table()
+    items = [
+        _fit_table(fit, opened),
+        profiles.shares_table(),
+        profiles.partworths_figure(),
+        *profiles.contour_figure(),
+        profiles.partworths_table(),
+        *odds,
+        *profiles.satisfaction_items(),
+        *advice_tables(fit.treatments, fit.units, opened.advice, names, fit.ids, spec.respondent),
+        *validation,
+        _convergence_table(opened, spec),
+        *_traces(opened),
+        flow_table(fit.flow),
+    ]
+    state = "mixed well" if opened.converged else "cannot be trusted; the warnings say why"
+    summary = f"With {opened.name}, the chains {state}."
+    if len(fit.solutions) > 1 and fit.suggested.converged:
+        summary += f" Among the solutions that converged, WAIC is lowest with {fit.suggested.name}."
+    switches = [fit.switch(view)] * (len(fit.solutions) > 1) + fit.name_switches(view)
+    return Result(
+        "Treatment recommender",
+        Verdict.of(
+            notes,
+            f"{summary} This is a research tool, not clinical advice.",
+            sound=opened.converged,
+        ),
+        sorted(notes, key=lambda note: note.level != "warning"),
+        items,
+        _methods(fit, opened, spec),
+        references=[wording.SHAOIBI, wording.VEHTARI],
+        switches=[*switches, *profiles.contour_switches, *[profiles.reference_switch] * len(odds)],
+    )
+
+
+def _faults(solution: Phenotypes) -> list[Note]:
+    notes = []
+    if solution.vanishing:
+        notes.append(warning("A phenotype has almost no patients. Use fewer phenotypes."))
+    if unmixed := [name.lower() for name, r in solution.r_hat.items() if not r < WORST_R_HAT]:
+        notes.append(
+            warning(
+                f"The chains disagree on the {listing(unmixed)} (R-hat of {WORST_R_HAT} or more). "
+                "Use fewer phenotypes, or more sweeps."
+            )
+        )
+    elif (least := min(solution.sample_size.values())) < FEWEST_EFFECTIVE:
+        notes.append(
+            warning(f"Some estimates rest on only {least:.0f} effective draws. Use more sweeps.")
+        )
+    return notes
+
+
+def _thin_evidence(fit: RecommenderFit, solution: Phenotypes, names: list[str]) -> list[Note]:
+    adviser, notes = solution.adviser(fit.fewest), []
+    for name, known_t, comparable in zip(
+        names, adviser.known_kt, adviser.comparable_k, strict=True
+    ):
+        if not known_t.all():
+            lacking = quoted(
+                t for t, known in zip(fit.treatments, known_t, strict=True) if not known
+            )
+            result = (
+                "Only the others are compared for it" if comparable else "It gets no recommendation"
+            )
+            notes.append(
+                warning(f"In {name}, fewer than {fit.fewest} patients had {lacking}. {result}.")
+            )
+    return notes
+
+
+def _fit_table(fit: RecommenderFit, opened: Phenotypes) -> Table:
+    solutions = fit.solutions
+    fields = [
+        Field("model", "Model", [one.name for one in solutions], "text"),
+        Field("classes", "Phenotypes", [one.clusters for one in solutions], "integer", hidden=True),
+        Field(
+            "log_likelihood", "Log-likelihood", [one.log_likelihood for one in solutions], digits=2
+        ),
+        Field("parameters", "Parameters", [one.parameters for one in solutions], "integer"),
+    ]
+    for key in ("waic", "aic", "bic"):
+        values = [one.criteria[key] for one in solutions]
+        lowest = frozenset([int(np.argmin(values))][: len(values) - 1])
+        fields.append(Field(key, key.upper(), values, digits=1, bold=lowest))
+    fields += [
+        Field("r_hat", "Largest R-hat", [np.max(list(one.r_hat.values())) for one in solutions]),
+        Field("converged", "Converged", [one.converged for one in solutions], "text"),
+    ]
+    links = {
+        row: {"solution": str(one.clusters)}
+        for row, one in enumerate(solutions)
+        if len(solutions) > 1
+    }
+    note = (
+        f"N = {counted(len(fit.ids), 'patient')}. The log-likelihood is that of the ratings and "
+        "satisfaction, at the posterior mean or at the best draw if that is higher. WAIC "
+        "estimates how well new patients would be predicted; BIC tends to ask for fewer phenotypes."
+    )
+    current = [one.clusters for one in solutions].index(opened.clusters) if links else None
+    return Table(
+        "fit",
+        "Number of phenotypes",
+        fields,
+        note=note,
+        section="Phenotypes",
+        use="main",
+        links=links,
+        current=current,
+    )
+
+
+def _convergence_table(solution: Phenotypes, spec: RecommenderSpec) -> Table:
+    fields = [
+        Field("kind", "Parameters", list(solution.r_hat), "text"),
+        Field("r_hat", "Largest R-hat", list(solution.r_hat.values())),
+        Field(
+            "sample_size",
+            "Smallest effective sample",
+            np.round(list(solution.sample_size.values())),
+            "integer",
+        ),
+    ]
+    note = f"Rank-normalised and split, over {counted(spec.chains, 'chain')}, after relabelling."
+    return Table(
+        "convergence", f"Convergence, {solution.name}", fields, note=note, section="Checks"
+    )
+
+
+def _traces(solution: Phenotypes) -> list[Figure]:
+    figures = []
+    for number, (name, values_cbk) in enumerate(solution.traces.items(), start=1):
+        sweeps = np.linspace(solution.sweeps // 5, solution.sweeps, values_cbk.shape[1])
+        series = [
+            Series("" if k else f"Chain {c + 1}", "line", sweeps, values_b, colour=c)
+            for c, values_bk in enumerate(values_cbk)
+            for k, values_b in enumerate(values_bk.T)
+        ]
+        title, note = f"Trace of the {name.lower()}", "The chains should overlap, with no trend."
+        figures.append(
+            Figure(
+                f"trace_{number}",
+                title,
+                Axis("Sweep"),
+                Axis(name),
+                series,
+                note=note,
+                section="Checks",
+            )
+        )
+    return figures
+
+
+def _methods(fit: RecommenderFit, opened: Phenotypes, spec: RecommenderSpec) -> str:
+    membership = (
+        f"a multinomial logit in {listing(spec.covariates, 99)}" if spec.covariates else "constant"
+    )
+    ratings = counted(fit.flow[-1].tasks or 0, "rating")
+    counts = listing([one.clusters for one in fit.solutions], 99)
+    text = (
+        f"We analysed {ratings} by {counted(len(fit.ids), 'patient')}, "
+        f"{(fit.treatment_n >= 0).sum():,} of them with an outcome, by Bayesian collaborative "
+        "filtering (Shaoibi et al. 2020). Ratings were normal given each patient's partworths, "
+        f"which came from a mixture of normal distributions; membership was {membership}; and each "
+        "phenotype had a mean satisfaction for each treatment. Priors were weakly informative and "
+        f"scaled to the data. We fitted {counts} phenotypes by Gibbs sampling "
+        f"({counted(spec.chains, 'chain')} of {opened.sweeps:,} sweeps, the first fifth "
+        f"discarded, seed {spec.seed}), judged convergence by R-hat (Vehtari et al. 2021), and "
+        f"report the solution with {opened.name}. A treatment was considered for a phenotype only "
+        f"if at least {fit.fewest} of its patients had it."
+    )
+    if opened.held_out is not None:
+        text += (
+            f" Recommendations were validated by {spec.folds}-fold cross-validation of outcomes, "
+            "against one treatment for all and against a two-stage method: a linear mixed model "
+            "fitted by maximum likelihood, then k-means on the standardised partworths."
+        )
+    return text
