@@ -15,7 +15,7 @@ def main():
     from preflab.study.run import Run
     from preflab.study.running import example_study
     from preflab_ui import theme
-    from preflab_ui.window import MainWindow
+    from preflab_ui.shell.window import MainWindow
 
     QApplication([])
     theme.apply(theme.LIGHT)

@@ -19,7 +19,7 @@ from preflab.data.reading.read import read_table
 from preflab.study.run import execute
 from preflab.study.running import example_study
 from preflab_ui import dialogs, theme
-from preflab_ui.window import MainWindow
+from preflab_ui.shell.window import MainWindow
 
 SHARED = Path(__file__).resolve().parents[2] / "shared"
 PATIENCE_MS = 120_000  # a limit for hung tests, not a measure of speed

@@ -25,9 +25,9 @@ from preflab.study.file import open_study, save_study
 from preflab.study.recipe import read_recipe
 from preflab.study.recipe_writing import write_recipe
 from preflab.study.run import Run, check, execute
-from preflab_ui.help_pages import page_text, page_titles
 from preflab_ui.models.form import SpecForm
 from preflab_ui.pictures import render
+from preflab_ui.shell.help_pages import page_text, page_titles
 from tests.support import cached_example
 
 pytestmark = pytest.mark.parametrize(

@@ -49,8 +49,8 @@ def workbench():
 
     from preflab.study.running import example_study
     from preflab_ui import theme
-    from preflab_ui.rasch.workbench import Workbench
-    from preflab_ui.window import MainWindow
+    from preflab_ui.panels.rasch.workbench import Workbench
+    from preflab_ui.shell.window import MainWindow
 
     with tempfile.TemporaryDirectory() as folder:
         os.environ["PREFLAB_HOME"] = folder

@@ -15,7 +15,7 @@ from PySide6.QtWidgets import QApplication, QDialog
 
 from preflab.data.steps import registry as steps
 from preflab_ui import theme
-from preflab_ui.window import MainWindow
+from preflab_ui.shell.window import MainWindow
 from tests.benchmarks.importing import choices, write
 
 

@@ -35,8 +35,9 @@ def main(folder):
     from preflab.export.document import usual_items
     from preflab.study.run import Run
     from preflab.study.subject import Subject
-    from preflab_ui import tasks, theme
-    from preflab_ui.window import MainWindow
+    from preflab_ui import theme
+    from preflab_ui.shell.window import MainWindow
+    from preflab_ui.workers import tasks
     from tests.benchmarks.logit import simulate
 
     application = QApplication([])

@@ -12,10 +12,10 @@ from preflab.export.word import report_bytes
 from preflab.study.items import DataItem, DesignItem
 from preflab.study.recipe import read_recipe
 from preflab.study.run import Run
+from preflab_ui.panels.rasch.card import Sentence
+from preflab_ui.panels.rasch.dialogs import OverrideDialog
+from preflab_ui.panels.rasch.workbench import Workbench
 from preflab_ui.pictures import render
-from preflab_ui.rasch.card import Sentence
-from preflab_ui.rasch.dialogs import OverrideDialog
-from preflab_ui.rasch.workbench import Workbench
 from tests.support import cached_example, column
 
 

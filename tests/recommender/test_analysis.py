@@ -11,7 +11,7 @@ from preflab.recommender.consultation import Consultation
 from preflab.recommender.guess import guess_roles
 from preflab.recommender.simulation import COVARIATES, DIFFERENCES, simulate_study
 from preflab.study.run import Run
-from preflab_ui.consultation.screen import ConsultationScreen
+from preflab_ui.panels.consultation.screen import ConsultationScreen
 from tests.support import cached_example, column, run_analysis, warnings_of
 
 STUDY = simulate_study(240, 20, separation=2, seed=5)

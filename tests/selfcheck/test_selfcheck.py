@@ -17,10 +17,10 @@ from preflab.selfcheck.analyses import check_analysis, compare, data_total
 from preflab.selfcheck.step import Outcome, Step
 from preflab.selfcheck.stored import Expected, stored
 from preflab.study.run import Run
-from preflab_ui.opening import Opener
 from preflab_ui.pictures import render
 from preflab_ui.selfcheck import dialog
 from preflab_ui.selfcheck.steps import run_in_worker
+from preflab_ui.shell.opening import Opener
 from tests.support import cached_example
 
 KEY = "conditional-logit"

@@ -8,8 +8,8 @@ from preflab.data.reading.read import read_table
 from preflab.study.document import Study
 from preflab.study.items import DataItem, DesignItem
 from preflab.study.run import Run
-from preflab_ui import joining
-from preflab_ui.joining.task_card import TaskCard
+from preflab_ui.data import joining
+from preflab_ui.data.joining.task_card import TaskCard
 from tests.surveys.fielding import cells, fielded, make_design
 
 

@@ -46,8 +46,8 @@ from PySide6.QtWidgets import (
 from shiboken6 import isValid
 
 from preflab_ui import dialogs, theme
+from preflab_ui.shell.window import MainWindow
 from preflab_ui.widgets.notices import Notice
-from preflab_ui.window import MainWindow
 
 STUDY = Path(__file__).parents[1] / "study" / "released" / "format-1-own-work.preflab"
 LEFT, CONTROL = Qt.MouseButton.LeftButton, Qt.KeyboardModifier.ControlModifier

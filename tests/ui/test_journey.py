@@ -4,8 +4,8 @@ import openpyxl
 import pytest
 from PySide6.QtWidgets import QLineEdit
 
-from preflab_ui.queue_strip import JobRow
 from preflab_ui.results.table_view import TableView
+from preflab_ui.shell.queue_strip import JobRow
 from tests.support import answer_key
 
 

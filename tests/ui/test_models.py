@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QComboBox, QLineEdit, QPushButton
 from preflab.core.dataset import Dataset
 from preflab.study.run import Run
 from preflab_ui.models.analysis_page import AnalysisPage
-from preflab_ui.queue_strip import time_left
+from preflab_ui.shell.queue_strip import time_left
 from tests.choice.longhand import dataset, simulate
 from tests.support import cached_example
 

@@ -23,7 +23,7 @@ from preflab.study.run import Run
 from preflab.study.running import Request
 from preflab_ui.models.analysis_page import AnalysisPage
 from preflab_ui.pictures import Picture, render
-from preflab_ui.results.figure_view import FigureView
+from preflab_ui.results.figures.view import FigureView
 from preflab_ui.results.table_view import TableView
 from tests.support import cached_example
 

@@ -3,7 +3,7 @@ from PySide6.QtCore import QPointF
 from PySide6.QtWidgets import QComboBox, QLabel, QToolTip
 
 from preflab.study.run import Run
-from preflab_ui.results.figure_view import FigureView
+from preflab_ui.results.figures.view import FigureView
 from preflab_ui.results.table_view import TableView
 from tests.support import cached_example
 

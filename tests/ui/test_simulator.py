@@ -1,7 +1,7 @@
 from PySide6.QtWidgets import QComboBox, QSlider
 
 from preflab.study.run import Run
-from preflab_ui.simulator.screen import SimulatorScreen
+from preflab_ui.panels.simulator.screen import SimulatorScreen
 from tests.support import cached_example, column
 
 

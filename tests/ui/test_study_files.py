@@ -15,7 +15,7 @@ ROOT = Path(__file__).resolve().parents[2]
 UNSAVED_WORK = """
 from PySide6.QtWidgets import QApplication
 from preflab.core.dataset import Dataset
-from preflab_ui.window import MainWindow
+from preflab_ui.shell.window import MainWindow
 application = QApplication([])
 window = MainWindow()
 window.session.fits.start()

@@ -11,8 +11,8 @@ def main() -> None:
 
     from preflab import __version__
     from preflab_ui import theme
-    from preflab_ui.opening import Application, Opener
-    from preflab_ui.window import MainWindow
+    from preflab_ui.shell.opening import Application, Opener
+    from preflab_ui.shell.window import MainWindow
 
     application = Application(sys.argv)
     application.setOrganizationName("PrefLab")

@@ -16,6 +16,6 @@ class Picture:
 
 
 def render(figure: Figure, picture: Picture = Picture()) -> bytes:
-    from preflab_ui.results.figure_export import paint_figure
+    from preflab_ui.results.figures.export import paint_figure
 
     return paint_figure(figure, picture)

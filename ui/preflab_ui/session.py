@@ -18,19 +18,19 @@ from preflab.study.log import LogEntry
 from preflab.study.run import Run
 from preflab.study.running import Request
 from preflab.study.updating import Update, update
-from preflab_ui import tasks
-from preflab_ui.garbage import Collector
 from preflab_ui.history import Edit, rebased
-from preflab_ui.jobs import Job, Lane, Warm, wait_for
-from preflab_ui.worker import Task, fault
+from preflab_ui.workers import tasks
+from preflab_ui.workers.garbage import Collector
+from preflab_ui.workers.jobs import Job, Lane, Warm, wait_for
+from preflab_ui.workers.worker import Task, fault
 
 # In the order in which a new study needs them.
 _QUICK_MODULES = (
     "preflab.data.reading.read",
-    "preflab_ui.tasks",
+    "preflab_ui.workers.tasks",
     "preflab.export.excel",
     "preflab.export.word",
-    "preflab_ui.results.figure_export",
+    "preflab_ui.results.figures.export",
 )
 
 

@@ -13,7 +13,7 @@ from preflab.core.problem import counted, quoted
 from preflab.data.reading.suspect_values import Doubts
 from preflab.study.erasing import deleted_but_kept
 from preflab.study.items import DataItem
-from preflab_ui import joining
+from preflab_ui.data import joining
 from preflab_ui.data.applying import is_large
 from preflab_ui.data.pickers import CodeTree
 from preflab_ui.session import Session

@@ -16,8 +16,8 @@ from preflab.study.document import Study
 from preflab.study.items import DataItem
 from preflab.study.run import Run
 from preflab.study.updating import with_instant_updates
-from preflab_ui.jobs import wait_for
 from preflab_ui.session import Session
+from preflab_ui.workers.jobs import wait_for
 
 T = TypeVar("T")
 

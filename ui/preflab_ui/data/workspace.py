@@ -16,8 +16,8 @@ from preflab.data.steps import registry as steps
 from preflab.data.steps.base import BaseStep
 from preflab.data.steps.placing import with_codes, without_codes
 from preflab.study.items import DataItem, new_id
-from preflab_ui import dialogs, joining, theme
-from preflab_ui.data import column_dialogs, row_dialogs
+from preflab_ui import dialogs, theme
+from preflab_ui.data import column_dialogs, joining, row_dialogs
 from preflab_ui.data.advice import Advice
 from preflab_ui.data.applying import add_steps, edit_cells, patiently, put_data
 from preflab_ui.data.erasing import drop_columns, erase_columns

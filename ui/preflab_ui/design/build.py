@@ -18,10 +18,10 @@ from preflab.design.plan import MOST_TASKS, can_dominate
 from preflab.study.items import DesignItem
 from preflab_ui.design.build_settings import BuildSettings
 from preflab_ui.design.editor import Editor
-from preflab_ui.jobs import Job
-from preflab_ui.results.figure_view import FigureView
+from preflab_ui.results.figures.view import FigureView
 from preflab_ui.widgets.basics import button, frame, label, row, scrolling, stack
 from preflab_ui.widgets.notices import Notice
+from preflab_ui.workers.jobs import Job
 
 _REDRAW_SECONDS = 0.25
 

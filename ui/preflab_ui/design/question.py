@@ -20,10 +20,10 @@ from preflab.design.plan import (
     status_quo_levels,
 )
 from preflab.surveys.wording import level_text
+from preflab_ui.data.joining.task_card import TaskCard
 from preflab_ui.design.editor import Editor
 from preflab_ui.design.kinds import KINDS
 from preflab_ui.design.step import Step, card, field, show_text
-from preflab_ui.joining.task_card import TaskCard
 from preflab_ui.widgets.basics import Choice, clear, frame, label, line_edit, row, scrolling, stack
 from preflab_ui.widgets.notices import Notice
 

@@ -13,11 +13,11 @@ from preflab.design.diagnostics import Diagnostics, filter_tables
 from preflab.design.methods import methods_text
 from preflab.design.plan import can_dominate
 from preflab.surveys.task_cards import options
+from preflab_ui.data.joining.task_card import TaskCard
 from preflab_ui.design.checks import checklist, show_verdict
 from preflab_ui.design.editor import Editor
 from preflab_ui.design.step import Step, exhibit
 from preflab_ui.design.task_sheet import ROLES, TaskSheet
-from preflab_ui.joining.task_card import TaskCard
 from preflab_ui.widgets.basics import button, frame, label, row, scrolling, stack, tab_bar, tip
 from preflab_ui.widgets.editing import action
 from preflab_ui.widgets.notices import Notice

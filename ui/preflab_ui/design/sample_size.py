@@ -18,7 +18,7 @@ from preflab.study.items import DesignItem
 from preflab.study.running import Request
 from preflab_ui.design.editor import Editor
 from preflab_ui.design.step import Step, card, exhibit, field
-from preflab_ui.results.figure_view import FigureView
+from preflab_ui.results.figures.view import FigureView
 from preflab_ui.widgets.basics import (
     button,
     clear,

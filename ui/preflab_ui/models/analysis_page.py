@@ -16,14 +16,14 @@ from preflab.core.problem import InputError, Problem, listing
 from preflab.core.spec import Spec
 from preflab.study.run import Run
 from preflab.study.running import Request
-from preflab_ui import tasks
-from preflab_ui.jobs import Job
 from preflab_ui.models.form import SpecForm
 from preflab_ui.session import Session
 from preflab_ui.widgets.basics import Choice, button, frame, label, row, stack, tip
 from preflab_ui.widgets.focus import tab_in_reading_order
 from preflab_ui.widgets.notices import Notice
 from preflab_ui.widgets.overrides import called_by_qt
+from preflab_ui.workers import tasks
+from preflab_ui.workers.jobs import Job
 
 _CHECK_DELAY_MS = 300
 

@@ -5,11 +5,11 @@ from collections.abc import Mapping
 from PySide6.QtWidgets import QStackedWidget
 
 from preflab.core.spec import Spec
-from preflab_ui.help_pages import FIRST_PAGE
 from preflab_ui.models.analysis_page import AnalysisPage
 from preflab_ui.models.gallery import Gallery
-from preflab_ui.preloading import IMPORTING
 from preflab_ui.session import Session
+from preflab_ui.shell.help_pages import FIRST_PAGE
+from preflab_ui.workers.preloading import IMPORTING
 
 
 class Workspace(QStackedWidget):

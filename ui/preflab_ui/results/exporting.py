@@ -13,11 +13,12 @@ from preflab.export.document import usual_items
 from preflab.study.log import log_table
 from preflab.study.run import Run
 from preflab.study.subject import Subject
-from preflab_ui import dialogs, tasks
+from preflab_ui import dialogs
 from preflab_ui.results.export_dialog import ExportDialog
-from preflab_ui.results.figure_dialogs import SaveFigure
+from preflab_ui.results.figures.dialogs import SaveFigure
 from preflab_ui.session import Session
-from preflab_ui.worker import Task
+from preflab_ui.workers import tasks
+from preflab_ui.workers.worker import Task
 
 _KINDS = {".xlsx": "Excel workbook", ".docx": "Word document"}
 

@@ -20,7 +20,6 @@ from preflab.study.run import Run
 from preflab.study.subject import Subject
 from preflab_ui.data.applying import add_run_values
 from preflab_ui.panels import all_panels
-from preflab_ui.preloading import IMPORTING
 from preflab_ui.results.exporting import Exporter
 from preflab_ui.results.section import items_page, methods_page
 from preflab_ui.results.switches import Switches
@@ -28,6 +27,7 @@ from preflab_ui.results.verdict import VerdictStrip
 from preflab_ui.session import Session
 from preflab_ui.widgets.basics import button, clear, frame, row, scrolling, stack, tab_bar, tip
 from preflab_ui.widgets.notices import Notice
+from preflab_ui.workers.preloading import IMPORTING
 
 _METHODS = "Methods"
 _CLOSING = ("Trade-offs", "Checks")

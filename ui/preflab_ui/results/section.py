@@ -11,8 +11,8 @@ from preflab.core.figure import Figure
 from preflab.core.figure_edits import edit_key
 from preflab.core.result import Result
 from preflab.core.table import Table
-from preflab_ui.results.figure_dialogs import EditFigure
-from preflab_ui.results.figure_view import FigureView
+from preflab_ui.results.figures.dialogs import EditFigure
+from preflab_ui.results.figures.view import FigureView
 from preflab_ui.results.table_view import TableView
 from preflab_ui.widgets.basics import button, frame, label, row, stack, tip
 

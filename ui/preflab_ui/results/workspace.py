@@ -12,9 +12,8 @@ from preflab.core.figure import Axis, Figure, Series
 from preflab.study.run import Run
 from preflab.study.subject import Subject
 from preflab_ui.panels import all_panels
-from preflab_ui.preloading import IMPORTING
 from preflab_ui.results.exporting import Exporter
-from preflab_ui.results.figure_view import FigureView
+from preflab_ui.results.figures.view import FigureView
 from preflab_ui.results.log_page import log_page
 from preflab_ui.results.page import ResultPage
 from preflab_ui.results.run_tree import RunTree
@@ -37,6 +36,7 @@ from preflab_ui.widgets.basics import (
 from preflab_ui.widgets.dialog import FormDialog
 from preflab_ui.widgets.editing import action
 from preflab_ui.widgets.overrides import called_by_qt
+from preflab_ui.workers.preloading import IMPORTING
 
 _LAYOUTS = {"table": "In one table", "pair": "Side by side"}
 

@@ -17,10 +17,10 @@ from preflab.export.document import write_bytes
 from preflab.selfcheck.report import report_text
 from preflab.selfcheck.step import Outcome
 from preflab_ui import dialogs, theme
-from preflab_ui.jobs import Lane, wait_for
 from preflab_ui.selfcheck.steps import all_steps, submit
 from preflab_ui.widgets.basics import button, row, stack
 from preflab_ui.widgets.notices import Notice
+from preflab_ui.workers.jobs import Lane, wait_for
 
 
 class SelfCheckDialog(QDialog):

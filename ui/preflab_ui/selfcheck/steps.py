@@ -15,9 +15,9 @@ from preflab.core.progress import Progress
 from preflab.selfcheck.files import example_result
 from preflab.selfcheck.report import engine_steps
 from preflab.selfcheck.step import Outcome, Step
-from preflab_ui.help_pages import page_titles
-from preflab_ui.jobs import Job, Lane
 from preflab_ui.pictures import Picture, render
+from preflab_ui.shell.help_pages import page_titles
+from preflab_ui.workers.jobs import Job, Lane
 
 
 def all_steps() -> list[Step]:

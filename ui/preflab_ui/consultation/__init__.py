@@ -1,1 +1,0 @@
-"""The recommender's consultation screen."""

@@ -1,0 +1,96 @@
+"""The guided screens that turn a survey's export into tasks. Each adds its own undoable step."""
+
+from collections.abc import Callable
+from functools import partial
+
+import numpy as np
+from PySide6.QtWidgets import QWidget
+
+from preflab.core.problem import InputError, Problem
+from preflab.study.document import Study
+from preflab.study.items import DataItem, DesignItem
+from preflab.surveys.joining.answer_columns import has_task_names
+from preflab.surveys.joining.qualtrics_sets import find_sets
+from preflab.surveys.joining.reshape import looks_like_a_row_per_task, propose_marking
+from preflab.surveys.joining.step import JoinDesign
+from preflab.surveys.joining.task_preview import find_roles
+from preflab_ui.data.applying import patiently
+from preflab_ui.data.joining.join_dialog import JoinDialog, coded_design
+from preflab_ui.data.joining.merge_dialog import MergeDialog
+from preflab_ui.data.joining.reshape_dialogs import MarkDialog, ReshapeDialog, SetsDialog
+from preflab_ui.data.joining.respondents import RespondentDialog
+from preflab_ui.session import Session
+
+Opener = Callable[[QWidget, Session, str], None]
+
+_SAMPLE_CELLS = 50_000
+_NO_TASKS = Problem(
+    "These data do not have a row for each option, with columns for respondent, task and answer.",
+    "",
+    "Join the answers to their design, or reshape them, first.",
+)
+
+
+def join_to_design(parent: QWidget, session: Session, item_id: str) -> None:
+    data = session.study.data(item_id)
+    if not has_task_names(data) and (sets := find_sets(data)):
+        SetsDialog(parent, session, item_id, sets).start()
+    else:
+        JoinDialog(parent, session, item_id).start()
+
+
+def reshape_tasks(parent: QWidget, session: Session, item_id: str) -> None:
+    data = session.study.data(item_id)
+    if sets := find_sets(data):
+        SetsDialog(parent, session, item_id, sets).start()
+    elif marking := propose_marking(data):
+        MarkDialog(parent, session, item_id, marking).start()
+    else:
+        ReshapeDialog(parent, session, item_id).start()
+
+
+def merge_people(parent: QWidget, session: Session, item_id: str) -> None:
+    MergeDialog(parent, session, item_id).start()
+
+
+def show_respondent(parent: QWidget, session: Session, item_id: str, respondent: str = "") -> None:
+    study = session.study
+    data, item = study.data(item_id), study.get(item_id, DataItem)
+    if item is None or (roles := patiently(study, partial(find_roles, data))) is None:
+        session.report("There are no tasks to show", [_NO_TASKS])
+        return
+    joins = [step for step in item.steps if isinstance(step, JoinDesign)]
+    design = study.get(joins[-1].design, DesignItem) if joins else None
+    dialog = RespondentDialog(parent)
+    dialog.view.show_data(data, roles, design.design if design else None, respondent)
+    dialog.show()
+
+
+def suggestion(study: Study, item_id: str) -> tuple[str, str, Opener] | None:
+    """What these data seem to need: a sentence, a button's text and the screen that it opens."""
+    data = study.data(item_id)
+    if data.unfinished or not data.size:
+        return None
+    data = data.take(np.arange(min(data.size, _SAMPLE_CELLS // len(data.columns), 2000)))
+    try:
+        if has_task_names(data):
+            found = coded_design(study, data)
+            text = (
+                f"These are answers to '{found.name}'."
+                if found
+                else "These look like answers to a survey's tasks."
+            )
+            return text, "Join to the design", join_to_design
+        if find_sets(data):
+            return "These look like best-worst answers from Qualtrics.", "Make tasks", reshape_tasks
+        if propose_marking(data):
+            return "The chosen option is named, not marked 1 or 0.", "Mark it", reshape_tasks
+        if looks_like_a_row_per_task(data):
+            return (
+                "Each row holds a whole task. Models need one per option.",
+                "Reshape",
+                reshape_tasks,
+            )
+    except InputError:
+        return None
+    return None

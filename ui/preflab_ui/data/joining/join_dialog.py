@@ -1,0 +1,265 @@
+"""Joining an export to its design. One that PrefLab exported needs only a click."""
+
+import re
+
+from PySide6.QtWidgets import QWidget
+
+from preflab.core.dataset import Dataset, number_text
+from preflab.core.design import Design
+from preflab.core.problem import InputError, quoted
+from preflab.study.document import Study
+from preflab.study.items import DesignItem
+from preflab.surveys.joining import answer_columns as layouts
+from preflab.surveys.joining.answer_codes import Cells, code_of_wording, likely_meanings, meanings
+from preflab.surveys.joining.answer_columns import Layout
+from preflab.surveys.joining.respondent_rows import trial_rows
+from preflab.surveys.joining.step import JoinDesign
+from preflab.surveys.joining.task_preview import Roles
+from preflab.surveys.platform_columns import find_respondent
+from preflab.surveys.task_cards import blocks, design_code, is_best_worst
+from preflab_ui.data.joining.editors import MOST_CODES, CodesEditor, ColumnGrid
+from preflab_ui.data.joining.guided import GuidedDialog, Unanswered, confirmed_codes, show_line
+from preflab_ui.session import Session
+from preflab_ui.widgets.basics import button, label, line_edit, row, tick_box
+from preflab_ui.widgets.numbers import typed_number
+
+_SHAPES = {
+    "own": "A column for every task of the design",
+    "shared": "Columns for a block's tasks, and the block",
+    "rows": "A row for each task",
+}
+
+
+def designs(study: Study) -> list[DesignItem]:
+    return [item for item in study.all(DesignItem) if item.design.tasks]
+
+
+def coded_design(study: Study, data: Dataset) -> DesignItem | None:
+    """The design whose code the file carries, an exported one first."""
+    codes = layouts.carried_codes(data)
+    found = [item for item in designs(study) if codes and design_code(item.design) in codes]
+    return max(found, key=lambda item: item.locked, default=None)
+
+
+class JoinDialog(GuidedDialog):
+    def __init__(self, parent: QWidget, session: Session, data_id: str) -> None:
+        super().__init__("Join answers to their design", "Join", parent, session, data_id)
+        study, data = session.study, self.data
+        known = {item.id: item.name for item in designs(study)}
+        match = coded_design(study, data)
+        # Without a code, picking among several designs for the user would be a guess.
+        offered = known if match or len(known) == 1 else {"": "Choose…", **known}
+        self.design_choice = self.choice("Design", offered, match.id if match else None)
+        self.respondent = self.column("Respondent", find_respondent(data), "Number the rows")
+        self.previews = tick_box("Keep previews and tests of the survey")
+        self.found = label("", "muted", wrap=True)
+        self.by_hand = tick_box("Choose the columns and codes myself")
+        for widget in (self.previews, self.found, self.by_hand):
+            self.form.addWidget(widget)
+        self.previews.setVisible(bool(trial_rows(data).any()))
+        self.shape = self.choice("The file has", _SHAPES)
+        self.block = self.column("Block or version", "", "None")
+        self.task = self.column("Task number", "")
+        self.first = self.column("First answer", "")
+        self.grid = ColumnGrid("Columns of answers", data.names)
+        self.form.addWidget(self.grid)
+        self.coding = self.choice("A number means", {})
+        self.ends = [line_edit(f"Recorded for the {end} option") for end in ("first", "second")]
+        self.scale = self.field("Scale as recorded", row(self.ends[0], label("to"), self.ends[1]))
+        self.codes = CodesEditor()
+        self.form.addWidget(self.codes)
+        self._recognised: Layout | None = None
+        self._mismatch: InputError | None = None
+        self._take_design()
+        for signal in (
+            self.grid.edited,
+            self.codes.edited,
+            *(e.editingFinished for e in self.ends),
+        ):
+            signal.connect(self.refresh)
+        for box in (self.previews, self.by_hand):
+            box.clicked.connect(lambda: self.refresh())
+
+    @property
+    def item(self) -> DesignItem | None:
+        return self.session.study.get(self.design_choice.currentData() or "", DesignItem)
+
+    def changed(self, editor: QWidget) -> None:
+        if editor is self.design_choice:
+            self._take_design()
+        elif self.item and editor in (self.shape, self.first):
+            self._fill(self.item.design, self._from_first(self.item.design))
+        self.refresh()
+
+    def _take_design(self) -> None:
+        if self.item is None:
+            return
+        design, self._recognised, self._mismatch = self.item.design, None, None
+        try:
+            self._recognised = layouts.recognise(self.data, design)
+        except InputError as error:
+            self._mismatch = error
+        layout = self._recognised or layouts.propose(
+            self.data, design, self.respondent.currentData()
+        )
+        own = not layout.block or len(layout.answers) > layouts.longest_block(design)
+        self.shape.offer(_SHAPES, "rows" if layout.task else "own" if own else "shared")
+        first = layout.answers[0] if layout.answers else ""
+        for editor, name in (
+            (self.block, layout.block),
+            (self.task, layout.task),
+            (self.first, first),
+        ):
+            editor.setCurrentIndex(editor.findData(name))
+        codings = {
+            "number": f"The {'item' if design.kind == 'best-worst-1' else 'attribute'}'s number",
+            "position": "The place in the list shown",
+            **({"item": "The level's number among all"} if design.kind == "best-worst-2" else {}),
+        }
+        self.coding.offer(codings, layout.coding)
+        for editor_of_end, end in zip(self.ends, design.rating_scale, strict=True):
+            editor_of_end.setText(number_text(end))
+        self.by_hand.setChecked(False)
+        self._fill(design, layout)
+
+    def _sides(self, design: Design) -> list[str]:
+        if (shape := self.shape.currentData()) == "rows":
+            return ["Every task"]
+        by_block = blocks(design)
+        if shape == "shared" or len(by_block) == 1:
+            return [f"Task {place + 1}" for place in range(layouts.longest_block(design))]
+        return [f"Block {b}, task {p + 1}" for b, own in by_block.items() for p in range(len(own))]
+
+    def _from_first(self, design: Design) -> Layout:
+        """The chosen column and those after it: the like-named ones, if there are enough."""
+        names, first = self.data.names, self.first.currentData()
+        width, count = 1 + is_best_worst(design), len(self._sides(design))
+        later = names[names.index(first) :] if first else ()
+        alike = [
+            n
+            for n in later
+            if re.sub(r"\d+", "", n) in {re.sub(r"\d+", "", f) for f in later[:width]}
+        ]
+        run = (*alike,) if len(alike) >= width * count else later
+        return Layout(run[::width][:count], run[1::2][:count] if width == 2 else ())
+
+    def _fill(self, design: Design, layout: Layout) -> None:
+        sides = self._sides(design)
+        lists = {"Answer": layout.answers}
+        if is_best_worst(design):
+            lists = {"Best": layout.answers, "Worst": layout.worst}
+        lists["Seconds"] = layout.seconds
+        rows = [
+            [names[r] if r < len(names) else "" for names in lists.values()]
+            for r in range(len(sides))
+        ]
+        self.grid.fill(list(lists), rows, sides)
+
+    def _arrange(self, design: Design | None) -> bool:
+        """Shows the questions that apply, and says whether the user is choosing the columns."""
+        named = design is not None and bool(self._recognised or self._mismatch)
+        manual = design is not None and (self.by_hand.isChecked() or not named)
+        kind, shape = design.kind if design else "", self.shape.currentData()
+        self.by_hand.setVisible(named)
+        self.found.setVisible(bool(design and self._recognised) and not manual)
+        for editor, shown in (
+            (self.shape, True),
+            (self.first, True),
+            (self.block, shape != "own"),
+            (self.task, shape == "rows"),
+            (self.coding, kind in ("best-worst-1", "best-worst-2")),
+        ):
+            show_line(editor, manual and shown)
+        self.grid.setVisible(manual)
+        self.scale.setVisible(manual and kind == "rating")
+        self.codes.hide()
+        return manual
+
+    def step(self) -> JoinDesign:
+        item = self.item
+        manual = self._arrange(item.design if item else None)
+        if item is None:
+            if designs(self.session.study):
+                raise Unanswered("Choose the design that was fielded")
+            raise Unanswered(
+                "The study has no design yet",
+                "An export holds the answers but not the tasks. Open the study in which the survey "
+                "was designed, or import its design from Excel, CSV, Ngene or Sawtooth.",
+                button("Go to Design", self._go_to_design, "link"),
+            )
+        layouts.require_same_design(self.data, item.design)
+        respondent = self.respondent.currentData()
+        step = JoinDesign(
+            design=item.id,
+            respondent=None if respondent == find_respondent(self.data) else respondent,
+            keep_previews=self.previews.isChecked(),
+        )
+        if manual:
+            return self._by_hand(step, item.design)
+        layout = step.layout(self.data, item.design)
+        names = [name[:24] for name in (*layout.answers, *layout.worst) if name]
+        vouched = " The file's design code matches." if layouts.carried_codes(self.data) else ""
+        self.found.setText(f"The answers were recognised in {quoted(names, 3)}.{vouched}")
+        if item.design.kind == "rating" or layout.coding == "item":
+            return step
+        return step.replace(codes=self._codes(item.design, layout, confirm=False))
+
+    def _by_hand(self, step: JoinDesign, design: Design) -> JoinDesign:
+        shape, last = self.shape.currentData(), self.grid.columnCount() - 1
+        block = self.block.currentData() if shape != "own" else ""
+        task = self.task.currentData() if shape == "rows" else ""
+        if shape == "shared" and not block and len(blocks(design)) > 1:
+            raise Unanswered("Choose the column that holds each respondent's block")
+        if shape == "rows" and not task:
+            raise Unanswered("Choose the column that numbers the tasks")
+        if not any(self.grid.texts(0)):
+            raise Unanswered(
+                "Choose the column with the first task's answer",
+                "The others are filled in from there. Click any of them to change it.",
+            )
+        step = step.replace(
+            block=block,
+            task=task,
+            answers=self.grid.texts(0),
+            worst=self.grid.texts(1) if is_best_worst(design) else (),
+            seconds=self.grid.texts(last) if any(self.grid.texts(last)) else (),
+        )
+        if design.kind == "rating":
+            try:
+                ends = tuple(typed_number(end.text()) for end in self.ends)
+            except ValueError:
+                raise Unanswered("Type the two ends of the scale as numbers") from None
+            return step.replace(scale=None if ends == design.rating_scale else ends)
+        if (
+            design.kind in ("best-worst-1", "best-worst-2")
+            and self.coding.currentData() != "number"
+        ):
+            return step.replace(coding=self.coding.currentData())
+        layout = step.layout(self.data, design)
+        return step.replace(codes=self._codes(design, layout, confirm=True))
+
+    def _codes(self, design: Design, layout: Layout, confirm: bool) -> dict[str, int]:
+        picks = (*layout.answers, *layout.worst)
+        counts = Cells.of(self.data, picks, code_of_wording(design)).counts()
+        meant = likely_meanings(design, list(counts))
+        if len(counts) > MOST_CODES or (not confirm and None not in meant):
+            return {}
+        return confirmed_codes(self.codes, counts, meant, meanings(design))
+
+    def _go_to_design(self) -> None:
+        self.reject()
+        self.session.workspace_wanted.emit("design")
+
+    def present(self, result: Dataset) -> str:
+        return self.present_tasks(result, Roles(), self.item.design if self.item else None)
+
+    def commit(self) -> None:
+        """The design is locked too, or editing it would silently change what was answered."""
+        item, history = self.item, self.session.history
+        history.beginMacro("Join the answers to their design")
+        try:
+            super().commit()
+            if item and not item.locked:
+                self.session.edit("Lock", self.session.study.put(item.replace(locked=True)))
+        finally:
+            history.endMacro()

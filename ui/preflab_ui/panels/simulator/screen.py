@@ -1,0 +1,252 @@
+"""The choice simulator: set up treatments, and see their uptake at once."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from PySide6.QtCore import QTimer
+from PySide6.QtGui import QHideEvent
+from PySide6.QtWidgets import QHBoxLayout, QWidget
+
+from preflab.choice.population import ChoiceFit
+from preflab.core.figure import Figure
+from preflab.simulator import report
+from preflab.simulator.scenario import (
+    MOST_TREATMENTS,
+    VIEW_KEY,
+    Simulation,
+    Treatment,
+    first_simulation,
+    new_treatment,
+    saved_simulation,
+    settable,
+)
+from preflab.simulator.uptake import Market, Uptake
+from preflab.study.run import Run
+from preflab_ui.panels.simulator.treatments import TreatmentGrid
+from preflab_ui.results.exporting import Exporter
+from preflab_ui.results.figures.view import FigureView
+from preflab_ui.results.table_view import TableView
+from preflab_ui.session import Session
+from preflab_ui.widgets.basics import (
+    Choice,
+    button,
+    clear,
+    frame,
+    label,
+    line_edit,
+    row,
+    scrolling,
+    stack,
+    tick_box,
+)
+from preflab_ui.widgets.editing import on_finished, show_unless_typing
+from preflab_ui.widgets.notices import Notice
+from preflab_ui.widgets.overrides import called_by_qt
+
+_SETTLE_MS = 400
+_FIGURE_HEIGHT = 270
+
+
+@called_by_qt
+class SimulatorScreen(QWidget):
+    """Bars and curves follow a slider at once; the rest, and the study, when it comes to rest."""
+
+    def __init__(self, session: Session, run_id: str) -> None:
+        super().__init__()
+        self._session, self._run_id = session, run_id
+        self._basis: object = None
+        self.market = self._market("")
+        self.simulation = first_simulation(self.market.coding)
+        self._settle = QTimer(self, singleShot=True, interval=_SETTLE_MS)
+        self._settle.timeout.connect(self._save)
+        factors = settable(self.market.coding)
+        self.grid = TreatmentGrid(factors)
+        self.grid.edited.connect(self._set_treatments)
+        self.notice = Notice()
+        self.uptake = FigureView(self._uptake_figure(self._shares()), height=_FIGURE_HEIGHT)
+        self.curves = FigureView(self.uptake.figure, height=_FIGURE_HEIGHT)
+        self._table = stack()
+        page = stack(
+            self._scenario_tools(),
+            self.grid,
+            self.notice,
+            self._figures(),
+            self._table,
+            label(
+                f"Note. {report.CAVEAT} Scenarios are saved and exported with this result.",
+                "small",
+                wrap=True,
+            ),
+            None,
+            gap=12,
+            margins=(24, 12, 24, 24),
+        )
+        self.setLayout(row(scrolling(frame(page))))
+        session.changed.connect(self._follow_study)
+        self._follow_study()
+
+    def _scenario_tools(self) -> QHBoxLayout:
+        self.scenarios = Choice("Scenario")
+        self.scenarios.setMinimumWidth(150)
+        self.scenarios.activated.connect(lambda index: self._set(current=index))
+        self._name = line_edit("Scenario name")
+        self._name.setFixedWidth(150)
+        on_finished(self._name, self._rename)
+        self._delete = button(
+            "", self._delete_scenario, "quiet", "delete", name="Delete this scenario"
+        )
+        self._opt_out = tick_box("Offer the opt-out")
+        self._opt_out.clicked.connect(lambda: self._set_scenario(opt_out=self._opt_out.isChecked()))
+        self._add = button("Add a treatment", self._add_treatment, icon="add")
+        copy = button("New scenario", self._copy_scenario, "quiet", "copy")
+        return row(
+            self.scenarios, self._name, copy, self._delete, None, self._opt_out, 8, self._add
+        )
+
+    def _figures(self) -> QHBoxLayout:
+        self._by, self._vary, self._whose = (
+            Choice("Show uptake by"),
+            Choice("Attribute to vary"),
+            Choice("Treatment to vary"),
+        )
+        self._by.activated.connect(lambda: self._set(by=self._by.currentData()))
+        self._vary.activated.connect(lambda: self._set(vary=self._vary.currentData()))
+        self._whose.activated.connect(lambda index: self._set(vary_treatment=index))
+        exporter = Exporter(self._session, self)
+
+        def saver(view: FigureView) -> QWidget:
+            return button(
+                "",
+                lambda: exporter.figure(view.figure),
+                "quiet",
+                "save",
+                name="Save as PNG, SVG or PDF",
+            )
+
+        left = row(label("Uptake", "heading"), self._by, saver(self.uptake), None)
+        right = row(
+            label("Vary", "heading"), self._vary, label("of"), self._whose, saver(self.curves), None
+        )
+        for choice in (self._by, self._vary, self._whose):
+            choice.setMinimumWidth(130)
+        layout = row(stack(left, self.uptake), stack(right, self.curves), gap=16)
+        layout.setStretch(0, 1)
+        layout.setStretch(1, 1)
+        return layout
+
+    def _market(self, by: str) -> Market:
+        """Made again only when the solution, the names or the grouping change."""
+        run = self._session.study.get(self._run_id, Run)
+        assert run is not None and isinstance(run.fit, ChoiceFit)
+        basis = ({k: v for k, v in run.view.choices.items() if k != VIEW_KEY}, by)
+        if basis != self._basis:
+            self._basis, self.market = basis, Market(run.fit, run.view, by)
+        return self.market
+
+    def _follow_study(self) -> None:
+        if run := self._session.study.get(self._run_id, Run):
+            if not self._settle.isActive():
+                self.simulation = saved_simulation(run.view) or first_simulation(self.market.coding)
+            self._show(settled=True)
+
+    def _save(self) -> None:
+        self._settle.stop()
+        self._session.change_view(self._run_id, {VIEW_KEY: self.simulation.model_dump_json()})
+
+    def hideEvent(self, event: QHideEvent) -> None:
+        if self._settle.isActive():
+            self._save()
+        super().hideEvent(event)
+
+    def _change(self, simulation: Simulation) -> None:
+        if simulation != self.simulation:
+            self.simulation = simulation
+            self._show(settled=False)
+            self._settle.start()
+
+    def _set(self, **changes: object) -> None:
+        self._change(self.simulation.replace(**changes))
+
+    def _set_scenario(self, **changes: object) -> None:
+        self._change(self.simulation.with_scenario(self.simulation.scenario.replace(**changes)))
+
+    def _set_treatments(self, treatments: Sequence[Treatment]) -> None:
+        self._set_scenario(treatments=tuple(treatments))
+
+    def _add_treatment(self) -> None:
+        own = self.simulation.scenario.treatments
+        spare = (new_treatment(self.market.coding, number) for number in range(len(own) + 1))
+        self._set_treatments((*own, next(t for t in spare if t.name not in [o.name for o in own])))
+
+    def _rename(self, typed: str) -> None:
+        self._set_scenario(name=typed.strip() or self.simulation.scenario.name)
+
+    def _copy_scenario(self) -> None:
+        own = self.simulation.scenarios
+        names = (f"Scenario {number}" for number in range(len(own) + 1, 2 * len(own) + 2))
+        copy = self.simulation.scenario.replace(
+            name=next(n for n in names if n not in [s.name for s in own])
+        )
+        self._set(scenarios=(*own, copy), current=len(own))
+
+    def _delete_scenario(self) -> None:
+        own, current = self.simulation.scenarios, self.simulation.current
+        self._set(scenarios=own[:current] + own[current + 1 :], current=max(current - 1, 0))
+
+    def _shares(self) -> Uptake:
+        return self.market.uptake([self.simulation.scenario])
+
+    def _uptake_figure(self, uptake: Uptake) -> Figure:
+        return report.uptake_figure(self.market, self.simulation.scenario, uptake)
+
+    def _show(self, *, settled: bool) -> None:
+        simulation, scenario = self.simulation, self.simulation.scenario
+        market = self._market(simulation.by)
+        uptake = self._shares()
+        self._show_tools()
+        self.grid.show_treatments(scenario.treatments)
+        limits = zip(uptake.share[0, 0], uptake.low[0, 0], uptake.high[0, 0], strict=True)
+        self.grid.show_uptake(
+            [
+                f"{share:.1%}" + f" ({low:.1%} to {high:.1%})" * bool(np.isfinite(low))
+                for share, low, high in limits
+            ]
+        )
+        self.uptake.show_figure(self._uptake_figure(uptake))
+        self.curves.show_figure(report.sensitivity_figure(market, simulation, intervals=settled))
+        if notes := report.cautions(market, [scenario]):
+            self.notice.say("caution", " ".join(note.text for note in notes))
+        self.notice.setVisible(bool(notes))
+        self._show_table(settled, uptake)
+
+    def _show_table(self, settled: bool, uptake: Uptake) -> None:
+        if settled:
+            clear(self._table)
+            self.table = TableView(
+                report.uptake_table(self.market, [self.simulation.scenario], [uptake])
+            )
+            self._table.addWidget(self.table)
+        elif self._table.count():
+            self.table.setEnabled(False)
+
+    def _show_tools(self) -> None:
+        simulation, scenario, market = self.simulation, self.simulation.scenario, self.market
+        self.scenarios.offer(
+            dict(enumerate(s.name for s in simulation.scenarios)), simulation.current
+        )
+        self.scenarios.setVisible(len(simulation.scenarios) > 1)
+        self._delete.setVisible(len(simulation.scenarios) > 1)
+        show_unless_typing(self._name, scenario.name)
+        self._opt_out.setVisible(market.has_opt_out)
+        self._opt_out.setChecked(scenario.opt_out)
+        self._add.setEnabled(len(scenario.treatments) < MOST_TREATMENTS)
+        first = "By class" if len(market.population.names) > 1 else "Everyone"
+        self._by.offer(
+            {"": first, **{name: f"By {name}" for name in market.sample.persons}}, market.by
+        )
+        self._by.setVisible(self._by.count() > 1)
+        factors = {factor.name: factor.title for factor in settable(market.coding)}
+        self._vary.offer(factors, report.varied_factor(market, simulation).name)
+        self._whose.offer(
+            dict(enumerate(t.name for t in scenario.treatments)), simulation.vary_treatment
+        )

@@ -1,1 +1,0 @@
-"""The Rasch workbench and the health-state cards."""

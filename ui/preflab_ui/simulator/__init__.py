@@ -1,1 +1,0 @@
-"""The choice simulator's screen."""

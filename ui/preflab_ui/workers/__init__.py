@@ -1,0 +1,1 @@
+"""The worker processes, and the threads that supervise them."""
