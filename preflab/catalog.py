@@ -33,9 +33,10 @@ def entries() -> dict[str, Entry]:
 
 
 @cache
-def additions() -> list[Callable[[Fit, View], Addition | None]]:
-    """Functions that may add sections to any fit's result, each listed as 'module:function'."""
-    return [resolve_name(n) for family in _family_lists() for n in getattr(family, "ADDITIONS", ())]
+def additions(key: str) -> list[Callable[[Fit, View], Addition | None]]:
+    """What adds sections to an analysis's result. Its family lists each as 'module:function'."""
+    family = next(family for family in _family_lists() if entry(key) in family.ENTRIES)
+    return [resolve_name(name) for name in getattr(family, "ADDITIONS", ())]
 
 
 def entry(key: str) -> Entry:

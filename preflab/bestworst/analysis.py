@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from preflab.bestworst.answers import Answers, read_answers
+from preflab.bestworst.answers import BestWorstAnswers, read_answers
 from preflab.bestworst.as_choices import recode
 from preflab.bestworst.counting_scores import Scores, item_scores
 from preflab.bestworst.example import ROLES, TITLE, simulated_best_worst
@@ -15,7 +15,7 @@ from preflab.choice.data.prepare import ChoiceData, encode
 from preflab.choice.data.tasks import MOST_OPTIONS
 from preflab.choice.data.utility import Utility, read_utility
 from preflab.choice.logit.estimate import fit_logit
-from preflab.choice.logit.heterogeneity_spec import Variation, random_coefficients
+from preflab.choice.logit.heterogeneity_spec import HeterogeneitySpec, random_coefficients
 from preflab.choice.logit.search import SearchSettings
 from preflab.choice.report.preference_weights import level_names
 from preflab.core.analysis import Analysis, Example, Inputs
@@ -28,11 +28,11 @@ from preflab.mixture.spec import check_classes
 @dataclass(frozen=True)
 class _Checked:
     data: ChoiceData
-    variation: Variation
+    heterogeneity: HeterogeneitySpec
     scores: Scores
 
 
-def _read(inputs: Inputs, spec: BestWorstSpec) -> Answers:
+def _read(inputs: Inputs, spec: BestWorstSpec) -> BestWorstAnswers:
     own = {spec.item, spec.opt_out, *spec.numeric, *spec.categorical}
     persons = [name for pair in spec.interactions for name in pair if name not in own]
     settings = spec.model_dump(
@@ -44,7 +44,7 @@ def _read(inputs: Inputs, spec: BestWorstSpec) -> Answers:
     )
 
 
-def _references(answers: Answers, spec: BestWorstSpec) -> dict[str, str]:
+def _references(answers: BestWorstAnswers, spec: BestWorstSpec) -> dict[str, str]:
     """In case 2 the form offers a level without its attribute, which the model's name has."""
     full = {
         fold(name.removeprefix(f"{owner}: ")): name
@@ -53,7 +53,7 @@ def _references(answers: Answers, spec: BestWorstSpec) -> dict[str, str]:
     return {column: full.get(fold(level), level) for column, level in spec.reference.items()}
 
 
-def _level_scores(answers: Answers, utility: Utility) -> Scores:
+def _level_scores(answers: BestWorstAnswers, utility: Utility) -> Scores:
     """Case 3: a level counts as picked when its profile is. A continuous amount has no levels."""
     labels: list[str] = []
     groups, codes = [], []
@@ -72,7 +72,7 @@ def _level_scores(answers: Answers, utility: Utility) -> Scores:
     return Scores.count(answers, labels, groups, codes)
 
 
-def _recoded(data: ChoiceData, answers: Answers, spec: BestWorstSpec) -> ChoiceData:
+def _recoded(data: ChoiceData, answers: BestWorstAnswers, spec: BestWorstSpec) -> ChoiceData:
     best_t, worst_t = answers.best_t[answers.main_t], answers.worst_t[answers.main_t]
     choices = recode(data.choices, best_t, worst_t, spec.model)
     # The sequential and maxdiff likelihoods are both of the pair; the marginal one is not.
@@ -106,15 +106,17 @@ def check(inputs: Inputs, spec: BestWorstSpec) -> _Checked:
             "The setting 'random'",
             "Make the items' weights normal.",
         )
-    variation = Variation(random, "correlated" if spec.correlated else "independent", spec.draws)
-    variation.check(data, max(spec.classes))
+    heterogeneity = HeterogeneitySpec(
+        random, "correlated" if spec.correlated else "independent", spec.draws
+    )
+    heterogeneity.check(data, max(spec.classes))
     notes = list(data.notes)
     if random and spec.item and not spec.correlated:
         notes.append(warning("Without correlations, the results depend on the reference item."))
     if spec.covariates and max(spec.classes) == 1:
         notes.append(info("Membership covariates have no effect with a single class."))
     scores = item_scores(answers, spec.item)[0] if spec.item else _level_scores(answers, utility)
-    return _Checked(replace(data, notes=tuple(notes)), variation, scores)
+    return _Checked(replace(data, notes=tuple(notes)), heterogeneity, scores)
 
 
 def fit(checked: _Checked, spec: BestWorstSpec, progress: Progress) -> BestWorstFit:
@@ -122,7 +124,7 @@ def fit(checked: _Checked, spec: BestWorstSpec, progress: Progress) -> BestWorst
         spec.seed, spec.standard_errors, spec.starts, spec.prior, spec.compare_mixed
     )
     classes = sorted(set(spec.classes))
-    found = fit_logit(checked.data, classes, settings, progress, checked.variation)
+    found = fit_logit(checked.data, classes, settings, progress, checked.heterogeneity)
     return BestWorstFit(**dict(found), scores=checked.scores, case=spec.case)
 
 

@@ -10,7 +10,7 @@ from typing import Annotated, Literal
 
 import numpy as np
 
-from preflab.bestworst.answers import Answers, read_answers
+from preflab.bestworst.answers import BestWorstAnswers, read_answers
 from preflab.bestworst.counting_scores import Scores, item_scores
 from preflab.bestworst.example import ROLES, TITLE, simulated_best_worst
 from preflab.bestworst.guess import guess_marks
@@ -115,7 +115,7 @@ def _score_indicators(scores: Scores, cuts: tuple[float, ...]) -> tuple[list[Ite
 
 
 def _task_indicators(
-    answers: Answers, item_r: Ints, scores: Scores, word: str
+    answers: BestWorstAnswers, item_r: Ints, scores: Scores, word: str
 ) -> tuple[list[Item], Ints]:
     """A set of items is one indicator, whatever its order or number. Shown again, it is another."""
     tasks, names = answers.tasks, scores.names

@@ -23,7 +23,7 @@ class _Reading(ChoiceSpec):
 
 
 @dataclass(frozen=True)
-class Answers:
+class BestWorstAnswers:
     tasks: Tasks  # its `chosen_t` is only a stand-in where no best was given
     spec: ChoiceSpec
     best_t: Ints  # positions in the task, or -1 for no answer
@@ -142,7 +142,7 @@ def read_answers(
     *,
     hold_out: bool = False,
     **utility: Any,
-) -> Answers:
+) -> BestWorstAnswers:
     """`utility` holds settings of a ChoiceSpec. Without an item, the rows are whole profiles."""
     best_r, worst_r = _marks(data, spec)
     task_r, _ = distinct_rows([data.identifiers(name)[0] for name in (spec.respondent, spec.task)])
@@ -171,4 +171,4 @@ def read_answers(
         if partial > tasks.count / 4:
             note = warning(f"{note.text} With so many, check that both columns were read whole.")
         tasks = replace(tasks, notes=(*tasks.notes, note))
-    return Answers(tasks, reading, best_t, worst_t, owners)
+    return BestWorstAnswers(tasks, reading, best_t, worst_t, owners)

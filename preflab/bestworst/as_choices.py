@@ -16,7 +16,7 @@ from preflab.core.problem import refuse
 from preflab.core.record import Ints
 from preflab.numerics.grouping import distinct_rows
 
-Model = Literal["sequential", "marginal", "maxdiff"]
+BestWorstModel = Literal["sequential", "marginal", "maxdiff"]
 
 # The kinds of recoded task. One from 0 up is a worst among all but that option.
 _BEST, _WORST, _PAIR = -3, -2, -1
@@ -30,7 +30,7 @@ def _options(kind: int, size: int) -> Ints:
     return np.array([(j, 0) if kind == _BEST else (0, j) for j in range(size) if j != kind]).T
 
 
-def recode(choices: Choices, best_t: Ints, worst_t: Ints, model: Model) -> Choices:
+def recode(choices: Choices, best_t: Ints, worst_t: Ints, model: BestWorstModel) -> Choices:
     """A task with only one answer (the other is -1) is one choice among all its options."""
     size_d = choices.offered_dj.sum(axis=1) + 1
     size_t, both_t = size_d[choices.task_t], (best_t >= 0) & (worst_t >= 0)

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from preflab.bestworst.answers import Answers
+from preflab.bestworst.answers import BestWorstAnswers
 from preflab.core.figure import Axis, Figure, Series
 from preflab.core.record import Floats, Ints, Record
 from preflab.core.result import Switch, View
@@ -29,7 +29,10 @@ class Scores(Record):
 
     @staticmethod
     def count(
-        answers: Answers, labels: Sequence[str], groups: Sequence[str], codes: Sequence[Ints]
+        answers: BestWorstAnswers,
+        labels: Sequence[str],
+        groups: Sequence[str],
+        codes: Sequence[Ints],
     ) -> "Scores":
         """Each of `codes` gives every row a place among the labels, or -1."""
         tasks = answers.tasks
@@ -192,7 +195,7 @@ class Scores(Record):
         )
 
 
-def item_scores(answers: Answers, item: str) -> tuple[Scores, Ints]:
+def item_scores(answers: BestWorstAnswers, item: str) -> tuple[Scores, Ints]:
     """The scores of the items in the main tasks, and each row's place among them (or -1)."""
     code_r, names = answers.tasks.data.categories(item)
     used_i = np.bincount(code_r[answers.main_t[answers.tasks.task_r]], minlength=len(names)) > 0

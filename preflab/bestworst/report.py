@@ -8,14 +8,11 @@ from preflab.choice.report import methods
 from preflab.choice.report.logit import LogitReport
 from preflab.core.figure import Figure
 from preflab.core.problem import counted, listing
+from preflab.core.references import LOUVIERE
 from preflab.core.result import Result, Verdict, View
 from preflab.core.table import Table
 from preflab.mixture.segmentation import PersonValues
 
-_LOUVIERE = (
-    "Louviere JJ, Flynn TN, Marley AAJ. Best-Worst Scaling: Theory, Methods and Applications. "
-    "Cambridge: Cambridge University Press; 2015."
-)
 _CASES = {
     "objects": "1 (object case)",
     "levels": "2 (profile case)",
@@ -72,7 +69,7 @@ def report(fitted: BestWorstFit, spec: BestWorstSpec, view: View) -> Result:
         *_findings(parts, fitted),
         *parts.estimate_items(),
         *parts.classes.tables(fitted.sample.ids, spec.respondent),
-        *parts.variation_items(spec.respondent),
+        *parts.heterogeneity_items(spec.respondent),
     ]
     switches = parts.switches
     if scores.labels:
@@ -91,7 +88,7 @@ def report(fitted: BestWorstFit, spec: BestWorstSpec, view: View) -> Result:
         parts.notes,
         [*items, *parts.closing_items()],
         _methods(parts, fitted, spec),
-        references=[_LOUVIERE, *parts.search_references()],
+        references=[LOUVIERE, *parts.search_references()],
         switches=switches,
         follow_up=parts.follow_up,
     )
@@ -109,8 +106,8 @@ def _methods(parts: LogitReport, fitted: BestWorstFit, spec: BestWorstSpec) -> s
         f"with a {spec.model} logit model (Louviere et al. 2015), in which {_MODELS[spec.model]}.",
         methods.utility_sentences(coding),
     ]
-    if parts.tastes.integration:
-        sentences.append(methods.random_sentences(coding, parts.tastes, spec.seed))
+    if parts.mixing.integration:
+        sentences.append(methods.random_sentences(coding, parts.mixing, spec.seed))
     if fitted.solutions[-1].classes > 1:
         counts = listing([solution.classes for solution in fitted.solutions], 99)
         by = f", with membership a logit in {listing(spec.covariates, 99)}" * bool(spec.covariates)

@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import model_validator
 
-from preflab.bestworst.as_choices import Model
+from preflab.bestworst.as_choices import BestWorstModel
 from preflab.bestworst.shared_spec import MarksSpec
 from preflab.choice.analyses.latent_class_logit import LatentClassLogitSpec
 from preflab.choice.data.coding import Scheme
@@ -58,7 +58,7 @@ class BestWorstSpec(MarksSpec):
     opt_out: Annotated[str, replace(_LOGIT["opt_out"], when=_PROFILES)] = ""
     covariates: Covariates = ()
     model: Annotated[
-        Model,
+        BestWorstModel,
         Option(
             "Model",
             "How people are taken to answer. The three usually rank the items alike.",

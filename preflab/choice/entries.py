@@ -6,7 +6,7 @@ _TOPIC = "Choice experiments"
 _CHOICES = "Choice data with a row for each option of each task."
 _PANEL = f"{_CHOICES} Several tasks per person."
 
-ADDITIONS = ("preflab.simulator.section:simulator",)
+ADDITIONS = ("preflab.simulator.section:simulator", "preflab.tradeoffs.section:trade_offs")
 
 ENTRIES = (
     Entry(

@@ -1,20 +1,133 @@
-"""The sources that this family's methods paragraphs cite."""
+"""The sources that methods paragraphs cite, each written once."""
 
-TERVONEN = (
-    "Tervonen T, Pignatti F, Postmus D. From individual to population preferences: comparison of "
-    "discrete choice and Dirichlet models for treatment benefit-risk tradeoffs. Med Decis Making. "
-    "2019;39(7):879–885."
+ANDRICH_MARAIS = "Andrich D, Marais I (2019). A Course in Rasch Measurement Theory. Springer."
+BAKK_KUHA = (
+    "Bakk Z, Kuha J. Two-step estimation of models between latent classes and external variables. "
+    "Psychometrika. 2018;83(4):871–892."
 )
-KRINSKY_ROBB = (
-    "Krinsky I, Robb AL. On approximating the statistical properties of elasticities. Rev Econ "
-    "Stat. 1986;68(4):715–719."
+BAKK_TEKLE = (
+    "Bakk Z, Tekle FB, Vermunt JK. Estimating the association between latent class membership and "
+    "external variables using bias-adjusted three-step approaches. Sociol Methodol. "
+    "2013;43(1):272–311."
 )
 FAIRCHILD = (
     "Fairchild AO, Reed SD, Gonzalez JM. Method for calculating the simultaneous maximum "
     "acceptable risk threshold (SMART) from discrete-choice experiment benefit-risk studies. Med "
     "Decis Making. 2023;43(2):227–238."
 )
+FERRARI_CRIBARI_NETO = (
+    "Ferrari S, Cribari-Neto F. Beta regression for modelling rates and proportions. "
+    "Journal of Applied Statistics. 2004;31(7):799-815."
+)
+GOODMAN = (
+    "Goodman LA. Exploratory latent structure analysis using both identifiable and "
+    "unidentifiable models. Biometrika. 1974;61(2):215–231."
+)
+GRAY = (
+    "Gray AM, Rivero-Arias O, Clarke PM. Estimating the association between SF-12 "
+    "responses and EQ-5D utility values by response mapping. Medical Decision Making. "
+    "2006;26(1):18-29."
+)
+GREENE_HENSHER = (
+    "Greene WH, Hensher DA. A latent class model for discrete choice analysis: contrasts with "
+    "mixed logit. Transp Res B. 2003;37(8):681–698."
+)
+GREENE_HENSHER_RANDOM = (
+    "Greene WH, Hensher DA. Revealing additional dimensions of preference heterogeneity in a "
+    "latent class mixed multinomial logit model. Appl Econ. 2013;45(14):1897–1902."
+)
+HAUBER = (
+    "Hauber AB, González JM, Groothuis-Oudshoorn CGM, et al. Statistical methods for the analysis "
+    "of discrete choice experiments: a report of the ISPOR Conjoint Analysis Good Research "
+    "Practices Task Force. Value Health. 2016;19(4):300–315."
+)
+HERNANDEZ_ALAVA = (
+    "Hernández Alava M, Wailoo AJ, Ara R. Tails from the Peak District: adjusted limited "
+    "dependent variable mixture models of EQ-5D questionnaire health state utility values. Value "
+    "in Health. 2012;15(3):550-561."
+)
+HUANG = (
+    "Huang IC, Frangakis C, Atkinson MJ, Willke RJ, Leite WL, Vogel WB, Wu AW. Addressing ceiling "
+    "effects in health status measures: a comparison of techniques applied to measures for people "
+    "with HIV disease. Health Services Research. 2008;43(1):327-339."
+)
+HUBERT_ARABIE = "Hubert L, Arabie P. Comparing partitions. J Classif. 1985;2(1):193–218."
+HUBER_ZWERINA = (
+    "Huber J, Zwerina K (1996). The importance of utility balance in efficient choice designs. "
+    "Journal of Marketing Research 33, 307–317."
+)
+JOHNSON = (
+    "Johnson FR, Yang JC, Reed SD. The internal validity of discrete choice experiment data: a "
+    "testing tool for quantitative assessments. Value in Health. 2019;22(2):157-160."
+)
+KRINSKY_ROBB = (
+    "Krinsky I, Robb AL. On approximating the statistical properties of elasticities. Rev Econ "
+    "Stat. 1986;68(4):715–719."
+)
 LAHDELMA = (
     "Lahdelma R, Salminen P. SMAA-2: stochastic multicriteria acceptability analysis for group "
     "decision making. Oper Res. 2001;49(3):444–454."
+)
+LOUVIERE = (
+    "Louviere JJ, Flynn TN, Marley AAJ. Best-Worst Scaling: Theory, Methods and Applications. "
+    "Cambridge: Cambridge University Press; 2015."
+)
+MAGIDSON_VERMUNT = (
+    "Magidson J, Vermunt JK. Removing the scale factor confound in multinomial logit choice "
+    "models to obtain better estimates of preference. In: Proceedings of the Sawtooth Software "
+    "Conference; 2007:139–154."
+)
+MCFADDEN = (
+    "McFadden D. Conditional logit analysis of qualitative choice behavior. In: Zarembka P, ed. "
+    "Frontiers in Econometrics. New York: Academic Press; 1974:105–142."
+)
+MCTAGGART_COWAN = (
+    "McTaggart-Cowan HM, Brazier JE, Tsuchiya A (2010). Clustering Rasch results: a novel method "
+    "for developing rheumatoid arthritis states for use in valuation studies. Value in Health 13: "
+    "787–795."
+)
+MEYER_NACHTSHEIM = (
+    "Meyer RK, Nachtsheim CJ (1995). The coordinate-exchange algorithm for constructing exact "
+    "optimal experimental designs. Technometrics 37, 60–69."
+)
+POWELL = (
+    "Powell JL. Least absolute deviations estimation for the censored regression model. "
+    "Journal of Econometrics. 1984;25(3):303-325."
+)
+RAO_SCOTT = (
+    "Rao JNK, Scott AJ. On chi-squared tests for multiway contingency tables with cell "
+    "proportions estimated from survey data. Ann Stat. 1984;12(1):46–60."
+)
+REVELT_TRAIN = (
+    "Revelt D, Train K. Mixed logit with repeated choices: households' choices of appliance "
+    "efficiency level. Rev Econ Stat. 1998;80(4):647–657."
+)
+ROSSI = (
+    "Rossi PE, Allenby GM, McCulloch R. Bayesian Statistics and Marketing. Chichester: Wiley; 2005."
+)
+ROUSSEEUW = (
+    "Rousseeuw PJ. Silhouettes: a graphical aid to the interpretation and validation of cluster "
+    "analysis. J Comput Appl Math. 1987;20:53–65."
+)
+SHAOIBI = (
+    "Shaoibi A, Neelon B, Lenert LA. Shared decision making: from decision science to data "
+    "science. Med Decis Making. 2020;40(3):254–265."
+)
+SWAIT_LOUVIERE = (
+    "Swait J, Louviere J. The role of the scale parameter in the estimation and comparison of "
+    "multinomial logit models. J Mark Res. 1993;30(3):305–314."
+)
+TERVONEN = (
+    "Tervonen T, Pignatti F, Postmus D. From individual to population preferences: comparison of "
+    "discrete choice and Dirichlet models for treatment benefit-risk tradeoffs. Med Decis Making. "
+    "2019;39(7):879–885."
+)
+VEHTARI = (
+    "Vehtari A, Gelman A, Simpson D, Carpenter B, Bürkner PC. Rank-normalization, folding, and "
+    "localization: an improved R-hat for assessing convergence of MCMC. Bayesian Anal. "
+    "2021;16(2):667–718."
+)
+VERMUNT_MAGIDSON = (
+    "Vermunt JK, Magidson J. Technical Guide for Latent GOLD Choice 4.0: Basic and Advanced. "
+    "Belmont, MA: Statistical Innovations; 2005."
 )

@@ -4,6 +4,7 @@ import re
 
 from preflab.core.dataset import number_text
 
+UNSTATED_UNIT = "% of its range"
 CURRENCY_SIGNS = "$£€¥₹₩"
 _CURRENCY_FIRST = re.compile(rf"([A-Z]{{0,2}}[{CURRENCY_SIGNS}])(.*)", re.DOTALL)
 
@@ -20,3 +21,9 @@ def with_unit(text: str, unit: str) -> str:
 
 def amount_text(amount: float, unit: str = "") -> str:
     return with_unit(number_text(float(f"{amount:.6g}")).replace("-", "−"), unit)
+
+
+def span_text(start: float, end: float, unit: str) -> str:
+    """'10 to 50%' and '$10 to $50 a month': only what precedes the number is said twice."""
+    sign = amount_text(1, unit).partition("1")[0]
+    return f"{amount_text(start, sign)} to {amount_text(end, unit)}"

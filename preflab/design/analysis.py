@@ -6,6 +6,7 @@ from preflab.core.analysis import Analysis, Example, Fit
 from preflab.core.design import Design
 from preflab.core.problem import warning
 from preflab.core.progress import Progress
+from preflab.core.references import HUBER_ZWERINA, MEYER_NACHTSHEIM
 from preflab.core.result import Result, Verdict, View
 from preflab.core.table import Field, Table
 from preflab.design.build import build
@@ -13,22 +14,20 @@ from preflab.design.diagnostics import Diagnostics
 from preflab.design.feasibility import check_request, usual_tasks
 from preflab.design.information import levels_of
 from preflab.design.methods import methods_text
-from preflab.design.plan import Making, Plan
+from preflab.design.plan import DesignProvenance, Plan
 from preflab.design.sample_size import SampleSize, has_priors
 from preflab.design.spec import ChoiceDesignSpec
 
 _REFERENCES = (
-    "Huber J, Zwerina K (1996). The importance of utility balance in efficient choice designs. "
-    "Journal of Marketing Research 33, 307–317.",
-    "Meyer RK, Nachtsheim CJ (1995). The coordinate-exchange algorithm for constructing exact "
-    "optimal experimental designs. Technometrics 37, 60–69.",
+    HUBER_ZWERINA,
+    MEYER_NACHTSHEIM,
 )
 
 
 class DesignFit(Fit):
     design: Design
     plan: Plan
-    making: Making
+    provenance: DesignProvenance
 
 
 def check(spec: ChoiceDesignSpec) -> tuple[Design, Plan]:
@@ -40,7 +39,10 @@ def check(spec: ChoiceDesignSpec) -> tuple[Design, Plan]:
 def fit(request: tuple[Design, Plan], _spec: ChoiceDesignSpec, progress: Progress) -> DesignFit:
     built = build(*request, progress)
     return DesignFit(
-        notes=built.making.notes, design=built.design, plan=request[1], making=built.making
+        notes=built.provenance.notes,
+        design=built.design,
+        plan=request[1],
+        provenance=built.provenance,
     )
 
 
@@ -82,7 +84,7 @@ def report(fitted: DesignFit, _spec: ChoiceDesignSpec, _view: View) -> Result:
             *checks,
             *(i for s in sizes for i in (s.table(), s.figure())),
         ],
-        methods_text(design, fitted.making),
+        methods_text(design, fitted.provenance),
         references=_REFERENCES,
     )
 

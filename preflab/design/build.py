@@ -10,16 +10,22 @@ from preflab.core.design import Design
 from preflab.core.problem import InputError, Note, counted, info, listing, refuse, warning
 from preflab.core.progress import SILENT, Progress
 from preflab.core.record import Floats
-from preflab.design import bibd
-from preflab.design import feasibility as feasible
+from preflab.design import bibd, feasibility
 from preflab.design.blocks import assign_blocks
 from preflab.design.check_tasks import reordered, with_planned_checks
 from preflab.design.diagnostics import measures, profile_text
 from preflab.design.efficient.constraints import Limits
 from preflab.design.efficient.search import Search
-from preflab.design.information import Model, levels_of, tasks_of
+from preflab.design.information import DesignModel, levels_of, tasks_of
 from preflab.design.orthogonal import tasks as orthogonal
-from preflab.design.plan import MOST_TASKS, Dropped, Making, Plan, can_dominate, status_quo_levels
+from preflab.design.plan import (
+    MOST_TASKS,
+    DesignProvenance,
+    Dropped,
+    Plan,
+    can_dominate,
+    status_quo_levels,
+)
 from preflab.design.priors import prior_draws
 from preflab.design.verify import flaws
 
@@ -30,17 +36,17 @@ _PRIORS = {"zero": "zero", "direction": "direction-only", "fixed": "fixed", "bay
 @dataclass(frozen=True)
 class Built:
     design: Design
-    making: Making
+    provenance: DesignProvenance
 
 
 def build(draft: Design, plan: Plan, progress: Progress = SILENT) -> Built:
     """New tasks for the draft. Asked to stop, a search returns its best so far."""
-    feasible.check_definition(draft, plan)
+    feasibility.check_definition(draft, plan)
     if draft.status_quo is not None:  # an imported design has its levels only in its tasks
         usual = zip(draft.attributes, status_quo_levels(draft, plan), strict=True)
         plan = plan.replace(status_quo={a.name: a.levels[max(level, 0)] for a, level in usual})
     draft = draft.replace(tasks=())
-    model = Model(draft, plan)
+    model = DesignModel(draft, plan)
     if draft.kind == "best-worst-1":
         built = _item_sets(model, plan, progress)
     elif draft.kind == "best-worst-2":
@@ -49,10 +55,10 @@ def build(draft: Design, plan: Plan, progress: Progress = SILENT) -> Built:
         built = _from_array(model, plan, progress)
     else:
         built = _efficient(model, plan, progress)
-    return Built(with_planned_checks(_blocked(built.design, plan), plan), built.making)
+    return Built(with_planned_checks(_blocked(built.design, plan), plan), built.provenance)
 
 
-def planned_tasks(model: Model, plan: Plan) -> int | None:
+def planned_tasks(model: DesignModel, plan: Plan) -> int | None:
     """The number of main tasks before any filter, or None if an exact array would be too large."""
     design = model.design
     if design.kind == "best-worst-1":
@@ -62,7 +68,7 @@ def planned_tasks(model: Model, plan: Plan) -> int | None:
     if design.kind == "best-worst-2":
         plan = _profile_plan(design, plan)
     elif plan.method == "efficient":
-        return plan.tasks or feasible.usual_tasks(model, plan)
+        return plan.tasks or feasibility.usual_tasks(model, plan)
     if plan.array == "nearly":
         return plan.tasks or orthogonal.nearly_runs(design, plan)
     return orthogonal.exact_runs(design, plan)
@@ -71,7 +77,7 @@ def planned_tasks(model: Model, plan: Plan) -> int | None:
 def planned_blocks(design: Design, plan: Plan, tasks: int) -> int:
     """Item sets stay whole for their balance, and ratings because each person gets own weights."""
     whole = tasks <= {"best-worst-1": bibd.MOST_EXACT_SETS, "rating": 20}.get(design.kind, 0)
-    return plan.blocks or (1 if whole else feasible.usual_blocks(tasks))
+    return plan.blocks or (1 if whole else feasibility.usual_blocks(tasks))
 
 
 def _blocked(design: Design, plan: Plan) -> Design:
@@ -92,9 +98,9 @@ def _check_blocks(blocks: int, tasks: int) -> None:
         raise refuse(cause, "Blocks", "Use fewer blocks or more tasks.")
 
 
-def _efficient(model: Model, plan: Plan, progress: Progress) -> Built:
-    draft, tasks = model.design, plan.tasks or feasible.usual_tasks(model, plan)
-    feasible.check_request(model, plan, tasks)
+def _efficient(model: DesignModel, plan: Plan, progress: Progress) -> Built:
+    draft, tasks = model.design, plan.tasks or feasibility.usual_tasks(model, plan)
+    feasibility.check_request(model, plan, tasks)
     _check_blocks(plan.blocks or 1, tasks)
     draws_dk = prior_draws(model, plan)
     found = Search(model, Limits(draft, plan), tasks, draws_dk, progress).run()
@@ -116,10 +122,10 @@ def _efficient(model: Model, plan: Plan, progress: Progress) -> Built:
     )
     stopped = [info("The search was cut short. This is the best design that it had found.")]
     notes = (*stopped[: found.stopped], *_prior_warnings(model, draws_dk))
-    return Built(design, Making(method=method, notes=notes))
+    return Built(design, DesignProvenance(method=method, notes=notes))
 
 
-def _prior_warnings(model: Model, draws_dk: Floats) -> list[Note]:
+def _prior_warnings(model: DesignModel, draws_dk: Floats) -> list[Note]:
     sizes_k = np.abs(draws_dk.mean(axis=0)) * [term.span for term in model.terms]
     large = [term.label for term, size in zip(model.terms, sizes_k, strict=True) if size > 8]
     text = f"The prior for {listing(large)} would decide a choice on its own. Check its unit."
@@ -154,9 +160,9 @@ def _array_name(plan: Plan, levels: Sequence[int], runs: int) -> str:
     return f"{name[plan.array]} ({orthogonal.pattern(levels)} in {runs} runs)"
 
 
-def _from_array(model: Model, plan: Plan, progress: Progress) -> Built:
+def _from_array(model: DesignModel, plan: Plan, progress: Progress) -> Built:
     draft = model.design
-    feasible.check_rules(model, plan)
+    feasibility.check_rules(model, plan)
     array = orthogonal.base_array(draft, plan, progress.part(0, 0.7))
     arranging = SILENT if progress.stop_requested() else progress.part(0.7, 1)
     levels_tja = orthogonal.arranged_tasks(model, plan, array, prior_draws(model, plan), arranging)
@@ -172,8 +178,8 @@ def _from_array(model: Model, plan: Plan, progress: Progress) -> Built:
     name = _array_name(plan, orthogonal.column_levels(draft, plan), len(array))
     method = f"Tasks were formed from {name} by the {PAIRINGS[plan.pairing]} method."
     if not reasons:
-        return Built(kept, Making(method=method))
-    making = Making(
+        return Built(kept, DesignProvenance(method=method))
+    provenance = DesignProvenance(
         method=f"{method} Removing {len(reasons)} that were dominated, identical, repeated or "
         f"prohibited left {len(kept.tasks)}.",
         notes=(
@@ -185,7 +191,7 @@ def _from_array(model: Model, plan: Plan, progress: Progress) -> Built:
         dropped=tuple(_dropped(whole, index, reason) for index, reason in reasons.items()),
         filtering=(measures(whole, plan), measures(kept, plan)),
     )
-    return Built(kept, making)
+    return Built(kept, provenance)
 
 
 def _dropped(design: Design, index: int, reason: str) -> Dropped:
@@ -204,9 +210,9 @@ def _profile_plan(design: Design, plan: Plan) -> Plan:
     return plan.replace(array="orthogonal" if exact else "nearly")
 
 
-def _profiles(model: Model, plan: Plan, progress: Progress) -> Built:
+def _profiles(model: DesignModel, plan: Plan, progress: Progress) -> Built:
     draft, plan = model.design, _profile_plan(model.design, plan)
-    feasible.check_rules(model, plan)
+    feasibility.check_rules(model, plan)
     array, notes = orthogonal.base_array(draft, plan, progress), []
     if plan.array == "orthogonal":
         # Otherwise the first profile would always have the first level of everything.
@@ -217,29 +223,30 @@ def _profiles(model: Model, plan: Plan, progress: Progress) -> Built:
     else:
         notes.append(info("The profiles are nearly, not exactly, orthogonal."))
     name = _array_name(plan, orthogonal.column_levels(draft, plan), len(array))
-    making = Making(method=f"Profiles were taken from {name}.", notes=tuple(notes))
-    return Built(draft.replace(tasks=tasks_of(array[:, None])), making)
+    provenance = DesignProvenance(method=f"Profiles were taken from {name}.", notes=tuple(notes))
+    return Built(draft.replace(tasks=tasks_of(array[:, None])), provenance)
 
 
-def _item_sets(model: Model, plan: Plan, progress: Progress) -> Built:
+def _item_sets(model: DesignModel, plan: Plan, progress: Progress) -> Built:
     draft = model.design
     items, size = len(draft.attributes[0].levels), len(draft.alternatives)
     sets = plan.tasks or bibd.usual_sets(items, size)
-    if not feasible.least_tasks(model) <= sets <= MOST_TASKS:
+    if not feasibility.least_tasks(model) <= sets <= MOST_TASKS:
         cause = f"{counted(sets, 'set')} of {size} cannot compare {items} items."
         raise refuse(
             cause,
             "Sets",
-            f"Use at least {feasible.least_tasks(model)}; {bibd.usual_sets(items, size)} is usual.",
+            f"Use at least {feasibility.least_tasks(model)}; "
+            f"{bibd.usual_sets(items, size)} is usual.",
         )
     sets_bk = bibd.item_sets(items, size, sets, np.random.default_rng(plan.seed), progress)
     member_bv = np.eye(items)[sets_bk].sum(axis=1)
     exact = np.ptp((member_bv.T @ member_bv)[np.triu_indices(items, 1)]) == 0
     near = [f"{v} items in {b} sets of {k}" for v, k, b in bibd.nearest_exact(items, size)]
     note = info(f"Exact balance is possible with {', or '.join(near)}.")
-    making = Making(
+    provenance = DesignProvenance(
         method=f"The {items} items were shown in a {'' if exact else 'nearly '}balanced "
         f"incomplete block design of {sets} sets of {size}.",
         notes=(note,) if near and not exact else (),
     )
-    return Built(draft.replace(tasks=tasks_of(sets_bk[..., None])), making)
+    return Built(draft.replace(tasks=tasks_of(sets_bk[..., None])), provenance)

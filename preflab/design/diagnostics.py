@@ -10,8 +10,8 @@ from preflab.core.design import Design
 from preflab.core.record import Floats
 from preflab.core.table import Field, Table
 from preflab.design.efficient.constraints import Limits
-from preflab.design.information import Model, levels_of, shares
-from preflab.design.plan import Making, Measures, Plan, compares_profiles
+from preflab.design.information import DesignModel, levels_of, shares
+from preflab.design.plan import DesignProvenance, Measures, Plan, compares_profiles
 from preflab.design.priors import prior_draws
 from preflab.design.verify import Finding, verify
 from preflab.surveys.wording import level_text, option_names
@@ -40,7 +40,7 @@ class Diagnostics:
 
     def __init__(self, design: Design, plan: Plan) -> None:
         self.design, self.plan = design, plan
-        self.model, self.limits = Model(design, plan), Limits(design, plan.replace(rules=()))
+        self.model, self.limits = DesignModel(design, plan), Limits(design, plan.replace(rules=()))
         self.levels_tja = levels_of(design)
         self.draws_dk = prior_draws(self.model, plan)
 
@@ -235,11 +235,11 @@ def _digits(d_error: float) -> int:
     return max(4 - math.floor(math.log10(d_error)), 0) if 0 < d_error < math.inf else 3
 
 
-def filter_tables(design: Design, making: Making) -> list[Table]:
+def filter_tables(design: Design, provenance: DesignProvenance) -> list[Table]:
     """Which tasks the filter removed, why, and at what cost."""
-    if not making.dropped:
+    if not provenance.dropped:
         return []
-    stages, gone = making.filtering, making.dropped
+    stages, gone = provenance.filtering, provenance.dropped
     errors = [stage.d_error or math.nan for stage in stages]
     cost = Table(
         "filter_cost",

@@ -12,7 +12,7 @@ from preflab.core.problem import Problem, counted, quoted, raise_any, refuse, su
 from preflab.core.record import Ints
 from preflab.design import plan as plans
 from preflab.design.efficient.constraints import Limits
-from preflab.design.information import Model
+from preflab.design.information import DesignModel
 from preflab.design.orthogonal.arrays import full_factorial
 from preflab.design.plan import ALTERNATIVE, Plan, can_dominate, free_alternatives, level_names
 from preflab.surveys.wording import has_opt_out
@@ -99,10 +99,10 @@ def plan_problems(design: Design, plan: Plan) -> Iterator[Problem]:
         yield Problem("An interaction is repeated.", "Interactions", remedy)
 
 
-def check_definition(design: Design, plan: Plan) -> Model:
+def check_definition(design: Design, plan: Plan) -> DesignModel:
     raise_any(attribute_problems(design))
     raise_any([*question_problems(design), *plan_problems(design, plan)])
-    model = Model(design, plan)
+    model = DesignModel(design, plan)
     if model.size > plans.MOST_COEFFICIENTS:
         raise refuse(
             f"The model has {model.size:,} coefficients; the limit is {plans.MOST_COEFFICIENTS}.",
@@ -112,11 +112,11 @@ def check_definition(design: Design, plan: Plan) -> Model:
     return model
 
 
-def least_tasks(model: Model) -> int:
+def least_tasks(model: DesignModel) -> int:
     return math.ceil(model.size / (model.options - 1))
 
 
-def usual_tasks(model: Model, plan: Plan) -> int:
+def usual_tasks(model: DesignModel, plan: Plan) -> int:
     """About twice the least, in equal blocks, at the nearby size that balances most attributes."""
     design = model.design
     sizes, free = [len(a.levels) for a in design.attributes], len(free_alternatives(design))
@@ -151,7 +151,7 @@ def usual_blocks(tasks: int) -> int:
     return next(even, math.ceil(tasks / _EASY_LOAD))
 
 
-def check_request(model: Model, plan: Plan, tasks: int) -> None:
+def check_request(model: DesignModel, plan: Plan, tasks: int) -> None:
     """For a search. A request that passes may still prove impossible, which the search reports."""
     design = model.design
     if not least_tasks(model) <= tasks <= plans.MOST_TASKS:
@@ -187,7 +187,7 @@ def check_request(model: Model, plan: Plan, tasks: int) -> None:
         )
 
 
-def check_rules(model: Model, plan: Plan) -> None:
+def check_rules(model: DesignModel, plan: Plan) -> None:
     """Refuse rules that leave no profile, hide a level or confound attributes."""
     design, random = model.design, np.random.default_rng(0)
     limits = Limits(design, plan)

@@ -38,7 +38,7 @@ class Term:
         return f"{self.attribute} ({self.level})"
 
 
-class Model:
+class DesignModel:
     """Constants come first, then the attributes in order, then the interactions."""
 
     def __init__(self, design: Design, plan: Plan) -> None:

@@ -4,7 +4,7 @@ from collections import Counter
 
 from preflab.core.design import Design, TaskRole
 from preflab.core.problem import counted, listing
-from preflab.design.plan import Making, compares_profiles
+from preflab.design.plan import DesignProvenance, compares_profiles
 from preflab.surveys.wording import has_opt_out
 
 _CHECKS: dict[TaskRole, str] = {
@@ -20,7 +20,7 @@ def load_text(design: Design) -> str:
     return f"{min(loads)}" if len(set(loads)) == 1 else f"{min(loads)} to {max(loads)}"
 
 
-def methods_text(design: Design, making: Making) -> str:
+def methods_text(design: Design, provenance: DesignProvenance) -> str:
     """A paragraph for the manuscript."""
     main = sum(task.role == "main" for task in design.tasks)
     blocks = {task.block for task in design.tasks}
@@ -36,8 +36,8 @@ def methods_text(design: Design, making: Making) -> str:
     checks = [counted(first[role], name) for role, name in _CHECKS.items() if first[role]]
     including = f", including {listing(checks)}" if checks else ""
     sentences = (
-        making.method,
-        "The tasks were then edited by hand." * (making.edited and bool(making.method)),
+        provenance.method,
+        "The tasks were then edited by hand." * (provenance.edited and bool(provenance.method)),
         f"The design had {counted(main, 'main task')}{shown}.",
         f"Each respondent answered {load_text(design)} tasks{including}.",
     )

@@ -11,7 +11,7 @@ from preflab.core.design import Design
 from preflab.core.problem import quoted, refuse
 from preflab.core.record import Floats
 from preflab.core.result import View
-from preflab.design.information import Model, Term
+from preflab.design.information import DesignModel, Term
 from preflab.design.plan import ALTERNATIVE, OPT_OUT, Plan, Prior
 
 
@@ -22,7 +22,7 @@ def pilot_priors(design: Design, plan: Plan, fit: ChoiceFit, name: str) -> tuple
     Each prior is a difference in the pilot's utility, so its coding and reference do not matter.
     Classes are averaged by their shares.
     """
-    population, model = fit.population(View()), Model(design, plan)
+    population, model = fit.population(View()), DesignModel(design, plan)
     coding, size = population.coding, len(population.distributions)
     contrasts = {term: _contrast(coding, design, term) for term in model.terms}
     found = {term: row for term, row in contrasts.items() if row is not None}

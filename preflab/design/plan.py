@@ -113,7 +113,7 @@ class Measures(Record):
     correlation: float
 
 
-class Making(Record):
+class DesignProvenance(Record):
     """How a design's tasks came about."""
 
     method: str = ""  # a sentence for the manuscript

@@ -5,7 +5,7 @@ from scipy import special
 
 from preflab.core.design import Attribute
 from preflab.core.record import Floats
-from preflab.design.information import Model
+from preflab.design.information import DesignModel
 from preflab.design.orthogonal.galois import hadamard
 from preflab.design.plan import Plan
 from preflab.surveys.wording import has_opt_out
@@ -15,14 +15,14 @@ DRAWS = 128
 DIRECTION_RANGE = 0.8
 
 
-def stated(model: Model, plan: Plan) -> tuple[Floats, Floats]:
+def stated(model: DesignModel, plan: Plan) -> tuple[Floats, Floats]:
     """The means and standard deviations that were typed in, with zero for the rest."""
     given = {prior.term: (prior.mean, prior.sd) for prior in plan.priors}
     pairs_k2 = np.array([given.get(term.key, (0.0, 0.0)) for term in model.terms]).reshape(-1, 2)
     return pairs_k2[:, 0], pairs_k2[:, 1]
 
 
-def prior_mean(model: Model, plan: Plan) -> Floats:
+def prior_mean(model: DesignModel, plan: Plan) -> Floats:
     if plan.prior == "direction":
         return _directed(model, plan, np.full((1, model.size), 0.5))[0]
     if plan.prior == "bayesian" and plan.draws:
@@ -30,7 +30,7 @@ def prior_mean(model: Model, plan: Plan) -> Floats:
     return np.zeros(model.size) if plan.prior == "zero" else stated(model, plan)[0]
 
 
-def prior_draws(model: Model, plan: Plan) -> Floats:
+def prior_draws(model: DesignModel, plan: Plan) -> Floats:
     """The coefficients at which the design is judged. A point prior is a single draw."""
     if model.design.kind == "rating":  # a linear model's information is the same everywhere
         return np.zeros((1, model.size))
@@ -53,7 +53,7 @@ def _uniform(size: int) -> Floats:
     return np.vstack([first_dk, 1 - first_dk])
 
 
-def _directed(model: Model, plan: Plan, uniform_dk: Floats) -> Floats:
+def _directed(model: DesignModel, plan: Plan, uniform_dk: Floats) -> Floats:
     """Each step towards an attribute's better end adds a uniformly distributed amount."""
     design, draws_dk = model.design, np.zeros_like(uniform_dk)
     middle_d = np.zeros(len(uniform_dk))  # the utility of a profile of middling levels

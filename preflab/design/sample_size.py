@@ -15,7 +15,13 @@ from preflab.core.design import Design
 from preflab.core.figure import Axis, Figure, Series
 from preflab.core.record import Floats
 from preflab.core.table import Field, Table
-from preflab.design.information import Model, information, information_roots, levels_of, shares
+from preflab.design.information import (
+    DesignModel,
+    information,
+    information_roots,
+    levels_of,
+    shares,
+)
 from preflab.design.plan import ALTERNATIVE, Plan, compares_profiles
 from preflab.design.priors import prior_mean
 from preflab.surveys.wording import has_opt_out
@@ -29,17 +35,17 @@ def error_scale(design: Design, plan: Plan) -> float:
     return plan.power.rating_sd * length if design.kind == "rating" else 1.0
 
 
-def has_priors(model: Model, plan: Plan) -> bool:
+def has_priors(model: DesignModel, plan: Plan) -> bool:
     return bool(prior_mean(model, plan).any())
 
 
-def prior_effects(model: Model, plan: Plan) -> Floats:
+def prior_effects(model: DesignModel, plan: Plan) -> Floats:
     """In the coefficients' own unit. Directions come in units of the error."""
     scale = error_scale(model.design, plan) if plan.prior == "direction" else 1
     return prior_mean(model, plan) * scale
 
 
-def _expected_effects(model: Model, plan: Plan) -> Floats:
+def _expected_effects(model: DesignModel, plan: Plan) -> Floats:
     """The priors; or with none, the effect to detect for each level and each amount's range."""
     if has_priors(model, plan):
         return prior_effects(model, plan)
@@ -54,7 +60,7 @@ def _expected_effects(model: Model, plan: Plan) -> Floats:
     return effects_k
 
 
-def _total_information(model: Model, plan: Plan, beta_k: Floats) -> Floats:
+def _total_information(model: DesignModel, plan: Plan, beta_k: Floats) -> Floats:
     design, x_tok = model.design, model.code(levels_of(model.design))
     if design.kind == "rating":
         gap_tk = (x_tok[:, 1] - x_tok[:, 0]) / error_scale(design, plan)
@@ -73,7 +79,7 @@ class SampleSize:
 
     def __init__(self, design: Design, plan: Plan) -> None:
         self.design, self.settings = design, plan.power
-        self.model = Model(design, plan)
+        self.model = DesignModel(design, plan)
         self.effects_k = _expected_effects(self.model, plan)
         self.assumed = not has_priors(self.model, plan)
         self.loads = Counter(task.block for task in design.tasks if task.role == "main")

@@ -8,10 +8,16 @@ import numpy as np
 from preflab.core.dataset import Dataset
 from preflab.core.design import Design
 from preflab.core.problem import Note, info, quoted
-from preflab.design.information import Model, levels_of
+from preflab.design.information import DesignModel, levels_of
 from preflab.design.plan import ALTERNATIVE, Plan
 from preflab.design.sample_size import error_scale, has_priors, prior_effects
-from preflab.surveys.long_table import Answers, attribute_columns, check_size, long_table, offered
+from preflab.surveys.long_table import (
+    SurveyAnswers,
+    attribute_columns,
+    check_size,
+    long_table,
+    offered,
+)
 
 
 def simulate_answers(
@@ -19,7 +25,7 @@ def simulate_answers(
 ) -> Dataset:
     """People take the blocks in turn. Their coefficients are normal around the priors, or with
     none around the directions, with `variety` times an effect's size as its standard deviation."""
-    model, random = Model(design, plan), np.random.default_rng(seed)
+    model, random = DesignModel(design, plan), np.random.default_rng(seed)
     blocks, block_t = np.unique([task.block for task in design.tasks], return_inverse=True)
     check_size(respondents * len(block_t) * model.options // len(blocks))
     notes = () if has_priors(model, plan) else (_without_priors(design),)
@@ -45,7 +51,7 @@ def simulate_answers(
                 open_so, random.gumbel(size=open_so.shape) - utility_so, -np.inf
             ).argmax(axis=1)
     names = [f"S{number + 1}" for number in range(respondents)]
-    answers = Answers(names, person_s, task_s, answer_s, worst_s)
+    answers = SurveyAnswers(names, person_s, task_s, answer_s, worst_s)
     return long_table(design, answers).replace(notes=notes)
 
 

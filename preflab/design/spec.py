@@ -13,7 +13,7 @@ from preflab.core.record import Record
 from preflab.core.spec import Flag, Hidden, Number, Option, Spec, Text
 from preflab.design import plan as plans
 from preflab.design.feasibility import check_definition
-from preflab.design.information import Model
+from preflab.design.information import DesignModel
 from preflab.design.plan import Effort, Plan, Prior, PriorKind, Rule
 from preflab.design.templates import OPT_OUT_WORDING, QUESTIONS, headings
 
@@ -146,7 +146,7 @@ class ChoiceDesignSpec(Spec):
         Number("Good enough", "Stop on reaching this D-error.", least=0, section="Estimation"),
     ] = 0.0
 
-    def draft(self) -> tuple[Model, Plan]:
+    def draft(self) -> tuple[DesignModel, Plan]:
         """The model and a plan that still lacks the prior."""
         design = Design(
             title=self.title,
@@ -170,7 +170,7 @@ class ChoiceDesignSpec(Spec):
         plan = Plan.model_validate(shared | {"prior": self.prior.kind, "effects": effects})
         return check_definition(design, plan), plan
 
-    def request(self) -> tuple[Model, Plan]:
+    def request(self) -> tuple[DesignModel, Plan]:
         model, plan = self.draft()
         names, keys = self._order(model), self.prior
         if isinstance(keys.draws, str):
@@ -204,7 +204,7 @@ class ChoiceDesignSpec(Spec):
             priors=tuple(priors), draws=[[draw[k] for k in places] for draw in keys.draws]
         )
 
-    def _order(self, model: Model) -> list[str]:
+    def _order(self, model: DesignModel) -> list[str]:
         names = [term.name for term in model.terms]
         if len(set(names)) < len(names):
             raise refuse(

@@ -8,8 +8,8 @@ import numpy as np
 from scipy import special
 
 from preflab.core.record import Floats
-from preflab.dirichlet.likelihood import normalised
 from preflab.numerics.optimise import FLAT
+from preflab.numerics.shares import normalised
 
 _MOST_STEPS = 50
 

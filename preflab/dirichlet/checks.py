@@ -6,9 +6,9 @@ from preflab.core.problem import Note, counted, info, listing, warning
 from preflab.core.record import Floats
 from preflab.core.table import Field, Table
 from preflab.dirichlet.estimate import DirichletFit, ZeroEffect
-from preflab.dirichlet.likelihood import normalised
 from preflab.dirichlet.prepare import DirichletSpec
 from preflab.numerics.inference import information_criteria
+from preflab.numerics.shares import normalised
 
 SECTION = "Checks"
 _NOTICEABLE = 0.01  # a difference in weight

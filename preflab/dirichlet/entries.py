@@ -41,4 +41,4 @@ ENTRIES = (
     ),
 )
 
-ADDITIONS = ("preflab.tradeoffs.section:trade_offs",)
+ADDITIONS = ("preflab.dirichlet.trade_offs:trade_offs",)

@@ -15,14 +15,15 @@ from preflab.core.flow import FlowStep
 from preflab.core.problem import warning
 from preflab.core.progress import SILENT, Progress
 from preflab.core.record import Floats, Ints, Record
-from preflab.dirichlet.likelihood import MOST_CONCENTRATION, Samples, draw_log_weights, normalised
+from preflab.dirichlet.likelihood import MOST_CONCENTRATION, Samples, draw_log_weights
 from preflab.dirichlet.prepare import DirichletSpec, WeightData, ZeroRule, without_zeros
 from preflab.dirichlet.swings import Swing
 from preflab.mixture.membership import CovariateTerm
 from preflab.numerics.grouping import distinct_rows
 from preflab.numerics.inference import Estimates
-from preflab.numerics.optimise import Peak, newton
+from preflab.numerics.optimise import Optimum, newton
 from preflab.numerics.parallel import map_blocks
+from preflab.numerics.shares import normalised
 
 FEWEST_RESAMPLES = 50
 _BLOCK_CELLS = 200_000
@@ -163,7 +164,7 @@ class _People:
         return np.stack([fitted_bk, given_bk, used_bk - fitted_bk, spread_bk], axis=1)
 
 
-def fit_plain(weights_nk: Floats, progress: Progress = SILENT) -> Peak:
+def fit_plain(weights_nk: Floats, progress: Progress = SILENT) -> Optimum:
     """Log alpha without covariates, from the method of moments."""
     means_k = weights_nk.mean(axis=0)
     ratio = (means_k * (1 - means_k)).sum() / max(weights_nk.var(axis=0).sum(), 1e-300)

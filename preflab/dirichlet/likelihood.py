@@ -107,12 +107,6 @@ class Samples:
         return found_bp
 
 
-def normalised(amounts: Floats) -> Floats:
-    """Rescaled to sum to 1 along the last axis; NaN where they sum to nothing."""
-    totals = amounts.sum(axis=-1, keepdims=True)
-    return amounts / np.where(totals > 0, totals, np.nan)
-
-
 def draw_log_weights(alpha_nk: Floats, random: np.random.Generator) -> Floats:
     """The logs of Dirichlet draws, which stay finite where a small alpha's weight would be 0."""
     # A gamma(a) variable is a gamma(a + 1) one times U^(1 / a).

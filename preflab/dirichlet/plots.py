@@ -14,7 +14,7 @@ from preflab.core.figure import Axis, Figure, Series
 from preflab.core.record import Floats
 from preflab.core.result import Switch, View
 from preflab.dirichlet.estimate import DirichletFit
-from preflab.dirichlet.likelihood import normalised
+from preflab.numerics.shares import normalised
 
 SECTION = "Distribution"
 MOST_POINTS = 1500

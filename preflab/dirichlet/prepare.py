@@ -27,9 +27,9 @@ from preflab.core.problem import (
 from preflab.core.record import Bools, Floats, Ints
 from preflab.core.spec import Grid, Number, Option, PerColumn, Role, Spec
 from preflab.data.respondents import Respondents
-from preflab.dirichlet.likelihood import normalised
 from preflab.dirichlet.swings import Swing, swings_of
 from preflab.mixture.membership import Membership
+from preflab.numerics.shares import normalised
 
 ZeroRule = Literal["replace", "shrink", "exclude"]
 MOST_ATTRIBUTES = 30

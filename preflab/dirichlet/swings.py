@@ -9,10 +9,9 @@ from pydantic import Field as Details
 from preflab.core.dataset import Dataset, fold
 from preflab.core.problem import refuse, suggestion
 from preflab.core.record import Floats, Record
-from preflab.core.units import amount_text
+from preflab.core.units import span_text
 
 Amount = Annotated[float | None, Details(allow_inf_nan=False)]
-UNSTATED_UNIT = "% of its range"
 
 
 class Swing(Record):
@@ -48,12 +47,6 @@ class Swing(Record):
                 place,
                 "Enter the two levels between which people weighed it.",
             )
-
-
-def span_text(start: float, end: float, unit: str) -> str:
-    """'10 to 50%' and '$10 to $50 a month': only what precedes the number is said twice."""
-    sign = amount_text(1, unit).partition("1")[0]
-    return f"{amount_text(start, sign)} to {amount_text(end, unit)}"
 
 
 def lengths(swings: Sequence[Swing]) -> Floats:

@@ -18,10 +18,10 @@ from preflab.core.record import Floats, Record
 from preflab.core.result import Addition, View
 from preflab.core.table import Field, Style, Table
 from preflab.dirichlet.estimate import DirichletFit, with_sampled_covariates
-from preflab.dirichlet.likelihood import normalised
 from preflab.dirichlet.swings import Amount, Swing, partial_values
 from preflab.numerics.estimate_columns import interval_fields
 from preflab.numerics.inference import Estimates
+from preflab.numerics.shares import normalised
 
 SECTION = "Treatments"
 KEY = "treatments"

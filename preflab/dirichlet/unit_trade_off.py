@@ -8,9 +8,10 @@ import numpy as np
 from preflab.core.record import Floats
 from preflab.core.result import Switch, View
 from preflab.dirichlet.swings import Swing, lengths
-from preflab.tradeoffs.attribute_scales import Scale, one_unit
-from preflab.tradeoffs.linear_utility import Group, linear_coding
-from preflab.tradeoffs.marginal_rates import TradeOffs, Yardstick
+from preflab.dirichlet.trade_offs import linear_coding
+from preflab.tradeoffs.attribute_scales import AttributeScale, one_unit
+from preflab.tradeoffs.linear_utility import Group
+from preflab.tradeoffs.marginal_rates import Numeraire, TradeOffs
 
 
 @dataclass(frozen=True)
@@ -41,17 +42,17 @@ class UnitTrade:
             f"improvement of {one} in {swing.title}, with all else held fixed."
         )
 
-    def _parts(self, k: int) -> tuple[Yardstick, Floats]:
+    def _parts(self, k: int) -> tuple[Numeraire, Floats]:
         """The gain is turned round where a worsening is a fall, to count that as positive."""
         signs_k = np.sign(lengths(self.swings))
         gain_k = -signs_k[k] * signs_k[self.benefit] * np.eye(len(signs_k))[self.benefit]
-        return Yardstick(Scale.of(linear_coding(self.swings), k)), gain_k[None]
+        return Numeraire(AttributeScale.of(linear_coding(self.swings), k)), gain_k[None]
 
     def estimate(self, k: int, group: Group) -> TradeOffs:
-        yardstick, gain_1k = self._parts(k)
-        return yardstick.estimate(gain_1k, group)
+        numeraire, gain_1k = self._parts(k)
+        return numeraire.estimate(gain_1k, group)
 
     def values(self, k: int, slopes_bk: Floats) -> Floats:
-        yardstick, gain_1k = self._parts(k)
-        moves_b = yardstick.moves(gain_1k, np.nan_to_num(slopes_bk))[0]
+        numeraire, gain_1k = self._parts(k)
+        moves_b = numeraire.moves(gain_1k, np.nan_to_num(slopes_bk))[0]
         return np.where(np.isnan(slopes_bk[:, 0]), np.nan, moves_b)

@@ -9,11 +9,10 @@ from preflab.mapping.data.spec import MODELS, MappingSpec
 from preflab.mapping.eq5d.answers import answer_roles
 from preflab.mapping.estimate import MappingFit, check, fit
 from preflab.mapping.example import ANSWERS, SCORES, simulated_patients
-from preflab.mapping.report import coefficients, methods
-from preflab.mapping.report import descriptives as describing
+from preflab.mapping.report import coefficients, descriptives, methods
 from preflab.mapping.report.accuracy import Comparison
 from preflab.mapping.report.calculator import calculator
-from preflab.mapping.report.calibration import Calibration
+from preflab.mapping.report.calibration import MappingCalibration
 from preflab.mapping.report.fit_warnings import cautions
 
 _SAMPLE = "Sample"
@@ -22,7 +21,7 @@ _SAMPLE = "Sample"
 def report(fitted: MappingFit, spec: MappingSpec, view: View) -> Result:
     comparison = Comparison(fitted, view)
     opened, y_n, scale = comparison.opened, fitted.y_n, fitted.scale
-    calibration = Calibration(fitted, opened, view)
+    calibration = MappingCalibration(fitted, opened, view)
     notes = cautions(fitted, spec, comparison)
     return Result(
         "Utility mapping",
@@ -34,10 +33,10 @@ def report(fitted: MappingFit, spec: MappingSpec, view: View) -> Result:
             coefficients.model_table(fitted, opened),
             *coefficients.class_tables(opened),
             *coefficients.overview(fitted),
-            describing.histogram(y_n, scale, _SAMPLE),
-            describing.descriptives(y_n, fitted.values_nv, fitted.terms, scale, _SAMPLE),
-            describing.limits_table(y_n, scale, _SAMPLE),
-            describing.rows_flow(fitted.flow, _SAMPLE),
+            descriptives.histogram(y_n, scale, _SAMPLE),
+            descriptives.descriptives(y_n, fitted.values_nv, fitted.terms, scale, _SAMPLE),
+            descriptives.limits_table(y_n, scale, _SAMPLE),
+            descriptives.rows_flow(fitted.flow, _SAMPLE),
             *coefficients.exports(fitted),
         ],
         methods.paragraph(fitted, spec),

@@ -9,12 +9,12 @@ from preflab.core.analysis import Fit, Inputs
 from preflab.core.problem import InputError, Problem
 from preflab.core.progress import Progress
 from preflab.core.record import Floats, Ints, Record
-from preflab.mapping.data.index_limits import Scale
+from preflab.mapping.data.index_limits import IndexScale
 from preflab.mapping.data.prepare import Sample, prepare
 from preflab.mapping.data.spec import MODELS, MappingSpec
 from preflab.mapping.data.terms import Terms
-from preflab.mapping.models.assemble import Choice, Model, Workshop, choices
-from preflab.mapping.models.distinct_rows import Estimated, Piece, Rows, Unfit
+from preflab.mapping.models.assemble import Choice, MappingModel, Workshop, choices
+from preflab.mapping.models.distinct_rows import Estimated, Rows, SubModel, Unfit
 from preflab.mapping.models.prediction import Equation
 from preflab.mapping.models.regression import block_diagonal
 from preflab.mapping.report import predicted_distribution as simulation
@@ -50,7 +50,7 @@ class Fitted(Record):
 
 class MappingFit(Fit):
     terms: Terms
-    scale: Scale
+    scale: IndexScale
     models: tuple[Fitted, ...]
     unfit: tuple[tuple[str, str, str], ...]  # key, name and reason
     values_nv: Floats
@@ -88,8 +88,8 @@ def fit(checked: Checked, spec: MappingSpec, progress: Progress) -> MappingFit:
     marks /= marks[-1]
 
     workshop = Workshop(rows, spec, progress)
-    models: dict[Choice, Model] = {}
-    estimated: dict[Piece, Estimated] = {}
+    models: dict[Choice, MappingModel] = {}
+    estimated: dict[SubModel, Estimated] = {}
     unfit: dict[Choice, str] = {}
     for index, choice in enumerate(wanted):
         part = progress.part(marks[index], marks[index + 1], choice.name)

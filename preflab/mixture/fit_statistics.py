@@ -11,7 +11,7 @@ from preflab.core.result import Switch, View
 from preflab.core.table import Field, Table
 from preflab.mixture.solution import Solution
 from preflab.numerics.inference import information_criteria
-from preflab.numerics.multistart import SAME_PEAK
+from preflab.numerics.multistart import SAME_OPTIMUM
 
 _CRITERIA = {
     "aic": "AIC",
@@ -189,7 +189,7 @@ class Comparison:
             "Relative entropy is 1 − Σ(−p ln p)/(N ln C) over people and classes: 1 means that "
             "everyone's class is certain. Classification error is the share expected to be wrong "
             "if each person is put in their likeliest class. A start reached the best if it ended "
-            f"within {SAME_PEAK} of its log-likelihood."
+            f"within {SAME_OPTIMUM} of its log-likelihood."
         )
         fields = [model, *self._quality()]
         return self._table("classification", "Classification and search", fields, note, SECTION)
@@ -214,7 +214,7 @@ class Comparison:
         ends: list[list[float]] = []
         values_s = self.opened.search.log_likelihoods
         for value in np.sort(values_s[np.isfinite(values_s)])[::-1].tolist():
-            if ends and ends[-1][0] - value < SAME_PEAK:
+            if ends and ends[-1][0] - value < SAME_OPTIMUM:
                 ends[-1].append(value)
             else:
                 ends.append([value])

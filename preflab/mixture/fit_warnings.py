@@ -9,7 +9,7 @@ from preflab.core.problem import counted, listing, quoted
 from preflab.core.record import Bools
 from preflab.mixture.solution import Solution
 from preflab.numerics.inference import Estimates
-from preflab.numerics.multistart import SAME_PEAK
+from preflab.numerics.multistart import SAME_OPTIMUM
 
 # A standard error of this many scaled units holds less information than a single answer.
 _WEAK = 3.0
@@ -125,7 +125,7 @@ def local_optimum(
     """More classes can always fit at least as well, so a worse fit is a local optimum."""
     for smaller in solutions[::-1]:
         gap = smaller.log_likelihood - solution.highest
-        if smaller.classes < solution.classes and gap > max(SAME_PEAK, margin):
+        if smaller.classes < solution.classes and gap > max(SAME_OPTIMUM, margin):
             yield Fault(
                 "local optimum",
                 f"The fit is worse than with {smaller.name}, so it is a local optimum. Run again "

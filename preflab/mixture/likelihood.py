@@ -36,7 +36,7 @@ class Block(Protocol):
 
 
 @dataclass(frozen=True)
-class Examined:
+class Derivatives:
     log_likelihood: float
     gradient_p: Floats
     information_pp: Floats
@@ -53,7 +53,7 @@ class Mixture:
     weights_n: Floats
     progress: Progress = SILENT  # only to notice Cancel inside a long evaluation
     batch: int = 0  # the most starts to evaluate at once, where each takes much memory
-    _last: dict[bytes, Examined] = field(default_factory=dict, init=False, compare=False)
+    _last: dict[bytes, Derivatives] = field(default_factory=dict, init=False, compare=False)
 
     def unpack(self, theta_sp: Floats) -> tuple[Floats, Floats]:
         """beta (k, q, s), and gamma (c, q, s) with the first class's zeros."""
@@ -106,7 +106,7 @@ class Mixture:
         return value_s, gradient_sp
 
     def curvature(self, theta_p: Floats) -> tuple[float, Floats, Floats]:
-        found = self.examine(theta_p)
+        found = self.derivatives_at(theta_p)
         return found.log_likelihood, found.gradient_p, found.information_pp
 
     def posterior(self, theta_p: Floats) -> Floats:
@@ -118,29 +118,33 @@ class Mixture:
             ]
         return posterior_nq
 
-    def examine(self, theta_p: Floats) -> Examined:
+    def derivatives_at(self, theta_p: Floats) -> Derivatives:
         """The last point is remembered, since a peak is examined again for its report."""
         if (found := self._last.get(theta_p.tobytes())) is None:
             self._last.clear()
-            found = self._last[theta_p.tobytes()] = self._examine_all(theta_p)
+            found = self._last[theta_p.tobytes()] = self._derivatives_of_all(theta_p)
         return found
 
-    def _examine_all(self, theta_p: Floats) -> Examined:
+    def _derivatives_of_all(self, theta_p: Floats) -> Derivatives:
         size = len(theta_p)
         value, gradient_p = 0.0, np.zeros(size)
         information_pp, products_pp = np.zeros((2, size, size))
         posterior_nq = np.empty((len(self.weights_n), self.classes))
         beta_kq1, gamma_cq1 = self.unpack(theta_p[None])
-        parts = map_blocks(lambda b: self._examine(b, beta_kq1, gamma_cq1), self.blocks)
+        parts = map_blocks(
+            lambda b: self._derivatives_of_block(b, beta_kq1, gamma_cq1), self.blocks
+        )
         for block, part in zip(self.blocks, parts, strict=True):
             value += part.log_likelihood
             gradient_p += part.gradient_p
             information_pp += part.information_pp
             products_pp += part.score_products_pp
             posterior_nq[block.people] = part.posterior_nq
-        return Examined(value, gradient_p, information_pp, products_pp, posterior_nq)
+        return Derivatives(value, gradient_p, information_pp, products_pp, posterior_nq)
 
-    def _examine(self, block: Block, beta_kq1: Floats, gamma_cq1: Floats) -> Examined:
+    def _derivatives_of_block(
+        self, block: Block, beta_kq1: Floats, gamma_cq1: Floats
+    ) -> Derivatives:
         value_1, posterior_nq1, prior_nq1, working = self._posterior(block, beta_kq1, gamma_cq1)
         w_n1, z_nc = self.weights_n[block.people, None], self.membership.scaled_nc[block.people]
         posterior_nq = posterior_nq1[:, :, 0]
@@ -168,7 +172,7 @@ class Mixture:
                 gap_n1 = w_n1 * (prior_nq - posterior_nq)[:, q, None]
                 information_pp[gamma, gamma] += (gap_n1 * z_nc).T @ z_nc
         scores_np = w_n1 * np.hstack([expected_nb, posterior_ng - prior_ng])
-        return Examined(
+        return Derivatives(
             float(value_1[0]),
             scores_np.sum(axis=0),
             information_pp,

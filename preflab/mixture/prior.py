@@ -13,10 +13,10 @@ import numpy as np
 from scipy import linalg
 
 from preflab.core.record import Floats
-from preflab.mixture.likelihood import Examined
+from preflab.mixture.likelihood import Derivatives
 from preflab.mixture.membership import priors
-from preflab.mixture.tied_parameters import Examinable
-from preflab.numerics.optimise import FLAT, Peak
+from preflab.mixture.tied_parameters import Differentiable
+from preflab.numerics.optimise import FLAT, Optimum
 
 _FADING = 3.0  # the prior's weight is cut by exp(-3), to see what then loses its information
 _INFORMATION_LEFT = 0.25  # a direction that keeps less than this share rests on the prior
@@ -25,13 +25,13 @@ _INFORMATION_LEFT = 0.25  # a direction that keeps less than this share rests on
 class LogPrior(Protocol):
     def evaluate(self, theta_sp: Floats) -> tuple[Floats, Floats]: ...
 
-    def examine(self, theta_p: Floats) -> Examined: ...
+    def derivatives_at(self, theta_p: Floats) -> Derivatives: ...
 
 
-def prior_terms(value: float, gradient_p: Floats, information_pp: Floats) -> Examined:
+def prior_terms(value: float, gradient_p: Floats, information_pp: Floats) -> Derivatives:
     """A prior has no respondents, and so no scores and no class probabilities."""
     nobody = np.zeros((0, 0))
-    return Examined(value, gradient_p, information_pp, np.zeros_like(information_pp), nobody)
+    return Derivatives(value, gradient_p, information_pp, np.zeros_like(information_pp), nobody)
 
 
 @dataclass(frozen=True)
@@ -57,7 +57,7 @@ class EvenOdds:
         gradient_sp[:, self.part] = slopes_sqc.reshape(len(theta_sp), -1)
         return logs_nqs.mean(axis=(0, 1)), gradient_sp
 
-    def examine(self, theta_p: Floats) -> Examined:
+    def derivatives_at(self, theta_p: Floats) -> Derivatives:
         z_nc, prior_nq1, _ = self._probabilities(theta_p[None])
         weighted_nqc = prior_nq1[:, 1:] * z_nc[:, None]
         weighted_ng = weighted_nqc.reshape(len(z_nc), -1)
@@ -72,7 +72,7 @@ class EvenOdds:
 class Posterior:
     """Stands wherever a likelihood does. Its `log_likelihood` includes the log prior."""
 
-    likelihood: Examinable
+    likelihood: Differentiable
     terms: Sequence[LogPrior]
 
     def evaluate(self, theta_sp: Floats) -> tuple[Floats, Floats]:
@@ -81,14 +81,14 @@ class Posterior:
         return value_s, gradient_sp
 
     def curvature(self, theta_p: Floats) -> tuple[float, Floats, Floats]:
-        found = self.examine(theta_p)
+        found = self.derivatives_at(theta_p)
         allowed = np.isfinite(self.likelihood.curvature(theta_p)[0])
         return found.log_likelihood if allowed else -np.inf, found.gradient_p, found.information_pp
 
-    def examine(self, theta_p: Floats) -> Examined:
-        found = self.likelihood.examine(theta_p)
+    def derivatives_at(self, theta_p: Floats) -> Derivatives:
+        found = self.likelihood.derivatives_at(theta_p)
         for term in self.terms:
-            prior = term.examine(theta_p)
+            prior = term.derivatives_at(theta_p)
             found = replace(
                 found,
                 log_likelihood=found.log_likelihood + prior.log_likelihood,
@@ -97,7 +97,7 @@ class Posterior:
             )
         return found
 
-    def resting_directions(self, mode: Peak) -> Floats:
+    def resting_directions(self, mode: Optimum) -> Floats:
         """The directions (p, f) that only the prior holds, each one standard error long.
 
         As the prior fades, the mode moves by -H^-1 (the prior's gradient) per unit of its log
@@ -108,6 +108,6 @@ class Posterior:
             return np.zeros((len(information_pp), 0))
         pull_p = np.sum([term.evaluate(mode.theta_p[None])[1][0] for term in self.terms], axis=0)
         faded_p = mode.theta_p - _FADING * np.linalg.solve(information_pp, pull_p)
-        faded_pp = self.likelihood.examine(faded_p).information_pp
+        faded_pp = self.likelihood.derivatives_at(faded_p).information_pp
         left_p, directions_pp = linalg.eigh(faded_pp, information_pp)
         return directions_pp[:, left_p < _INFORMATION_LEFT]

@@ -7,11 +7,11 @@ import numpy as np
 from scipy import special
 
 from preflab.core.record import Floats, Ints, Record
-from preflab.mixture.likelihood import Examined, Mixture
+from preflab.mixture.likelihood import Derivatives, Mixture
 from preflab.mixture.membership import Membership, priors
 from preflab.numerics.inference import Estimates
 from preflab.numerics.multistart import Search
-from preflab.numerics.optimise import Peak
+from preflab.numerics.optimise import Optimum
 
 
 class Solution(Record):
@@ -67,24 +67,24 @@ class Solution(Record):
 
 def solution_at(
     mixture: Mixture,
-    peak: Peak,
+    optimum: Optimum,
     search: Search,
     to_natural_kk: Floats,
-    score_products: Callable[[Floats, Examined], Floats | None],
+    score_products: Callable[[Floats, Derivatives], Floats | None],
 ) -> Solution:
     """`score_products` gives the filling of the sandwich at a point, or None for plain errors."""
-    found = mixture.examine(peak.theta_p)
-    peak = replace(peak, information_pp=found.information_pp)
-    scaled = Estimates.at(peak, score_products(peak.theta_p, found))
+    found = mixture.derivatives_at(optimum.theta_p)
+    optimum = replace(optimum, information_pp=found.information_pp)
+    scaled = Estimates.at(optimum, score_products(optimum.theta_p, found))
     to_natural_qkk = np.tile(to_natural_kk, (mixture.classes, 1, 1))
-    return solution_of(mixture, mixture.evaluate, peak, found, scaled, search, to_natural_qkk)[0]
+    return solution_of(mixture, mixture.evaluate, optimum, found, scaled, search, to_natural_qkk)[0]
 
 
 def solution_of(
     mixture: Mixture,
     evaluate: Callable[[Floats], tuple[Floats, Floats]],
-    peak: Peak,
-    found: Examined,
+    optimum: Optimum,
+    found: Derivatives,
     scaled: Estimates,
     search: Search,
     to_natural_qkk: Floats,
@@ -102,10 +102,10 @@ def solution_of(
     weights_n = mixture.weights_n / mixture.weights_n.sum()
     entropy, error = classification_quality(found.posterior_nq, weights_n)
     shares = gamma.derive(shares_q[order_q], slopes_qg[order_q])
-    plain = Estimates.at(peak, None, scaled.prior_pf)
+    plain = Estimates.at(optimum, None, scaled.prior_pf)
     solution = Solution(
         log_likelihood=found.log_likelihood,
-        parameters=len(peak.theta_p),
+        parameters=len(optimum.theta_p),
         coefficients=scaled.pick(beta).linear(to_natural_bb),
         plain_coefficients=plain.pick(beta).linear(to_natural_bb),
         membership=gamma.linear(np.kron(against_first_qq, membership.to_natural_cc)),
@@ -115,8 +115,8 @@ def solution_of(
         entropy=entropy,
         classification_error=error,
         search=search,
-        at_peak=peak.converged,
-        runaway=has_run_away(evaluate, peak, scaled.flat_pf),
+        at_peak=optimum.converged,
+        runaway=has_run_away(evaluate, optimum, scaled.flat_pf),
         # A prior must not hide that two classes are alike, or that one is empty.
         singular=bool(scaled.flat_pf.size or shares.on_prior.any()),
     )
@@ -150,10 +150,10 @@ def classification_quality(
 
 
 def has_run_away(
-    evaluate: Callable[[Floats], tuple[Floats, Floats]], peak: Peak, flat_pf: Floats
+    evaluate: Callable[[Floats], tuple[Floats, Floats]], optimum: Optimum, flat_pf: Floats
 ) -> bool:
     """Flat far out but not nearer zero, unlike a ridge, which is flat all along."""
     if not flat_pf.size:
         return False
-    drawn_back_p = peak.theta_p - flat_pf @ (peak.theta_p @ flat_pf)
-    return bool(evaluate(drawn_back_p[None])[0][0] < peak.log_likelihood - 0.01)
+    drawn_back_p = optimum.theta_p - flat_pf @ (optimum.theta_p @ flat_pf)
+    return bool(evaluate(drawn_back_p[None])[0][0] < optimum.log_likelihood - 0.01)

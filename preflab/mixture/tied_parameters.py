@@ -9,21 +9,21 @@ from typing import Protocol
 import numpy as np
 
 from preflab.core.record import Bools, Floats
-from preflab.mixture.likelihood import Examined
+from preflab.mixture.likelihood import Derivatives
 
 _LARGEST = 1e4  # in scaled units
 
 
-class Examinable(Protocol):
+class Differentiable(Protocol):
     def evaluate(self, theta_sp: Floats) -> tuple[Floats, Floats]: ...
 
     def curvature(self, theta_p: Floats) -> tuple[float, Floats, Floats]: ...
 
-    def examine(self, theta_p: Floats) -> Examined: ...
+    def derivatives_at(self, theta_p: Floats) -> Derivatives: ...
 
 
 @dataclass(frozen=True)
-class Ties:
+class ParameterMap:
     linear_fp: Floats  # B
     exponent_fp: Floats  # E
 
@@ -44,9 +44,9 @@ def _within_reach(full_f: Floats) -> Bools:
 
 
 @dataclass(frozen=True)
-class Restricted:
-    inner: Examinable
-    ties: Ties
+class TiedMixture:
+    inner: Differentiable
+    ties: ParameterMap
 
     def evaluate(self, theta_sp: Floats) -> tuple[Floats, Floats]:
         ties, full_sf = self.ties, self.ties.full(theta_sp)
@@ -56,18 +56,18 @@ class Restricted:
         return np.where(_within_reach(full_sf), value_s, -np.inf), gradient_sp
 
     def curvature(self, theta_p: Floats) -> tuple[float, Floats, Floats]:
-        found = self.examine(theta_p)
+        found = self.derivatives_at(theta_p)
         value = found.log_likelihood if _within_reach(self.ties.full(theta_p)) else -np.inf
         return value, found.gradient_p, found.information_pp
 
-    def examine(self, theta_p: Floats) -> Examined:
+    def derivatives_at(self, theta_p: Floats) -> Derivatives:
         full_f, exponent_fp = self.ties.full(theta_p), self.ties.exponent_fp
-        found = self.inner.examine(full_f)
+        found = self.inner.derivatives_at(full_f)
         direct_fp = self.ties.factors(theta_p)[:, None] * self.ties.linear_fp
         jacobian_fp = self.ties.jacobian(theta_p)
         weighted_pf = exponent_fp.T * found.gradient_p
         bend_pp = weighted_pf @ jacobian_fp + (weighted_pf @ direct_fp).T
-        return Examined(
+        return Derivatives(
             found.log_likelihood,
             found.gradient_p @ jacobian_fp,
             jacobian_fp.T @ found.information_pp @ jacobian_fp - bend_pp,

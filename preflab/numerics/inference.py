@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from scipy import special
 
 from preflab.core.record import Bools, Floats, Record
-from preflab.numerics.optimise import FLAT, Peak
+from preflab.numerics.optimise import FLAT, Optimum
 
 Z95 = float(special.ndtri(0.975))
 
@@ -35,20 +35,20 @@ class Estimates(Record):
 
     @staticmethod
     def at(
-        peak: Peak, score_products_pp: Floats | None = None, prior_pf: Floats | None = None
+        optimum: Optimum, score_products_pp: Floats | None = None, prior_pf: Floats | None = None
     ) -> "Estimates":
         """The inverse information, or the sandwich if the scores' summed products are given."""
-        curvatures_p, axes_pp = np.linalg.eigh(peak.information_pp)
+        curvatures_p, axes_pp = np.linalg.eigh(optimum.information_pp)
         firm_p = curvatures_p > FLAT
         covariance_pp = (axes_pp[:, firm_p] / curvatures_p[firm_p]) @ axes_pp[:, firm_p].T
         if score_products_pp is not None:
             covariance_pp = covariance_pp @ score_products_pp @ covariance_pp
             if prior_pf is not None:
                 # Nobody's score varies along these, so the sandwich would claim to know them well.
-                others_pp = np.eye(len(firm_p)) - prior_pf @ prior_pf.T @ peak.information_pp
+                others_pp = np.eye(len(firm_p)) - prior_pf @ prior_pf.T @ optimum.information_pp
                 covariance_pp = others_pp @ covariance_pp @ others_pp.T + prior_pf @ prior_pf.T
         return Estimates(
-            point_p=peak.theta_p,
+            point_p=optimum.theta_p,
             covariance_pp=covariance_pp,
             flat_pf=axes_pp[:, ~firm_p],
             metric_pp=np.eye(len(firm_p)),

@@ -23,7 +23,7 @@ class Likelihood(Protocol):
 
 
 @dataclass(frozen=True)
-class Peak:
+class Optimum:
     theta_p: Floats
     log_likelihood: float
     information_pp: Floats
@@ -42,7 +42,7 @@ def newton(
     progress: Progress = SILENT,
     most_iterations: int = 200,
     enough: float = 0.0,
-) -> Peak:
+) -> Optimum:
     """Climb to full precision. A parameter with no finite best value runs until it is flat.
 
     A firm peak is also accepted once the squared step, in standard errors, is below `enough`.
@@ -59,7 +59,7 @@ def newton(
         close = max(1e-10, enough if curvatures_p[0] > 0.1 else 0)
         if step_p @ gradient_p < close or np.abs(gradient_p).max() < 1e-8:
             if curvatures_p[0] > -FLAT:
-                return Peak(theta_p, value, information_pp, True, iteration)
+                return Optimum(theta_p, value, information_pp, True, iteration)
             step_p = axes_pp[:, 0]  # a saddle: leave it along the upward curve
         length = np.abs(step_p).max()
         step_p = step_p * min(1.0, radius / length)
@@ -74,10 +74,10 @@ def newton(
             break
         theta_p = theta_p + step_p
         value, gradient_p, information_pp = trial
-    return Peak(theta_p, value, information_pp, False, iteration)
+    return Optimum(theta_p, value, information_pp, False, iteration)
 
 
-def climb(
+def bfgs(
     evaluate: Callable[[Floats], tuple[Floats, Floats]],
     theta_sp: Floats,
     inverse_information_spp: Floats,

@@ -6,12 +6,11 @@ from preflab.core.analysis import Analysis, Example, Fit
 from preflab.core.figure import Figure
 from preflab.core.progress import Progress
 from preflab.core.result import Result, View
-from preflab.rasch.data.answers import Answers
+from preflab.rasch.data.answers import ItemAnswers
 from preflab.rasch.data.guess import guess_groups, guess_items
 from preflab.rasch.estimate import RaschFit, fit, prepare
 from preflab.rasch.example import ACTIVITIES, simulated_questionnaire
-from preflab.rasch.report import figures, fit_tables, tables
-from preflab.rasch.report import fit_warnings as findings
+from preflab.rasch.report import figures, fit_tables, fit_warnings, tables
 from preflab.rasch.report.methods import methods
 from preflab.rasch.spec import RaschSpec
 
@@ -30,12 +29,12 @@ def _curves(fitted: RaschFit, chosen: str) -> Iterator[Figure]:
 def report(fitted: RaschFit, spec: RaschSpec, view: View) -> Result:
     options = {name: name for name in fitted.current.model.names} | {_EVERY_ITEM: "Every item"}
     item = view.switch("item", "Item", options, group="Curves")
-    notes = findings.notes(fitted, spec)
+    notes = fit_warnings.notes(fitted, spec)
     paragraph, references = methods(fitted, spec)
     final = [fitted.final] if fitted.final and fitted.steps else []
     return Result(
         "Rasch analysis",
-        findings.verdict(fitted, notes),
+        fit_warnings.verdict(fitted, notes),
         notes,
         [
             tables.fit_table(fitted, spec),
@@ -75,7 +74,7 @@ def example() -> Example:
     return Example("Daily activities (simulated)", {"data": simulated_questionnaire()}, spec)
 
 
-def _fit(checked: tuple[Answers, Fit | None], spec: RaschSpec, progress: Progress) -> RaschFit:
+def _fit(checked: tuple[ItemAnswers, Fit | None], spec: RaschSpec, progress: Progress) -> RaschFit:
     answers, replaced = checked
     return fit(answers, spec, progress, replaced if isinstance(replaced, RaschFit) else None)
 

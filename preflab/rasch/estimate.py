@@ -11,7 +11,7 @@ from preflab.core.dataset import fold
 from preflab.core.problem import InputError, Note, warning
 from preflab.core.progress import Progress
 from preflab.core.record import Record
-from preflab.rasch.data.answers import Answers, Item, read_answers
+from preflab.rasch.data.answers import Item, ItemAnswers, read_answers
 from preflab.rasch.fit_statistics.assessment import Assessment, assess
 from preflab.rasch.fit_statistics.classical import Classical, alpha, classical
 from preflab.rasch.fit_statistics.likelihood_ratios import (
@@ -20,10 +20,10 @@ from preflab.rasch.fit_statistics.likelihood_ratios import (
     andersen,
     by_score,
 )
-from preflab.rasch.model.calibration import Calibration
+from preflab.rasch.model.calibration import ItemCalibration
 from preflab.rasch.model.item_changes import Plan, Treatment, after, replayed, untouched
 from preflab.rasch.model.persons import Measures, measure
-from preflab.rasch.model.scored_items import Scale, build_scale
+from preflab.rasch.model.scored_items import ScoredItems, build_scale
 from preflab.rasch.selection.item_faults import Fault, find_faults
 from preflab.rasch.selection.next_step import Advice, Guide
 from preflab.rasch.spec import RaschSpec, Step
@@ -58,7 +58,7 @@ class Subscale(Record):
     items: tuple[str, ...]
     alpha: float
     summary: Summary | None = None  # none if it cannot be fitted
-    model: Calibration | None = None
+    model: ItemCalibration | None = None
 
 
 class RaschFit(Fit):
@@ -90,7 +90,7 @@ class RaschFit(Fit):
 
 @dataclass(frozen=True)
 class _State:
-    scale: Scale
+    scale: ScoredItems
     guide: Guide
 
     @property
@@ -116,14 +116,14 @@ class _State:
         )
 
 
-def prepare(inputs: Inputs, spec: RaschSpec) -> Answers:
+def prepare(inputs: Inputs, spec: RaschSpec) -> ItemAnswers:
     answers = read_answers(inputs.data, spec, spec.groups, one_scale=spec.model == "rating-scale")
     build_scale(answers, untouched(answers.items), spec.model)
     return answers
 
 
 class _Bench:
-    def __init__(self, answers: Answers, spec: RaschSpec) -> None:
+    def __init__(self, answers: ItemAnswers, spec: RaschSpec) -> None:
         self.answers, self.spec = answers, spec
         named = {fold(item): domain.strip() for item, domain in spec.domains.items()}
         self.domains = {item.name: named.get(fold(item.name), "") for item in answers.items}
@@ -190,7 +190,7 @@ class _Bench:
 
 
 def fit(
-    answers: Answers, spec: RaschSpec, progress: Progress, earlier: RaschFit | None = None
+    answers: ItemAnswers, spec: RaschSpec, progress: Progress, earlier: RaschFit | None = None
 ) -> RaschFit:
     """An `earlier` fit that differs only in its steps, `keep` or `domains` saves refitting."""
     known = earlier.history if earlier else ()
@@ -231,7 +231,7 @@ def fit(
     )
 
 
-def _conversions(model: Calibration, answers: Answers) -> dict[str, Measures]:
+def _conversions(model: ItemCalibration, answers: ItemAnswers) -> dict[str, Measures]:
     """The measure for each raw score, of someone who answers every item."""
     splitting = [g for g in answers.groupings if any(g.name in part.only for part in model.parts)]
     kinds: list[dict[str, str]] = [{}]

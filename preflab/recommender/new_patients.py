@@ -10,6 +10,7 @@ from preflab.core.flow import FlowStep, flow_table
 from preflab.core.problem import Note, counted, info, quoted, refuse, warning
 from preflab.core.progress import Progress
 from preflab.core.record import Floats
+from preflab.core.references import SHAOIBI
 from preflab.core.result import Result, Verdict, View
 from preflab.recommender import analysis as recommender
 from preflab.recommender import wording
@@ -131,7 +132,7 @@ def report(fitted: NewPatientsFit, spec: NewPatientsSpec, _view: View) -> Result
         f"of {phenotypes}, without refitting. Phenotype probabilities came from each patient's "
         "ratings and covariates under the stored posterior draws, and the treatment most often "
         "best in their phenotype was recommended.",
-        references=[wording.SHAOIBI],
+        references=[SHAOIBI],
     )
 
 

@@ -11,7 +11,7 @@ from preflab.core.record import Record
 from preflab.core.units import with_unit
 from preflab.numerics.grouping import distinct_rows
 from preflab.recommender.patients import Patients
-from preflab.surveys.long_table import Answers, long_table
+from preflab.surveys.long_table import SurveyAnswers, long_table
 from preflab.surveys.wording import level_text
 
 _MOST_QUESTIONS = 30
@@ -68,7 +68,7 @@ def _from_design(design: Design, names: Sequence[str]) -> tuple[Question, ...]:
     if design.kind != "rating" or not main:
         raise refuse("The design has no pairs to rate.", design.title, remedy)
     task_a = np.array(main[:_MOST_QUESTIONS])
-    table = long_table(design, Answers([""], task_a * 0, task_a, task_a * 0.0))
+    table = long_table(design, SurveyAnswers([""], task_a * 0, task_a, task_a * 0.0))
     if unknown := [name for name in names if fold(name) not in map(fold, table.names)]:
         raise refuse(f"The design has no attribute {quoted(unknown)}.", design.title, remedy)
     found = []

@@ -11,7 +11,7 @@ from scipy import special
 from preflab.core.dataset import Column, Dataset
 from preflab.core.design import Attribute, Design, Task
 from preflab.core.record import Floats, Ints
-from preflab.surveys.long_table import Answers, long_table
+from preflab.surveys.long_table import SurveyAnswers, long_table
 
 TREATMENTS = ("Aspirin", "Rivaroxaban", "Warfarin")
 COVARIATES = ("age", "female", "comorbidities")
@@ -94,7 +94,7 @@ def simulate_study(
     """`effect` is the share of the variance in a phenotype's satisfaction due to treatment."""
     random, design = np.random.default_rng(seed), anticoagulant_design(tasks)
     every_t = np.arange(tasks)
-    one = long_table(design, Answers([""], every_t * 0, every_t, every_t * 0.0))
+    one = long_table(design, SurveyAnswers([""], every_t * 0, every_t, every_t * 0.0))
     x_tp = np.column_stack([one.numbers(name) for name in DIFFERENCES]) / _STEP_P
     age_n = random.normal(67, 9, patients).round()
     female_n, illnesses_n = random.random(patients) < 0.55, random.poisson(2, patients)
@@ -131,7 +131,7 @@ def simulate_study(
         Column(name="true_best", kind="categorical", cells=own_nt.argmax(axis=1), texts=TREATMENTS),
     ]
     person_a, task_a = np.indices(y_nt.shape).reshape(2, -1)
-    answers = Answers(Column.of("", np.arange(patients) + 1), person_a, task_a, y_nt.ravel())
+    answers = SurveyAnswers(Column.of("", np.arange(patients) + 1), person_a, task_a, y_nt.ravel())
     data = long_table(design, answers, people)
     data = data.select(name for name in data.names if name not in ("block", "task_role", "repeats"))
     oracle_nk = special.softmax(logits_nk, axis=1)

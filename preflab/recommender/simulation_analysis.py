@@ -9,10 +9,10 @@ from preflab.core.dataset import Dataset
 from preflab.core.problem import counted, refuse
 from preflab.core.progress import Progress
 from preflab.core.record import Floats
+from preflab.core.references import SHAOIBI
 from preflab.core.result import Result, Verdict, View
 from preflab.core.spec import Number, Spec
 from preflab.core.table import Field, Table
-from preflab.recommender import wording
 from preflab.recommender.simulation import DIFFERENCES, TREATMENTS, simulate_study
 
 
@@ -109,7 +109,7 @@ def report(fitted: SimulationFit, spec: SimulationSpec, _view: View) -> Result:
         f"(separation {spec.separation:g}), each rating {spec.tasks} pairs of anticoagulants with "
         "the attributes of Shaoibi et al. (2020). Treatment was given at random, and explained "
         f"{spec.effect:.0%} of the variance in satisfaction within a phenotype (seed {spec.seed}).",
-        references=[wording.SHAOIBI],
+        references=[SHAOIBI],
     )
 
 

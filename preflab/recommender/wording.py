@@ -9,12 +9,3 @@ CONFIDENCE = (
     "preferences. It is not the chance that it is best for this one patient."
 )
 DECLINED = "No recommendation is made where too few similar patients have outcomes."
-SHAOIBI = (
-    "Shaoibi A, Neelon B, Lenert LA. Shared decision making: from decision science to data "
-    "science. Med Decis Making. 2020;40(3):254–265."
-)
-VEHTARI = (
-    "Vehtari A, Gelman A, Simpson D, Carpenter B, Bürkner PC. Rank-normalization, folding, and "
-    "localization: an improved R-hat for assessing convergence of MCMC. Bayesian Anal. "
-    "2021;16(2):667–718."
-)

@@ -19,7 +19,7 @@ from preflab.simulator.scenario import (
     settable,
     setting,
 )
-from preflab.simulator.uptake import Market, Uptake
+from preflab.simulator.uptake import Uptake, UptakeSimulator
 
 _CURVE_POINTS = 9
 CAVEAT = (
@@ -28,7 +28,7 @@ CAVEAT = (
 )
 
 
-def cautions(market: Market, scenarios: Sequence[Scenario]) -> list[Note]:
+def cautions(market: UptakeSimulator, scenarios: Sequence[Scenario]) -> list[Note]:
     beyond = {
         factor.title: None
         for factor in settable(market.coding)
@@ -47,7 +47,7 @@ def cautions(market: Market, scenarios: Sequence[Scenario]) -> list[Note]:
     return notes
 
 
-def uptake_figure(market: Market, scenario: Scenario, uptake: Uptake) -> Figure:
+def uptake_figure(market: UptakeSimulator, scenario: Scenario, uptake: Uptake) -> Figure:
     places = np.arange(len(market.groups), dtype=float)
     series = [
         Series(
@@ -66,7 +66,9 @@ def uptake_figure(market: Market, scenario: Scenario, uptake: Uptake) -> Figure:
     )
 
 
-def uptake_table(market: Market, scenarios: Sequence[Scenario], uptakes: Sequence[Uptake]) -> Table:
+def uptake_table(
+    market: UptakeSimulator, scenarios: Sequence[Scenario], uptakes: Sequence[Uptake]
+) -> Table:
     rows = [
         (s.name, group, option)
         for s in scenarios
@@ -89,7 +91,7 @@ def spelled(value: float | str, factor: Factor) -> str:
     return value if isinstance(value, str) else with_unit(number_text(value), factor.unit)
 
 
-def scenarios_table(market: Market, scenarios: Sequence[Scenario]) -> Table:
+def scenarios_table(market: UptakeSimulator, scenarios: Sequence[Scenario]) -> Table:
     rows = [(scenario, treatment) for scenario in scenarios for treatment in scenario.treatments]
     fields = [
         Field(
@@ -103,13 +105,15 @@ def scenarios_table(market: Market, scenarios: Sequence[Scenario]) -> Table:
     return Table("scenarios", "Treatments simulated", fields, section=SECTION)
 
 
-def varied_factor(market: Market, simulation: Simulation) -> Factor:
+def varied_factor(market: UptakeSimulator, simulation: Simulation) -> Factor:
     """The user's choice, or else an amount, since that draws a curve."""
     factors = settable(market.coding)
     return min(factors, key=lambda f: (f.name != simulation.vary, bool(choices_of(f))))
 
 
-def sensitivity_figure(market: Market, simulation: Simulation, *, intervals: bool = True) -> Figure:
+def sensitivity_figure(
+    market: UptakeSimulator, simulation: Simulation, *, intervals: bool = True
+) -> Figure:
     scenario, factor = simulation.scenario, varied_factor(market, simulation)
     place = min(max(simulation.vary_treatment, 0), len(scenario.treatments) - 1)
     treatment, levels = scenario.treatments[place], choices_of(factor)

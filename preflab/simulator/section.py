@@ -5,17 +5,13 @@ from typing import TypeGuard
 from preflab.choice.population import ChoiceFit
 from preflab.core.analysis import Fit
 from preflab.core.problem import warning
+from preflab.core.references import KRINSKY_ROBB
 from preflab.core.result import Addition, View
 from preflab.core.sheet import Sheet
 from preflab.simulator import report
 from preflab.simulator.scenario import VIEW_KEY, first_simulation, saved_simulation
 from preflab.simulator.sheet import simulator_sheet
-from preflab.simulator.uptake import PARAMETER_DRAWS, Market
-
-_KRINSKY_ROBB = (
-    "Krinsky I, Robb AL. On approximating the statistical properties of elasticities. Rev Econ "
-    "Stat. 1986;68(4):715–719."
-)
+from preflab.simulator.uptake import PARAMETER_DRAWS, UptakeSimulator
 
 
 def can_simulate(fit: Fit) -> TypeGuard[ChoiceFit]:
@@ -33,13 +29,13 @@ def simulator(fit: Fit, view: View) -> Addition | None:
     saved = saved_simulation(view)
 
     def sheet() -> Sheet:
-        market = Market(fit, view, saved.by if saved else "")
+        market = UptakeSimulator(fit, view, saved.by if saved else "")
         return simulator_sheet(market, (saved or first_simulation(market.coding)).scenario)
 
     if saved is None:
         lost = warning("The saved scenarios could not be read. Set them up again.")
         return Addition(sheets=[sheet], notes=[lost] if view.choices.get(VIEW_KEY) else [])
-    market = Market(fit, view, saved.by)
+    market = UptakeSimulator(fit, view, saved.by)
     uptakes = [market.uptake([scenario]) for scenario in saved.scenarios]
     return Addition(
         [
@@ -52,6 +48,6 @@ def simulator(fit: Fit, view: View) -> Addition | None:
         methods="Uptake was the logit probability of each option, averaged over the fitted "
         f"population, with intervals from {PARAMETER_DRAWS} draws of the parameters (Krinsky and "
         "Robb 1986).",
-        references=[_KRINSKY_ROBB],
+        references=[KRINSKY_ROBB],
         sheets=[sheet],
     )

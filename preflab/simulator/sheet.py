@@ -16,7 +16,7 @@ from preflab.simulator.scenario import (
     setting,
     status_quo_instead,
 )
-from preflab.simulator.uptake import Market
+from preflab.simulator.uptake import UptakeSimulator
 
 _LEAST_TREATMENTS = 4
 _NAMES, _OFFERED, _FIRST_FACTOR = 4, 5, 6  # rows
@@ -26,7 +26,7 @@ def _fixed(top: int, left: int, bottom: int, right: int) -> str:
     return f"{address(top, left, fixed=True)}:{address(bottom, right, fixed=True)}"
 
 
-def simulator_sheet(market: Market, scenario: Scenario) -> Sheet:
+def simulator_sheet(market: UptakeSimulator, scenario: Scenario) -> Sheet:
     return _Builder(market, scenario).build()
 
 
@@ -34,7 +34,7 @@ def simulator_sheet(market: Market, scenario: Scenario) -> Sheet:
 class _Builder:
     """From the top: inputs and uptake, the lists, the coded options, and a row for each point."""
 
-    market: Market
+    market: UptakeSimulator
     scenario: Scenario
     cells: dict[tuple[int, int], SheetCell] = field(default_factory=dict)
 

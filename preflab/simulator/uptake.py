@@ -50,7 +50,7 @@ class _Mix:
     weights_brx: Floats  # x runs over (g, m)
 
 
-class Market:
+class UptakeSimulator:
     def __init__(self, fit: ChoiceFit, view: View, by: str = "") -> None:
         self.population = population = fit.population(view)
         self.coding = coding = population.coding

@@ -7,7 +7,7 @@ from preflab.core.dataset import NO_DATA, Dataset
 from preflab.core.design import Design
 from preflab.core.record import Record
 from preflab.data.reading.options import ReadOptions
-from preflab.design.plan import Making, Plan
+from preflab.design.plan import DesignProvenance, Plan
 from preflab.study.run import Run
 from preflab.study.steps import Step
 
@@ -34,7 +34,7 @@ class DesignItem(Record):
     version: int = 1
     locked: bool = False  # once exported, since answers will be joined to it
     plan: Plan = Plan()
-    making: Making = Making()
+    provenance: DesignProvenance = DesignProvenance()
 
 
 Item = DataItem | DesignItem | Run

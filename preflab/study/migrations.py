@@ -13,6 +13,17 @@ Fields = dict[str, Any]
 def _to_format_2(item: Fields) -> None:
     if item["kind"] == "run":
         item["token"] = item["id"]
+        fit = item["fit"]
+        _rename(fit, "making", "provenance")
+        _rename(fit, "tastes", "mixing")
+        for holder in (fit, *fit.get("mixing", ())):
+            _rename(holder, "spread", "distribution")
+    _rename(item, "making", "provenance")
+
+
+def _rename(fields: Fields, old: str, new: str) -> None:
+    if old in fields:
+        fields[new] = fields.pop(old)
 
 
 MIGRATIONS: tuple[Callable[[Fields], None], ...] = (_to_format_2,)

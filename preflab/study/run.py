@@ -116,7 +116,7 @@ def _report(of: _Reported) -> Result:
     """Remembered, so that a window can have it made on a thread just before it is shown."""
     run = of.run
     result = catalog.analysis(run.analysis).report(run.fit, run.spec, run.view)
-    for add in catalog.additions():
+    for add in catalog.additions(run.analysis):
         if (addition := add(run.fit, run.view)) is not None:
             result = result.extended(addition)
     return result

@@ -20,7 +20,7 @@ STRUCTURE = (
 
 
 @dataclass(frozen=True)
-class Answers:
+class SurveyAnswers:
     """One entry (axis a) for each task that a respondent was shown.
 
     A pick is a position from 0 as in `offered`, and NaN if the question was skipped.
@@ -54,7 +54,10 @@ def attribute_columns(design: Design) -> tuple[str, ...]:
 
 
 def long_table(
-    design: Design, answers: Answers, people: Iterable[Column] = (), rows_n: Ints | None = None
+    design: Design,
+    answers: SurveyAnswers,
+    people: Iterable[Column] = (),
+    rows_n: Ints | None = None,
 ) -> Dataset:
     """A row per option shown, or per rating. `people` are further columns with a cell per
     respondent, and `rows_n` their rows in the user's file."""

@@ -157,16 +157,16 @@ def ends(design: Design) -> tuple[str, str]:
 
 
 @dataclass(frozen=True)
-class Scale:
+class RatingScale:
     low: float
     high: float
     left: str
     right: str
 
     @staticmethod
-    def of(design: Design) -> "Scale":
+    def of(design: Design) -> "RatingScale":
         first, second = (f"Strongly prefer {name}" for name in design.alternatives[:2])
-        return Scale(*design.rating_scale, first, second)
+        return RatingScale(*design.rating_scale, first, second)
 
     @property
     def whole(self) -> bool:

@@ -13,8 +13,7 @@ import numpy as np
 from preflab.choice.data.coding import Coding
 from preflab.core.dataset import fold
 from preflab.core.record import Floats
-from preflab.core.units import CURRENCY_SIGNS, amount_text
-from preflab.dirichlet.swings import span_text
+from preflab.core.units import CURRENCY_SIGNS, amount_text, span_text
 
 _NUMBER = re.compile(r"(?:(?<![\w.])[-−])?(?:[1-9]\d{0,2}(?:,\d{3})+(?:\.\d+)?|\d*[.,]?\d+)", re.A)
 _GROUPED = re.compile(r"-?[1-9]\d{0,2}(,\d{3})+(\.\d+)?")
@@ -69,7 +68,7 @@ def level_amounts(levels: Sequence[str]) -> tuple[list[float], str] | None:
 class Change:
     """A move in one attribute, with all else held."""
 
-    scale: "Scale"
+    scale: "AttributeScale"
     term: str
     ends: tuple[str, str] | tuple[float, float] | None  # levels, amounts, or none for one unit
     row_k: Floats
@@ -97,7 +96,7 @@ class Change:
 
 
 @dataclass(frozen=True)
-class Scale:
+class AttributeScale:
     name: str
     title: str
     unit: str
@@ -108,7 +107,7 @@ class Scale:
     stated: tuple[float, float] | None = None  # a range other than the one shown
 
     @staticmethod
-    def of(coding: Coding, attribute: int, amounts: Sequence[float] = ()) -> "Scale":
+    def of(coding: Coding, attribute: int, amounts: Sequence[float] = ()) -> "AttributeScale":
         """`amounts` are those of a categorical attribute's levels, if the user gave them."""
         factor = coding.factors[attribute]
         rows_lk, unit = coding.profiles(attribute) @ coding.contrasts(), factor.unit
@@ -120,7 +119,9 @@ class Scale:
         levels = tuple(factor.levels[place] for place in order) if factor.levels else ()
         reference = order.index(coding.reference_of(factor)) if levels else 0
         amounts_l = np.sort(np.array(amounts, dtype=float))
-        return Scale(factor.name, factor.title, unit, levels, reference, rows_lk[order], amounts_l)
+        return AttributeScale(
+            factor.name, factor.title, unit, levels, reference, rows_lk[order], amounts_l
+        )
 
     @property
     def is_quantity(self) -> bool:

@@ -7,21 +7,21 @@ from preflab.core.record import Floats
 from preflab.core.table import Field, Table
 from preflab.core.units import amount_text
 from preflab.numerics.estimate_columns import interval_fields
-from preflab.tradeoffs.attribute_scales import Change, Scale
-from preflab.tradeoffs.linear_utility import Group, Valuation
-from preflab.tradeoffs.marginal_rates import Yardstick
+from preflab.tradeoffs.attribute_scales import AttributeScale, Change
+from preflab.tradeoffs.linear_utility import Group, LinearUtility
+from preflab.tradeoffs.marginal_rates import Numeraire
 
 _POINTS = 25
 
 
-def usual_benefit(benefits: list[Change], risks: list[Scale], beta_k: Floats) -> Change:
+def usual_benefit(benefits: list[Change], risks: list[AttributeScale], beta_k: Floats) -> Change:
     """The largest that either risk could cancel within its levels, or else the smallest."""
     room = min(abs(risk.whole_k @ beta_k) for risk in risks)
     ordered = sorted(benefits, key=lambda change: change.row_k @ beta_k)
     return [ordered[0], *(change for change in ordered if change.row_k @ beta_k <= room)][-1]
 
 
-def _curve(first: Yardstick, second: Yardstick, benefit: Change, group: Group) -> Floats:
+def _curve(first: Numeraire, second: Numeraire, benefit: Change, group: Group) -> Floats:
     """Rows of the first risk, and of the second's threshold with its limits."""
     levels_l, start = first.scale.amounts_l, first.scale.amounts_l[first.start]
     alone = first.moves(benefit.row_k[None], group.means.point_p[None])[0, 0]
@@ -40,20 +40,20 @@ def _curve(first: Yardstick, second: Yardstick, benefit: Change, group: Group) -
 
 
 def joint_items(
-    valuation: Valuation, first: Yardstick, other: Scale, benefit: Change, section: str
+    utility: LinearUtility, first: Numeraire, other: AttributeScale, benefit: Change, section: str
 ) -> list[Table | Figure]:
-    second, top = Yardstick(other), float(other.amounts_l[-1])
+    second, top = Numeraire(other), float(other.amounts_l[-1])
     curves = {
         q: _curve(first, second, benefit, group)
-        for q, group in enumerate(valuation.groups)
+        for q, group in enumerate(utility.groups)
         if first.effect(group) == second.effect(group) == (-1, True)
     }
     curves = {q: curve for q, curve in curves.items() if curve.size}
     if not curves:
         return []
-    series, many = [], valuation.is_grouped
+    series, many = [], utility.is_grouped
     for q, (x_m, y_m, low_m, high_m) in curves.items():
-        name, colour = valuation.groups[q].name or "Both risks together", valuation.groups[q].number
+        name, colour = utility.groups[q].name or "Both risks together", utility.groups[q].number
         series.append(Series(name, "line", x_m, y_m, low=low_m, high=high_m, colour=colour))
     x_m, y_m = next(iter(curves.values()))[:2]
     if not many and y_m[-1] == other.amounts_l[0]:
@@ -67,15 +67,15 @@ def joint_items(
     beyond = any((curve[1] > top).any() for curve in curves.values())
     if beyond:
         note += f" Above {amount_text(top, other.unit)}, the highest level, it is an extrapolation."
-    if len(curves) < len(valuation.groups):
+    if len(curves) < len(utility.groups):
         note += " A group is left out unless it clearly dislikes both risks and values the benefit."
     x_label, y_label = (
         f"{s.title} ({s.unit})" if s.unit else s.title for s in (first.scale, other)
     )
     shown = {q: c[:, np.linspace(0, c.shape[1] - 1, 7).astype(int)] for q, c in curves.items()}
-    groups = [valuation.groups[q].name for q in shown for _ in range(7)]
+    groups = [utility.groups[q].name for q in shown for _ in range(7)]
     x, y, low, high = np.hstack(list(shown.values()))
-    title = f"Joint risk threshold{valuation.suffix}"
+    title = f"Joint risk threshold{utility.suffix}"
     return [
         Figure(
             "joint_threshold",

@@ -8,11 +8,9 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from preflab.choice.data.coding import Coding, Factor
+from preflab.choice.data.coding import Coding
 from preflab.choice.population import Population
 from preflab.core.record import Floats
-from preflab.dirichlet.estimate import DirichletFit, Means
-from preflab.dirichlet.swings import UNSTATED_UNIT, Swing, lengths
 from preflab.numerics.inference import Estimates
 
 DRAWS = 2000
@@ -40,7 +38,7 @@ class Group:
 
 
 @dataclass(frozen=True)
-class Valuation:
+class LinearUtility:
     coding: Coding
     groups: Sequence[Group]
     typical_k: Floats  # the groups' average, which says which way is better
@@ -60,7 +58,7 @@ class Valuation:
         return f"{len(first.draws_bk):,} {kind}"
 
 
-def of_choices(population: Population) -> Valuation | None:
+def of_choices(population: Population) -> LinearUtility | None:
     """Of the classes that trade, if any does."""
     names, means = population.names, population.by_class
     trading = [q for q in range(len(names)) if q not in population.non_traders]
@@ -80,36 +78,4 @@ def of_choices(population: Population) -> Valuation | None:
     typical_k = (population.shares.point_p[trading] / np.maximum(size_q, 1e-300)) @ beta_qk
     suffix = f", {population.model}" if len(names) > 1 else ""
     left_out = [names[q] for q in sorted(population.non_traders)]
-    return Valuation(coding, groups, typical_k, suffix, non_traders=left_out)
-
-
-def linear_coding(swings: Sequence[Swing]) -> Coding:
-    factors = tuple(
-        Factor(
-            name=swing.column,
-            title=swing.title,
-            role="attribute",
-            values=tuple(np.linspace(min(swing.ends), max(swing.ends), 5).tolist()),
-            unit=swing.unit if swing.stated else UNSTATED_UNIT,
-        )
-        for swing in swings
-    )
-    return Coding(factors=factors, terms=tuple((k,) for k in range(len(factors))))
-
-
-def group_of_weights(
-    name: str, swings: Sequence[Swing], means: Means, people_nk: Floats | None = None
-) -> Group:
-    """A weight over the length of its range is the value of one unit: a coefficient."""
-    lengths_k = lengths(swings)
-    slopes = means.estimates.linear(np.diag(1 / lengths_k))
-    people_nk = None if people_nk is None else people_nk / lengths_k
-    if not len(means.resampled_bk):
-        return Group.of(name, slopes, people_nk)
-    return Group(name, slopes, means.resampled_bk / lengths_k, True, people_nk)
-
-
-def of_weights(fit: DirichletFit) -> Valuation:
-    people_nk = np.exp(np.maximum(fit.draw_log_weights(2 * DRAWS, 1), -100))
-    group = group_of_weights("", fit.swings, fit.fitted, people_nk)
-    return Valuation(linear_coding(fit.swings), [group], group.means.point_p, directed=True)
+    return LinearUtility(coding, groups, typical_k, suffix, non_traders=left_out)

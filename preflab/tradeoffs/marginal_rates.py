@@ -17,9 +17,9 @@ import numpy as np
 from preflab.choice.data.coding import Coding, Factor
 from preflab.choice.report.importance import importance
 from preflab.core.record import Bools, Floats, Ints
-from preflab.dirichlet.likelihood import normalised
 from preflab.numerics.inference import Z95, Estimates
-from preflab.tradeoffs.attribute_scales import Scale
+from preflab.numerics.shares import normalised
+from preflab.tradeoffs.attribute_scales import AttributeScale
 from preflab.tradeoffs.linear_utility import Group
 
 
@@ -61,8 +61,8 @@ def percentiles(values_mb: Floats, shares: Sequence[float] = (0.025, 0.975)) -> 
 
 
 @dataclass(frozen=True)
-class Yardstick:
-    scale: Scale
+class Numeraire:
+    scale: AttributeScale
     start: int = 0  # the level from which it moves, which matters only if it is not linear
 
     @property
@@ -127,7 +127,7 @@ class TradeOffs:
     flat_m: Bools  # the yardstick's slope there cannot be told from zero
 
 
-def normalised_weights(scales: Sequence[Scale], groups: Sequence[Group]) -> list[Floats]:
+def normalised_weights(scales: Sequence[AttributeScale], groups: Sequence[Group]) -> list[Floats]:
     """For each group, rows (a) of weight, SE, and the delta-method and simulation limits."""
     parts = [scale.rows_in_range() for scale in scales]
     # To `importance`, the points of a stated range are simply an attribute's levels.

@@ -4,8 +4,8 @@ import re
 from dataclasses import dataclass
 
 from preflab.core.units import CURRENCY_SIGNS
-from preflab.tradeoffs.attribute_scales import Scale
-from preflab.tradeoffs.linear_utility import Valuation
+from preflab.tradeoffs.attribute_scales import AttributeScale
+from preflab.tradeoffs.linear_utility import LinearUtility
 
 
 @dataclass(frozen=True)
@@ -33,11 +33,11 @@ _WORDS = {
 _GOOD_WORDS = r"reduc|fall|lower|avoid|prevent|free|saving|discount|reimburs|incentive|benefit"
 
 
-def usual_measure(scale: Scale, valuation: Valuation) -> str:
+def usual_measure(scale: AttributeScale, utility: LinearUtility) -> str:
     """By the attribute's name where that tells, so that a wrong sign is seen as wrong."""
     words = f"{scale.name} {scale.title} {scale.unit}".casefold().replace("_", " ")
-    rises = scale.whole_k @ valuation.typical_k > 0
-    if not (re.search(_GOOD_WORDS, words) or (rises and valuation.directed)):
+    rises = scale.whole_k @ utility.typical_k > 0
+    if not (re.search(_GOOD_WORDS, words) or (rises and utility.directed)):
         for key, pattern in _WORDS.items():
             if re.search(pattern, words):
                 return key

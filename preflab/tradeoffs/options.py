@@ -5,10 +5,10 @@ from dataclasses import dataclass, field, replace
 from preflab.core.problem import Note, warning
 from preflab.core.result import Switch, View
 from preflab.core.units import amount_text
-from preflab.tradeoffs.attribute_scales import Change, Scale, typed_numbers
+from preflab.tradeoffs.attribute_scales import AttributeScale, Change, typed_numbers
 from preflab.tradeoffs.joint_threshold import usual_benefit
-from preflab.tradeoffs.linear_utility import Valuation
-from preflab.tradeoffs.marginal_rates import Yardstick
+from preflab.tradeoffs.linear_utility import LinearUtility
+from preflab.tradeoffs.marginal_rates import Numeraire
 from preflab.tradeoffs.measures import MEASURES, Measure, usual_measure
 
 SECTION = "Trade-offs"
@@ -20,7 +20,7 @@ AMOUNTS = "Amounts, as 0; 5; 20"
 class TradeOffView:
     """Each method adds the switches that it reads, and a note for any that it cannot use."""
 
-    valuation: Valuation
+    utility: LinearUtility
     view: View
     switches: list[Switch] = field(default_factory=list)
     notes: list[Note] = field(default_factory=list)
@@ -41,8 +41,8 @@ class TradeOffView:
         self.notes.append(warning(f"'{switch.value}' is not used: {title} needs {wanted}."))
         return []
 
-    def scales(self) -> list[Scale]:
-        coding, found = self.valuation.coding, []
+    def scales(self) -> list[AttributeScale]:
+        coding, found = self.utility.coding, []
         for attribute in coding.attributes:
             factor, amounts = coding.factors[attribute], []
             if count := len(factor.levels):
@@ -51,10 +51,10 @@ class TradeOffView:
                     f"amounts:{factor.name}", factor.title, AMOUNTS, count, wanted
                 )
             if len(factor.levels or factor.values) > 1:
-                found.append(Scale.of(coding, attribute, amounts))
+                found.append(AttributeScale.of(coding, attribute, amounts))
         return [self._with_range(scale) if scale.is_quantity else scale for scale in found]
 
-    def _with_range(self, scale: Scale) -> Scale:
+    def _with_range(self, scale: AttributeScale) -> AttributeScale:
         ends = self._typed(f"range:{scale.name}", scale.title, RANGES, 2, "a range of two numbers")
         if not ends:
             return scale
@@ -67,9 +67,9 @@ class TradeOffView:
             )
         return replace(scale, stated=(min(ends), max(ends)))
 
-    def yardstick(self, quantities: list[Scale]) -> tuple[Yardstick, Measure]:
+    def numeraire(self, quantities: list[AttributeScale]) -> tuple[Numeraire, Measure]:
         """Of the measure and the attribute, the one that the user has not set follows the other."""
-        usual = {scale.name: usual_measure(scale, self.valuation) for scale in quantities}
+        usual = {scale.name: usual_measure(scale, self.utility) for scale in quantities}
         asked = self.view.choices.get("measure", "")
         order = [asked, *(["benefit"] if asked == "fall" else []), *MEASURES]
         default = min(usual, key=lambda name: order.index(usual[name]))
@@ -80,25 +80,27 @@ class TradeOffView:
         self.switches.insert(-1, self.switches.pop())  # they read as a phrase in this order
         scale = next(scale for scale in quantities if scale.name == name)
         if scale.is_linear:
-            return Yardstick(scale), measure
+            return Numeraire(scale), measure
         levels = {
             f"{amount:g}": scale.levels[place] if scale.levels else amount_text(amount, scale.unit)
             for place, amount in enumerate(scale.amounts_l)
         }
         default = list(levels)[0 if measure.sign > 0 else -1]
         start = self._choose("start", "Starting from", levels, default, SECTION)
-        return Yardstick(scale, list(levels).index(start)), measure
+        return Numeraire(scale, list(levels).index(start)), measure
 
-    def joint(self, scales: list[Scale], first: Scale) -> tuple[Scale, Change] | None:
+    def joint(
+        self, scales: list[AttributeScale], first: AttributeScale
+    ) -> tuple[AttributeScale, Change] | None:
         """The second risk and the benefit. It is drawn unasked only for what look like risks."""
-        beta_k = self.valuation.typical_k
+        beta_k = self.utility.typical_k
         harms = {s.name: s for s in scales if s.is_quantity and s.whole_k @ beta_k < 0}
         if harms.pop(first.name, None) is None or not harms or len(scales) < 3:
             return None
         risks = [
             scale.name
             for scale in (first, *harms.values())
-            if usual_measure(scale, self.valuation) in ("risk", "increase")
+            if usual_measure(scale, self.utility) in ("risk", "increase")
         ]
         default = risks[1] if len(risks) > 1 and risks[0] == first.name else "-"
         options = {"-": "None", **{name: scale.title for name, scale in harms.items()}}

@@ -12,22 +12,21 @@ from preflab.core.problem import Note, counted, info, listing, warning
 from preflab.core.record import Floats
 from preflab.core.result import Addition, View
 from preflab.core.table import Field, Table
-from preflab.core.units import amount_text
-from preflab.dirichlet.swings import UNSTATED_UNIT
-from preflab.tradeoffs.attribute_scales import Change, Scale
+from preflab.core.units import UNSTATED_UNIT, amount_text
+from preflab.tradeoffs.attribute_scales import AttributeScale, Change
 from preflab.tradeoffs.joint_threshold import joint_items
-from preflab.tradeoffs.linear_utility import Group, Valuation
-from preflab.tradeoffs.marginal_rates import TradeOffs, Yardstick, normalised_weights, percentiles
+from preflab.tradeoffs.linear_utility import Group, LinearUtility
+from preflab.tradeoffs.marginal_rates import Numeraire, TradeOffs, normalised_weights, percentiles
 from preflab.tradeoffs.measures import Measure
 from preflab.tradeoffs.options import SECTION, TradeOffView
 
 
-def trade_off_addition(valuation: Valuation, view: View) -> Addition | None:
-    asked = TradeOffView(valuation, view)
+def trade_off_addition(utility: LinearUtility, view: View) -> Addition | None:
+    asked = TradeOffView(utility, view)
     scales = asked.scales()
     if len(scales) < 2:
         return None
-    weights = _weights_table(valuation, scales)
+    weights = _weights_table(utility, scales)
     quantities = [scale for scale in scales if scale.is_quantity]
     if not quantities:
         note = info(
@@ -35,12 +34,12 @@ def trade_off_addition(valuation: Valuation, view: View) -> Addition | None:
             "a wait. If the levels of one stand for amounts, enter these under Display."
         )
         return Addition([weights], notes=[*asked.notes, note], switches=asked.switches)
-    report = _Report(valuation, scales, *asked.yardstick(quantities))
+    report = _Report(utility, scales, *asked.numeraire(quantities))
     items: list[Table | Figure] = [report.table(), *report.figures(), *report.spread_tables()]
     notes, methods = [*asked.notes, *report.notes()], report.methods()
-    cited = [] if valuation.groups[0].resampled else [references.KRINSKY_ROBB]
-    if joint := asked.joint(scales, report.yardstick.scale):
-        curve = joint_items(valuation, report.yardstick, *joint, SECTION)
+    cited = [] if utility.groups[0].resampled else [references.KRINSKY_ROBB]
+    if joint := asked.joint(scales, report.numeraire.scale):
+        curve = joint_items(utility, report.numeraire, *joint, SECTION)
         items += curve
         if curve:
             methods += f" A joint threshold with {joint[0].title} followed Fairchild et al. (2023)."
@@ -70,14 +69,14 @@ def _group_field(groups: Sequence[Group], rows: int) -> Field:
     return Field("group", "Group", names, "text", grouping=True, hidden=not any(names))
 
 
-def _weights_table(valuation: Valuation, scales: list[Scale]) -> Table:
-    weight, se, *limits = np.hstack(normalised_weights(scales, valuation.groups))
-    each = scales * len(valuation.groups)
+def _weights_table(utility: LinearUtility, scales: list[AttributeScale]) -> Table:
+    weight, se, *limits = np.hstack(normalised_weights(scales, utility.groups))
+    each = scales * len(utility.groups)
     return Table(
         "normalised_weights",
-        f"Normalised weights{valuation.suffix}",
+        f"Normalised weights{utility.suffix}",
         [
-            _group_field(valuation.groups, len(scales)),
+            _group_field(utility.groups, len(scales)),
             Field("attribute", "Attribute", [scale.title for scale in each], "text"),
             Field("term", "Term", [scale.name for scale in each], "text", hidden=True),
             Field("range", "Range", [scale.range_text for scale in each], "text"),
@@ -87,25 +86,25 @@ def _weights_table(valuation: Valuation, scales: list[Scale]) -> Table:
         ],
         note="The utility that each attribute spans over its range, as a share of the sum. A "
         "weight means nothing without its range; other ranges can be entered under Display. "
-        f"Simulated intervals are from {valuation.simulation}.",
+        f"Simulated intervals are from {utility.simulation}.",
         section=SECTION,
     )
 
 
 @dataclass(frozen=True)
 class _Report:
-    valuation: Valuation
-    scales: list[Scale]
-    yardstick: Yardstick
+    utility: LinearUtility
+    scales: list[AttributeScale]
+    numeraire: Numeraire
     measure: Measure
 
     @cached_property
     def changes(self) -> list[Change]:
-        own, facing = self.yardstick.scale, self.measure.facing
+        own, facing = self.numeraire.scale, self.measure.facing
         # From its first level, a piecewise yardstick can move only one way.
         facing = facing or (0 if own.is_linear else 1)
         return [
-            change.facing(self.valuation.typical_k, facing)
+            change.facing(self.utility.typical_k, facing)
             for scale in self.scales
             if scale.name != own.name
             for change in scale.changes()
@@ -117,11 +116,11 @@ class _Report:
 
     @cached_property
     def found(self) -> list[TradeOffs]:
-        return [self.yardstick.estimate(self._gains_mk, g) for g in self.valuation.groups]
+        return [self.numeraire.estimate(self._gains_mk, g) for g in self.utility.groups]
 
     @cached_property
     def effects(self) -> list[tuple[int, bool]]:
-        return [self.yardstick.effect(group) for group in self.valuation.groups]
+        return [self.numeraire.effect(group) for group in self.utility.groups]
 
     def _signed(self, found: TradeOffs) -> Floats:
         """Rows of estimate, delta-method limits and simulated limits."""
@@ -132,7 +131,7 @@ class _Report:
 
     @property
     def _axis_label(self) -> str:
-        scale = self.yardstick.scale
+        scale = self.numeraire.scale
         return f"{scale.title} ({scale.step_unit})" if scale.unit else scale.title
 
     def _labels(self, groups: Sequence[Group]) -> list[Field]:
@@ -146,7 +145,7 @@ class _Report:
 
     @cached_property
     def _digits(self) -> int | None:
-        length = np.ptp(self.yardstick.scale.amounts_l)
+        length = np.ptp(self.numeraire.scale.amounts_l)
         sizes_m = np.abs(np.hstack([found.estimates.values for found in self.found]))
         return 2 if length >= 10 and not (sizes_m < 0.1).any() else None
 
@@ -163,7 +162,7 @@ class _Report:
                 yield ", ".join(text for text, holds in reasons.items() if holds).capitalize()
 
     def table(self) -> Table:
-        scale, cautions = self.yardstick.scale, list(self._cautions())
+        scale, cautions = self.numeraire.scale, list(self._cautions())
         estimate, *limits = np.hstack([self._signed(found) for found in self.found])
         se = np.hstack([found.estimates.se for found in self.found])
         way = "rise" if self.measure.sign > 0 else "fall"
@@ -173,20 +172,20 @@ class _Report:
         )
         if not scale.is_linear:
             amounts = listing([amount_text(amount) for amount in scale.amounts_l], 12)
-            start = amount_text(scale.amounts_l[self.yardstick.start], scale.unit)
+            start = amount_text(scale.amounts_l[self.numeraire.start], scale.unit)
             note += f" It starts from {start}, with utility straight between the levels {amounts}."
-        if self.valuation.groups[0].people_nk is not None:
+        if self.utility.groups[0].people_nk is not None:
             note += " These are ratios of mean preferences, not means of people's own ratios."
-        if any(len(term) > 1 for term in self.valuation.coding.terms):
+        if any(len(term) > 1 for term in self.utility.coding.terms):
             note += " Interactions are averaged over the other variable."
-        note += f" Simulated intervals are from {self.valuation.simulation}."
+        note += f" Simulated intervals are from {self.utility.simulation}."
         if not np.isfinite(limits).all():
             note += " A dash stands for a value that has no bound, or cannot be estimated."
         return Table(
             "trade_offs",
-            f"{self.measure.title}, in {self._axis_label}{self.valuation.suffix}",
+            f"{self.measure.title}, in {self._axis_label}{self.utility.suffix}",
             [
-                *self._labels(self.valuation.groups),
+                *self._labels(self.utility.groups),
                 Field("estimate", "Estimate", estimate, digits=self._digits),
                 Field("se", "SE", se, digits=self._digits),
                 *_limit_fields(limits, self._digits),
@@ -199,7 +198,7 @@ class _Report:
     def figures(self) -> list[Figure]:
         rows = [m for m, change in enumerate(self.changes) if not change.per_unit]
         places, series = np.arange(len(rows), dtype=float), []
-        for q, (group, found) in enumerate(zip(self.valuation.groups, self.found, strict=True)):
+        for q, (group, found) in enumerate(zip(self.utility.groups, self.found, strict=True)):
             if self.effects[q] == (self.measure.slope, True):
                 values = self._signed(found)[:, rows]
                 y, _, _, low, high = np.where(np.isfinite(values), values, np.nan)
@@ -215,7 +214,7 @@ class _Report:
         return [
             Figure(
                 "trade_offs",
-                f"{self.measure.title}{self.valuation.suffix}",
+                f"{self.measure.title}{self.utility.suffix}",
                 Axis(categories=[c.text for c in changes], groups=[c.scale.title for c in changes]),
                 Axis(self._axis_label, guides=(0,)),
                 series,
@@ -226,18 +225,18 @@ class _Report:
         ]
 
     def spread_tables(self) -> list[Table]:
-        groups = self.valuation.groups
+        groups = self.utility.groups
         people = [group.people_nk for group in groups if group.people_nk is not None]
         if not people:
             return []
         shares = {"p10": 0.1, "p25": 0.25, "median": 0.5, "p75": 0.75, "p90": 0.9}
-        moves = (self.measure.sign * self.yardstick.moves(self._gains_mk, nk) for nk in people)
+        moves = (self.measure.sign * self.numeraire.moves(self._gains_mk, nk) for nk in people)
         values = np.hstack([percentiles(moves_mn, list(shares.values())) for moves_mn in moves])
         fields = [
             Field(key, f"{100 * share:.0f}th", row, digits=self._digits, span="Percentile")
             for (key, share), row in zip(shares.items(), values, strict=True)
         ]
-        whole_k = self.yardstick.scale.whole_k
+        whole_k = self.numeraire.scale.whole_k
         contrary = max((self.measure.slope * (nk @ whole_k) < 0).mean() for nk in people)
         note = (
             "People's own trade-offs under the fitted distribution. No mean is given: a ratio "
@@ -245,21 +244,21 @@ class _Report:
         )
         if contrary >= 0.005:
             note += (
-                f" The model gives {self.yardstick.scale.title} the wrong sign for "
+                f" The model gives {self.numeraire.scale.title} the wrong sign for "
                 f"{'up to ' * (len(people) > 1)}{contrary:.0%} of people."
             )
-        title = f"How trade-offs differ between people{self.valuation.suffix}"
+        title = f"How trade-offs differ between people{self.utility.suffix}"
         fields = [*self._labels(groups), *fields]
         return [Table("trade_off_spread", title, fields, note=note, section=SECTION)]
 
     def notes(self) -> Iterator[Note]:
-        scale, groups = self.yardstick.scale, self.valuation.groups
+        scale, groups = self.numeraire.scale, self.utility.groups
 
         def among(holds: Sequence[bool]) -> str:
             names = [group.name for group, held in zip(groups, holds, strict=True) if held]
-            return f" in {listing(names)}" if self.valuation.is_grouped else ""
+            return f" in {listing(names)}" if self.utility.is_grouped else ""
 
-        if left_out := self.valuation.non_traders:
+        if left_out := self.utility.non_traders:
             yield info(f"There are no trade-offs for {listing(left_out)}, who did not trade.")
         if any(wrong := [sign == -self.measure.slope for sign, _ in self.effects]):
             liking = "prefer" if self.measure.slope < 0 else "dislike"
@@ -272,7 +271,7 @@ class _Report:
                 f"The effect of {scale.title} is near zero{among(unclear)} (its 95% interval "
                 "includes 0), so the ratios could be of any size and neither interval holds."
             )
-        if any(disordered := [not self.yardstick.is_ordered(group) for group in groups]):
+        if any(disordered := [not self.numeraire.is_ordered(group) for group in groups]):
             yield warning(
                 f"The levels of {scale.title} are out of order{among(disordered)}. The first "
                 "level at which a change is offset is given; consider merging levels."
@@ -298,10 +297,10 @@ class _Report:
             )
 
     def methods(self) -> str:
-        scale, resampled = self.yardstick.scale, self.valuation.groups[0].resampled
+        scale, resampled = self.numeraire.scale, self.utility.groups[0].resampled
         return (
             f"{self.measure.title} was the change in {scale.title} that offset a change in another "
             f"attribute{', interpolating utility between its levels' * (not scale.is_linear)}, "
-            f"with 95% intervals by the delta method and from {self.valuation.simulation}"
+            f"with 95% intervals by the delta method and from {self.utility.simulation}"
             f"{' (Krinsky and Robb 1986)' * (not resampled)}."
         )

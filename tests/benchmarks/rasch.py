@@ -63,18 +63,18 @@ def workbench():
         window.session.item_wanted.emit(list(study.items)[-1])
         window.workspace("results").page.open_section("Workbench")
 
-        def settle():
+        def fit_to_tolerance():
             while window.session.quick.jobs:
                 time.sleep(0.001)
                 application.processEvents()
             application.processEvents()
 
-        settle()
+        fit_to_tolerance()
         bench, seconds, own = window.findChild(Workbench).bench, [], []
         while bench.fit.advice.step:
             started, used = time.perf_counter(), time.thread_time()
             bench.take(bench.fit.advice.step)
-            settle()
+            fit_to_tolerance()
             seconds.append(time.perf_counter() - started)
             own.append(time.thread_time() - used)
         window.session.history.setClean()

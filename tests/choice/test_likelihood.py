@@ -7,7 +7,7 @@ from scipy.special import log_softmax, softmax
 from preflab.choice.analyses.latent_class_logit import LatentClassLogitSpec
 from preflab.choice.data.prepare import prepare
 from preflab.choice.example import EXAMPLE_ROLES, TRUE_WEIGHTS, simulated_answers
-from preflab.choice.logit import likelihood as panel
+from preflab.choice.logit import likelihood
 from preflab.mixture.likelihood import Mixture
 from preflab.numerics import parallel
 from tests.choice.longhand import IDS, dataset, dummy_columns, person_log_likelihoods, simulate
@@ -25,7 +25,7 @@ def mixture(frame, classes, covariates):
 @pytest.mark.parametrize("block_rows", [40, 10_000])
 @pytest.mark.parametrize(("classes", "covariates"), [(1, ()), (2, ()), (3, ("age", "region"))])
 def test_derivatives_element_by_element(classes, covariates, block_rows, monkeypatch):
-    monkeypatch.setattr(panel, "_LOAD_ROWS", block_rows)
+    monkeypatch.setattr(likelihood, "_LOAD_ROWS", block_rows)
     model, data = mixture(simulate(), classes, covariates)
     size = 3 * classes + (classes - 1) * (len(data.membership.terms) + 1)
     theta_sp = np.random.default_rng(1).normal(0, 0.5, (3, size))
@@ -111,7 +111,7 @@ def test_recovers_simulated_classes():
 
 
 def test_same_seed_gives_the_same_bits_on_any_number_of_threads(monkeypatch):
-    monkeypatch.setattr(panel, "_LOAD_ROWS", 100)
+    monkeypatch.setattr(likelihood, "_LOAD_ROWS", 100)
     fingerprints = set()
     for threads in (1, 2):
         monkeypatch.setattr(parallel, "_THREADS", threads)

@@ -8,12 +8,12 @@ from scipy import optimize, special
 
 from preflab.choice.analyses.latent_class_logit import LatentClassLogitSpec
 from preflab.choice.data.prepare import prepare
-from preflab.choice.logit.mixing.distribution import Spread
-from preflab.choice.logit.model import Model
+from preflab.choice.logit.mixing.distribution import MixingDistribution
+from preflab.choice.logit.model import LogitModel
 from preflab.core.progress import SILENT
 from preflab.core.result import View
 from preflab.simulator.scenario import first_simulation
-from preflab.simulator.uptake import Market
+from preflab.simulator.uptake import UptakeSimulator
 from tests.choice.class_studies import KINDS, columns, fitted, study
 from tests.choice.longhand import dataset, simulate
 from tests.support import (
@@ -60,7 +60,7 @@ def test_an_extreme_class_is_opened_and_described(words):
     ):
         assert row["low"] < share < row["high"]
     assert None not in column(result, "importance", "low")
-    market = Market(run.fit, View())
+    market = UptakeSimulator(run.fit, View())
     uptake = market.uptake([first_simulation(market.coding).scenario])
     assert (uptake.low < uptake.high).all()
 
@@ -112,11 +112,15 @@ def test_the_priors_derivatives(form, scale_classes):
     roles = {"respondent": "person", "task": "task", "chosen": "chosen", "numeric": ["cost"]}
     spec = LatentClassLogitSpec.parse(roles | {"categorical": ["route"]})
     data = prepare(dataset(simulate(20)), spec, ["age"], ["region"] * (scale_classes > 1))
-    spread = Spread.none(3) if form == "none" else Spread.of(np.array([-2.0, 0, 0]), [0, 2], form)
-    model = Model(data, data.choices.blocks(), spread, 3, scale_classes, SILENT)
+    distribution = (
+        MixingDistribution.none(3)
+        if form == "none"
+        else MixingDistribution.of(np.array([-2.0, 0, 0]), [0, 2], form)
+    )
+    model = LogitModel(data, data.choices.blocks(), distribution, 3, scale_classes, SILENT)
     theta = np.random.default_rng(0).normal(0, 0.5, model.parameters)
-    for term in replace(model, weak_prior=True).likelihood(model.taste).terms:
-        found = term.examine(theta)
+    for term in replace(model, weak_prior=True).likelihood(model.class_mixture).terms:
+        found = term.derivatives_at(theta)
         slopes = numerical_jacobian(lambda t, term=term: term.evaluate(t[None])[0], theta)[0]
         bends = numerical_jacobian(lambda t, term=term: term.evaluate(t[None])[1][0], theta)
         assert found.gradient_p == pytest.approx(slopes, abs=1e-7)
@@ -151,7 +155,7 @@ def test_a_class_that_never_trades_has_no_importance_or_trade_offs():
     ],
 )
 def test_every_mixture_of_logits_takes_the_prior(analysis, settings):
-    frame = study({"thrifty": 0.85, "always opts out": 0.15}, 120, spread=0.4)
+    frame = study({"thrifty": 0.85, "always opts out": 0.15}, 120, distribution=0.4)
     result = fitted(frame, analysis, classes=[2], starts=10, **settings).result()
     assert opened(result)["status"] == "Converged, weak prior"
     assert column(result, "shares", "share")[1] == pytest.approx(0.15, abs=0.02)
@@ -193,7 +197,7 @@ def test_a_tiny_class_of_straight_liners_is_named():
 
 
 def test_one_continuous_population_is_pointed_out():
-    frame = study({"thrifty": 1.0}, 300, spread=1.0)
+    frame = study({"thrifty": 1.0}, 300, distribution=1.0)
     result = fitted(frame, classes=[1, 2, 3], starts=20).result()
     classes, mixed = result.table("mixed_logit").records()
     own = opened(fitted(frame, "mixed-logit").result())

@@ -7,10 +7,10 @@ from scipy import integrate, stats
 from preflab.choice.data.prepare import prepare
 from preflab.choice.data.spec import ChoiceSpec
 from preflab.choice.logit.individual_likelihood import personal_blocks
-from preflab.choice.logit.mixing.distribution import Spread
-from preflab.choice.logit.mixing.likelihood import OwnNodes, at_modes
+from preflab.choice.logit.mixing.distribution import MixingDistribution
+from preflab.choice.logit.mixing.likelihood import AdaptiveQuadrature, at_modes
 from preflab.choice.logit.mixing.quadrature import Rule
-from preflab.choice.logit.model import Model
+from preflab.choice.logit.model import LogitModel
 from preflab.core.progress import SILENT
 from preflab.core.result import View
 from preflab.numerics import parallel
@@ -19,18 +19,18 @@ from tests.support import column, numerical_jacobian, run_analysis
 
 MODEL = {**IDS, "numeric": ("cost",), "categorical": ("route",)}
 SPREADS = {
-    "none": Spread.none(3),
-    "independent": Spread.of(np.array([-0.7, 0, 0]), [0, 1, 2]),
-    "correlated": Spread.of(np.array([-0.7, 0, 1.2]), [0, 1, 2], "correlated"),
-    "one-factor": Spread.of(np.zeros(3), [1, 2], "one-factor"),
-    "two-factor": Spread.of(np.zeros(3), [0, 1, 2], "two-factor"),
+    "none": MixingDistribution.none(3),
+    "independent": MixingDistribution.of(np.array([-0.7, 0, 0]), [0, 1, 2]),
+    "correlated": MixingDistribution.of(np.array([-0.7, 0, 1.2]), [0, 1, 2], "correlated"),
+    "one-factor": MixingDistribution.of(np.zeros(3), [1, 2], "one-factor"),
+    "two-factor": MixingDistribution.of(np.zeros(3), [0, 1, 2], "two-factor"),
 }
 
 
 def model_at_random_point(form, classes, scales):
     spec = ChoiceSpec.parse(MODEL | {"weights": "weight"})
     data = prepare(dataset(simulate(12)), spec, ["age"], ["region"]).on_own_axes()
-    model = Model(data, data.choices.blocks(), SPREADS[form], classes, scales, SILENT)
+    model = LogitModel(data, data.choices.blocks(), SPREADS[form], classes, scales, SILENT)
     return model, np.random.default_rng(1).normal(0, 0.4, model.parameters)
 
 
@@ -38,13 +38,17 @@ def model_at_random_point(form, classes, scales):
 @pytest.mark.parametrize("form", SPREADS)
 def test_derivatives_element_by_element(form, classes, scales):
     model, theta_p = model_at_random_point(form, classes, scales)
-    spread, likelihoods = model.spread, [model.likelihood(model.searched(1))]
-    if spread.dimensions:
+    distribution, likelihoods = model.distribution, [model.likelihood(model.searched(1))]
+    if distribution.dimensions:
         blocks = []
         for block in personal_blocks(model.data.choices, 2000):
-            zeros = np.zeros((len(block.people), model.cells, spread.dimensions))
-            placement = at_modes(block, spread, model.of_cells(theta_p), zeros)
-            blocks.append(OwnNodes(block, spread, Rule.of(spread.dimensions, 16, (1,)), placement))
+            zeros = np.zeros((len(block.people), model.cells, distribution.dimensions))
+            transform = at_modes(block, distribution, model.of_cells(theta_p), zeros)
+            blocks.append(
+                AdaptiveQuadrature(
+                    block, distribution, Rule.of(distribution.dimensions, 16, (1,)), transform
+                )
+            )
         likelihoods.append(model.likelihood(model.mixture(blocks)))
     for each in likelihoods:
         slopes = numerical_jacobian(lambda t, each=each: each.evaluate(t[None])[0], theta_p)[0]
@@ -110,8 +114,8 @@ def test_mixed_logit_equals_the_longhand_integral(settings):
 
 
 def test_log_normal_summaries_are_on_the_natural_scale():
-    spread = Spread.of(np.array([-1.0, 0.0]), [0, 1], "correlated")
-    mean_k, covariance_kk = spread.moments(np.array([-1.0, 0.5, 0.6, -0.3, 0.4]))
+    distribution = MixingDistribution.of(np.array([-1.0, 0.0]), [0, 1], "correlated")
+    mean_k, covariance_kk = distribution.moments(np.array([-1.0, 0.5, 0.6, -0.3, 0.4]))
     size = stats.lognorm(0.6, scale=np.exp(-1))
     assert mean_k == pytest.approx([-size.mean(), 0.5])
     assert np.diag(covariance_kk) == pytest.approx([size.var(), 0.25])

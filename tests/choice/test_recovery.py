@@ -153,7 +153,7 @@ def test_subgroups_equal_separate_fits_and_find_a_scale_factor():
     data = simulated_answers(
         weights=lambda _, __, insulin_n: np.where(insulin_n, 0.5, 1)[:, None] * TRUE_WEIGHTS[1]
     )
-    result, (every, tastes, scale) = subgroup_tests(data)
+    result, (every, mixing, scale) = subgroup_tests(data)
     insulin_r = data.numbers("uses_insulin") == 1
     *own, pooled = (
         run_analysis("conditional-logit", part, **EXAMPLE_ROLES).result()
@@ -164,8 +164,8 @@ def test_subgroups_equal_separate_fits_and_find_a_scale_factor():
         assert column(result, "estimates", name) == pytest.approx(expected, rel=1e-5)
     first, second, both = (column(part, "fit", "log_likelihood")[0] for part in (*own, pooled))
     assert every.statistic == pytest.approx(2 * (first + second - both))
-    assert (every.df, tastes.df, scale.df) == (7, 6, 1)
-    assert tastes.adjusted_p > 0.05 > 1e-6 > scale.adjusted_p
+    assert (every.df, mixing.df, scale.df) == (7, 6, 1)
+    assert mixing.adjusted_p > 0.05 > 1e-6 > scale.adjusted_p
     row = result.table("subgroups").records()[1]
     assert row["low"] < 0.5 < row["high"]
     # The middle model is the pooled one, once the second group's columns are rescaled.

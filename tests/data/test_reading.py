@@ -14,7 +14,7 @@ from preflab.core.problem import InputError
 from preflab.data.reading import raw, text_files
 from preflab.data.reading.options import ReadOptions
 from preflab.data.reading.read import preview_table, read_table
-from preflab.data.reading.suspect_values import Doubts
+from preflab.data.reading.suspect_values import SuspectValues
 from preflab.data.steps.registry import MissingCodes
 
 ROWS = [["id", "cost", "route"], ["007", "1.5", "None"], ["012", "", "Café"], ["013", "-2", "None"]]
@@ -157,7 +157,7 @@ def test_identifiers_keep_their_spelling(read):
     assert read("id,a\n1.1,1\n1.10,2\n").identifiers("id")[1] == ("1.1", "1.10")
     long = ["12345678901234567", "12345678901234568"]
     assert list(read(column_of(*long)).identifiers("x")[1]) == long
-    assert Doubts.of(read("id,a\n1,1\n#N/A,2\n3,2\n4,1\n")).strays[0].rows == (3,)
+    assert SuspectValues.of(read("id,a\n1,1\n#N/A,2\n3,2\n4,1\n")).strays[0].rows == (3,)
 
 
 def test_workbook_with_a_title_keeps_its_row_numbers(read):
@@ -332,10 +332,10 @@ def test_missing_codes_are_proposed_and_not_assumed(shared):
     preview = preview_table(
         shared("reference/mapping/data/hip_postop_uncleaned.csv"), ReadOptions()
     )
-    assert preview.doubts.codes["female"] == preview.doubts.codes["age_band"] == {"*": 56}
-    assert not {"ohs_total", "source_row", "eq5d"} & preview.doubts.codes.keys()
+    assert preview.suspects.codes["female"] == preview.suspects.codes["age_band"] == {"*": 56}
+    assert not {"ohs_total", "source_row", "eq5d"} & preview.suspects.codes.keys()
     assert 9 in preview.data.numbers("mo")
-    codes = {name: tuple(found) for name, found in preview.doubts.codes.items()}
+    codes = {name: tuple(found) for name, found in preview.suspects.codes.items()}
     clean = MissingCodes(codes=codes).apply(preview.data, None)
     states = np.array([clean.numbers(name) for name in ("mo", "sc", "ua", "pd", "ad")])
     items = np.array([clean.numbers(name) for name in clean.names[10:]])
@@ -347,7 +347,7 @@ def test_clean_files_leave_nothing_to_decide(shared):
     for path in shared("reference").glob("*/data/*.csv"):
         if "uncleaned" not in path.name:
             preview = preview_table(path, ReadOptions())
-            assert not (preview.is_doubtful or preview.doubts.codes), path.name
+            assert not (preview.is_doubtful or preview.suspects.codes), path.name
 
 
 def test_invisible_cells_do_not_hide_a_stray_word():

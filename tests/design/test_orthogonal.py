@@ -17,7 +17,7 @@ def test_tervonens_procedure():
     plan = Plan(method="orthogonal", keep=16)
     result = build(draft(*MYELOMA), plan)
     assert len(result.design.tasks) == 16 and not flaws(result.design, plan)
-    cost, dropped = filter_tables(result.design, result.making)
+    cost, dropped = filter_tables(result.design, result.provenance)
     before, after = cost.records()
     assert (before["tasks"], before["imbalance"], before["correlation"]) == (25, 0, 0)
     assert after["d_error"] > before["d_error"] and after["imbalance"] > 0

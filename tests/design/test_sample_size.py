@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from scipy import special
 
-from preflab.design.information import Model, levels_of
+from preflab.design.information import DesignModel, levels_of
 from preflab.design.pilot import pilot_priors
 from preflab.design.plan import OPT_OUT, Power, Prior
 from preflab.design.priors import prior_mean
@@ -50,7 +50,7 @@ def test_power_is_as_stated_at_the_recommended_size(blocks, power):
     design, plan = with_priors(draft(*MIXED, opt_out="None"), tasks=18, blocks=blocks, power=power)
     people, x_tok = (
         int(SampleSize(design, plan).needed_k[1]),
-        Model(design, plan).code(levels_of(design)),
+        DesignModel(design, plan).code(levels_of(design)),
     )
     p_to = special.softmax(x_tok @ list(MEANS.values()), axis=1)
     counts_rto = np.random.default_rng(1).multinomial(people // blocks, p_to, size=(2500, 18))
@@ -77,7 +77,7 @@ def test_power_through_the_simulator_and_the_conditional_logit():
 def test_best_worst_errors_match_the_spread_of_the_simulated_scores():
     """The information is the variance of the score, here worked longhand from the answers."""
     design, plan = with_priors(draft(*MIXED, kind="best-worst-3"), tasks=9)
-    model, data = Model(design, plan), simulate_answers(design, plan, 6000)
+    model, data = DesignModel(design, plan), simulate_answers(design, plan, 6000)
     x_tok = model.code(levels_of(design))
     best, worst = (data.numbers(name).reshape(6000, 9, 3) for name in ("best", "worst"))
     odds_to = np.exp(x_tok @ prior_mean(model, plan))

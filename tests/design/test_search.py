@@ -11,7 +11,7 @@ from preflab.design.diagnostics import Diagnostics
 from preflab.design.efficient.constraints import Limits
 from preflab.design.efficient.exchange import Chains, Goal
 from preflab.design.efficient.moves import pair_moves, single_moves
-from preflab.design.information import Model, information, levels_of, tasks_of
+from preflab.design.information import DesignModel, information, levels_of, tasks_of
 from preflab.design.plan import ALTERNATIVE, Condition, Plan, Prior, Rule
 from preflab.design.priors import few_draws, prior_draws
 from preflab.design.verify import flaws, verify
@@ -35,7 +35,7 @@ def trouble(design, plan):
 
 
 def test_coding_and_information_match_longhand():
-    model = Model(RICH, RICH_PLAN)
+    model = DesignModel(RICH, RICH_PLAN)
     x_ok = model.code(np.array([[2, 0, 1, 3], [1, 1, 1, 1], [0, 2, 0, 0]]))
     #                     out B  C  a2 a3 b2 b3 c2 d  a2d a3d Bc Cc
     assert x_ok.tolist() == [
@@ -53,7 +53,7 @@ def test_coding_and_information_match_longhand():
 def test_low_rank_costs_equal_the_d_error_worked_afresh(make_moves, tasks):
     random, model, limits = (
         np.random.default_rng(1),
-        Model(RICH, RICH_PLAN),
+        DesignModel(RICH, RICH_PLAN),
         Limits(RICH, RICH_PLAN),
     )
     draws_dk = random.normal(0, 0.4, (5, model.size)) / [term.span for term in model.terms]
@@ -204,7 +204,7 @@ def test_stop_keeps_the_best_so_far():
     reports, plan = [], Plan(effort="thorough", tasks=18)
     progress = Progress(lambda _f, _t, history: reports.append(history), lambda: any(reports))
     result = build(draft(*MIXED), plan, progress)
-    assert "cut short" in result.making.notes[0].text
+    assert "cut short" in result.provenance.notes[0].text
     assert Diagnostics(result.design, plan).d_error <= reports[-1][-1][1] * (1 + 1e-9)
     assert not trouble(result.design, plan)
 
@@ -212,7 +212,7 @@ def test_stop_keeps_the_best_so_far():
 def test_prior_draws_have_the_stated_moments():
     priors = [Prior(term=("a", "a2"), mean=0.5, sd=0.2), Prior(term=("d", ""), mean=-0.02, sd=0.01)]
     plan = Plan(prior="bayesian", priors=priors)
-    model = Model(draft(*MIXED), plan)
+    model = DesignModel(draft(*MIXED), plan)
     draws_dk = prior_draws(model, plan)
     np.testing.assert_allclose(draws_dk.mean(axis=0), [0.5, 0, 0, 0, 0, -0.02], atol=1e-12)
     np.testing.assert_allclose(draws_dk.std(axis=0), [0.2, 0, 0, 0, 0, 0.01], atol=1e-12)

@@ -10,7 +10,7 @@ from scipy import stats
 
 from preflab.core.dataset import Dataset
 from preflab.mapping.example import ANSWERS, SCORES
-from preflab.mapping.models import likelihoods as kernels
+from preflab.mapping.models import likelihoods
 from preflab.mapping.report import predicted_distribution as simulation
 from tests.mapping.cases import (
     EVERY,
@@ -30,12 +30,12 @@ Y = np.array([0.2, 0.7, 0.95])
 @pytest.mark.parametrize(
     ("kernel", "size"),
     [
-        (partial(kernels.logit, sign_d=np.array([1, -1, 1])), 1),
-        (partial(kernels.tobit, y_d=Y, below=2), 2),
-        (lambda eta: kernels.normal(*eta, Y, -1), 2),
-        (partial(kernels.beta, u_d=Y, width=2), 2),
-        (partial(kernels.ordered, has_upper_d=np.array([1, 1, 0]), has_lower_d=Y > 0.5), 2),
-        (partial(kernels.multinomial, chosen_jd=np.eye(3)[1:]), 2),
+        (partial(likelihoods.logit, sign_d=np.array([1, -1, 1])), 1),
+        (partial(likelihoods.tobit, y_d=Y, below=2), 2),
+        (lambda eta: likelihoods.normal(*eta, Y, -1), 2),
+        (partial(likelihoods.beta, u_d=Y, width=2), 2),
+        (partial(likelihoods.ordered, has_upper_d=np.array([1, 1, 0]), has_lower_d=Y > 0.5), 2),
+        (partial(likelihoods.multinomial, chosen_jd=np.eye(3)[1:]), 2),
     ],
 )
 def test_derivatives_match_numerical_ones(kernel, size):
@@ -46,7 +46,7 @@ def test_derivatives_match_numerical_ones(kernel, size):
         return kernel([np.full((1, 3), value) for value in point])
 
     point = np.array([0.4, -0.6])[:size]
-    at = wide if getattr(kernel, "func", None) is kernels.multinomial else at
+    at = wide if getattr(kernel, "func", None) is likelihoods.multinomial else at
     _, slopes, curvatures = at(point)
     assert approx(numerical_jacobian(lambda p: at(p)[0][0], point), abs=1e-7) == np.vstack(slopes).T
     for (a, b), curvature in curvatures.items():

@@ -20,5 +20,5 @@ def test_a_regular_peak_is_preferred_only_if_it_beats_the_simpler_model(floor, s
     def draw(generators):
         return np.array([random.uniform(-2, 2, 1) for random in generators]), np.eye(1) / 20
 
-    driver = MultiStart(TwoPeaks(), draw, lambda peak: peak.theta_p[0] < 0, floor=floor)
+    driver = MultiStart(TwoPeaks(), draw, lambda optimum: optimum.theta_p[0] < 0, floor=floor)
     assert np.sign(driver.run(20, 1)[0].theta_p[0]) == side

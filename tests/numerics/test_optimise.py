@@ -1,7 +1,7 @@
 import numpy as np
 
-from preflab.numerics.multistart import SAME_PEAK
-from preflab.numerics.optimise import climb
+from preflab.numerics.multistart import SAME_OPTIMUM
+from preflab.numerics.optimise import bfgs
 
 
 def test_a_climb_reaches_a_peak_that_rounding_hides():
@@ -15,5 +15,5 @@ def test_a_climb_reaches_a_peak_that_rounding_hides():
     def rounded(theta_sp):
         return (height(theta_sp) - 4e5).astype(np.float32).astype(float), -theta_sp * curvatures_p
 
-    ends_sp, _ = climb(rounded, random.normal(size=(20, 8)), np.eye(8) / 1e4)
-    assert height(ends_sp).min() > -SAME_PEAK
+    ends_sp, _ = bfgs(rounded, random.normal(size=(20, 8)), np.eye(8) / 1e4)
+    assert height(ends_sp).min() > -SAME_OPTIMUM

@@ -94,7 +94,7 @@ def latent_class_analysis(frame):
     same_cc, answers_nc = item_c[:, None] == item_c, answers_nc.to_numpy()
     random = np.random.default_rng(1)
 
-    def climb(classes):
+    def bfgs(classes):
         member_nq = random.dirichlet(np.ones(classes), len(frame))
         for _ in range(1000):
             counts_cq = answers_nc.T @ member_nq + 1e-300
@@ -103,7 +103,7 @@ def latent_class_analysis(frame):
             member_nq = special.softmax(joint_nq, axis=1)
         return special.logsumexp(joint_nq, axis=1).sum()
 
-    best = {classes - 1: max(climb(classes) for _ in range(5)) for classes in (1, 2, 3)}
+    best = {classes - 1: max(bfgs(classes) for _ in range(5)) for classes in (1, 2, 3)}
     yield "a longhand EM algorithm", "fit", "log_likelihood", best
 
 

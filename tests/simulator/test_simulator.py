@@ -15,7 +15,7 @@ from preflab.simulator.scenario import (
     first_simulation,
 )
 from preflab.simulator.section import can_simulate
-from preflab.simulator.uptake import Market
+from preflab.simulator.uptake import UptakeSimulator
 from preflab.study.run import Run
 from preflab.workbook.cells import Book
 from preflab.workbook.formula_sheet import write_formulas
@@ -116,7 +116,7 @@ def test_libreoffice_gives_the_same_shares_for_every_model(tmp_path):
     )
     for key, run in runs.items():
         assert can_simulate(run.fit)
-        market = Market(run.fit, run.view)
+        market = UptakeSimulator(run.fit, run.view)
         (sheet,) = [s for s in (build() for build in run.result().sheets) if s.title == "Simulator"]
         write_formulas(book.page(key), sheet)
         expected[key] = market.uptake([first_simulation(market.coding).scenario]).share[0]

@@ -4,7 +4,7 @@ import pytest
 from preflab.core.dataset import Column
 from preflab.core.design import Attribute, Design, Task
 from preflab.core.problem import InputError
-from preflab.surveys.long_table import Answers, long_table
+from preflab.surveys.long_table import SurveyAnswers, long_table
 
 ATTRIBUTES = (
     Attribute(name="Cost", levels=("10", "50"), values=(10, 50), unit="£"),
@@ -24,7 +24,7 @@ def answered(kind, answer, worst=None, **details):
     fields = {"attributes": ATTRIBUTES, "alternatives": ("A", "B"), "tasks": PAIRS} | details
     both = np.array([0, 1])
     worst = None if worst is None else np.array(worst)
-    answers = Answers(["007", "x"], both, both, np.array(answer), worst)
+    answers = SurveyAnswers(["007", "x"], both, both, np.array(answer), worst)
     return long_table(Design(kind=kind, **fields), answers)
 
 
@@ -75,4 +75,4 @@ def test_a_table_past_the_limit_is_refused_before_it_is_built():
     zeros = np.zeros(10_000, dtype=int)
     people = [Column.of(f"q{number}", [1]) for number in range(2500)]
     with pytest.raises(InputError, match="The limit is"):
-        long_table(design, Answers(["x"], zeros, zeros, zeros), people)
+        long_table(design, SurveyAnswers(["x"], zeros, zeros, zeros), people)

@@ -352,6 +352,8 @@ class Walk:
         self.session.quick.cancel_all()
         dialogs.ask = lambda *answers: answers[-1]
         self.window.close()
+        # Qt's offscreen clipboard would otherwise free its Python object after Python has gone.
+        QApplication.clipboard().clear()
 
 
 def main():

@@ -8,8 +8,8 @@ from PySide6.QtGui import QContextMenuEvent
 from PySide6.QtWidgets import QApplication
 
 from preflab.core.dataset import Dataset
-from preflab.design import templates as drafts
-from preflab.design.plan import Making
+from preflab.design import templates
+from preflab.design.plan import DesignProvenance
 from preflab.study.document import Study
 from preflab.study.file import open_study, save_study
 from preflab.study.items import DataItem, DesignItem
@@ -126,9 +126,9 @@ def test_delete_acts_on_the_item_that_was_right_clicked(driver):
 
 
 def test_new_priors_for_a_locked_design_make_a_new_version(driver):
-    design, plan = drafts.example()
+    design, plan = templates.example()
     locked = DesignItem(
-        id="d", name="Pilot", design=design, plan=plan, making=Making(), locked=True
+        id="d", name="Pilot", design=design, plan=plan, provenance=DesignProvenance(), locked=True
     )
     driver.show_study(Study().put(locked))
     editor = driver.window.workspace("design").editor

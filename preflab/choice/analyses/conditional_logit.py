@@ -8,14 +8,15 @@ from preflab.choice.data.prepare import ChoiceData, ChoiceSample, prepare
 from preflab.choice.data.spec import ERROR_HELP, ERROR_LABELS, ChoiceSpec
 from preflab.choice.example import EXAMPLE_ROLES, simulated_answers
 from preflab.choice.logit.estimate import LogitFit, fit_logit
-from preflab.choice.logit.mixing.distribution import Spread
-from preflab.choice.logit.mixing.fitted import Tastes
+from preflab.choice.logit.mixing.distribution import MixingDistribution
+from preflab.choice.logit.mixing.fitted import FittedMixing
 from preflab.choice.logit.search import SearchSettings
 from preflab.choice.report import methods
 from preflab.choice.report.logit import LogitReport
 from preflab.core.analysis import Analysis, Example
 from preflab.core.flow import FlowStep
 from preflab.core.progress import Progress
+from preflab.core.references import HAUBER, MCFADDEN
 from preflab.core.result import Result, View
 from preflab.core.spec import Option
 from preflab.mixture.solution import Solution
@@ -34,8 +35,8 @@ for _record in (
     Estimates,
     Search,
     Solution,
-    Spread,
-    Tastes,
+    MixingDistribution,
+    FittedMixing,
     LogitFit,
 ):
     _record.model_rebuild()
@@ -60,7 +61,7 @@ def report(fitted: LogitFit, spec: ConditionalLogitSpec, view: View) -> Result:
         f"a conditional logit model (McFadden 1974), fitted by maximum likelihood. "
         f"{methods.utility_sentences(coding)} "
         f"{methods.closing_sentences(coding, fitted.errors, spec.weights)}",
-        [methods.HAUBER, methods.MCFADDEN],
+        [HAUBER, MCFADDEN],
     )
 
 

@@ -14,7 +14,7 @@ from preflab.choice.logit.heterogeneity_spec import (
     DRAWS,
     Checked,
     Distributions,
-    Variation,
+    HeterogeneitySpec,
     constants_control,
     random_coefficients,
     random_control,
@@ -28,6 +28,7 @@ from preflab.core.analysis import Analysis, Example, Inputs
 from preflab.core.figure import Figure
 from preflab.core.problem import listing
 from preflab.core.progress import Progress
+from preflab.core.references import GREENE_HENSHER, GREENE_HENSHER_RANDOM, HAUBER, MAGIDSON_VERMUNT
 from preflab.core.result import Result, Verdict, View
 from preflab.core.spec import Flag, Number, Option, Role
 from preflab.core.table import Table
@@ -124,16 +125,18 @@ def check(inputs: Inputs, spec: LatentClassLogitSpec) -> Checked:
         data, random = random_or_all(data, spec.random, spec.random_constants)
     else:
         random = random_coefficients(data.sample.coding, spec.random, spec.random_constants)
-    variation = Variation(random, spec.random_form, spec.draws, spec.scale_classes)
-    variation.check(data, max(spec.classes))
-    return Checked(data, variation)
+    heterogeneity = HeterogeneitySpec(random, spec.random_form, spec.draws, spec.scale_classes)
+    heterogeneity.check(data, max(spec.classes))
+    return Checked(data, heterogeneity)
 
 
 def fit(checked: Checked, spec: LatentClassLogitSpec, progress: Progress) -> LogitFit:
     settings = SearchSettings(
         spec.seed, spec.standard_errors, spec.starts, spec.prior, spec.compare_mixed
     )
-    return fit_logit(checked.data, sorted(set(spec.classes)), settings, progress, checked.variation)
+    return fit_logit(
+        checked.data, sorted(set(spec.classes)), settings, progress, checked.heterogeneity
+    )
 
 
 def report(fitted: LogitFit, spec: LatentClassLogitSpec, view: View) -> Result:
@@ -147,11 +150,11 @@ def report(fitted: LogitFit, spec: LatentClassLogitSpec, view: View) -> Result:
         *parts.importance_items(),
         *parts.estimate_items(),
         *parts.classes.tables(fitted.sample.ids, spec.respondent),
-        *parts.variation_items(spec.respondent),
+        *parts.heterogeneity_items(spec.respondent),
         *([comparison.starts_table()] if opened.classes > 1 or opened.search.starts > 1 else []),
         *parts.closing_items(),
     ]
-    scaled, random = bool(parts.tastes.scales), bool(parts.tastes.integration)
+    scaled, random = bool(parts.mixing.scales), bool(parts.mixing.integration)
     kinds = ["scale-adjusted"] * scaled + ["random-effects"] * random
     return Result(
         " ".join([*kinds, "latent class logit"]).capitalize(),
@@ -160,10 +163,10 @@ def report(fitted: LogitFit, spec: LatentClassLogitSpec, view: View) -> Result:
         items,
         _methods(parts, spec),
         references=[
-            methods.GREENE_HENSHER,
-            *[methods.GREENE_HENSHER_RANDOM] * random,
-            methods.HAUBER,
-            *[methods.MAGIDSON_VERMUNT] * scaled,
+            GREENE_HENSHER,
+            *[GREENE_HENSHER_RANDOM] * random,
+            HAUBER,
+            *[MAGIDSON_VERMUNT] * scaled,
             *parts.search_references(),
         ],
         switches=parts.switches,
@@ -185,16 +188,16 @@ def _methods(parts: LogitReport, spec: LatentClassLogitSpec) -> str:
             f"Class membership was a multinomial logit in {listing(spec.covariates, 99)}, "
             "estimated jointly."
         )
-    if parts.tastes.scales:
+    if parts.mixing.scales:
         predicted = listing(spec.scale_covariates, 99)
         sentences.append(
             f"Each respondent also belonged to one of {spec.scale_classes} scale classes (Magidson "
             "and Vermunt 2007), independently of their class, with the largest scale factor fixed "
             f"at 1{f' and membership a multinomial logit in {predicted}' if predicted else ''}."
         )
-    if parts.tastes.integration:
+    if parts.mixing.integration:
         sentences.append("Classes had random effects (Greene and Hensher 2013).")
-        sentences.append(methods.random_sentences(coding, parts.tastes, spec.seed))
+        sentences.append(methods.random_sentences(coding, parts.mixing, spec.seed))
     if fitted.nested and opened.converged and opened.search.rejected:
         sentences.append("Starts whose estimates grew without limit were set aside.")
     starts = sorted({s.search.starts for s in fitted.solutions if s.classes > 1})

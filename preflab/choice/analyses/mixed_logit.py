@@ -13,7 +13,7 @@ from preflab.choice.logit.heterogeneity_spec import (
     DRAWS,
     Checked,
     Distributions,
-    Variation,
+    HeterogeneitySpec,
     constants_control,
     random_control,
     random_or_all,
@@ -23,6 +23,7 @@ from preflab.choice.report import methods
 from preflab.choice.report.logit import LogitReport
 from preflab.core.analysis import Analysis, Example, Inputs
 from preflab.core.progress import Progress
+from preflab.core.references import HAUBER, REVELT_TRAIN
 from preflab.core.result import Result, View
 from preflab.core.spec import Flag, Option
 
@@ -56,19 +57,23 @@ class MixedLogitSpec(ChoiceSpec):
 
 def check(inputs: Inputs, spec: MixedLogitSpec) -> Checked:
     data, random = random_or_all(prepare(inputs.data, spec), spec.random, spec.random_constants)
-    variation = Variation(random, "correlated" if spec.correlated else "independent", spec.draws)
-    variation.check(data, 1)
-    return Checked(data, variation)
+    heterogeneity = HeterogeneitySpec(
+        random, "correlated" if spec.correlated else "independent", spec.draws
+    )
+    heterogeneity.check(data, 1)
+    return Checked(data, heterogeneity)
 
 
 def fit(checked: Checked, spec: MixedLogitSpec, progress: Progress) -> LogitFit:
     errors: str = spec.standard_errors
     if errors == "automatic":
         errors = (
-            "clustered" if checked.data.is_weighted or not checked.variation.random else "hessian"
+            "clustered"
+            if checked.data.is_weighted or not checked.heterogeneity.random
+            else "hessian"
         )
     settings = SearchSettings(spec.seed, errors)
-    return fit_logit(checked.data, [1], settings, progress, checked.variation)
+    return fit_logit(checked.data, [1], settings, progress, checked.heterogeneity)
 
 
 def report(fitted: LogitFit, spec: MixedLogitSpec, view: View) -> Result:
@@ -78,9 +83,9 @@ def report(fitted: LogitFit, spec: MixedLogitSpec, view: View) -> Result:
         spec.respondent,
         "a panel mixed logit model (Revelt and Train 1998), fitted by maximum likelihood. "
         f"{methods.utility_sentences(coding)} "
-        f"{methods.random_sentences(coding, parts.tastes, spec.seed)} "
+        f"{methods.random_sentences(coding, parts.mixing, spec.seed)} "
         f"{methods.closing_sentences(coding, fitted.errors, spec.weights)}",
-        [methods.HAUBER, methods.REVELT_TRAIN],
+        [HAUBER, REVELT_TRAIN],
     )
 
 

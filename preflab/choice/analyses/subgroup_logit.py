@@ -23,6 +23,7 @@ from preflab.core.flow import flow_table
 from preflab.core.problem import Note, counted, listing, quoted, refuse, warning
 from preflab.core.progress import Progress
 from preflab.core.record import Ints
+from preflab.core.references import HAUBER, MCFADDEN, RAO_SCOTT, SWAIT_LOUVIERE
 from preflab.core.result import Result, Verdict, View
 from preflab.core.spec import Role
 from preflab.core.table import Field, Table
@@ -33,14 +34,6 @@ NAME = "Subgroup comparison"
 _MOST_GROUPS = 12
 _SECTION = "Do they differ?"
 _MODELS = ("Separate weights", "Same weights, separate scale", "Same weights")
-SWAIT_LOUVIERE = (
-    "Swait J, Louviere J. The role of the scale parameter in the estimation and comparison of "
-    "multinomial logit models. J Mark Res. 1993;30(3):305–314."
-)
-RAO_SCOTT = (
-    "Rao JNK, Scott AJ. On chi-squared tests for multiway contingency tables with cell "
-    "proportions estimated from survey data. Ann Stat. 1984;12(1):46–60."
-)
 
 
 class SubgroupSpec(ChoiceSpec):
@@ -202,10 +195,10 @@ def _warnings(fitted: SubgroupFit, weights: Weights) -> list[Note]:
 def _conclusion(fitted: SubgroupFit) -> str:
     if not fitted.converged:
         return NO_ESTIMATES
-    _, tastes, scale = (
+    _, mixing, scale = (
         test.adjusted_p is not None and test.adjusted_p < 0.05 for test in fitted.tests
     )
-    if tastes:
+    if mixing:
         return "The groups differ in their preferences, and not only in consistency (p < .05)."
     if scale:
         return "The groups differ in consistency (p < .05), with no sign of different trade-offs."
@@ -243,7 +236,7 @@ def report(fitted: SubgroupFit, spec: SubgroupSpec, view: View) -> Result:
         "tests, separating differences in scale from those in preference (Swait and Louviere "
         "1993), and corrected the tests for clustering by respondent (Rao and Scott 1984). "
         f"{methods.closing_sentences(coded.coding, fitted.errors, spec.weights)}",
-        references=[methods.HAUBER, methods.MCFADDEN, RAO_SCOTT, SWAIT_LOUVIERE],
+        references=[HAUBER, MCFADDEN, RAO_SCOTT, SWAIT_LOUVIERE],
         switches=coded.switches,
     )
 

@@ -10,25 +10,17 @@ from preflab.choice.logit.mixing.moments import correlated_pairs, posterior_rows
 from preflab.choice.report import methods
 from preflab.choice.report.importance import importance_items
 from preflab.choice.report.preference_weights import Weights
-from preflab.choice.report.random_coefficients import SpreadReport, individual_table
+from preflab.choice.report.random_coefficients import RandomCoefficientsReport, individual_table
 from preflab.core.figure import Axis, Figure, Series
 from preflab.core.flow import flow_table
 from preflab.core.problem import Note, counted, info, quoted, warning
 from preflab.core.record import Floats
+from preflab.core.references import HAUBER, ROSSI, VEHTARI
 from preflab.core.result import Result, Verdict, View
 from preflab.core.table import Field, Table
 
 _CHAINS = "Convergence"
 _DOUBTFUL_R_HAT, _FEWEST_EFFECTIVE = 1.05, 100
-
-ROSSI = (
-    "Rossi PE, Allenby GM, McCulloch R. Bayesian Statistics and Marketing. Chichester: Wiley; 2005."
-)
-VEHTARI = (
-    "Vehtari A, Gelman A, Simpson D, Carpenter B, Bürkner PC. Rank-normalization, folding, and "
-    "localization: an improved R-hat for assessing convergence of MCMC. Bayesian Anal. "
-    "2021;16(2):667–718."
-)
 
 
 def _posterior_fields(rows_4m: Floats) -> list[Field]:
@@ -143,7 +135,7 @@ class BayesReport:
 
     def _trace_figure(self) -> Figure:
         fit, m = self.fit, int(self.trace.value)
-        values_cb = monitored(fit.spread, fit.draws_cbp)[:, :, m]
+        values_cb = monitored(fit.distribution, fit.draws_cbp)[:, :, m]
         sweep_b = fit.warm_up + fit.thinning * np.arange(1.0, values_cb.shape[1] + 1)
         return Figure(
             "trace",
@@ -162,7 +154,9 @@ class BayesReport:
             Field("conditional_log_likelihood", "Conditional log-likelihood", [total], digits=1),
             Field("root_likelihood", "Root likelihood", [np.exp(total / fit.sample.tasks)]),
             Field("log_likelihood", "Log-likelihood", [None], hidden=True),
-            Field("parameters", "Parameters", [fit.spread.parameters], "integer", hidden=True),
+            Field(
+                "parameters", "Parameters", [fit.distribution.parameters], "integer", hidden=True
+            ),
             Field("acceptance", "Steps accepted", [fit.acceptance], "percent"),
             Field("converged", "Converged", [fit.converged], "text"),
         ]
@@ -178,7 +172,7 @@ class BayesReport:
     def _flat_estimates(self) -> Table:
         summary, names = self.fit.summary, [column.name for column in self.columns]
         terms = [*names, *(f"sd.{name}" for name in names)]
-        terms += [f"cor.{names[a]}:{names[b]}" for a, b in correlated_pairs(self.fit.spread)]
+        terms += [f"cor.{names[a]}:{names[b]}" for a, b in correlated_pairs(self.fit.distribution)]
         return Table(
             "estimates",
             "Every population parameter, one to a row",
@@ -212,8 +206,8 @@ class BayesReport:
             f"The chains {'mixed' if fit.converged else 'have not mixed'} on "
             f"{methods.sample_phrase(sample)}. {mixing}."
         )
-        spread = SpreadReport(
-            self.coding, fit.spread, fit.central_p[None], [fit.summary], [""], bayesian=True
+        distribution = RandomCoefficientsReport(
+            self.coding, fit.distribution, fit.central_p[None], [fit.summary], [""], bayesian=True
         )
         return Result(
             NAME,
@@ -222,7 +216,7 @@ class BayesReport:
             [
                 self._weights_table(),
                 *self._normal_items()[:1],
-                *spread.items(),
+                *distribution.items(),
                 self._individuals(),
                 *self._normal_items()[1:],
                 self._trace_figure(),
@@ -235,6 +229,6 @@ class BayesReport:
             "logit model (Rossi et al. 2005), in which each respondent's weights are drawn from a "
             f"multivariate normal distribution. {methods.utility_sentences(self.coding)} "
             f"{fit.prior} {self._run_sentence()} {mixing} (Vehtari et al. 2021).",
-            references=[methods.HAUBER, ROSSI, VEHTARI],
+            references=[HAUBER, ROSSI, VEHTARI],
             switches=[self.trace],
         )

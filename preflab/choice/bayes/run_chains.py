@@ -1,6 +1,6 @@
 """Running the hierarchical Bayes chains, and keeping what they found.
 
-Axes: c chains, b kept draws, n respondents, k coefficients, p parameters (see `spread`),
+Axes: c chains, b kept draws, n respondents, k coefficients, p parameters (see `distribution`),
 m monitored quantities: every mean, then every standard deviation.
 """
 
@@ -10,8 +10,8 @@ import numpy as np
 
 from preflab.choice.bayes.sampler import Prior, Sampler
 from preflab.choice.data.prepare import ChoiceData
-from preflab.choice.logit.mixing.distribution import Spread, balanced_normals
-from preflab.choice.logit.mixing.moments import Summary
+from preflab.choice.logit.mixing.distribution import MixingDistribution, balanced_normals
+from preflab.choice.logit.mixing.moments import MixingMoments
 from preflab.choice.population import ChoiceFit, Points, Population
 from preflab.core.progress import Progress
 from preflab.core.record import Floats
@@ -33,9 +33,9 @@ PriorUnits = Literal["range", "own"]
 
 
 class BayesFit(ChoiceFit):
-    spread: Spread
+    distribution: MixingDistribution
     draws_cbp: Floats  # in the user's units
-    summary: Summary
+    summary: MixingMoments
     r_hat_m: Floats
     effective_m: Floats
     mean_nk: Floats
@@ -61,12 +61,16 @@ class BayesFit(ChoiceFit):
     @property
     def central_p(self) -> Floats:
         """The parameters of the posterior mean of mu and of Sigma."""
-        _, covariance_bkk = self.spread.moments(self.draws_bp[:: 1 + len(self.draws_bp) // 500])
+        _, covariance_bkk = self.distribution.moments(
+            self.draws_bp[:: 1 + len(self.draws_bp) // 500]
+        )
         sd_k = self.summary.sd_4k[0]
         root_kk = sd_k[:, None] * np.linalg.cholesky(
             covariance_bkk.mean(axis=0) / sd_k / sd_k[:, None]
         )
-        return np.append(self.summary.mean_4k[0], root_kk[self.spread.rows, self.spread.columns])
+        return np.append(
+            self.summary.mean_4k[0], root_kk[self.distribution.rows, self.distribution.columns]
+        )
 
     def _points(self, count: int | None, per_class: int, seed: int) -> Points:
         if count is None:
@@ -74,25 +78,28 @@ class BayesFit(ChoiceFit):
         else:
             order_b = np.random.default_rng([seed, 1]).permutation(len(self.draws_bp))
             theta_p = self.draws_bp[np.resize(order_b, count)]
-        z_dr = balanced_normals(self.spread.size, per_class, seed)
-        beta_mk, nodes = self.spread.coefficients(theta_p, z_dr).swapaxes(-1, -2), z_dr.shape[1]
+        z_dr = balanced_normals(self.distribution.size, per_class, seed)
+        beta_mk, nodes = (
+            self.distribution.coefficients(theta_p, z_dr).swapaxes(-1, -2),
+            z_dr.shape[1],
+        )
         return Points(beta_mk, np.full(beta_mk.shape[:-1], 1 / nodes), np.zeros(nodes, np.intp))
 
     def population(self, view: View) -> Population:
-        mu_bk = self.draws_bp[:, : self.spread.size]
+        mu_bk = self.draws_bp[:, : self.distribution.size]
         return Population(
             model=NAME,
             coding=self.sample.coding,
             names=[""],
             shares=Estimates.of(np.ones(1), np.zeros((1, 1))),
             means=Estimates.of(mu_bk.mean(axis=0), np.atleast_2d(np.cov(mu_bk.T))),
-            distributions=self.spread.distributions,
+            distributions=self.distribution.distributions,
             ids=self.sample.ids,
             posterior_nq=np.ones((len(self.mean_nk), 1)),
             conditional_nk=self.mean_nk,
             digest=self.sample.digest,
             log_likelihood=None,
-            parameters=self.spread.parameters,
+            parameters=self.distribution.parameters,
             converged=self.converged,
             sampler=self._points,
         )
@@ -101,10 +108,12 @@ class BayesFit(ChoiceFit):
         return self.population(View()).person_values("posterior mean coefficients")
 
 
-def monitored(spread: Spread, draws_cbp: Floats) -> Floats:
+def monitored(distribution: MixingDistribution, draws_cbp: Floats) -> Floats:
     """(c, b, m)."""
-    variances_cbk = draws_cbp[..., spread.size :] ** 2 @ np.eye(spread.size)[spread.rows]
-    return np.concatenate([draws_cbp[..., : spread.size], np.sqrt(variances_cbk)], axis=2)
+    variances_cbk = (
+        draws_cbp[..., distribution.size :] ** 2 @ np.eye(distribution.size)[distribution.rows]
+    )
+    return np.concatenate([draws_cbp[..., : distribution.size], np.sqrt(variances_cbk)], axis=2)
 
 
 def fit_bayes(
@@ -135,7 +144,7 @@ def fit_bayes(
     most = min(_MOST_SWEEPS, _MOST_UTILITIES / (len(choices.person_t) * x_djk.shape[1])) / chains
     while True:
         draws_cbp = np.stack(sampler.kept, axis=1)
-        watched_cbm = monitored(sampler.spread, draws_cbp)
+        watched_cbm = monitored(sampler.distribution, draws_cbp)
         r_hat_m, effective_m = r_hat(watched_cbm), effective_sample_size(watched_cbm)
         mixed = r_hat_m.max() <= AIMED_R_HAT and effective_m.min() >= AIMED_SAMPLE
         if sweeps or mixed or warm_up + 2 * sampler.sweeps > most:
@@ -143,15 +152,15 @@ def fit_bayes(
         sampler.run(sampler.sweeps, progress.part(done, (1 + done) / 2, "Sampling for longer"))
         done = (1 + done) / 2
 
-    spread, (mean_nk, sd_nk, logs_n) = sampler.spread, sampler.individuals()
-    draws_cbp, mean_nk = draws_cbp * units_k[spread.owners], mean_nk * units_k
-    draws_bp = draws_cbp.reshape(-1, spread.parameters)
+    distribution, (mean_nk, sd_nk, logs_n) = sampler.distribution, sampler.individuals()
+    draws_cbp, mean_nk = draws_cbp * units_k[distribution.owners], mean_nk * units_k
+    draws_bp = draws_cbp.reshape(-1, distribution.parameters)
     return BayesFit(
         notes=data.notes,
         sample=data.sample,
-        spread=spread,
+        distribution=distribution,
         draws_cbp=draws_cbp,
-        summary=Summary.of_draws(spread, draws_bp),
+        summary=MixingMoments.of_draws(distribution, draws_bp),
         r_hat_m=r_hat_m,
         effective_m=effective_m,
         mean_nk=mean_nk,

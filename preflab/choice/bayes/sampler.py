@@ -6,7 +6,8 @@ mu and Sigma are Gibbs draws (Rossi, Allenby and McCulloch 2005, Bayesian Statis
 chapter 5). Each beta_n takes a Metropolis step that is autoregressive around a t approximation to
 its posterior, so that long steps are accepted; the approximation is tuned in the warm-up only.
 
-Axes: c chains, k coefficients (scaled), n respondents, b kept draws, p parameters (see `spread`).
+Axes: c chains, k coefficients (scaled), n respondents, b kept draws, p parameters (as in
+`MixingDistribution`).
 """
 
 from dataclasses import dataclass, replace
@@ -15,7 +16,7 @@ import numpy as np
 
 from preflab.choice.logit.individual_likelihood import PersonalBlock, personal_blocks
 from preflab.choice.logit.likelihood import Choices
-from preflab.choice.logit.mixing.distribution import Spread
+from preflab.choice.logit.mixing.distribution import MixingDistribution
 from preflab.choice.logit.mixing.likelihood import at_modes
 from preflab.core.progress import Progress
 from preflab.core.record import Floats
@@ -79,10 +80,10 @@ class _People:
         self.u_ckn = u_nkc.T.astype(_SINGLE, order="C")
         self.radius_cn: Floats = _TAILS + _squares(self.u_ckn)
 
-    def aim_at_modes(self, spread: Spread, theta_p: Floats) -> None:
-        mu_k, root_kk = theta_p[: spread.size], spread.loadings(theta_p)
+    def aim_at_modes(self, distribution: MixingDistribution, theta_p: Floats) -> None:
+        mu_k, root_kk = theta_p[: distribution.size], distribution.loadings(theta_p)
         from_nk = np.linalg.solve(root_kk, self.beta_ckn.mean(axis=0) - mu_k[:, None]).T
-        z_n1k, root_n1kk = at_modes(self.exact, spread, theta_p[:, None], from_nk[:, None])
+        z_n1k, root_n1kk = at_modes(self.exact, distribution, theta_p[:, None], from_nk[:, None])
         self._aim(mu_k + z_n1k[:, 0] @ root_kk.T, root_kk @ root_n1kk[:, 0])
 
     def aim_at_history(self) -> None:
@@ -133,7 +134,7 @@ class Sampler:
     ) -> None:
         size = len(pooled_k)
         self.prior, self.people, self.chains = prior, choices.people, chains
-        self.spread = Spread.of(np.zeros(size), range(size), "correlated")
+        self.distribution = MixingDistribution.of(np.zeros(size), range(size), "correlated")
         self.random = np.random.default_rng([seed, 0])
         self.blocks = [
             _People(block, chains, np.random.default_rng([seed, number]))
@@ -175,7 +176,9 @@ class Sampler:
         self._draw_population(sum(sums[1:], sums[0]), sum(products[1:], products[0]))
 
     def _theta(self, mu_k: Floats, root_kk: Floats) -> Floats:
-        return np.concatenate([mu_k, root_kk[..., self.spread.rows, self.spread.columns]], axis=-1)
+        return np.concatenate(
+            [mu_k, root_kk[..., self.distribution.rows, self.distribution.columns]], axis=-1
+        )
 
     def warm(self, sweeps: int, progress: Progress) -> None:
         """Follow the modes while the chains travel, then fit the steps to where they have been."""
@@ -191,7 +194,7 @@ class Sampler:
                     if sweep:
                         block.tune(window)
                     if sweep <= travelling:
-                        block.aim_at_modes(self.spread, theta_p)
+                        block.aim_at_modes(self.distribution, theta_p)
                         block.forget()
                     elif sweep == settled:
                         block.aim_at_history()

@@ -10,10 +10,10 @@ from dataclasses import replace
 import numpy as np
 
 from preflab.choice.data.prepare import ChoiceData
-from preflab.choice.logit.heterogeneity_spec import Variation, every_coefficient_normal
-from preflab.choice.logit.mixing.distribution import Spread
-from preflab.choice.logit.mixing.fitted import Tastes
-from preflab.choice.logit.model import Model
+from preflab.choice.logit.heterogeneity_spec import HeterogeneitySpec, every_coefficient_normal
+from preflab.choice.logit.mixing.distribution import MixingDistribution
+from preflab.choice.logit.mixing.fitted import FittedMixing
+from preflab.choice.logit.model import LogitModel
 from preflab.choice.logit.search import LogitSearch, MixedLogitFit, SearchSettings
 from preflab.choice.population import ChoiceFit, Population
 from preflab.choice.report.recoding import CodingView
@@ -31,14 +31,14 @@ from preflab.numerics.optimise import newton
 _FEW_CLUSTERS = 30
 _COLLAPSED = 0.25  # a clustered standard error over the Hessian's; it is usually 1 or more
 _MIXED_LOGIT_WORK = 12  # where a search for Q classes takes Q squared
-PLAIN = Variation()
+PLAIN = HeterogeneitySpec()
 
 
 class LogitFit(ChoiceFit, Segmented):
     covariates: tuple[CovariateTerm, ...]
     solutions: tuple[Solution, ...]  # by rising number of classes
     errors: str  # the kind of standard errors that were really computed
-    tastes: tuple[Tastes, ...]  # one for each solution
+    mixing: tuple[FittedMixing, ...]  # one for each solution
     scale_covariates: tuple[CovariateTerm, ...] = ()
     # With scale classes or random coefficients: the same numbers of classes without them.
     nested: tuple[Solution, ...] = ()
@@ -53,30 +53,30 @@ class LogitFit(ChoiceFit, Segmented):
 
     def coded(self, view: View) -> CodingView:
         """Which weights vary, and which vary together, depends on the coding: it then stays."""
-        if self.tastes[0].spread.dimensions:
+        if self.mixing[0].distribution.dimensions:
             return CodingView.as_fitted(self.sample)
         return CodingView.of(self.sample, view)
 
     def population(self, view: View) -> Population:
         index, coded = self.comparison(view).current, self.coded(view)
-        solution, tastes = self.solutions[index], self.tastes[index]
+        solution, mixing = self.solutions[index], self.mixing[index]
         return Population(
             model=solution.name,
             coding=self.sample.coding,
             names=Classes(solution, self.covariates, view).names if solution.classes > 1 else [""],
             shares=solution.shares,
-            means=tastes.means,
-            distributions=tastes.spread.distributions,
+            means=mixing.means,
+            distributions=mixing.distribution.distributions,
             ids=self.sample.ids,
             posterior_nq=solution.posterior_nq,
-            conditional_nk=tastes.conditional_nk,
+            conditional_nk=mixing.conditional_nk,
             digest=self.sample.digest,
             log_likelihood=solution.log_likelihood,
             parameters=solution.parameters,
             converged=solution.converged,
-            sampler=tastes.points,
-            classifier=tastes.class_weights,
-            non_traders=tastes.non_traders,
+            sampler=mixing.points,
+            classifier=mixing.class_weights,
+            non_traders=mixing.non_traders,
         ).recoded(coded.coding, coded.map_kk)
 
     def class_counts(self) -> list[int]:
@@ -95,27 +95,29 @@ def fit_logit(
     classes: Sequence[int],
     settings: SearchSettings,
     progress: Progress,
-    variation: Variation = PLAIN,
+    heterogeneity: HeterogeneitySpec = PLAIN,
 ) -> LogitFit:
-    if variation.random:
+    if heterogeneity.random:
         data = data.on_own_axes()
     if max(classes) == 1 and settings.prior == "automatic":
         # What a whole sample never picks is more often a fault in the data than a preference.
         settings = replace(settings, prior="never")
     size = len(data.to_natural_kk)
-    plain = Model(data, data.choices.blocks(), Spread.none(size), 1, 1, progress)
-    searches_from_one = len(classes) > 1 and classes[0] == 1 and not variation.random
+    plain = LogitModel(data, data.choices.blocks(), MixingDistribution.none(size), 1, 1, progress)
+    searches_from_one = len(classes) > 1 and classes[0] == 1 and not heterogeneity.random
     rival = every_coefficient_normal(data) if settings.mixed_logit and searches_from_one else None
     # The work grows with the classes, and so does the number of iterations.
-    each = [0.1 if count == 1 and variation.is_plain else count**2 for count in classes]
+    each = [0.1 if count == 1 and heterogeneity.is_plain else count**2 for count in classes]
     work = np.cumsum([0.0, 0.5, *each, _MIXED_LOGIT_WORK if rival else 0])
     work /= work[-1]
-    pooled = newton(plain.taste, np.zeros(size), progress.part(0, work[1], "Conditional logit"))
-    spread = variation.spread(pooled.theta_p, np.diag(data.to_natural_kk))
-    varied = replace(plain, spread=spread, scale_classes=variation.scale_classes)
+    pooled = newton(
+        plain.class_mixture, np.zeros(size), progress.part(0, work[1], "Conditional logit")
+    )
+    distribution = heterogeneity.distribution(pooled.theta_p, np.diag(data.to_natural_kk))
+    varied = replace(plain, distribution=distribution, scale_classes=heterogeneity.scale_classes)
     largest = replace(varied, classes=max(classes))
     errors, notes = usable_errors(settings.errors, data, varied.parameters, largest.parameters)
-    search = LogitSearch(pooled, replace(settings, errors=errors), variation.draws)
+    search = LogitSearch(pooled, replace(settings, errors=errors), heterogeneity.draws)
     single = search.plain(plain, progress.part(work[1], work[1]))
     one = single.solution
     if collapsed := collapse_warnings(errors, one.coefficients, one.plain_coefficients, data):
@@ -126,9 +128,9 @@ def fit_logit(
     for index, count in enumerate(classes):
         name = counted(count, "class", "classes") if len(classes) > 1 or count > 1 else "Fitting"
         part = progress.part(work[index + 1], work[index + 2], name)
-        first = part if variation.is_plain else part.part(0, 0.1)
+        first = part if heterogeneity.is_plain else part.part(0, 0.1)
         fitted = single if count == 1 else search.plain(replace(plain, classes=count), first)
-        if not variation.is_plain:
+        if not heterogeneity.is_plain:
             nested.append(fitted.solution)
             fitted = search.varied(replace(varied, classes=count), fitted, part.part(0.1, 1))
         found.append(fitted)
@@ -139,8 +141,8 @@ def fit_logit(
         covariates=data.membership.terms,
         solutions=tuple(fitted.solution for fitted in found),
         errors=errors,
-        tastes=tuple(fitted.tastes for fitted in found),
-        scale_covariates=varied.scale_membership.terms if variation.scale_classes > 1 else (),
+        mixing=tuple(fitted.mixing for fitted in found),
+        scale_covariates=varied.scale_membership.terms if heterogeneity.scale_classes > 1 else (),
         nested=tuple(nested),
         mixed=search.mixed_logit(data, rival, last) if rival else None,
     )

@@ -9,7 +9,7 @@ from pydantic import BeforeValidator
 
 from preflab.choice.data.coding import Coding
 from preflab.choice.data.prepare import ChoiceData
-from preflab.choice.logit.mixing.distribution import Form, Spread
+from preflab.choice.logit.mixing.distribution import Form, MixingDistribution
 from preflab.core.dataset import fold
 from preflab.core.problem import info, refuse, suggestion
 from preflab.core.record import Floats
@@ -70,7 +70,7 @@ DRAWS = Number(
 
 
 @dataclass(frozen=True)
-class Variation:
+class HeterogeneitySpec:
     random: Mapping[int, str] = field(default_factory=dict)  # by coefficient: of DISTRIBUTIONS
     form: Form = "independent"
     draws: int | None = None
@@ -80,18 +80,18 @@ class Variation:
     def is_plain(self) -> bool:
         return not self.random and self.scale_classes == 1
 
-    def spread(self, pooled_k: Floats, units_k: Floats) -> Spread:
+    def distribution(self, pooled_k: Floats, units_k: Floats) -> MixingDistribution:
         """For scaled columns, whose coefficients times `units_k` are the user's."""
         signs_k = np.zeros(len(pooled_k))
         for k, kind in self.random.items():
             own = -1 if pooled_k[k] < 0 else 1
             signs_k[k] = {"normal": 0, "lognormal": own, "negative-lognormal": -1}.get(kind, 1)
-        return Spread.of(signs_k / units_k, sorted(self.random), self.form)
+        return MixingDistribution.of(signs_k / units_k, sorted(self.random), self.form)
 
     def check(self, data: ChoiceData, classes: int) -> None:
         """Refuse a model that the data are too few, or too many, for."""
         size, people = len(data.to_natural_kk), len(data.weights_n)
-        own = Spread.of(np.zeros(size), sorted(self.random), self.form).parameters
+        own = MixingDistribution.of(np.zeros(size), sorted(self.random), self.form).parameters
         parameters = classes * (own + len(data.membership.terms) + 1)
         if parameters > MOST_PARAMETERS:
             raise refuse(
@@ -119,7 +119,7 @@ class Variation:
 @dataclass(frozen=True)
 class Checked:
     data: ChoiceData
-    variation: Variation
+    heterogeneity: HeterogeneitySpec
 
 
 def _most_personal(data: ChoiceData) -> int:
@@ -179,8 +179,8 @@ def _normal_main_effects(coding: Coding) -> dict[int, str]:
     return random_coefficients(coding, dict.fromkeys(mains, "normal"))
 
 
-def every_coefficient_normal(data: ChoiceData) -> Variation | None:
+def every_coefficient_normal(data: ChoiceData) -> HeterogeneitySpec | None:
     """The mixed logit's default, unless these data are past its limit."""
     if len(data.to_natural_kk) > _most_personal(data):
         return None
-    return Variation(_normal_main_effects(data.sample.coding))
+    return HeterogeneitySpec(_normal_main_effects(data.sample.coding))

@@ -15,25 +15,25 @@ import numpy as np
 
 from preflab.choice.data.prepare import ChoiceData
 from preflab.choice.logit.likelihood import ChoiceBlock
-from preflab.choice.logit.mixing.distribution import Spread
-from preflab.choice.logit.mixing.likelihood import SharedNodes
-from preflab.choice.logit.mixing.quadrature import rough_nodes
+from preflab.choice.logit.mixing.distribution import MixingDistribution
+from preflab.choice.logit.mixing.likelihood import FixedQuadrature
+from preflab.choice.logit.mixing.quadrature import coarse_nodes
 from preflab.choice.logit.weak_prior import PseudoChoices
 from preflab.core.progress import Progress
 from preflab.core.record import Floats
 from preflab.mixture.likelihood import Block, Mixture
 from preflab.mixture.membership import Membership
 from preflab.mixture.prior import EvenOdds, LogPrior, Posterior
-from preflab.mixture.tied_parameters import Examinable, Restricted, Ties
+from preflab.mixture.tied_parameters import Differentiable, ParameterMap, TiedMixture
 
 _VECTORS_AT_ONCE = 400
 
 
 @dataclass(frozen=True)
-class Model:
+class LogitModel:
     data: ChoiceData
     blocks: Sequence[ChoiceBlock]
-    spread: Spread  # in the units of the scaled columns
+    distribution: MixingDistribution  # in the units of the scaled columns
     classes: int
     scale_classes: int
     progress: Progress
@@ -44,9 +44,9 @@ class Model:
         return self.classes * self.scale_classes
 
     @cached_property
-    def taste(self) -> Mixture:
+    def class_mixture(self) -> Mixture:
         """The mixture of taste classes alone: the whole model if nothing else varies."""
-        data, size = self.data, self.spread.parameters
+        data, size = self.data, self.distribution.parameters
         return Mixture(
             self.blocks, size, self.classes, data.membership, data.weights_n, self.progress
         )
@@ -59,7 +59,7 @@ class Model:
     def parts(self) -> list[slice]:
         """Where the classes' own parameters, gamma, log lambda and delta lie."""
         sizes = [
-            self.classes * self.spread.parameters,
+            self.classes * self.distribution.parameters,
             (self.classes - 1) * self.data.membership.scaled_nc.shape[1],
             self.scale_classes - 1,
             (self.scale_classes - 1) * self.scale_membership.scaled_nc.shape[1],
@@ -79,28 +79,28 @@ class Model:
         return Membership((), z_nc, np.eye(z_nc.shape[1]))
 
     @cached_property
-    def ties(self) -> Ties:
-        classes, scales, spread = self.classes, self.scale_classes, self.spread
+    def ties(self) -> ParameterMap:
+        classes, scales, distribution = self.classes, self.scale_classes, self.distribution
         own, gamma, log_scale, delta = self.parts
         class_mq = np.repeat(np.eye(classes), scales, axis=0)
         scale_ms = np.tile(np.eye(scales), (classes, 1))[:, 1:]
         columns_cc = np.eye(self._cell_membership.scaled_nc.shape[1])
         taste_columns = self.data.membership.scaled_nc.shape[1]
-        split = self.cells * spread.parameters
+        split = self.cells * distribution.parameters
         size = split + (self.cells - 1) * len(columns_cc)
         linear_fp, exponent_fp = np.zeros((2, size, self.parameters))
-        linear_fp[:split, own] = np.kron(class_mq, np.eye(spread.parameters))
+        linear_fp[:split, own] = np.kron(class_mq, np.eye(distribution.parameters))
         linear_fp[split:, gamma] = np.kron(class_mq[1:, 1:], columns_cc[:, :taste_columns])
         if scales > 1:
             scale_cc = np.delete(columns_cc, np.s_[1:taste_columns], axis=1)
             linear_fp[split:, delta] = np.kron(scale_ms[1:], scale_cc)
             # Scaling a log-normal coefficient shifts its location and leaves its loadings.
-            logged_k = spread.multipliers_k != 0
-            shifted_p = np.append(logged_k, np.zeros(len(spread.rows)))
-            scaled_p = ~logged_k[spread.owners]
+            logged_k = distribution.multipliers_k != 0
+            shifted_p = np.append(logged_k, np.zeros(len(distribution.rows)))
+            scaled_p = ~logged_k[distribution.owners]
             linear_fp[:split, log_scale] = np.kron(scale_ms, shifted_p[:, None])
             exponent_fp[:split, log_scale] = np.kron(scale_ms, scaled_p[:, None])
-        return Ties(linear_fp, exponent_fp)
+        return ParameterMap(linear_fp, exponent_fp)
 
     def full(self, theta_p: Floats) -> Floats:
         """The parameters of the Mixture of cells."""
@@ -108,17 +108,21 @@ class Model:
 
     def of_cells(self, theta_p: Floats) -> Floats:
         """Each cell's own parameters (p, m)."""
-        size = self.spread.parameters
+        size = self.distribution.parameters
         return self.full(theta_p)[: self.cells * size].reshape(self.cells, size).T
 
     def mixture(self, blocks: Sequence[Block], batch: int = 0) -> Mixture:
         membership = self._cell_membership
         return replace(
-            self.taste, blocks=blocks, classes=self.cells, membership=membership, batch=batch
+            self.class_mixture,
+            blocks=blocks,
+            classes=self.cells,
+            membership=membership,
+            batch=batch,
         )
 
-    def _tied(self, of_cells: Examinable) -> Examinable:
-        return of_cells if self.scale_classes == 1 else Restricted(of_cells, self.ties)
+    def _tied(self, of_cells: Differentiable) -> Differentiable:
+        return of_cells if self.scale_classes == 1 else TiedMixture(of_cells, self.ties)
 
     @cached_property
     def _prior(self) -> list[LogPrior]:
@@ -129,22 +133,24 @@ class Model:
             EvenOdds(log_scale, np.ones((1, 1))),
             EvenOdds(delta, self.scale_membership.scaled_nc),
         )
-        choices = self._tied(PseudoChoices.of(self.blocks, self.spread, self.cells))
+        choices = self._tied(PseudoChoices.of(self.blocks, self.distribution, self.cells))
         return [choices, *(term for term in odds if term.part.stop > term.part.start)]
 
-    def likelihood(self, mixture: Mixture) -> Examinable:
+    def likelihood(self, mixture: Mixture) -> Differentiable:
         plain = self._tied(mixture)
         return Posterior(plain, self._prior) if self.weak_prior else plain
 
-    def in_single_precision(self) -> "Model":
+    def in_single_precision(self) -> "LogitModel":
         return replace(self, blocks=[block.in_single_precision() for block in self.blocks])
 
     def searched(self, seed: int) -> Mixture:
-        """The cells as the starts climb them: exact, or roughly integrated over `spread`."""
-        if not self.spread.dimensions:
+        """The cells as the starts climb them: exact, or roughly integrated over `distribution`."""
+        if not self.distribution.dimensions:
             return self.mixture(self.blocks)
-        z_dr, log_weights_r = rough_nodes(self.spread.dimensions, seed)
-        blocks = [SharedNodes(block, self.spread, z_dr, log_weights_r) for block in self.blocks]
+        z_dr, log_weights_r = coarse_nodes(self.distribution.dimensions, seed)
+        blocks = [
+            FixedQuadrature(block, self.distribution, z_dr, log_weights_r) for block in self.blocks
+        ]
         return self.mixture(blocks, max(1, _VECTORS_AT_ONCE // (self.cells * len(log_weights_r))))
 
     def largest_scale_first(self, theta_p: Floats) -> Floats:

@@ -8,10 +8,10 @@ from typing import Literal
 import numpy as np
 
 from preflab.choice.data.prepare import ChoiceData
-from preflab.choice.logit.heterogeneity_spec import Variation
-from preflab.choice.logit.mixing.adaptive_fit import Integrator, RoughStart
-from preflab.choice.logit.mixing.fitted import Tastes
-from preflab.choice.logit.model import Model
+from preflab.choice.logit.heterogeneity_spec import HeterogeneitySpec
+from preflab.choice.logit.mixing.adaptive_fit import CoarseMultiStart, Integrator
+from preflab.choice.logit.mixing.fitted import FittedMixing
+from preflab.choice.logit.model import LogitModel
 from preflab.choice.logit.starts import ClassStarts
 from preflab.choice.logit.to_fit import describe
 from preflab.core.progress import Progress
@@ -19,7 +19,7 @@ from preflab.core.record import Floats, Record
 from preflab.mixture.membership import Membership
 from preflab.mixture.solution import Solution
 from preflab.numerics.multistart import Draw, MultiStart, Search
-from preflab.numerics.optimise import FLAT, Peak, climb, newton
+from preflab.numerics.optimise import FLAT, Optimum, bfgs, newton
 
 PriorUse = Literal["automatic", "always", "never"]
 
@@ -41,7 +41,7 @@ class SearchSettings:
 class Fitted:
     theta_p: Floats
     solution: Solution
-    tastes: Tastes
+    mixing: FittedMixing
 
 
 class MixedLogitFit(Record):
@@ -51,15 +51,15 @@ class MixedLogitFit(Record):
     parameters: int
 
 
-def _is_regular(peak: Peak) -> bool:
-    return peak.converged and bool(np.linalg.eigvalsh(peak.information_pp)[0] > FLAT)
+def _is_regular(optimum: Optimum) -> bool:
+    return optimum.converged and bool(np.linalg.eigvalsh(optimum.information_pp)[0] > FLAT)
 
 
-def _single(peak: Peak) -> Search:
-    return Search(log_likelihoods=np.array([peak.log_likelihood]), best=peak.log_likelihood)
+def _single(optimum: Optimum) -> Search:
+    return Search(log_likelihoods=np.array([optimum.log_likelihood]), best=optimum.log_likelihood)
 
 
-def _usual_starts(model: Model) -> int:
+def _usual_starts(model: LogitModel) -> int:
     """Small samples have the most local peaks, and can afford the most starts."""
     load = model.data.choices.load
     return 200 if load < 4.5 else 100 if load < 16.5 else 50
@@ -67,11 +67,11 @@ def _usual_starts(model: Model) -> int:
 
 @dataclass(frozen=True)
 class LogitSearch:
-    pooled: Peak  # the conditional logit
+    pooled: Optimum  # the conditional logit
     settings: SearchSettings
     draws: int | None
 
-    def plain(self, model: Model, progress: Progress) -> Fitted:
+    def plain(self, model: LogitModel, progress: Progress) -> Fitted:
         """Classes with nothing else varying."""
         if model.classes > 1:
             draw = ClassStarts(model, self.pooled).draw
@@ -80,51 +80,56 @@ class LogitSearch:
         if not self._wants_prior(fitted.solution):
             return self._with_habits(model, fitted)
         model = replace(model, weak_prior=True)
-        mode = newton(model.likelihood(model.taste), np.zeros(model.parameters), progress)
+        mode = newton(model.likelihood(model.class_mixture), np.zeros(model.parameters), progress)
         return self._at_mode(model, mode, _single(mode), fitted, progress)
 
-    def varied(self, model: Model, nested: Fitted, progress: Progress) -> Fitted:
+    def varied(self, model: LogitModel, nested: Fitted, progress: Progress) -> Fitted:
         """With scale classes or random coefficients; `nested` has the same classes without them."""
         draw = ClassStarts(model, self.pooled, nested.theta_p).draw
-        if model.cells > 1 or model.spread.form not in ("independent", "correlated"):
-            driver = self._integrated_driver if model.spread.dimensions else self._scale_driver
+        if model.cells > 1 or model.distribution.form not in ("independent", "correlated"):
+            driver = (
+                self._integrated_driver if model.distribution.dimensions else self._scale_driver
+            )
             floor = nested.solution.log_likelihood
             return self._search(model, partial(driver, draw=draw, floor=floor), progress)
-        near = self._approach(model, draw, progress.part(0, 0.3))
+        near = self._fit_coarse(model, draw, progress.part(0, 0.3))
         fitted = self._finish(model, near, _single(near), progress.part(0.3, 1))
         if not self._wants_prior(fitted.solution):
             return self._with_habits(model, fitted)
         model, rest = replace(model, weak_prior=True), progress.part(1, 1)
-        near = self._approach(model, draw, rest)
+        near = self._fit_coarse(model, draw, rest)
         return self._at_mode(model, near, _single(near), fitted, rest)
 
     def mixed_logit(
-        self, data: ChoiceData, variation: Variation, progress: Progress
+        self, data: ChoiceData, heterogeneity: HeterogeneitySpec, progress: Progress
     ) -> MixedLogitFit:
         """With few draws and no errors, which is enough for BIC and takes half the time."""
         data = replace(data.on_own_axes(), membership=Membership.of(len(data.weights_n), {}))
-        spread = variation.spread(self.pooled.theta_p, np.diag(data.to_natural_kk))
-        model = Model(data, data.choices.blocks(), spread, 1, 1, progress)
-        pooled = newton(replace(model.taste, coefficients=spread.size), np.zeros(spread.size))
-        near = self._approach(model, ClassStarts(model, pooled).draw, progress.part(0, 0.5))
+        distribution = heterogeneity.distribution(self.pooled.theta_p, np.diag(data.to_natural_kk))
+        model = LogitModel(data, data.choices.blocks(), distribution, 1, 1, progress)
+        pooled = newton(
+            replace(model.class_mixture, coefficients=distribution.size),
+            np.zeros(distribution.size),
+        )
+        near = self._fit_coarse(model, ClassStarts(model, pooled).draw, progress.part(0, 0.5))
         integrator = Integrator(model, self.settings.seed)
         value = integrator.height(near, _COMPARISON_DRAWS, progress.part(0.5, 1))
         return MixedLogitFit(log_likelihood=value, parameters=model.parameters)
 
-    def _approach(self, model: Model, draw: Draw, progress: Progress) -> Peak:
+    def _fit_coarse(self, model: LogitModel, draw: Draw, progress: Progress) -> Optimum:
         """From one start: accurately integrated, a mixed logit seldom has a second peak."""
         seed = self.settings.seed
         quick = model.likelihood(model.in_single_precision().searched(seed))
         theta_sp, inverse_pp = draw([np.random.default_rng(seed)])
-        ends_sp, _ = climb(quick.evaluate, theta_sp, inverse_pp, progress.part(0, 0.3), 0.1)
-        return Integrator(model, seed).approach(ends_sp[0], progress.part(0.3, 1))
+        ends_sp, _ = bfgs(quick.evaluate, theta_sp, inverse_pp, progress.part(0, 0.3), 0.1)
+        return Integrator(model, seed).fit_coarse(ends_sp[0], progress.part(0.3, 1))
 
-    def _plain_driver(self, model: Model, draw: Draw) -> MultiStart:
-        quick = model.likelihood(model.in_single_precision().taste)
-        exact = model.likelihood(model.taste)
+    def _plain_driver(self, model: LogitModel, draw: Draw) -> MultiStart:
+        quick = model.likelihood(model.in_single_precision().class_mixture)
+        exact = model.likelihood(model.class_mixture)
         return MultiStart(exact, draw, usual_starts=_usual_starts(model), quick=quick)
 
-    def _scale_driver(self, model: Model, draw: Draw, floor: float) -> MultiStart:
+    def _scale_driver(self, model: LogitModel, draw: Draw, floor: float) -> MultiStart:
         seed = self.settings.seed
         driver = MultiStart(
             model.likelihood(model.searched(seed)),
@@ -137,13 +142,13 @@ class LogitSearch:
         )
         return driver if model.weak_prior else replace(driver, regular=_is_regular, floor=floor)
 
-    def _integrated_driver(self, model: Model, draw: Draw, floor: float) -> MultiStart:
+    def _integrated_driver(self, model: LogitModel, draw: Draw, floor: float) -> MultiStart:
         mixture = model.in_single_precision().searched(self.settings.seed)
-        driver = RoughStart(
+        driver = CoarseMultiStart(
             model.likelihood(mixture),
             draw,
             usual_starts=10 if model.cells == 1 else 30,
-            rough=mixture,
+            coarse=mixture,
             integrator=Integrator(model, self.settings.seed),
         )
         if model.scale_classes > 1 and not model.weak_prior:
@@ -151,15 +156,15 @@ class LogitSearch:
         return driver
 
     def _search(
-        self, model: Model, driver_of: Callable[[Model], MultiStart], progress: Progress
+        self, model: LogitModel, driver_of: Callable[[LogitModel], MultiStart], progress: Progress
     ) -> Fitted:
         """The search under the prior carries on from where the starts ended without it."""
-        driver, integrated = driver_of(model), bool(model.spread.dimensions)
+        driver, integrated = driver_of(model), bool(model.distribution.dimensions)
         searching = 0.6 if integrated else 0.9
-        peak, search = driver.run(
+        optimum, search = driver.run(
             self.settings.starts, self.settings.seed, progress.part(0, searching)
         )
-        fitted = self._finish(model, peak, search, progress.part(searching, 0.9))
+        fitted = self._finish(model, optimum, search, progress.part(searching, 0.9))
         if not self._wants_prior(fitted.solution):
             return self._with_habits(model, fitted)
         model, most = (
@@ -175,27 +180,36 @@ class LogitSearch:
         return self.settings.prior == "always" or (self.settings.prior == "automatic" and infinite)
 
     def _at_mode(
-        self, model: Model, mode: Peak, search: Search, without: Fitted, progress: Progress
+        self, model: LogitModel, mode: Optimum, search: Search, without: Fitted, progress: Progress
     ) -> Fitted:
         fitted = self._finish(model, mode, search, progress)
         cost = max(without.solution.log_likelihood - fitted.solution.log_likelihood, 0)
         solution = fitted.solution.replace(prior_cost=cost)
         return self._with_habits(model, replace(fitted, solution=solution))
 
-    def _finish(self, model: Model, peak: Peak, search: Search, progress: Progress) -> Fitted:
-        peak, settled = replace(peak, theta_p=model.largest_scale_first(peak.theta_p)), None
-        if model.spread.dimensions:
-            settled = Integrator(model, self.settings.seed).settle(peak, self.draws, progress)
-            peak, likelihood = settled.peak, settled.likelihood
+    def _finish(
+        self, model: LogitModel, optimum: Optimum, search: Search, progress: Progress
+    ) -> Fitted:
+        optimum, accurate = (
+            replace(optimum, theta_p=model.largest_scale_first(optimum.theta_p)),
+            None,
+        )
+        if model.distribution.dimensions:
+            accurate = Integrator(model, self.settings.seed).fit_to_tolerance(
+                optimum, self.draws, progress
+            )
+            optimum, likelihood = accurate.optimum, accurate.likelihood
         elif model.scale_classes > 1:
             likelihood = model.likelihood(model.mixture(model.blocks))
-            peak = newton(likelihood, peak.theta_p, most_iterations=50 if peak.converged else 1)
+            optimum = newton(
+                likelihood, optimum.theta_p, most_iterations=50 if optimum.converged else 1
+            )
         else:
-            likelihood = model.likelihood(model.taste)
-        described = describe(model, likelihood, peak, search, self.settings.errors, settled)
-        return Fitted(peak.theta_p, *described)
+            likelihood = model.likelihood(model.class_mixture)
+        described = describe(model, likelihood, optimum, search, self.settings.errors, accurate)
+        return Fitted(optimum.theta_p, *described)
 
-    def _with_habits(self, model: Model, fitted: Fitted) -> Fitted:
+    def _with_habits(self, model: LogitModel, fitted: Fitted) -> Fitted:
         solution, picks = fitted.solution, model.data.picks
         if solution.classes == 1 and not solution.has_prior:
             return fitted
@@ -206,4 +220,4 @@ class LogitSearch:
             for q, on_prior_k in enumerate(on_prior_qk)
             for habit in picks.habits(q, modal_n == q, on_attributes=bool(on_prior_k.any()))
         ]
-        return replace(fitted, tastes=fitted.tastes.replace(habits=tuple(habits)))
+        return replace(fitted, mixing=fitted.mixing.replace(habits=tuple(habits)))

@@ -4,9 +4,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from preflab.choice.logit.model import Model
+from preflab.choice.logit.model import LogitModel
 from preflab.core.record import Floats
-from preflab.numerics.optimise import Peak
+from preflab.numerics.optimise import Optimum
 
 
 class ClassStarts:
@@ -15,25 +15,27 @@ class ClassStarts:
     The first starts begin at `nested_p`, the peak of the same classes with nothing else varying.
     """
 
-    def __init__(self, model: Model, pooled: Peak, nested_p: Floats | None = None) -> None:
+    def __init__(self, model: LogitModel, pooled: Optimum, nested_p: Floats | None = None) -> None:
         self.model, self.nested_p, self.made = model, nested_p, 0
-        spread, classes, people = model.spread, model.classes, len(model.data.weights_n)
-        size, tasks = spread.size, len(model.data.choices.person_t)
+        distribution, classes, people = model.distribution, model.classes, len(model.data.weights_n)
+        size, tasks = distribution.size, len(model.data.choices.person_t)
         # A little of the information at zero keeps this invertible under perfect prediction.
         inverse_kk = np.linalg.inv(pooled.information_pp + 0.05 * tasks * model.data.unit_kk)
         self.centre_k = np.clip(pooled.theta_p, -5, 5)
-        single = replace(model.taste, classes=1, coefficients=size)
-        products_kk = single.examine(pooled.theta_p).score_products_pp
+        single = replace(model.class_mixture, classes=1, coefficients=size)
+        products_kk = single.derivatives_at(pooled.theta_p).score_products_pp
         spread_kk = people * inverse_kk @ products_kk @ inverse_kk + 1e-4 * np.eye(size)
         self.root_kk = np.linalg.cholesky(spread_kk)
 
         # The inverse information if the classes were known and of equal size.
-        own_pp = np.eye(spread.parameters) * (3 / tasks + 0.3 / people)
+        own_pp = np.eye(distribution.parameters) * (3 / tasks + 0.3 / people)
         own_pp[:size, :size] = inverse_kk
-        own_pp[spread.random, spread.random] += 0.3 / people
-        per_unit_k = np.where(spread.multipliers_k, 1 / np.maximum(np.abs(self.centre_k), 0.3), 1)
-        per_unit_k *= np.where(spread.multipliers_k < 0, -1, 1)
-        per_unit_p = per_unit_k[spread.owners]
+        own_pp[distribution.random, distribution.random] += 0.3 / people
+        per_unit_k = np.where(
+            distribution.multipliers_k, 1 / np.maximum(np.abs(self.centre_k), 0.3), 1
+        )
+        per_unit_k *= np.where(distribution.multipliers_k < 0, -1, 1)
+        per_unit_p = per_unit_k[distribution.owners]
         own_pp *= np.outer(per_unit_p, per_unit_p)
         own, gamma, *_ = model.parts
         columns = model.data.membership.scaled_nc.shape[1]
@@ -47,17 +49,17 @@ class ClassStarts:
         return np.array([self._one(random) for random in generators]), self.inverse_pp
 
     def _one(self, random: np.random.Generator) -> Floats:
-        model, spread = self.model, self.model.spread
+        model, distribution = self.model, self.model.distribution
         own, gamma, log_scale, _ = model.parts
-        theta_p, shape = np.zeros(model.parameters), (model.classes, spread.size)
+        theta_p, shape = np.zeros(model.parameters), (model.classes, distribution.size)
         width = np.exp(random.uniform(np.log(0.3), np.log(1.5)))
         beta_qk = self.centre_k + width * random.standard_normal(shape) @ self.root_kk.T
         self.made += 1
         if self.nested_p is not None and self.made <= 2:
             beta_qk = np.clip(self.nested_p[: beta_qk.size], -10, 10).reshape(shape)
             theta_p[gamma] = np.clip(self.nested_p[beta_qk.size :], -5, 5)
-        if spread.dimensions:
-            beta_qk = self._with_spread(beta_qk, random)
+        if distribution.dimensions:
+            beta_qk = self._with_loadings(beta_qk, random)
         theta_p[own] = beta_qk.ravel()
         if model.scale_classes > 1:
             # With factors on both sides of 1, the average weights stay as they were.
@@ -67,16 +69,18 @@ class ClassStarts:
             theta_p[log_scale] = -gaps_s
         return theta_p
 
-    def _with_spread(self, beta_qk: Floats, random: np.random.Generator) -> Floats:
-        spread = self.model.spread
-        if spread.form in ("one-factor", "two-factor"):
-            normal_qkd = random.standard_normal((*beta_qk.shape, spread.dimensions))
-            loadings_qp = 0.5 * (self.root_kk @ normal_qkd)[:, spread.rows, spread.columns]
+    def _with_loadings(self, beta_qk: Floats, random: np.random.Generator) -> Floats:
+        distribution = self.model.distribution
+        if distribution.form in ("one-factor", "two-factor"):
+            normal_qkd = random.standard_normal((*beta_qk.shape, distribution.dimensions))
+            loadings_qp = (
+                0.5 * (self.root_kk @ normal_qkd)[:, distribution.rows, distribution.columns]
+            )
         else:
-            diagonal_p = spread.rows == spread.random[spread.columns]
+            diagonal_p = distribution.rows == distribution.random[distribution.columns]
             loadings_qp = np.tile(0.3 * diagonal_p, (len(beta_qk), 1))
-        logged, location_qk = spread.logged, beta_qk.copy()
-        multipliers = spread.multipliers_k[logged]
+        logged, location_qk = distribution.logged, beta_qk.copy()
+        multipliers = distribution.multipliers_k[logged]
         sizes_qk = np.maximum(beta_qk[:, logged] * np.sign(multipliers), 0.05)
         location_qk[:, logged] = np.log(sizes_qk / np.abs(multipliers))
         return np.hstack([location_qk, loadings_qp])

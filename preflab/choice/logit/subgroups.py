@@ -12,18 +12,18 @@ from scipy import special
 
 from preflab.choice.data.prepare import ChoiceData
 from preflab.choice.logit.estimate import collapse_warnings
-from preflab.choice.logit.mixing.distribution import Spread
-from preflab.choice.logit.mixing.fitted import Tastes
+from preflab.choice.logit.mixing.distribution import MixingDistribution
+from preflab.choice.logit.mixing.fitted import FittedMixing
 from preflab.choice.population import ChoiceFit, Population
 from preflab.choice.report.recoding import CodingView
 from preflab.core.progress import Progress
 from preflab.core.record import Floats, Ints, Record
 from preflab.core.result import View
-from preflab.mixture.likelihood import Examined, Mixture
+from preflab.mixture.likelihood import Derivatives, Mixture
 from preflab.mixture.membership import Membership
-from preflab.mixture.tied_parameters import Restricted, Ties
+from preflab.mixture.tied_parameters import ParameterMap, TiedMixture
 from preflab.numerics.inference import Estimates
-from preflab.numerics.optimise import FLAT, Peak, newton
+from preflab.numerics.optimise import FLAT, Optimum, newton
 
 
 class Test(Record):
@@ -63,8 +63,8 @@ class SubgroupFit(ChoiceFit):
         )
         # The groups' sizes are taken as given, so they have no error.
         jacobian = np.eye(beta_gk.size + 1 + count, beta_gk.size)
-        tastes = Tastes(
-            spread=Spread.none(beta_gk.shape[1]),
+        mixing = FittedMixing(
+            distribution=MixingDistribution.none(beta_gk.shape[1]),
             classes=count,
             joint=self.coefficients.derive(np.r_[beta_gk.ravel(), 0, np.log(shares_g)], jacobian),
             membership_nc=member_ng,
@@ -82,15 +82,15 @@ class SubgroupFit(ChoiceFit):
             names=self.names,
             shares=Estimates.of(shares_g, np.zeros((count, count))),
             means=self.coefficients,
-            distributions=tastes.spread.distributions,
+            distributions=mixing.distribution.distributions,
             ids=self.sample.ids,
             posterior_nq=member_ng,
-            conditional_nk=tastes.conditional_nk,
+            conditional_nk=mixing.conditional_nk,
             digest=self.sample.digest,
             log_likelihood=self.log_likelihoods[0],
             parameters=self.parameters[0],
             converged=self.converged,
-            sampler=tastes.points,
+            sampler=mixing.points,
             classifier=classifier,
         ).recoded(coded.coding, coded.map_kk)
 
@@ -106,21 +106,21 @@ class _Separate:
         values, gradients = zip(*(group.evaluate(part) for group, part in own), strict=True)
         return np.sum(values, axis=0), np.hstack(gradients)
 
-    def each(self, theta_p: Floats) -> list[Examined]:
+    def each(self, theta_p: Floats) -> list[Derivatives]:
         own = zip(self.groups, np.split(theta_p, len(self.groups)), strict=True)
-        return [group.examine(part) for group, part in own]
+        return [group.derivatives_at(part) for group, part in own]
 
     def curvature(self, theta_p: Floats) -> tuple[float, Floats, Floats]:
-        found = self.examine(theta_p)
+        found = self.derivatives_at(theta_p)
         return found.log_likelihood, found.gradient_p, found.information_pp
 
-    def examine(self, theta_p: Floats) -> Examined:
+    def derivatives_at(self, theta_p: Floats) -> Derivatives:
         each = self.each(theta_p)
 
         def diagonal(blocks: list[Floats]) -> Floats:
             return np.einsum("gh,gkl->gkhl", np.eye(len(each)), blocks).reshape(len(theta_p), -1)
 
-        return Examined(
+        return Derivatives(
             sum(found.log_likelihood for found in each),
             np.concatenate([found.gradient_p for found in each]),
             diagonal([found.information_pp for found in each]),
@@ -129,7 +129,7 @@ class _Separate:
         )
 
 
-def _test(larger: Examined, smaller: Peak, jacobian_pr: Floats) -> Test:
+def _test(larger: Derivatives, smaller: Optimum, jacobian_pr: Floats) -> Test:
     """A likelihood ratio, also corrected for each person's answers not being independent.
 
     The statistic is then a weighted sum of chi-squares, approximated by matching two moments
@@ -178,19 +178,22 @@ def fit_subgroups(
     separate = _Separate(groups)
     common_fk = np.tile(np.eye(size), (count, 1))
     scale_gs = np.delete(np.eye(count), np.bincount(group_n).argmax(), axis=1)
-    ties = Ties(
+    ties = ParameterMap(
         np.pad(common_fk, ((0, 0), (0, count - 1))),
         np.pad(np.repeat(scale_gs, size, axis=0), ((0, 0), (size, 0))),
     )
-    scaled = Restricted(separate, ties)
-    same = Restricted(separate, Ties(common_fk, 0 * common_fk))
+    scaled = TiedMixture(separate, ties)
+    same = TiedMixture(separate, ParameterMap(common_fk, 0 * common_fk))
     pooled = newton(same, np.zeros(size), progress.part(0, 0.3))
     proportional = newton(scaled, np.pad(pooled.theta_p, (0, count - 1)), progress.part(0.3, 0.6))
     free = newton(separate, np.zeros(count * size), progress.part(0.6, 1))
-    at_free, at_proportional = separate.examine(free.theta_p), scaled.examine(proportional.theta_p)
+    at_free, at_proportional = (
+        separate.derivatives_at(free.theta_p),
+        scaled.derivatives_at(proportional.theta_p),
+    )
 
-    def estimates(peak: Peak, found: Examined) -> Estimates:
-        return Estimates.at(peak, found.score_products_pp if errors == "clustered" else None)
+    def estimates(optimum: Optimum, found: Derivatives) -> Estimates:
+        return Estimates.at(optimum, found.score_products_pp if errors == "clustered" else None)
 
     to_natural_ff = np.kron(np.eye(count), data.to_natural_kk)
     own, plain = (e.linear(to_natural_ff) for e in (estimates(free, at_free), Estimates.at(free)))
@@ -201,7 +204,7 @@ def fit_subgroups(
         for full_f in (free.theta_p, ties.full(proportional.theta_p), common_fk @ pooled.theta_p):
             beta_nk = (full_f.reshape(count, size) @ data.to_natural_kk.T)[group_n]
             hit_rates.append(data.held_out.hit_rate(beta_nk, data.weights_n))
-    peaks = (free, proportional, pooled)
+    optima = (free, proportional, pooled)
     return SubgroupFit(
         notes=(*data.notes, *collapsed),
         sample=data.sample,
@@ -214,8 +217,8 @@ def fit_subgroups(
         .linear(scale_gs),
         errors=errors,
         at_peak=free.converged,
-        log_likelihoods=tuple(peak.log_likelihood for peak in peaks),
-        parameters=tuple(len(peak.theta_p) for peak in peaks),
+        log_likelihoods=tuple(optimum.log_likelihood for optimum in optima),
+        parameters=tuple(len(optimum.theta_p) for optimum in optima),
         hit_rates=tuple(hit_rates),
         tests=(
             _test(at_free, pooled, common_fk),

@@ -4,40 +4,40 @@ from dataclasses import replace
 
 import numpy as np
 
-from preflab.choice.logit.mixing.adaptive_fit import Settled
-from preflab.choice.logit.mixing.fitted import Scales, Tastes
-from preflab.choice.logit.mixing.moments import Summary
-from preflab.choice.logit.model import Model
+from preflab.choice.logit.mixing.adaptive_fit import IntegratedOptimum
+from preflab.choice.logit.mixing.fitted import FittedMixing, Scales
+from preflab.choice.logit.mixing.moments import MixingMoments
+from preflab.choice.logit.model import LogitModel
 from preflab.core.record import Floats, Ints
 from preflab.mixture.prior import Posterior
 from preflab.mixture.solution import Solution, class_shares, solution_of
-from preflab.mixture.tied_parameters import Examinable
+from preflab.mixture.tied_parameters import Differentiable
 from preflab.numerics.inference import Estimates
 from preflab.numerics.multistart import Search
-from preflab.numerics.optimise import Peak
+from preflab.numerics.optimise import Optimum
 
 
 def describe(
-    model: Model,
-    likelihood: Examinable,
-    peak: Peak,
+    model: LogitModel,
+    likelihood: Differentiable,
+    optimum: Optimum,
     search: Search,
     errors: str,
-    settled: Settled | None = None,
-) -> tuple[Solution, Tastes]:
-    data, theta_p = model.data, peak.theta_p
-    found = likelihood.examine(theta_p)
+    integrated: IntegratedOptimum | None = None,
+) -> tuple[Solution, FittedMixing]:
+    data, theta_p = model.data, optimum.theta_p
+    found = likelihood.derivatives_at(theta_p)
     products_pp = found.score_products_pp if errors == "clustered" else None
     if errors == "robust":
         products_pp = data.choices.task_score_products(theta_p, data.weights_n)
     prior_pf = None
     if isinstance(likelihood, Posterior):
-        found = likelihood.likelihood.examine(theta_p)
-        prior_pf = likelihood.resting_directions(peak)
-    scaled = Estimates.at(peak, products_pp, prior_pf)
-    if settled:
-        posterior_nm, conditional_nk = settled.posterior_nm, settled.conditional_nk
-        found = replace(found, log_likelihood=settled.integration.log_likelihood)
+        found = likelihood.likelihood.derivatives_at(theta_p)
+        prior_pf = likelihood.resting_directions(optimum)
+    scaled = Estimates.at(optimum, products_pp, prior_pf)
+    if integrated:
+        posterior_nm, conditional_nk = integrated.posterior_nm, integrated.conditional_nk
+        found = replace(found, log_likelihood=integrated.integration.log_likelihood)
     else:
         posterior_nm = found.posterior_nq
         conditional_nk = posterior_nm @ model.of_cells(theta_p).T
@@ -47,37 +47,43 @@ def describe(
     to_natural_qpp = _to_natural(model, theta_p)
     search = search.measured_from(found.log_likelihood)
     solution, order_q = solution_of(
-        model.taste, likelihood.evaluate, peak, found, scaled, search, to_natural_qpp
+        model.class_mixture, likelihood.evaluate, optimum, found, scaled, search, to_natural_qpp
     )
     if data.held_out:
         solution = solution.replace(hit_rate=data.held_out.hit_rate(conditional_nk, data.weights_n))
-    tastes = Tastes(
-        spread=model.spread.replace(multipliers_k=np.sign(model.spread.multipliers_k)),
+    mixing = FittedMixing(
+        distribution=model.distribution.replace(
+            multipliers_k=np.sign(model.distribution.multipliers_k)
+        ),
         classes=model.classes,
         joint=_joint(model, scaled, to_natural_qpp, order_q),
         membership_nc=data.membership.scaled_nc[: None if data.membership.terms else 1],
         conditional_nk=conditional_nk,
         scales=_scales(model, scaled, posterior_nqs) if model.scale_classes > 1 else None,
-        integration=settled.integration if settled else None,
+        integration=integrated.integration if integrated else None,
     )
-    if settled:
-        own = [tastes.of_class(q) for q in range(model.classes)]
-        tastes = tastes.replace(summaries=[Summary.by_delta_method(tastes.spread, o) for o in own])
-    return solution, tastes
+    if integrated:
+        own = [mixing.of_class(q) for q in range(model.classes)]
+        mixing = mixing.replace(
+            summaries=[MixingMoments.by_delta_method(mixing.distribution, o) for o in own]
+        )
+    return solution, mixing
 
 
-def _to_natural(model: Model, theta_p: Floats) -> Floats:
+def _to_natural(model: LogitModel, theta_p: Floats) -> Floats:
     """By class, the map to the user's units and to positive standard deviations."""
-    spread, to_natural_kk = model.spread, model.data.to_natural_kk
-    if not spread.dimensions:
+    distribution, to_natural_kk = model.distribution, model.data.to_natural_kk
+    if not distribution.dimensions:
         return np.tile(to_natural_kk, (model.classes, 1, 1))
-    units_k = np.where(spread.multipliers_k, 1.0, np.diag(to_natural_kk))
-    signs_qp = spread.upright(theta_p[model.parts[0]].reshape(model.classes, -1))
-    return signs_qp[:, :, None] * np.diag(units_k[spread.owners])
+    units_k = np.where(distribution.multipliers_k, 1.0, np.diag(to_natural_kk))
+    signs_qp = distribution.upright(theta_p[model.parts[0]].reshape(model.classes, -1))
+    return signs_qp[:, :, None] * np.diag(units_k[distribution.owners])
 
 
-def _joint(model: Model, scaled: Estimates, to_natural_qpp: Floats, order_q: Ints) -> Estimates:
-    size, scales, theta_p = model.spread.parameters, model.scale_classes, scaled.point_p
+def _joint(
+    model: LogitModel, scaled: Estimates, to_natural_qpp: Floats, order_q: Ints
+) -> Estimates:
+    size, scales, theta_p = model.distribution.parameters, model.scale_classes, scaled.point_p
     split = model.classes * size
     linear = np.zeros((split + scales, model.parameters))
     for place, q in enumerate(order_q):
@@ -100,7 +106,7 @@ def _joint(model: Model, scaled: Estimates, to_natural_qpp: Floats, order_q: Int
     )
 
 
-def _scales(model: Model, scaled: Estimates, posterior_nqs: Floats) -> Scales:
+def _scales(model: LogitModel, scaled: Estimates, posterior_nqs: Floats) -> Scales:
     _, _, log_scale, part = model.parts
     delta, membership = scaled.pick(part), model.scale_membership
     _, shares_s, slopes_sg = class_shares(membership, model.data.weights_n, delta.point_p)

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from preflab.choice.logit.mixing.fitted import Tastes
+from preflab.choice.logit.mixing.fitted import FittedMixing
 from preflab.choice.logit.search import MixedLogitFit
 from preflab.core.problem import Note, info, listing
 from preflab.core.table import Field, Table
@@ -12,11 +12,11 @@ from preflab.mixture.solution import Solution
 from preflab.numerics.inference import Estimates
 
 
-def habits_text(tastes: Tastes, names: Sequence[str]) -> str:
+def habits_text(mixing: FittedMixing, names: Sequence[str]) -> str:
     """Such as 'Class 2 never opted out.' Straight-liners get a warning instead."""
     sentences = []
     for q, name in enumerate(names):
-        own = [h.text for h in tastes.habits if h.group == q and h.kind != "straight-lining"]
+        own = [h.text for h in mixing.habits if h.group == q and h.kind != "straight-lining"]
         if own:
             sentences.append(f"{name if len(names) > 1 else 'Respondents'} {listing(own)}.")
     return " ".join(sentences)
@@ -24,13 +24,13 @@ def habits_text(tastes: Tastes, names: Sequence[str]) -> str:
 
 def habit_faults(
     solution: Solution,
-    tastes: Tastes,
+    mixing: FittedMixing,
     names: Sequence[str],
     labels: Sequence[str],
     plain: Estimates,
 ) -> list[Fault]:
     found = []
-    for habit in tastes.habits:
+    for habit in mixing.habits:
         if habit.kind == "straight-lining":
             text = (
                 f"{names[habit.group] or 'The sample'} is made of straight-liners: its members "
@@ -52,7 +52,7 @@ def habit_faults(
             "rest on the weak prior. Merge that group with another, or remove the covariate."
         )
         found.append(Fault("odds rest on the prior", text))
-    described = {habit.group for habit in tastes.habits}
+    described = {habit.group for habit in mixing.habits}
     for q, name in enumerate(names):
         large = solution.posterior_nq[:, q].sum() >= SMALL_CLASS  # a small one has its warning
         if large and on_prior_qk[q].mean() > 0.5 and q not in described:
@@ -96,10 +96,10 @@ def prior_methods(solutions: Sequence[Solution]) -> str:
     )
 
 
-def non_trader_methods(tastes: Tastes, names: Sequence[str]) -> str:
-    if not tastes.non_traders or len(names) == 1:
+def non_trader_methods(mixing: FittedMixing, names: Sequence[str]) -> str:
+    if not mixing.non_traders or len(names) == 1:
         return ""
-    left_out = listing([names[q] for q in sorted(tastes.non_traders)])
+    left_out = listing([names[q] for q in sorted(mixing.non_traders)])
     return f"No importance or trade-offs were computed for {left_out}, who did not trade."
 
 

@@ -8,16 +8,15 @@ import numpy as np
 from scipy import special
 
 from preflab.choice.logit.estimate import LogitFit
-from preflab.choice.logit.mixing.fitted import Tastes
-from preflab.choice.report import class_search as class_report
-from preflab.choice.report import methods
-from preflab.choice.report import scale_and_nesting as varied_report
+from preflab.choice.logit.mixing.fitted import FittedMixing
+from preflab.choice.report import class_search, methods, scale_and_nesting
 from preflab.choice.report.importance import importance_items
 from preflab.choice.report.preference_weights import Weights
-from preflab.choice.report.random_coefficients import SpreadReport, individual_table
+from preflab.choice.report.random_coefficients import RandomCoefficientsReport, individual_table
 from preflab.core.figure import Figure
 from preflab.core.flow import flow_table
 from preflab.core.problem import Note, warning
+from preflab.core.references import VERMUNT_MAGIDSON
 from preflab.core.result import Result, Switch, Verdict, View
 from preflab.core.table import Field, Table
 from preflab.mixture.class_tables import Classes, solution_summary
@@ -40,7 +39,7 @@ class LogitReport:
         self.coded, self.comparison = fit.coded(view), fit.comparison(view)
         options = {"respondents": "Respondents", "tasks": "Tasks"}
         self._size = view.switch("criteria_n", "N in the criteria", options, group="Model fit")
-        self.opened, self.tastes = self.comparison.opened, fit.tastes[self.comparison.current]
+        self.opened, self.mixing = self.comparison.opened, fit.mixing[self.comparison.current]
         self.classes = Classes(self.opened, fit.covariates, view)
 
     @property
@@ -52,22 +51,22 @@ class LogitReport:
         return [""] if self.name else Classes(solution, self.fit.covariates, self.view).names
 
     def _recoded(self, own: Estimates) -> Estimates:
-        return own if self.tastes.integration else self.coded.apply(own)
+        return own if self.mixing.integration else self.coded.apply(own)
 
     @cached_property
     def _labels(self) -> list[str]:
         """Of one class's parameters."""
         labels = [column.label for column in self.coded.coding.columns() if column.free]
-        return varied_report.parameter_names(self.tastes.spread, labels)
+        return scale_and_nesting.parameter_names(self.mixing.distribution, labels)
 
     def _faults(self, index: int) -> list[Fault]:
-        solution, tastes = self.fit.solutions[index], self.fit.tastes[index]
+        solution, mixing = self.fit.solutions[index], self.fit.mixing[index]
         names, plain = self._names(solution), self._recoded(solution.plain_coefficients)
-        found = class_report.habit_faults(solution, tastes, names, self._labels, plain)
-        found += diagnose(solution, names, self._labels, plain, tastes.non_traders)
+        found = class_search.habit_faults(solution, mixing, names, self._labels, plain)
+        found += diagnose(solution, names, self._labels, plain, mixing.non_traders)
         if self.fit.nested:
-            found += varied_report.faults(solution, tastes, self.fit.nested[index])
-        margin = 4 * tastes.integration.tolerance if tastes.integration else 0
+            found += scale_and_nesting.faults(solution, mixing, self.fit.nested[index])
+        margin = 4 * mixing.integration.tolerance if mixing.integration else 0
         return [*found, *local_optimum(solution, self.fit.solutions, margin)]
 
     @cached_property
@@ -83,65 +82,65 @@ class LogitReport:
                 )
             )
         plain = self._recoded(self.opened.plain_coefficients)
-        notes += class_report.prior_notes(self.opened, self.weights.names, self._labels, plain)
+        notes += class_search.prior_notes(self.opened, self.weights.names, self._labels, plain)
         notes += [*self.coded.notes, *self.fit.notes]
         return sorted(notes, key=lambda note: note.level != "warning")
 
     @cached_property
     def weights(self) -> Weights:
-        coefficients = self.coded.apply(self.tastes.means)
+        coefficients = self.coded.apply(self.mixing.means)
         suffix = "" if self.name else f", {self.opened.name}"
-        names, non_traders = self._names(self.opened), self.tastes.non_traders
+        names, non_traders = self._names(self.opened), self.mixing.non_traders
         return Weights(self.coded.coding, coefficients, names, suffix, non_traders=non_traders)
 
     def class_summary(self) -> str:
         """The verdict's text for a model with classes."""
         sentences = (
             solution_summary(self.comparison),
-            class_report.habits_text(self.tastes, self.weights.names),
+            class_search.habits_text(self.mixing, self.weights.names),
             self.nested_advice(),
-            class_report.mixed_logit_advice(self.comparison, self.fit.mixed),
+            class_search.mixed_logit_advice(self.comparison, self.fit.mixed),
         )
         return " ".join(filter(None, sentences))
 
     @property
     def follow_up(self) -> list[str]:
         keys = []
-        if any(habit.kind == "straight-lining" for habit in self.tastes.habits):
+        if any(habit.kind == "straight-lining" for habit in self.mixing.habits):
             keys.append("response-quality")
-        if class_report.mixed_logit_advice(self.comparison, self.fit.mixed):
+        if class_search.mixed_logit_advice(self.comparison, self.fit.mixed):
             keys.append("random-effects-logit")
         return keys
 
     def mixed_logit_items(self) -> list[Table]:
         mixed = self.fit.mixed
-        return [class_report.mixed_logit_table(self.comparison, mixed)] if mixed else []
+        return [class_search.mixed_logit_table(self.comparison, mixed)] if mixed else []
 
     def search_methods(self) -> str:
         """On the weak prior, the choice of the number of classes, and the mixed logit."""
         sentences = (
-            class_report.prior_methods(self.fit.solutions),
+            class_search.prior_methods(self.fit.solutions),
             "" if self.name else self.comparison.methods(),
-            class_report.mixed_logit_methods(self.comparison, self.fit.mixed),
-            class_report.non_trader_methods(self.tastes, self.weights.names),
+            class_search.mixed_logit_methods(self.comparison, self.fit.mixed),
+            class_search.non_trader_methods(self.mixing, self.weights.names),
         )
         return " ".join(filter(None, sentences))
 
     def search_references(self) -> list[str]:
         used = any(solution.has_prior for solution in self.fit.solutions)
-        return [methods.VERMUNT_MAGIDSON] if used else []
+        return [VERMUNT_MAGIDSON] if used else []
 
     def estimate_items(self) -> list[Table | Figure]:
         note = f"{methods.sample_phrase(self.fit.sample)}. {methods.ERRORS[self.fit.errors]}"
-        if self.tastes.integration:
+        if self.mixing.integration:
             note += " Random weights are shown by their means."
-        if self.tastes.scales:
+        if self.mixing.scales:
             note += " Weights are those of the most consistent scale class."
         if not self.opened.converged:
             note = f"{self.opened.status}: see the warnings. {note}"
         weights, intervals = self.weights, self.weights.interval_table(note)
         tests = weights.tests_table()
-        if self.tastes.integration:
+        if self.mixing.integration:
             means = (
                 "They concern the means: a weight whose mean is zero may still vary, and matter."
             )
@@ -152,45 +151,45 @@ class LogitReport:
         return [side_by_side, weights.figure(), tests, intervals]
 
     def importance_items(self) -> list[Table | Figure]:
-        return importance_items(self.weights, of_means=bool(self.tastes.integration))
+        return importance_items(self.weights, of_means=bool(self.mixing.integration))
 
     def fit_table(self, names: Sequence[str] = (), section: str = COMPARE) -> Table:
         faults = [labels_of(self._faults(index)) for index in range(len(self.fit.solutions))]
         table = self.comparison.fit_table(faults, names, section)
         return replace(table, note=f"{table.note} {self.fit.sample.hold_out_note}".strip())
 
-    def variation_items(self, identifier: str) -> list[Table | Figure]:
+    def heterogeneity_items(self, identifier: str) -> list[Table | Figure]:
         """On random coefficients and scale classes; nothing for a model that has neither."""
-        tastes, weights = self.tastes, self.weights
+        mixing, weights = self.mixing, self.weights
         items: list[Table | Figure] = []
-        if tastes.integration:
-            theta_qp = self.opened.coefficients.point_p.reshape(tastes.classes, -1)
+        if mixing.integration:
+            theta_qp = self.opened.coefficients.point_p.reshape(mixing.classes, -1)
             labelling = (weights.names, weights.suffix)
-            spread = SpreadReport(
-                weights.coding, tastes.spread, theta_qp, tastes.summaries, *labelling
+            distribution = RandomCoefficientsReport(
+                weights.coding, mixing.distribution, theta_qp, mixing.summaries, *labelling
             )
-            items += spread.items(
-                varied_report.parameters_table(tastes, weights.coding, *labelling)
+            items += distribution.items(
+                scale_and_nesting.parameters_table(mixing, weights.coding, *labelling)
             )
             title = f"Each respondent's conditional mean weights{weights.suffix}"
             note = "The expected weights of someone who made this person's choices."
             items.append(individual_table(self.fit.population(self.view), identifier, title, note))
-        if tastes.scales:
+        if mixing.scales:
             covariates, ids = self.fit.scale_covariates, self.fit.sample.ids
-            items += varied_report.scale_tables(tastes.scales, covariates, ids, identifier)
+            items += scale_and_nesting.scale_tables(mixing.scales, covariates, ids, identifier)
         return items
 
     def nested_items(self, section: str = COMPARE) -> list[Table | Figure]:
         if not self.fit.nested:
             return []
-        what = varied_report.what_varies(self.tastes)
-        return varied_report.nested_items(self.comparison, self.fit.nested, what, section)
+        what = scale_and_nesting.what_varies(self.mixing)
+        return scale_and_nesting.nested_items(self.comparison, self.fit.nested, what, section)
 
     def nested_advice(self) -> str:
         if not self.fit.nested:
             return ""
-        what = varied_report.what_varies(self.tastes)
-        return varied_report.nested_advice(self.comparison, self.fit.nested, what)
+        what = scale_and_nesting.what_varies(self.mixing)
+        return scale_and_nesting.nested_advice(self.comparison, self.fit.nested, what)
 
     def without_classes(self, identifier: str, method: str, references: Sequence[str]) -> Result:
         """The whole result of a model that has a `name`."""
@@ -202,7 +201,7 @@ class LogitReport:
             self.notes,
             [
                 *self.estimate_items(),
-                *self.variation_items(identifier),
+                *self.heterogeneity_items(identifier),
                 *self.importance_items(),
                 self.fit_table([self.name], "Checks"),
                 *self.nested_items("Checks"),
@@ -214,40 +213,44 @@ class LogitReport:
         )
 
     def closing_items(self) -> list[Table]:
-        integration = self.tastes.integration
-        accuracy = [varied_report.integration_table(integration)] if integration else []
+        integration = self.mixing.integration
+        accuracy = [scale_and_nesting.integration_table(integration)] if integration else []
         return [*accuracy, flow_table(self.fit.sample.flow), self._flat_estimates()]
 
-    def _flat_parts(self, solution: Solution, tastes: Tastes) -> Iterator[_Part]:
+    def _flat_parts(self, solution: Solution, mixing: FittedMixing) -> Iterator[_Part]:
         terms = [column.name for column in self.coded.coding.columns() if column.free]
-        spread, names = tastes.spread, self._names(solution)
-        own_terms = varied_report.parameter_names(spread, terms, flat=True)
+        distribution, names = mixing.distribution, self._names(solution)
+        own_terms = scale_and_nesting.parameter_names(distribution, terms, flat=True)
         yield names, own_terms, self._recoded(solution.coefficients)
-        if spread.form == "correlated" and spread.dimensions:
+        if distribution.form == "correlated" and distribution.dimensions:
             for q, name in enumerate(names):
-                yield [name], [f"sd.{terms[k]}" for k in spread.random], tastes.sds(q)
+                yield [name], [f"sd.{terms[k]}" for k in distribution.random], mixing.sds(q)
         if self.fit.covariates and solution.classes > 1:
             classes = Classes(solution, self.fit.covariates, self.view)
             groups = [f"{classes.names[q]} membership" for q in classes.others]
             yield groups, ["constant", *(t.name for t in self.fit.covariates)], classes.membership()
-        if scales := tastes.scales:
-            groups = varied_report.scale_names(scales)[1:]
+        if scales := mixing.scales:
+            groups = scale_and_nesting.scale_names(scales)[1:]
             yield groups, ["log_scale"], scales.log_factors.pick(slice(1, None))
             columns = ["constant", *(term.name for term in self.fit.scale_covariates)]
             yield [f"{group} membership" for group in groups], columns, scales.membership
 
     def _flat_estimates(self) -> Table:
         rows, parts = [], []
-        for solution, tastes in zip(self.fit.solutions, self.fit.tastes, strict=True):
-            for groups, terms, part in self._flat_parts(solution, tastes):
+        for solution, mixing in zip(self.fit.solutions, self.fit.mixing, strict=True):
+            for groups, terms, part in self._flat_parts(solution, mixing):
                 rows += [(self.name or solution.name, g, term) for g in groups for term in terms]
                 parts.append(part)
         labels = np.array(rows, dtype=object).T
-        note, spread = methods.ERRORS[self.fit.errors], self.tastes.spread
+        note, distribution = methods.ERRORS[self.fit.errors], self.mixing.distribution
         terms = [column.name for column in self.coded.coding.columns() if column.free]
-        own_terms = varied_report.parameter_names(spread, terms, flat=True)
-        logged = {f"sd.{terms[k]}" for k in spread.logged}
-        logged |= {t for t, k in zip(own_terms, spread.owners, strict=True) if k in spread.logged}
+        own_terms = scale_and_nesting.parameter_names(distribution, terms, flat=True)
+        logged = {f"sd.{terms[k]}" for k in distribution.logged}
+        logged |= {
+            t
+            for t, k in zip(own_terms, distribution.owners, strict=True)
+            if k in distribution.logged
+        }
         scales = ["Log of the size" if term in logged else "" for term in labels[2]]
         if logged:
             note += (

@@ -8,8 +8,8 @@ from itertools import groupby
 import numpy as np
 
 from preflab.choice.data.coding import CodedColumn, Coding
-from preflab.choice.logit.mixing.distribution import Spread
-from preflab.choice.logit.mixing.moments import Summary, correlated_pairs
+from preflab.choice.logit.mixing.distribution import MixingDistribution
+from preflab.choice.logit.mixing.moments import MixingMoments, correlated_pairs
 from preflab.choice.population import Population
 from preflab.core.figure import Axis, Figure, Series
 from preflab.core.record import Floats
@@ -49,11 +49,11 @@ def individual_table(population: Population, identifier: str, title: str, note: 
 
 
 @dataclass(frozen=True)
-class SpreadReport:
+class RandomCoefficientsReport:
     coding: Coding
-    spread: Spread
+    distribution: MixingDistribution
     theta_qp: Floats  # each class's parameters, for the curves
-    summaries: Sequence[Summary]
+    summaries: Sequence[MixingMoments]
     names: Sequence[str]  # of the classes; a single empty name where there are none
     suffix: str = ""
     bayesian: bool = False
@@ -76,10 +76,12 @@ class SpreadReport:
         return Field("group", "Class", groups, "text", grouping=True, hidden=len(self.names) == 1)
 
     def table(self) -> Table:
-        random, many = self.spread.random, len(self.names)
+        random, many = self.distribution.random, len(self.names)
         shown = [self.columns[k] for k in random] * many
-        kinds = ["Log-normal" if self.spread.multipliers_k[k] else "Normal" for k in random] * many
-        logged = bool(len(self.spread.logged))
+        kinds = [
+            "Log-normal" if self.distribution.multipliers_k[k] else "Normal" for k in random
+        ] * many
+        logged = bool(len(self.distribution.logged))
 
         def rows(part: str) -> Floats:
             return np.hstack([getattr(summary, part)[:, random] for summary in self.summaries])
@@ -111,7 +113,7 @@ class SpreadReport:
         )
 
     def correlation_table(self) -> Table:
-        pairs = correlated_pairs(self.spread)
+        pairs = correlated_pairs(self.distribution)
         first, second = (
             [self.columns[p[i]].label for p in pairs] * len(self.names) for i in (0, 1)
         )
@@ -132,10 +134,10 @@ class SpreadReport:
 
     def _curve(self, q: int, k: int, name: str) -> Series:
         location = self.theta_qp[q, k]
-        sd = float(np.linalg.norm(self.spread.loadings(self.theta_qp[q])[k]))
+        sd = float(np.linalg.norm(self.distribution.loadings(self.theta_qp[q])[k]))
         sd = max(sd, 0.01 * abs(location), 1e-12)  # so that a spike can be drawn
         x_i, density_i = location + sd * _Z, np.exp(-(_Z**2) / 2) / (sd * np.sqrt(2 * np.pi))
-        if sign := self.spread.multipliers_k[k]:
+        if sign := self.distribution.multipliers_k[k]:
             shown_i = (3.3 if sd < 0.5 else 1.9) >= _Z  # the far tail would flatten the rest
             size_i = np.exp(np.clip(x_i[shown_i], -100, 100))
             x_i, density_i = sign * size_i, density_i[shown_i] / size_i
@@ -144,7 +146,9 @@ class SpreadReport:
     def figures(self) -> list[Figure]:
         """One for each attribute, since only its levels share a unit."""
         found = []
-        for term, members in groupby(self.spread.random.tolist(), lambda k: self.columns[k].term):
+        for term, members in groupby(
+            self.distribution.random.tolist(), lambda k: self.columns[k].term
+        ):
             own = list(members)
             column = self.columns[own[0]]
             series = [
@@ -172,5 +176,5 @@ class SpreadReport:
         return found
 
     def items(self, between: Sequence[Table] = ()) -> list[Table | Figure]:
-        correlations = [self.correlation_table()] if correlated_pairs(self.spread) else []
+        correlations = [self.correlation_table()] if correlated_pairs(self.distribution) else []
         return [self.table(), *between, *self.figures(), *correlations]

@@ -6,8 +6,8 @@ from dataclasses import replace
 import numpy as np
 
 from preflab.choice.data.coding import Coding
-from preflab.choice.logit.mixing.distribution import Spread
-from preflab.choice.logit.mixing.fitted import Integration, Scales, Tastes
+from preflab.choice.logit.mixing.distribution import MixingDistribution
+from preflab.choice.logit.mixing.fitted import FittedMixing, Integration, Scales
 from preflab.choice.report.random_coefficients import SECTION
 from preflab.core.figure import Axis, Figure, Series
 from preflab.core.problem import counted
@@ -23,27 +23,29 @@ from preflab.numerics.estimate_columns import estimate_fields
 SCALE_SECTION = "Scale classes"
 
 
-def what_varies(tastes: Tastes) -> str:
-    parts = ["scale classes"] * bool(tastes.scales) + ["random effects"] * bool(tastes.integration)
+def what_varies(mixing: FittedMixing) -> str:
+    parts = ["scale classes"] * bool(mixing.scales) + ["random effects"] * bool(mixing.integration)
     return " and ".join(parts)
 
 
-def parameter_names(spread: Spread, names: Sequence[str], flat: bool = False) -> list[str]:
+def parameter_names(
+    distribution: MixingDistribution, names: Sequence[str], flat: bool = False
+) -> list[str]:
     """Of a class's parameters, from those of its coefficients. `flat` is for the data table."""
     found = list(names)
-    for k, d in zip(spread.rows.tolist(), spread.columns.tolist(), strict=True):
-        if spread.form == "independent":
+    for k, d in zip(distribution.rows.tolist(), distribution.columns.tolist(), strict=True):
+        if distribution.form == "independent":
             found.append(f"sd.{names[k]}" if flat else f"spread of {names[k]}")
-        elif spread.form == "correlated":
-            other = names[spread.random[d]]
+        elif distribution.form == "correlated":
+            other = names[distribution.random[d]]
             found.append(f"chol.{other}:{names[k]}" if flat else f"spread of {names[k]}")
         else:
             found.append(f"factor{d + 1}.{names[k]}" if flat else f"loading of {names[k]}")
     return found
 
 
-def faults(solution: Solution, tastes: Tastes, nested: Solution) -> list[Fault]:
-    found, search, integration = [], solution.search, tastes.integration
+def faults(solution: Solution, mixing: FittedMixing, nested: Solution) -> list[Fault]:
+    found, search, integration = [], solution.search, mixing.integration
     # Rough log-likelihoods of ends that were only approached can differ by this much.
     margin = max(4 * integration.tolerance, 0.3) if integration else 0.01
     higher_s = search.log_likelihoods[search.log_likelihoods > search.best + margin]
@@ -57,11 +59,11 @@ def faults(solution: Solution, tastes: Tastes, nested: Solution) -> list[Fault]:
         found.append(Fault("some starts ran away", text))
     if solution.highest < nested.log_likelihood - margin:
         text = (
-            f"The fit is worse than without {what_varies(tastes)}, so it is a local optimum. Run "
+            f"The fit is worse than without {what_varies(mixing)}, so it is a local optimum. Run "
             "again with more starts, or use the simpler model."
         )
         found.append(Fault("local optimum", text))
-    if scales := tastes.scales:
+    if scales := mixing.scales:
         people_s = scales.posterior_ns.sum(axis=0)
         log_factors = scales.log_factors
         gaps = log_factors.linear(np.diff(np.eye(len(people_s)), axis=0))
@@ -86,17 +88,19 @@ def faults(solution: Solution, tastes: Tastes, nested: Solution) -> list[Fault]:
 
 
 def parameters_table(
-    tastes: Tastes, coding: Coding, names: Sequence[str], suffix: str
+    mixing: FittedMixing, coding: Coding, names: Sequence[str], suffix: str
 ) -> list[Table]:
     """Those that the table of means and standard deviations does not show."""
-    spread = tastes.spread
+    distribution = mixing.distribution
     labels = [column.label for column in coding.columns() if column.free]
-    factors = spread.form in ("one-factor", "two-factor")
-    rows = [(k, labels[k], "Mean of the log") for k in spread.logged.tolist()]
-    for cell, (k, d) in enumerate(zip(spread.rows, spread.columns, strict=True), spread.size):
+    factors = distribution.form in ("one-factor", "two-factor")
+    rows = [(k, labels[k], "Mean of the log") for k in distribution.logged.tolist()]
+    for cell, (k, d) in enumerate(
+        zip(distribution.rows, distribution.columns, strict=True), distribution.size
+    ):
         if factors:
             rows.append((cell, labels[k], f"Loading on factor {d + 1}"))
-        elif spread.multipliers_k[k] and spread.form == "independent":
+        elif distribution.multipliers_k[k] and distribution.form == "independent":
             rows.append((cell, labels[k], "SD of the log"))
     if not rows:
         return []
@@ -108,7 +112,7 @@ def parameters_table(
     ] * factors + [
         "A log-normal weight's size is exp of a normal variable with these parameters. They are "
         "not weights themselves."
-    ] * bool(len(spread.logged))
+    ] * bool(len(distribution.logged))
     table = Table(
         "parameters",
         f"{'Factor loadings' if factors else 'Log-scale parameters'}{suffix}",
@@ -117,7 +121,7 @@ def parameters_table(
             Field("weight", "Weight", [row[1] for row in rows] * len(names), "text"),
             Field("parameter", "Parameter", [row[2] for row in rows] * len(names), "text"),
             *estimate_fields(
-                [tastes.of_class(q).pick([row[0] for row in rows]) for q in range(len(names))]
+                [mixing.of_class(q).pick([row[0] for row in rows]) for q in range(len(names))]
             ),
         ],
         note=" ".join(notes),

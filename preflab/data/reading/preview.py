@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from preflab.core.dataset import Dataset
 from preflab.core.problem import Problem
 from preflab.data.reading.find_table import Layout
-from preflab.data.reading.suspect_values import Doubts
+from preflab.data.reading.suspect_values import SuspectValues
 
 
 @dataclass
@@ -21,7 +21,7 @@ class Preview:
     data: Dataset | None = None
     problems: tuple[Problem, ...] = ()
     personal: tuple[str, ...] = ()  # the columns that identify people, kept or not
-    doubts: Doubts = field(default_factory=Doubts)
+    suspects: SuspectValues = field(default_factory=SuspectValues)
 
     @property
     def is_doubtful(self) -> bool:

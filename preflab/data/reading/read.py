@@ -17,7 +17,7 @@ from preflab.data.reading.identifying_columns import identifying
 from preflab.data.reading.options import LABELLED_SUFFIXES, WORKBOOK_SUFFIXES, Decimal, ReadOptions
 from preflab.data.reading.preview import Preview
 from preflab.data.reading.raw import MOST_BYTES, Grid, no_table
-from preflab.data.reading.suspect_values import Doubts
+from preflab.data.reading.suspect_values import SuspectValues
 from preflab.data.reading.text_files import decode, text_grid
 from preflab.data.reading.workbooks import workbook_grid
 
@@ -37,7 +37,7 @@ def preview_table(source: Source, options: ReadOptions) -> Preview:
     except InputError as error:
         preview.problems = error.problems
     else:
-        preview.doubts = Doubts.of(data)
+        preview.suspects = SuspectValues.of(data)
     return preview
 
 

@@ -14,17 +14,17 @@ _FAR = 100  # times the range of the other values
 
 
 @dataclass(frozen=True)
-class Doubts:
+class SuspectValues:
     codes: Mapping[str, Mapping[str, int]] = field(default_factory=dict)  # proposed, by column
     strays: tuple[Problem, ...] = ()  # words among numbers that look like no missing code
 
     @staticmethod
-    def of(data: Dataset) -> "Doubts":
+    def of(data: Dataset) -> "SuspectValues":
         codes = {column.name: found for column in data.columns if (found := likely_codes(column))}
         strays = [p for c in data.columns for p in _stray_words(data, c, codes.get(c.name, ()))]
         if respondent := find_named(data.names, RESPONDENT):
             strays += odd_identifiers(data, respondent)
-        return Doubts(codes, tuple(strays))
+        return SuspectValues(codes, tuple(strays))
 
 
 def _stray_words(data: Dataset, column: Column, codes: Collection[str]) -> Iterator[Problem]:

@@ -10,7 +10,7 @@ import numpy as np
 
 from preflab.core.record import Floats, Ints
 from preflab.design.efficient.constraints import Limits
-from preflab.design.information import Model, information, information_roots
+from preflab.design.information import DesignModel, information, information_roots
 
 FAULT = 1000.0
 _RIDGE = 1e-6
@@ -21,14 +21,14 @@ _WIDEST_UTILITY = 16.0
 class Goal:
     """What the search minimises: the D-error, faults, and counts of levels outside their range."""
 
-    model: Model
+    model: DesignModel
     limits: Limits
     ridge_kk: Floats  # keeps a design invertible while a task is out of it
     even_f: Floats
     weight_f: Floats
 
     @staticmethod
-    def of(model: Model, limits: Limits, tasks: int, random: np.random.Generator) -> "Goal":
+    def of(model: DesignModel, limits: Limits, tasks: int, random: np.random.Generator) -> "Goal":
         plan, sample = limits.plan, limits.random_tasks((20 * model.size,), random)
         usual_kk = information(model.code(sample), np.zeros((1, model.size)))[0] / len(sample)
         ridge_kk = _RIDGE * tasks * (usual_kk + 1e-9 * np.diag(np.diag(usual_kk)))

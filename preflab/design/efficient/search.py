@@ -17,7 +17,7 @@ from preflab.core.record import Floats, Ints
 from preflab.design.efficient.constraints import Limits
 from preflab.design.efficient.exchange import FAULT, Chains, Goal
 from preflab.design.efficient.moves import pair_moves, single_moves
-from preflab.design.information import Model
+from preflab.design.information import DesignModel
 from preflab.design.priors import few_draws
 
 _STEPS = {"quick": 2_000, "standard": 10_000, "thorough": 80_000}
@@ -42,7 +42,7 @@ class _Finished(Exception):
 
 class Search:
     def __init__(
-        self, model: Model, limits: Limits, tasks: int, draws_dk: Floats, progress: Progress
+        self, model: DesignModel, limits: Limits, tasks: int, draws_dk: Floats, progress: Progress
     ) -> None:
         self.plan, self.tasks, self.progress = limits.plan, tasks, progress
         self.started = self.reported = time.perf_counter()

@@ -15,7 +15,7 @@ from preflab.core.progress import Progress
 from preflab.core.record import Bools, Floats, Ints
 from preflab.design.efficient.constraints import Limits
 from preflab.design.efficient.search import Search
-from preflab.design.information import Model
+from preflab.design.information import DesignModel
 from preflab.design.orthogonal.arrays import full_factorial, least_runs, orthogonal_array
 from preflab.design.plan import MOST_TASKS, Plan, Rule, free_alternatives
 
@@ -91,13 +91,13 @@ def nearly_orthogonal(
         rules, headings = plan.rules, profiles.alternatives
     design = Design(attributes=tuple(columns), alternatives=headings, opt_out="No", tasks=())
     own = Plan(seed=plan.seed, effort="quick", rules=rules, allow_repeats=runs > math.prod(levels))
-    model = Model(design, own)
+    model = DesignModel(design, own)
     search = Search(model, Limits(design, own), runs, np.zeros((1, model.size)), progress)
     return search.run().levels_tja[:, 0]
 
 
 def arranged_tasks(
-    model: Model, plan: Plan, array: Ints, draws_dk: Floats, progress: Progress
+    model: DesignModel, plan: Plan, array: Ints, draws_dk: Floats, progress: Progress
 ) -> Ints:
     """Tasks (t, j, a), before filtering.
 

@@ -19,7 +19,7 @@ from preflab.core.record import Floats, Ints, Record
 from preflab.core.spec import Grid, Number, Spec
 from preflab.dirichlet.batched_logit import fit_logits
 from preflab.dirichlet.example import SWINGS
-from preflab.dirichlet.likelihood import Samples, draw_log_weights, normalised
+from preflab.dirichlet.likelihood import Samples, draw_log_weights
 from preflab.dirichlet.prepare import MOST_ATTRIBUTES
 from preflab.dirichlet.swings import Amount, Swing, lengths
 from preflab.dirichlet.versus_choices.experiment import (
@@ -32,6 +32,7 @@ from preflab.dirichlet.versus_choices.fit import ComparisonFit
 from preflab.dirichlet.versus_choices.simulation import converged_weights
 from preflab.dirichlet.versus_choices.slopes import population_of, swing_rows, swings_shown
 from preflab.numerics.parallel import map_blocks
+from preflab.numerics.shares import normalised
 
 _BLOCK_CELLS = 200_000
 _MOST_DRAWS = 1_000_000_000  # of a weight; about a minute

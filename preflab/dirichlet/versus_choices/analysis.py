@@ -20,6 +20,7 @@ from preflab.dirichlet.analysis import interval_source
 from preflab.dirichlet.example import weights_example
 from preflab.dirichlet.plots import Cloud, dirichlet_clouds, distribution_items
 from preflab.dirichlet.swings import lengths
+from preflab.dirichlet.trade_offs import group_of_weights, linear_coding
 from preflab.dirichlet.unit_trade_off import UnitTrade
 from preflab.dirichlet.versus_choices.experiment import DESIGN_SLOT
 from preflab.dirichlet.versus_choices.fit import (
@@ -32,8 +33,8 @@ from preflab.dirichlet.versus_choices.fit import (
 from preflab.dirichlet.versus_choices.simulation import WEIGHTS_SLOT, calibration_items
 from preflab.numerics.estimate_columns import interval_fields
 from preflab.numerics.inference import Z95
-from preflab.tradeoffs.attribute_scales import Scale
-from preflab.tradeoffs.linear_utility import Group, group_of_weights, linear_coding
+from preflab.tradeoffs.attribute_scales import AttributeScale
+from preflab.tradeoffs.linear_utility import Group
 from preflab.tradeoffs.marginal_rates import normalised_weights
 
 _SECTION = "Comparison"
@@ -72,7 +73,7 @@ def _columns(fitted: ComparisonFit, trade: UnitTrade) -> list[_Column]:
         risks = _risks(trade, group_of_weights(name, swings, means))
         columns.append(_Column(name.lower(), name, {_WEIGHT: shares, _RISK: risks, **own}))
     coding = linear_coding(swings)
-    scales = [Scale.of(coding, k) for k in range(len(swings))]
+    scales = [AttributeScale.of(coding, k) for k in range(len(swings))]
     for model in fitted.models:
         group = Group.of(model.name, model.slopes)
         own = {_WEIGHT: normalised_weights(scales, [group])[0][:4], _RISK: _risks(trade, group)}

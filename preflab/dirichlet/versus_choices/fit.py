@@ -20,7 +20,6 @@ from preflab.core.record import Floats, Record
 from preflab.core.result import View
 from preflab.core.spec import Option
 from preflab.dirichlet.estimate import DirichletFit
-from preflab.dirichlet.likelihood import normalised
 from preflab.dirichlet.plots import MOST_POINTS, densities, interval_edges
 from preflab.dirichlet.swings import Swing, lengths
 from preflab.dirichlet.versus_choices.experiment import Experiment
@@ -34,6 +33,7 @@ from preflab.dirichlet.versus_choices.simulation import (
 )
 from preflab.dirichlet.versus_choices.slopes import population_of, swing_rows
 from preflab.numerics.inference import Estimates
+from preflab.numerics.shares import normalised
 
 _DRAWS = 16_384
 NAMES = {"logit": "Conditional logit", "mixed": "Mixed logit"}
@@ -165,10 +165,10 @@ def _fit_both(
 
 def _spreads(fit: LogitFit, rows_kk: Floats) -> Estimates:
     """The standard deviation between people of each row's utility."""
-    tastes = fit.tastes[0]
+    tastes = fit.mixing[0]
 
     def deviations(theta_p: Floats) -> Floats:
-        variances_k = ((rows_kk @ tastes.spread.moments(theta_p)[1]) * rows_kk).sum(axis=1)
+        variances_k = ((rows_kk @ tastes.distribution.moments(theta_p)[1]) * rows_kk).sum(axis=1)
         return np.sqrt(np.maximum(variances_k, 0))
 
     return tastes.of_class(0).apply(deviations)

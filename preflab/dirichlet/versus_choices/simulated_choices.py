@@ -11,7 +11,6 @@ from preflab.core.result import Result, Verdict, View
 from preflab.core.table import Field, Table
 from preflab.dirichlet.batched_logit import fit_logits
 from preflab.dirichlet.example import weights_example
-from preflab.dirichlet.likelihood import normalised
 from preflab.dirichlet.versus_choices.experiment import DESIGN_SLOT
 from preflab.dirichlet.versus_choices.simulation import (
     WEIGHTS_SLOT,
@@ -22,7 +21,8 @@ from preflab.dirichlet.versus_choices.simulation import (
     read_setting,
     simulate,
 )
-from preflab.surveys.long_table import Answers, attribute_columns, long_table
+from preflab.numerics.shares import normalised
+from preflab.surveys.long_table import SurveyAnswers, attribute_columns, long_table
 
 _SECTION = "Simulated choices"
 
@@ -53,7 +53,7 @@ def choices_table(fit: SimulatedChoicesFit) -> Table:
     simulation = fit.simulation
     tasks_a = fit.numbers_t[simulation.task_a]
     data = long_table(
-        fit.design, Answers(simulation.ids, simulation.person_a, tasks_a, simulation.pick_a)
+        fit.design, SurveyAnswers(simulation.ids, simulation.person_a, tasks_a, simulation.pick_a)
     )
     names = ("respondent", "task", "alternative", "chosen", *attribute_columns(fit.design))
     return Table(

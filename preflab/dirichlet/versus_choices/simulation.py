@@ -86,7 +86,7 @@ class SimulationSpec(Spec):
     levels: Levels = 5
 
 
-class Calibration(Record):
+class NoiseCalibration(Record):
     scales_s: Floats
     distances_sb: Floats  # NaN where the logit had no estimate
 
@@ -104,7 +104,7 @@ class Simulation(Record):
     pick_a: Ints
     best_share: float  # of answers that picked the option of highest value
     error_scale: float
-    calibration: Calibration | None
+    calibration: NoiseCalibration | None
     description: str
     notes: tuple[Note, ...]
 
@@ -206,7 +206,7 @@ def _calibrate(
     truth_k: Floats,
     spec: SimulationSpec,
     progress: Progress,
-) -> Calibration:
+) -> NoiseCalibration:
     """The answers are in order of task. All scales share their random numbers."""
     scales_s = np.unique(spec.scales)
     tasks_t, starts_t, shown_t = np.unique(task_a, return_index=True, return_counts=True)
@@ -237,7 +237,7 @@ def _calibrate(
     for part in map_blocks(experiments, range(0, spec.experiments, step)):
         parts.append(part)
         progress.update(len(parts) * step / spec.experiments, "Calibrating the error scale")
-    return Calibration(scales_s=scales_s, distances_sb=np.hstack(parts))
+    return NoiseCalibration(scales_s=scales_s, distances_sb=np.hstack(parts))
 
 
 def calibration_items(simulation: Simulation, section: str) -> list[Table | Figure]:

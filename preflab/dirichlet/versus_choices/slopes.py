@@ -10,7 +10,7 @@ from preflab.core.record import Floats, Record
 from preflab.core.result import View
 from preflab.dirichlet.swings import Swing
 from preflab.dirichlet.versus_choices.experiment import matched
-from preflab.tradeoffs.attribute_scales import Scale
+from preflab.tradeoffs.attribute_scales import AttributeScale
 
 
 def population_of(fit: Record, place: str) -> Population:
@@ -24,11 +24,14 @@ def population_of(fit: Record, place: str) -> Population:
     return population
 
 
-def _scales(population: Population) -> list[Scale]:
-    return [Scale.of(population.coding, attribute) for attribute in population.coding.attributes]
+def _scales(population: Population) -> list[AttributeScale]:
+    return [
+        AttributeScale.of(population.coding, attribute)
+        for attribute in population.coding.attributes
+    ]
 
 
-def _check_amounts(scales: Sequence[Scale], place: str) -> None:
+def _check_amounts(scales: Sequence[AttributeScale], place: str) -> None:
     if wordy := [scale.title for scale in scales if len(scale.amounts_l) < 2]:
         raise refuse(
             f"The levels of {quoted(wordy)} are not amounts.",

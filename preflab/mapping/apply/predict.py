@@ -15,7 +15,7 @@ from preflab.core.result import View
 from preflab.core.spec import Hidden, Role, Spec
 from preflab.data.column_names import guess_respondent
 from preflab.mapping.apply.groups import People
-from preflab.mapping.data.index_limits import Scale
+from preflab.mapping.data.index_limits import IndexScale
 from preflab.mapping.data.terms import Terms
 from preflab.mapping.estimate import Fitted, MappingFit
 from preflab.mapping.report import methods
@@ -56,7 +56,7 @@ class Applied(Record):
 
 class AppliedFit(Fit):
     terms: Terms
-    scale: Scale
+    scale: IndexScale
     columns: tuple[str, ...]
     people: People
     values_rv: Floats
@@ -157,7 +157,7 @@ def fit(matched: Matched, _spec: ApplyingSpec, progress: Progress) -> AppliedFit
 
 
 def _errors_of_means(
-    model: Fitted, x_dk: Floats, shares_gd: Floats, scale: Scale, progress: Progress
+    model: Fitted, x_dk: Floats, shares_gd: Floats, scale: IndexScale, progress: Progress
 ) -> Floats:
     """The delta method, with one difference for each linear predictor, not each coefficient."""
     equation, slopes = model.equation, []

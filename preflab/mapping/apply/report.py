@@ -6,7 +6,7 @@ from preflab.core.problem import Note, counted, info, listing, warning
 from preflab.core.result import Result, Verdict, View
 from preflab.core.table import Field, Table
 from preflab.mapping.apply.predict import Applied, AppliedFit, ApplyingSpec
-from preflab.mapping.report import descriptives as describing
+from preflab.mapping.report import descriptives
 from preflab.numerics.estimate_columns import interval_fields
 from preflab.numerics.inference import Z95
 
@@ -39,7 +39,7 @@ def report(applied: AppliedFit, _spec: ApplyingSpec, view: View) -> Result:
     index = scale.value_set.description if scale.value_set else "the mapping's index"
     source = f"Model: {model.name}. On the scale of {index}."
     samples = people.by_group(utility_r)
-    rows, mean, *spread = describing.spread_fields(samples)
+    rows, mean, *spread = descriptives.spread_fields(samples)
     means_g = np.array(mean.values, dtype=float)
     summary = [
         *(people.group_field(), rows, mean),
@@ -86,7 +86,7 @@ def report(applied: AppliedFit, _spec: ApplyingSpec, view: View) -> Result:
             ),
             people.table("predictions", "Each row's utility", own, "Utilities", source),
             _ranges(applied),
-            describing.rows_flow(flow, "Checks"),
+            descriptives.rows_flow(flow, "Checks"),
         ],
         f"We predicted utilities for {mapped} from {listing(applied.columns, 40)}, with a mapping "
         f"({model.name}) fitted to {applied.fitted_rows:,} observations of {index}. Predictions "

@@ -19,7 +19,7 @@ def signed(value: float) -> str:
     return f"{value:z.6g}".replace("-", "−")
 
 
-class Scale(Record):
+class IndexScale(Record):
     ceiling: float
     gap: float  # the highest index below the ceiling
     floor: float
@@ -54,7 +54,9 @@ class Scale(Record):
         return y_n
 
 
-def scale_for(data: Dataset, y_n: Floats, spec: MappingSpec, value_set: ValueSet | None) -> Scale:
+def scale_for(
+    data: Dataset, y_n: Floats, spec: MappingSpec, value_set: ValueSet | None
+) -> IndexScale:
     """Typed limits come first, then the value set's, then the data's. NaN marks unused rows."""
     known_n = y_n[~np.isnan(y_n)]
     if value_set is not None:
@@ -79,12 +81,12 @@ def scale_for(data: Dataset, y_n: Floats, spec: MappingSpec, value_set: ValueSet
     automatic = "from the value set" if value_set else PROPOSED
     typed = (spec.ceiling, spec.gap, spec.floor)
     sources = tuple(automatic if limit is None else "as entered" for limit in typed)
-    return Scale.model_validate(
+    return IndexScale.model_validate(
         {"ceiling": ceiling, "gap": gap, "floor": floor, "sources": sources, "value_set": value_set}
     )
 
 
-def limits_without(scale: Scale, y_d: Floats, weights_sd: Floats) -> Floats:
+def limits_without(scale: IndexScale, y_d: Floats, weights_sd: Floats) -> Floats:
     """The ceiling, gap and floor (s, 3) that each split's own rows would give. `y_d` rises."""
     seen_sd, (free_ceiling, free_gap, free_floor) = weights_sd > 0, scale.proposed
     limits_s3 = np.tile([scale.ceiling, scale.gap, scale.floor], (len(seen_sd), 1))
@@ -100,7 +102,7 @@ def limits_without(scale: Scale, y_d: Floats, weights_sd: Floats) -> Floats:
     return limits_s3
 
 
-def on_scale(data: Dataset, column: str, y_n: Floats, scale: Scale) -> Floats:
+def on_scale(data: Dataset, column: str, y_n: Floats, scale: IndexScale) -> Floats:
     """The values snapped to the limits. One that the scale does not allow is an error."""
     y_n = scale.snapped(y_n)
     bad_n = (y_n < scale.floor) | ((y_n > scale.gap) & (y_n != scale.ceiling))

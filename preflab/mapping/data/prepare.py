@@ -10,7 +10,7 @@ from preflab.core.dataset import Dataset
 from preflab.core.problem import InputError, Note, counted, info, quoted, refuse, warning
 from preflab.core.record import Bools, Floats, Ints
 from preflab.mapping.data.index_limits import (
-    Scale,
+    IndexScale,
     likely_value_set,
     on_scale,
     scale_for,
@@ -45,7 +45,7 @@ class External:
 @dataclass(frozen=True)
 class Sample:
     terms: Terms
-    scale: Scale
+    scale: IndexScale
     values_nv: Floats
     y_n: Floats
     answers_n5: Ints | None
@@ -199,7 +199,7 @@ def _agreement(
     return [warning(f"{cause} {remedy}")]
 
 
-def _scale_notes(scale: Scale, y_n: Floats) -> list[Note]:
+def _scale_notes(scale: IndexScale, y_n: Floats) -> list[Note]:
     notes = []
     if any(scale.proposed):
         text = (

@@ -15,12 +15,12 @@ from preflab.core.spec import Hidden, Role, Spec
 from preflab.core.table import Field, Table
 from preflab.data.column_names import guess_respondent
 from preflab.mapping.apply.groups import People
-from preflab.mapping.data.index_limits import Scale
+from preflab.mapping.data.index_limits import IndexScale
 from preflab.mapping.eq5d import answers
 from preflab.mapping.eq5d.answers import Coefficient, dimension_role
 from preflab.mapping.eq5d.value_sets import DIMENSIONS, ValueSet
 from preflab.mapping.example import ANSWERS, simulated_patients
-from preflab.mapping.report import descriptives as describing
+from preflab.mapping.report import descriptives
 
 
 class ScoringSpec(Spec):
@@ -56,7 +56,7 @@ class ScoringSpec(Spec):
 
 
 class ScoringFit(Fit):
-    scale: Scale
+    scale: IndexScale
     people: People
     answers_r5: Ints  # 0 where missing
     index_r: Floats
@@ -90,7 +90,7 @@ def check(inputs: Inputs, spec: ScoringSpec) -> ScoringFit:
     source = "from the value set"
     return ScoringFit(
         notes=tuple(notes),
-        scale=Scale(
+        scale=IndexScale(
             ceiling=values[-1],
             gap=values[-2],
             floor=values[0],
@@ -136,17 +136,17 @@ def report(scored: ScoringFit, _spec: ScoringSpec, _view: View) -> Result:
             Table(
                 "summary",
                 "The index",
-                [scored.people.group_field(), *describing.spread_fields(samples), *shares],
+                [scored.people.group_field(), *descriptives.spread_fields(samples), *shares],
                 note=source,
                 section="Summary",
                 use="main",
             ),
-            describing.histogram(y_n, scale, "Summary"),
+            descriptives.histogram(y_n, scale, "Summary"),
             _levels_table(scored.answers_r5, value_set),
             scored.people.table("scores", "Each row's index", own, "Utilities", source),
-            describing.limits_table(y_n, scale, "Value set"),
+            descriptives.limits_table(y_n, scale, "Value set"),
             _coefficients_table(value_set),
-            describing.rows_flow(
+            descriptives.rows_flow(
                 [*(step for step in flow if step[1]), ("Scored", len(y_n))], "Summary"
             ),
         ],

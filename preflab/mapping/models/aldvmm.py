@@ -13,8 +13,7 @@ import numpy as np
 
 from preflab.core.progress import Progress
 from preflab.core.record import Floats, Ints
-from preflab.mapping.models import likelihoods as kernels
-from preflab.mapping.models import mixtures
+from preflab.mapping.models import likelihoods, mixtures
 from preflab.mapping.models.distinct_rows import Basis, Estimated, Rows, Unfit
 from preflab.mapping.models.mixtures import MixturePiece
 from preflab.mapping.models.regression import LeastSquares, block_diagonal
@@ -22,7 +21,7 @@ from preflab.mapping.models.single_equation import varying_below
 from preflab.mixture.likelihood import Mixture
 from preflab.numerics.inference import Estimates
 from preflab.numerics.multistart import MultiStart, Search
-from preflab.numerics.optimise import Peak
+from preflab.numerics.optimise import Optimum
 
 # A component this narrow has collapsed onto tied values, where the likelihood has no bound.
 NARROWEST = 0.01
@@ -41,7 +40,7 @@ class LimitedNormal:
     def _kernel(self, beta_km: Floats, *, curved: bool) -> Any:
         mean_nm, log_sd_m = self.z_nk @ beta_km[:-1], beta_km[-1].clip(-12, 12)
         with np.errstate(all="ignore"):
-            return kernels.normal(mean_nm, log_sd_m, self.y_n1, self.side, curved=curved)
+            return likelihoods.normal(mean_nm, log_sd_m, self.y_n1, self.side, curved=curved)
 
     def log_likelihood(self, beta_km: Floats) -> tuple[Floats, Any]:
         logs_nm, slopes, _ = self._kernel(beta_km, curved=False)
@@ -85,8 +84,8 @@ class _UntilCollapse:
         collapsed = self.narrowest(theta_p[None])[0] < _ABANDON
         return value, gradient_p, information_pp * np.nan if collapsed else information_pp
 
-    def regular(self, peak: Peak) -> bool:
-        return peak.converged and bool(self.narrowest(peak.theta_p[None])[0] > NARROWEST)
+    def regular(self, optimum: Optimum) -> bool:
+        return optimum.converged and bool(self.narrowest(optimum.theta_p[None])[0] > NARROWEST)
 
 
 class Aldvmm(MixturePiece):
@@ -107,7 +106,7 @@ class Aldvmm(MixturePiece):
 
     def search(
         self, weights_d: Floats, starts: int | None, progress: Progress
-    ) -> tuple[Mixture, Peak, Search]:
+    ) -> tuple[Mixture, Optimum, Search]:
         z_dk = self.rows.basis.z_dk
         blocks = [
             LimitedNormal(own_n, z_dk[own_n], self._y_d[own_n, None], side)
@@ -129,13 +128,13 @@ class Aldvmm(MixturePiece):
         driver = MultiStart(
             likelihood, draw, likelihood.regular, mixtures.usual_starts(self.classes)
         )
-        peak, search = driver.run(1 if self.classes == 1 else starts, self.seed, progress)
-        if not likelihood.regular(peak):
+        optimum, search = driver.run(1 if self.classes == 1 else starts, self.seed, progress)
+        if not likelihood.regular(optimum):
             raise Unfit(
                 "every start collapsed onto a few tied values or did not converge. Use fewer "
                 "components or more starts."
             )
-        return mixture, peak, search
+        return mixture, optimum, search
 
     def _start(
         self, random: np.random.Generator, pooled_k: Floats, sd: float, total: float
@@ -170,8 +169,8 @@ class Aldvmm(MixturePiece):
 
     def estimate(self, progress: Progress) -> Estimated:
         count_d = self.rows.count_d
-        mixture, peak, search = self.search(count_d, self.starts, progress)
-        theta_p, scaled = peak.theta_p, Estimates.at(peak)
+        mixture, optimum, search = self.search(count_d, self.starts, progress)
+        theta_p, scaled = optimum.theta_p, Estimates.at(optimum)
         matrix_pp, _, order_q = self._to_natural(mixture, theta_p)
         posterior_dq = mixtures.posterior(mixture, theta_p)
         within_dqk = mixtures.within_scores(mixture, theta_p)
@@ -184,7 +183,7 @@ class Aldvmm(MixturePiece):
         return Estimated(
             scaled.derive(self.natural(mixture, theta_p), matrix_pp),
             scores_dp @ scaled.covariance_pp @ matrix_pp.T,
-            peak.log_likelihood - count_d @ (self._side_d == 0) * np.log(self.rows.scale.unit),
+            optimum.log_likelihood - count_d @ (self._side_d == 0) * np.log(self.rows.scale.unit),
             len(theta_p),
             search=search,
             details=details,

@@ -5,23 +5,23 @@ from dataclasses import dataclass, replace
 from functools import lru_cache, partial
 
 from preflab.core.progress import Progress
-from preflab.mapping.data.index_limits import Scale
+from preflab.mapping.data.index_limits import IndexScale
 from preflab.mapping.data.spec import MIXTURES, MODELS, MappingSpec
-from preflab.mapping.models import single_equation as pieces
+from preflab.mapping.models import single_equation
 from preflab.mapping.models.aldvmm import Aldvmm
 from preflab.mapping.models.clad import Clad
-from preflab.mapping.models.distinct_rows import Piece, Rows, Unfit
+from preflab.mapping.models.distinct_rows import Rows, SubModel, Unfit
 from preflab.mapping.models.latent_class import LatentClass
 from preflab.mapping.models.prediction import Equation
 
-Maker = Callable[[Rows, Progress], Piece]
+Maker = Callable[[Rows, Progress], SubModel]
 
 _PIECES: dict[str, tuple[Maker, ...]] = {
-    "ols": (pieces.ols,),
-    "tobit": (pieces.tobit,),
-    "two-part": (pieces.ceiling, pieces.linear_below),
-    "two-part-log": (pieces.ceiling, pieces.log_below),
-    "beta": (pieces.ceiling, pieces.beta_below),
+    "ols": (single_equation.ols,),
+    "tobit": (single_equation.tobit,),
+    "two-part": (single_equation.ceiling, single_equation.linear_below),
+    "two-part-log": (single_equation.ceiling, single_equation.log_below),
+    "beta": (single_equation.ceiling, single_equation.beta_below),
 }
 
 
@@ -50,10 +50,12 @@ class Choice:
 
 
 @dataclass(frozen=True)
-class Model:
+class MappingModel:
     equation: Equation
-    pieces: Sequence[Piece]
-    with_limits: Callable[[float, float, float], tuple["Model", Scale]]  # ceiling, gap and floor
+    pieces: Sequence[SubModel]
+    with_limits: Callable[
+        [float, float, float], tuple["MappingModel", IndexScale]
+    ]  # ceiling, gap and floor
 
 
 def choices(spec: MappingSpec) -> list[Choice]:
@@ -72,22 +74,22 @@ class Workshop:
     def __init__(self, rows: Rows, spec: MappingSpec, progress: Progress) -> None:
         self._rows, self._spec = rows, spec
         self._progress = Progress(stop_requested=progress.stop_requested)
-        self._made: dict[Maker, Piece] = {}
+        self._made: dict[Maker, SubModel] = {}
 
-    def model(self, choice: Choice) -> Model:
+    def model(self, choice: Choice) -> MappingModel:
         rows, spec, kind = self._rows, self._spec, choice.kind
         form, levels = kind, tuple[tuple[int, ...], ...]()
-        made: list[Piece]
+        made: list[SubModel]
         if choice.slow:
             mixture = Aldvmm if kind == "aldvmm" else LatentClass
             made = [mixture(rows, choice.size, spec.starts, spec.split_starts, spec.seed)]
         elif kind == "clad":
             made = [Clad(rows, self._progress, bootstrap=spec.bootstrap, seed=spec.seed)]
         elif kind == "response":
-            form, levels = spec.response_model, pieces.levels_seen(rows)
+            form, levels = spec.response_model, single_equation.levels_seen(rows)
             if rows.scale.value_set is None:
                 raise Unfit("it needs a value set, to score the predicted answers. Choose one.")
-            maker = pieces.ordered if form == "ordered" else pieces.multinomial
+            maker = single_equation.ordered if form == "ordered" else single_equation.multinomial
             made = [self._piece(partial(maker, dimension=d)) for d in range(5) if levels[d][1:]]
         else:
             made = [self._piece(maker) for maker in _PIECES[kind]]
@@ -95,11 +97,11 @@ class Workshop:
             raise Unfit("the EQ-5D answers do not vary.")
         parts = tuple(part for piece in made for part in piece.parts)
         with_limits = lru_cache(4)(partial(self._with_limits, choice))
-        return Model(Equation(form=form, parts=parts, levels=levels), made, with_limits)
+        return MappingModel(Equation(form=form, parts=parts, levels=levels), made, with_limits)
 
     def _with_limits(
         self, choice: Choice, ceiling: float, gap: float, floor: float
-    ) -> tuple[Model, Scale]:
+    ) -> tuple[MappingModel, IndexScale]:
         """For splits in which the rows beyond these limits have no weight."""
         if floor >= ceiling:
             raise Unfit("the index does not vary.")
@@ -107,7 +109,7 @@ class Workshop:
         rows = replace(self._rows, scale=scale, y_d=self._rows.y_d.clip(floor, ceiling))
         return Workshop(rows, self._spec, self._progress).model(choice), scale
 
-    def _piece(self, maker: Maker) -> Piece:
+    def _piece(self, maker: Maker) -> SubModel:
         if maker not in self._made:
             self._made[maker] = maker(self._rows, self._progress)
         return self._made[maker]

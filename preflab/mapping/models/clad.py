@@ -20,7 +20,7 @@ from preflab.mapping.models.distinct_rows import Estimated, Rows, Unfit
 from preflab.mapping.models.prediction import Part
 from preflab.mapping.models.single_equation import enough_below
 from preflab.numerics.inference import Estimates
-from preflab.numerics.optimise import Peak
+from preflab.numerics.optimise import Optimum
 from preflab.numerics.parallel import map_blocks
 
 STARTS = 24
@@ -168,7 +168,7 @@ class Clad:
         # Only rows that are predicted at or below the ceiling say anything about a coefficient.
         telling_d = rows.count_d * (self._z_dk @ beta_k < _TINY)
         telling_d[rows.below :] = free_d[rows.below :]
-        shape = Estimates.at(Peak(beta_k, 0, rows.basis.products(telling_d[None])[0], True, 0))
+        shape = Estimates.at(Optimum(beta_k, 0, rows.basis.products(telling_d[None])[0], True, 0))
         estimates = shape.derive(self._natural(beta_k[None])[0], rows.basis.to_natural_kk)
         covariance_kk = np.zeros_like(estimates.covariance_pp)
         if len(draws_sk) > 1:

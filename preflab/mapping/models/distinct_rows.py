@@ -13,7 +13,7 @@ import numpy as np
 
 from preflab.core.progress import Progress
 from preflab.core.record import Bools, Floats, Ints
-from preflab.mapping.data.index_limits import Scale
+from preflab.mapping.data.index_limits import IndexScale
 from preflab.mapping.data.prepare import Sample
 from preflab.mapping.models.prediction import Part
 from preflab.numerics.grouping import distinct_rows
@@ -92,7 +92,7 @@ class Rows:
     count_d: Floats
     group_n: Ints  # each row's distinct row
     patient_n: Ints
-    scale: Scale
+    scale: IndexScale
     mean_columns: tuple[int, ...]
     membership_columns: tuple[int, ...]
 
@@ -147,7 +147,7 @@ class Estimated:
     details: Mapping[str, Floats] = field(default_factory=dict)
 
 
-class Piece(Protocol):
+class SubModel(Protocol):
     """A regression that models can share. Making one raises Unfit if the data do not allow it."""
 
     @property

@@ -23,11 +23,11 @@ from preflab.mapping.models.single_equation import levels_seen
 from preflab.mixture.likelihood import Mixture
 from preflab.numerics.inference import Estimates
 from preflab.numerics.multistart import MultiStart, Search
-from preflab.numerics.optimise import Peak
+from preflab.numerics.optimise import Optimum
 
 
 @dataclass(frozen=True)
-class Answers:
+class DimensionAnswers:
     """Five independent answers. The coefficients are log odds against the commonest level."""
 
     people: Ints
@@ -77,12 +77,12 @@ class LatentClass(MixturePiece):
 
     def search(
         self, weights_d: Floats, starts: int | None, progress: Progress
-    ) -> tuple[Mixture, Peak, Search]:
+    ) -> tuple[Mixture, Optimum, Search]:
         counts_55, commonest_5, dimension_k, level_k = self._levels(weights_d)
         marks_dk = self._marks_d55[:, dimension_k, level_k]
         dimension_5k = 1.0 * (np.arange(5)[:, None] == dimension_k)
         blocks = [
-            Answers(own_n, marks_dk[own_n], dimension_5k)
+            DimensionAnswers(own_n, marks_dk[own_n], dimension_5k)
             for own_n in mixtures.row_blocks(np.flatnonzero(weights_d))
         ]
         if not level_k.size:
@@ -102,17 +102,17 @@ class LatentClass(MixturePiece):
         def draw(generators: list[np.random.Generator]) -> tuple[Floats, Floats]:
             return np.array([*map(start, generators)]), np.diag(count * variances_p)
 
-        def regular(peak: Peak) -> bool:
-            members_q = weights_d @ mixtures.prior(mixture, peak.theta_p)
-            return peak.converged and bool(members_q.min() > self.rows.basis.size + 1)
+        def regular(optimum: Optimum) -> bool:
+            members_q = weights_d @ mixtures.prior(mixture, optimum.theta_p)
+            return optimum.converged and bool(members_q.min() > self.rows.basis.size + 1)
 
         driver = MultiStart(mixture, draw, regular, mixtures.usual_starts(count))
-        peak, search = driver.run(starts, self.seed, progress)
-        if not regular(peak):
+        optimum, search = driver.run(starts, self.seed, progress)
+        if not regular(optimum):
             raise Unfit(
                 "no start converged with enough patients in every class. Use fewer classes."
             )
-        return mixture, peak, search
+        return mixture, optimum, search
 
     def _second_step(self, mixture: Mixture, theta_p: Floats) -> tuple[Floats, Floats, Ints]:
         """Posterior weights (q, d), each class's mean index, and the classes, healthiest first."""
@@ -132,8 +132,8 @@ class LatentClass(MixturePiece):
     def estimate(self, progress: Progress) -> Estimated:
         """The errors are those of two-step estimation (Newey and McFadden 1994, section 6)."""
         count_d, basis, count = self.rows.count_d, self.rows.basis, self.classes
-        mixture, peak, search = self.search(count_d, self.starts, progress)
-        theta_p, first = peak.theta_p, Estimates.at(peak)
+        mixture, optimum, search = self.search(count_d, self.starts, progress)
+        theta_p, first = optimum.theta_p, Estimates.at(optimum)
         weights_qd, means_q, order_q = self._second_step(mixture, theta_p)
         posterior_dq = weights_qd.T / count_d[:, None]
         within_dqk = mixtures.within_scores(mixture, theta_p)
@@ -154,7 +154,7 @@ class LatentClass(MixturePiece):
             information_kk = block_diagonal(
                 basis.products(weights_d[None])[0], np.array([[2 * weights_d.sum()]])
             )
-            second = Estimates.at(Peak(np.append(beta_qk[q], 0), 0, information_kk, True, 0))
+            second = Estimates.at(Optimum(np.append(beta_qk[q], 0), 0, information_kk, True, 0))
             influences.append(total_dk @ second.covariance_pp @ to_natural_kk.T)
             shapes.append(second.linear(to_natural_kk))
         gamma, to_odds_gg = (
@@ -176,7 +176,7 @@ class LatentClass(MixturePiece):
             "means": means_q[order_q],
             "chances": chances_q55[order_q],
         }
-        value = peak.log_likelihood
+        value = optimum.log_likelihood
         return Estimated(
             estimates, influence_dp, value, len(theta_p), search=search, details=details
         )

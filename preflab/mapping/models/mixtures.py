@@ -15,7 +15,7 @@ from preflab.mapping.models.prediction import Part, spread_part
 from preflab.mixture.likelihood import Block, Mixture
 from preflab.mixture.membership import Membership, priors
 from preflab.numerics.multistart import Search
-from preflab.numerics.optimise import Peak
+from preflab.numerics.optimise import Optimum
 
 _BLOCK_ROWS = 512
 _MOST_PARAMETERS = 400
@@ -62,7 +62,7 @@ class MixturePiece(ABC):
     @abstractmethod
     def search(
         self, weights_d: Floats, starts: int | None, progress: Progress
-    ) -> tuple[Mixture, Peak, Search]:
+    ) -> tuple[Mixture, Optimum, Search]:
         """Raises Unfit if no peak may be reported."""
 
     @abstractmethod
@@ -74,10 +74,10 @@ class MixturePiece(ABC):
         theta_sp = np.full((len(weights_sd), sum(len(p.columns) for p in self.parts)), np.nan)
         for split, weights_d in enumerate(weights_sd):
             try:
-                mixture, peak, _ = self.search(weights_d, self._split_starts, progress)
+                mixture, optimum, _ = self.search(weights_d, self._split_starts, progress)
             except Unfit:
                 continue
-            theta_sp[split] = self.natural(mixture, peak.theta_p)
+            theta_sp[split] = self.natural(mixture, optimum.theta_p)
         return theta_sp
 
     def mixture(
@@ -119,4 +119,4 @@ def within_scores(mixture: Mixture, theta_p: Floats) -> Floats:
 
 def posterior(mixture: Mixture, theta_p: Floats) -> Floats:
     """Class probabilities (d, q) given the EQ-5D as well; 0 for rows without weight."""
-    return np.where(mixture.weights_n[:, None] > 0, mixture.examine(theta_p).posterior_nq, 0)
+    return np.where(mixture.weights_n[:, None] > 0, mixture.derivatives_at(theta_p).posterior_nq, 0)

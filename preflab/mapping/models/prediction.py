@@ -14,7 +14,7 @@ import numpy as np
 from scipy import special
 
 from preflab.core.record import Floats, Record
-from preflab.mapping.data.index_limits import Scale
+from preflab.mapping.data.index_limits import IndexScale
 from preflab.mapping.eq5d.value_sets import DIMENSIONS
 
 
@@ -92,11 +92,11 @@ class Equation(Record):
     def linear(self, theta_p: Floats, x_nk: Floats) -> list[Floats]:
         return list(self.coefficients(theta_p[None], x_nk.shape[1])[0] @ x_nk.T)
 
-    def predict(self, theta_p: Floats, x_nk: Floats, scale: Scale) -> Floats:
+    def predict(self, theta_p: Floats, x_nk: Floats, scale: IndexScale) -> Floats:
         """Not yet capped at the ceiling."""
         return self.utility(self.linear(theta_p, x_nk), scale) + np.zeros(len(x_nk))
 
-    def utility(self, eta: Sequence[Any], scale: Scale, maths: Maths = ARRAYS) -> Any:
+    def utility(self, eta: Sequence[Any], scale: IndexScale, maths: Maths = ARRAYS) -> Any:
         ceiling = scale.ceiling
         if self.form == "ols":
             return eta[0]

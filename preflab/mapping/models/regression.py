@@ -14,7 +14,7 @@ from preflab.core.record import Bools, Floats
 from preflab.mapping.models.distinct_rows import Estimated, Products, Rows, Unfit
 from preflab.mapping.models.prediction import Part, spread_part
 from preflab.numerics.inference import Estimates
-from preflab.numerics.optimise import FLAT, Peak, newton
+from preflab.numerics.optimise import FLAT, Optimum, newton
 
 # Each row's log-likelihood, its slopes, and its curvatures (minus the second derivatives, a <= b).
 Derivatives = tuple[Floats, Sequence[Floats], Mapping[tuple[int, int], Floats]]
@@ -111,10 +111,14 @@ class MaximumLikelihood:
             attempts.insert(0, (self._peak.theta_p, _WARM_STEPS))
         for start_p, steps in attempts:
             if (open_s := usable_s & np.isnan(theta_sp[:, 0])).any():
-                theta_sp[open_s] = self._climb(start_p, weights_sd[open_s], steps, progress)
+                theta_sp[open_s] = self._bfgs_on_fresh_nodes(
+                    start_p, weights_sd[open_s], steps, progress
+                )
         return theta_sp @ self._to_natural_pp.T
 
-    def _climb(self, start_p: Floats, weights_sd: Floats, steps: int, progress: Progress) -> Floats:
+    def _bfgs_on_fresh_nodes(
+        self, start_p: Floats, weights_sd: Floats, steps: int, progress: Progress
+    ) -> Floats:
         """Newton's method for every split, halving a step that loses. NaN if not converged."""
         count, size = len(weights_sd), len(start_p)
         ends_sp, live_s = np.full((count, size), np.nan), np.arange(count)
@@ -212,7 +216,7 @@ class LeastSquares:
         (beta_k,), (residuals_d,), (variance,) = self.fitted(count_1d)
         total, size = count_1d.sum(), len(beta_k)
         information_pp = block_diagonal(self._products(count_1d)[0], np.array([[2 * total]]))
-        unit = Estimates.at(Peak(np.append(beta_k, 0), 0, information_pp, True, 0))
+        unit = Estimates.at(Optimum(np.append(beta_k, 0), 0, information_pp, True, 0))
         sd = np.sqrt(variance * total / (total - size))
         to_natural_pp = block_diagonal(sd * to_natural_kk, np.eye(1))
         scores_dp = np.zeros((len(self._rows.y_d), size + 1))

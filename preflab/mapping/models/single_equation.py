@@ -10,8 +10,8 @@ from preflab.core.problem import counted
 from preflab.core.progress import Progress
 from preflab.core.record import Bools, Floats
 from preflab.mapping.eq5d.value_sets import DIMENSIONS
-from preflab.mapping.models import likelihoods as kernels
-from preflab.mapping.models.distinct_rows import Piece, Rows, Unfit
+from preflab.mapping.models import likelihoods
+from preflab.mapping.models.distinct_rows import Rows, SubModel, Unfit
 from preflab.mapping.models.prediction import Part, spread_part
 from preflab.mapping.models.regression import (
     LeastSquares,
@@ -39,29 +39,29 @@ def varying_below(rows: Rows) -> Callable[[Floats], Bools]:
     return usable
 
 
-def ols(rows: Rows, _progress: Progress) -> Piece:
+def ols(rows: Rows, _progress: Progress) -> SubModel:
     return LeastSquares(rows, "", rows.y_d)
 
 
-def linear_below(rows: Rows, _progress: Progress) -> Piece:
+def linear_below(rows: Rows, _progress: Progress) -> SubModel:
     varying_below(rows)
     return LeastSquares(rows, BELOW, rows.y_d[: rows.below])
 
 
-def log_below(rows: Rows, _progress: Progress) -> Piece:
+def log_below(rows: Rows, _progress: Progress) -> SubModel:
     varying_below(rows)
     shortfall_d = np.log(rows.scale.ceiling - rows.y_d[: rows.below])
     return LeastSquares(rows, "Log shortfall", shortfall_d, -shortfall_d)
 
 
-def ceiling(rows: Rows, progress: Progress) -> Piece:
+def ceiling(rows: Rows, progress: Progress) -> SubModel:
     if rows.below == len(rows.y_d):
         raise Unfit("no patient is at the ceiling, so there is no ceiling to model.")
     basis, below = rows.basis, rows.below
     return MaximumLikelihood(
         rows,
         [Part(group="Ceiling", columns=basis.columns, kind="log odds")],
-        partial(kernels.logit, sign_d=np.where(np.arange(len(rows.y_d)) < below, -1.0, 1.0)),
+        partial(likelihoods.logit, sign_d=np.where(np.arange(len(rows.y_d)) < below, -1.0, 1.0)),
         [Predictor(basis.z_dk, 0)],
         np.zeros(basis.size),
         basis.to_natural_kk,
@@ -70,14 +70,14 @@ def ceiling(rows: Rows, progress: Progress) -> Piece:
     )
 
 
-def tobit(rows: Rows, progress: Progress) -> Piece:
+def tobit(rows: Rows, progress: Progress) -> SubModel:
     usable, basis, scale = enough_below(rows), rows.basis, rows.scale
     start_p = np.zeros(basis.size + 1)
     start_p[[0, -1]] = scale.gap / scale.unit, np.log((scale.ceiling - scale.floor) / 4)
     return MaximumLikelihood(
         rows,
         [Part(group="", columns=basis.columns), spread_part("")],
-        partial(kernels.tobit, y_d=rows.y_d, below=rows.below),
+        partial(likelihoods.tobit, y_d=rows.y_d, below=rows.below),
         [Predictor(scale.unit * basis.z_dk, 0), Predictor(_ONE, basis.size)],
         start_p,
         block_diagonal(scale.unit * basis.to_natural_kk, _ONE),
@@ -86,7 +86,7 @@ def tobit(rows: Rows, progress: Progress) -> Piece:
     )
 
 
-def beta_below(rows: Rows, progress: Progress) -> Piece:
+def beta_below(rows: Rows, progress: Progress) -> SubModel:
     usable, basis, scale = varying_below(rows), rows.basis, rows.scale
     width = scale.ceiling - scale.floor
     u_d = (rows.y_d[: rows.below] - scale.floor) / width
@@ -100,7 +100,7 @@ def beta_below(rows: Rows, progress: Progress) -> Piece:
             Part(group=BELOW, columns=basis.columns),
             Part(group=BELOW, kind="log", term="log_precision", label="Precision"),
         ],
-        partial(kernels.beta, u_d=u_d, width=width),
+        partial(likelihoods.beta, u_d=u_d, width=width),
         [Predictor(basis.z_dk[: rows.below], 0), Predictor(_ONE, basis.size)],
         start_p,
         block_diagonal(basis.to_natural_kk, _ONE),
@@ -124,7 +124,7 @@ def _marks(rows: Rows, dimension: int, parameters: int) -> tuple[tuple[int, ...]
     return levels, 1.0 * (rows.answers_d5[:, [dimension]] == levels)
 
 
-def ordered(rows: Rows, progress: Progress, dimension: int) -> Piece:
+def ordered(rows: Rows, progress: Progress, dimension: int) -> SubModel:
     """logit P(level <= j) = cut point j - x'b. The parameters are the slopes, then the cuts."""
     basis, name = rows.basis, DIMENSIONS[dimension]
     levels, marks_dl = _marks(rows, dimension, basis.size)
@@ -140,7 +140,9 @@ def ordered(rows: Rows, progress: Progress, dimension: int) -> Piece:
                 for level in levels[:-1]
             ),
         ],
-        partial(kernels.ordered, has_upper_d=1 - marks_dl[:, -1], has_lower_d=1 - marks_dl[:, 0]),
+        partial(
+            likelihoods.ordered, has_upper_d=1 - marks_dl[:, -1], has_lower_d=1 - marks_dl[:, 0]
+        ),
         [
             Predictor(np.hstack([-basis.z_dk[:, 1:], marks_dl[:, :-1]]), 0),
             Predictor(np.hstack([-basis.z_dk[:, 1:], marks_dl[:, 1:]]), 0),
@@ -153,7 +155,7 @@ def ordered(rows: Rows, progress: Progress, dimension: int) -> Piece:
     )
 
 
-def multinomial(rows: Rows, progress: Progress, dimension: int) -> Piece:
+def multinomial(rows: Rows, progress: Progress, dimension: int) -> SubModel:
     basis, name = rows.basis, DIMENSIONS[dimension]
     others = len(levels_seen(rows)[dimension]) - 1
     levels, marks_dl = _marks(rows, dimension, others * basis.size)
@@ -165,7 +167,7 @@ def multinomial(rows: Rows, progress: Progress, dimension: int) -> Piece:
             )
             for level in levels[1:]
         ],
-        partial(kernels.multinomial, chosen_jd=marks_dl.T[1:].copy()),
+        partial(likelihoods.multinomial, chosen_jd=marks_dl.T[1:].copy()),
         [Predictor(basis.z_dk, place * basis.size) for place in range(others)],
         np.zeros(others * basis.size),
         block_diagonal(*[basis.to_natural_kk] * others),

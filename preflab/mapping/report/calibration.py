@@ -16,7 +16,7 @@ _OBSERVED = "#7F7F7F"
 _BANDS = 10
 
 
-class Calibration:
+class MappingCalibration:
     def __init__(self, fit: MappingFit, opened: Fitted, view: View) -> None:
         self.fit, self.opened = fit, opened
         options = {

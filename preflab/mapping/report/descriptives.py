@@ -9,14 +9,14 @@ from preflab.core.figure import Axis, Figure, Series
 from preflab.core.flow import FlowStep, flow_table
 from preflab.core.record import Floats
 from preflab.core.table import Field, Table
-from preflab.mapping.data.index_limits import Scale, signed
+from preflab.mapping.data.index_limits import IndexScale, signed
 from preflab.mapping.data.terms import Terms
 from preflab.numerics.grouping import mid_ranks
 
 _BINS = 40
 
 
-def histogram(y_n: Floats, scale: Scale, section: str) -> Figure:
+def histogram(y_n: Floats, scale: IndexScale, section: str) -> Figure:
     """The ceiling has a bar of its own, so that it is never pooled with its neighbours."""
     width = (scale.ceiling - scale.floor) / _BINS
     steps_n = np.ceil(np.round((scale.ceiling - y_n) / width, 9) - 0.5).astype(int)
@@ -66,7 +66,9 @@ def spread_fields(samples: Sequence[Floats]) -> list[Field]:
     ]
 
 
-def descriptives(y_n: Floats, values_nv: Floats, terms: Terms, scale: Scale, section: str) -> Table:
+def descriptives(
+    y_n: Floats, values_nv: Floats, terms: Terms, scale: IndexScale, section: str
+) -> Table:
     """Huang's Table 1."""
     names, samples, tops = ["Index"], [y_n], [float((y_n == scale.ceiling).mean())]
     for variable, values_n in zip(terms.variables, values_nv.T, strict=True):
@@ -98,7 +100,7 @@ def descriptives(y_n: Floats, values_nv: Floats, terms: Terms, scale: Scale, sec
     return Table("descriptives", "The index and its predictors", fields, note=note, section=section)
 
 
-def limits_table(y_n: Floats, scale: Scale, section: str) -> Table:
+def limits_table(y_n: Floats, scale: IndexScale, section: str) -> Table:
     limits = (scale.ceiling, scale.gap, scale.floor)
     fields = [
         Field("limit", "Limit", ["Ceiling", "Gap starts at", "Floor"], "text"),

@@ -10,7 +10,7 @@ from preflab.mapping.eq5d.value_sets import DIMENSIONS
 from preflab.mapping.estimate import Fitted, MappingFit
 from preflab.mapping.report.accuracy import Comparison
 from preflab.mapping.report.coefficients import entries
-from preflab.numerics.multistart import SAME_PEAK
+from preflab.numerics.multistart import SAME_OPTIMUM
 
 _FEW_PATIENTS, _FEW_HELD_OUT, _FEW_AT_CEILING = 30, 15, 20
 _WEAK_R2 = 0.1
@@ -118,7 +118,7 @@ def _mixture_notes(fit: MappingFit, model: Fitted) -> Iterator[Note]:
             "collapsed or not converged. These were rejected."
         )
     simpler = [m for m in fit.models if m.kind == model.kind and m.size < model.size]
-    if any((other.log_likelihood or -np.inf) > value + SAME_PEAK for other in simpler):
+    if any((other.log_likelihood or -np.inf) > value + SAME_OPTIMUM for other in simpler):
         yield warning("It fits worse than a smaller model, so it is a local peak. Use more starts.")
     logs_p = np.array([part.term == "log_sigma" for part, _ in entries(model, fit.terms)])
     narrow = model.estimates.point_p[logs_p].min() < np.log(0.02 * fit.scale.unit)

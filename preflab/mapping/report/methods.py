@@ -1,27 +1,17 @@
 """The methods paragraph of a mapping, from what was really run."""
 
 from preflab.core.problem import counted, listing
+from preflab.core.references import FERRARI_CRIBARI_NETO, GRAY, HERNANDEZ_ALAVA, HUANG, POWELL
 from preflab.mapping.data.spec import MODELS, MappingSpec
 from preflab.mapping.estimate import MappingFit
 from preflab.mapping.report.coefficients import ERRORS, errors_sentence
 
-HUANG = (
-    "Huang IC, Frangakis C, Atkinson MJ, Willke RJ, Leite WL, Vogel WB, Wu AW. Addressing ceiling "
-    "effects in health status measures: a comparison of techniques applied to measures for people "
-    "with HIV disease. Health Services Research. 2008;43(1):327-339."
-)
 _OWN_ERRORS = ("clad", "latent-class")
 _REFERENCES = {
-    "clad": "Powell JL. Least absolute deviations estimation for the censored regression model. "
-    "Journal of Econometrics. 1984;25(3):303-325.",
-    "aldvmm": "Hernández Alava M, Wailoo AJ, Ara R. Tails from the Peak District: adjusted limited "
-    "dependent variable mixture models of EQ-5D questionnaire health state utility values. Value "
-    "in Health. 2012;15(3):550-561.",
-    "beta": "Ferrari S, Cribari-Neto F. Beta regression for modelling rates and proportions. "
-    "Journal of Applied Statistics. 2004;31(7):799-815.",
-    "response": "Gray AM, Rivero-Arias O, Clarke PM. Estimating the association between SF-12 "
-    "responses and EQ-5D utility values by response mapping. Medical Decision Making. "
-    "2006;26(1):18-29.",
+    "clad": POWELL,
+    "aldvmm": HERNANDEZ_ALAVA,
+    "beta": FERRARI_CRIBARI_NETO,
+    "response": GRAY,
 }
 _DESCRIPTIONS = {
     "ols": "ordinary least squares",

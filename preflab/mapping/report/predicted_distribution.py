@@ -4,14 +4,18 @@ import numpy as np
 from scipy import special
 
 from preflab.core.record import Floats, Ints
-from preflab.mapping.data.index_limits import Scale
+from preflab.mapping.data.index_limits import IndexScale
 from preflab.mapping.models.prediction import Equation
 
 DRAWS = 20_000
 
 
 def simulate(
-    equation: Equation, theta_p: Floats, x_nk: Floats, scale: Scale, random: np.random.Generator
+    equation: Equation,
+    theta_p: Floats,
+    x_nk: Floats,
+    scale: IndexScale,
+    random: np.random.Generator,
 ) -> Floats | None:
     """An index for each row. CLAD describes only a median, so it gives None."""
     form, eta, size = equation.form, equation.linear(theta_p, x_nk), len(x_nk)
@@ -47,12 +51,12 @@ def simulate(
     return np.where(random.random(size) < special.expit(eta[0]), scale.ceiling, below_n)
 
 
-def grid(scale: Scale) -> Floats:
+def grid(scale: IndexScale) -> Floats:
     """Where the distributions are compared: across the scale, and on each side of the ceiling."""
     width = scale.ceiling - scale.floor
     inside_g = np.linspace(scale.floor, scale.ceiling - 1e-7 * width, 140)
     return np.append(inside_g, scale.ceiling + np.linspace(0, 0.1 * width, 11))
 
 
-def cumulative(y_n: Floats, scale: Scale) -> Floats:
+def cumulative(y_n: Floats, scale: IndexScale) -> Floats:
     return np.searchsorted(np.sort(y_n), grid(scale), side="right") / len(y_n)

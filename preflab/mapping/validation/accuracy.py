@@ -3,7 +3,7 @@
 import numpy as np
 
 from preflab.core.record import Floats, Ints, Record
-from preflab.mapping.data.index_limits import Scale
+from preflab.mapping.data.index_limits import IndexScale
 from preflab.numerics.inference import Z95
 
 MEASURES = {
@@ -18,7 +18,7 @@ R2 = list(MEASURES).index("r2")
 BOOTSTRAP = 500
 
 
-def measures(y_sh: Floats, predicted_sh: Floats, weights_sh: Floats, scale: Scale) -> Floats:
+def measures(y_sh: Floats, predicted_sh: Floats, weights_sh: Floats, scale: IndexScale) -> Floats:
     """Huang's (4) and (5) and the rest (s, m), with predictions capped at the ceiling.
 
     Each sample is compared with its own mean. NaN if it was not predicted, or does not vary.
@@ -66,7 +66,7 @@ class Validated(Record):
 
     @staticmethod
     def pooled(
-        y_n: Floats, predicted_n: Floats, patient_n: Ints, scale: Scale, seed: int, draws: int
+        y_n: Floats, predicted_n: Floats, patient_n: Ints, scale: IndexScale, seed: int, draws: int
     ) -> "Validated":
         """One prediction per row, or NaN. The spread is over bootstrap samples of patients."""
         known_n, patients = np.isfinite(predicted_n), int(patient_n.max()) + 1

@@ -11,17 +11,17 @@ import numpy as np
 
 from preflab.core.progress import Progress
 from preflab.core.record import Bools, Floats, Ints
-from preflab.mapping.data.index_limits import Scale, limits_without
+from preflab.mapping.data.index_limits import IndexScale, limits_without
 from preflab.mapping.data.spec import MappingSpec
 from preflab.mapping.data.terms import Terms
-from preflab.mapping.models.assemble import Choice, Model, Workshop
-from preflab.mapping.models.distinct_rows import Basis, Piece, Rows, Unfit
+from preflab.mapping.models.assemble import Choice, MappingModel, Workshop
+from preflab.mapping.models.distinct_rows import Basis, Rows, SubModel, Unfit
 from preflab.mapping.validation.accuracy import BOOTSTRAP, R2, Validated, measures
 from preflab.numerics.parallel import map_blocks
 
 
 def predict_held_out(
-    rows: Rows, models: Mapping[Choice, Model], held_sh: Ints, progress: Progress
+    rows: Rows, models: Mapping[Choice, MappingModel], held_sh: Ints, progress: Progress
 ) -> dict[Choice, Floats]:
     """Each model's predictions (s, h), which are NaN for a split in which it failed."""
     distinct, terms = rows.x_dk.shape
@@ -38,9 +38,9 @@ def predict_held_out(
         return found
     splits_s = np.flatnonzero(determined_s)
     weights_sd, x_skh = weights_sd[splits_s], rows.x_dk[own_sh[splits_s]].mT
-    refitted: dict[tuple[Piece, bytes], Floats] = {}
+    refitted: dict[tuple[SubModel, bytes], Floats] = {}
 
-    def predict(model: Model, scale: Scale, among_s: Bools) -> Floats:
+    def predict(model: MappingModel, scale: IndexScale, among_s: Bools) -> Floats:
         keys = [(piece, among_s.tobytes()) for piece in model.pieces]
         for key in keys:
             if key not in refitted:
@@ -85,7 +85,11 @@ class CrossValidation:
         return len(self.held_sh) if self.pooled and count else count
 
     def _batches(
-        self, rows: Rows, models: Mapping[Choice, Model], most: int | None, progress: Progress
+        self,
+        rows: Rows,
+        models: Mapping[Choice, MappingModel],
+        most: int | None,
+        progress: Progress,
     ) -> Iterator[tuple[slice, dict[Choice, Floats]]]:
         """Quick models go in blocks, side by side. A mixture spreads each of its own fits."""
         quick = {choice: model for choice, model in models.items() if not choice.slow}
@@ -106,7 +110,7 @@ class CrossValidation:
 
     def run(
         self,
-        models: Mapping[Choice, Model],
+        models: Mapping[Choice, MappingModel],
         progress: Progress,
         reduced: Rows | None = None,
         most: int | None = None,

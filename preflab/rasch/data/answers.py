@@ -45,7 +45,7 @@ class Grouping:
 
 
 @dataclass(frozen=True)
-class Answers:
+class ItemAnswers:
     items: tuple[Item, ...]
     level_ni: Ints  # -1 where not answered
     ids: tuple[str, ...]
@@ -58,7 +58,7 @@ class Answers:
 
 def read_answers(
     data: Dataset, spec: ItemSpec, groups: Sequence[str] = (), *, one_scale: bool = False
-) -> Answers:
+) -> ItemAnswers:
     """With `one_scale`, the model takes every item to offer the levels of those like it."""
     if not 2 <= len(spec.items) <= MOST_ITEMS:
         raise refuse(
@@ -92,7 +92,7 @@ def read_answers(
         level_ni[:, i] = np.where(level_ni[:, i] < 0, -1, top - level_ni[:, i])
         items[i] = items[i].replace(levels=items[i].levels[::-1], reversed=True)
     groupings = tuple(read_grouping(data, name) for name in groups)
-    return Answers(tuple(items), level_ni, _ids(data, spec.respondent), groupings, tuple(notes))
+    return ItemAnswers(tuple(items), level_ni, _ids(data, spec.respondent), groupings, tuple(notes))
 
 
 def _shorten(data: Dataset, items: list[Item], level_ni: Ints, stated: str) -> list[Note]:

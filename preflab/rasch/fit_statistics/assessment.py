@@ -8,7 +8,7 @@ from scipy import special
 
 from preflab.core.progress import SILENT, Progress
 from preflab.core.record import Floats, Ints, Record
-from preflab.rasch.data.answers import Answers
+from preflab.rasch.data.answers import ItemAnswers
 from preflab.rasch.fit_statistics.classical import correlations, level_counts
 from preflab.rasch.fit_statistics.conditional_fit import conditional_fit
 from preflab.rasch.fit_statistics.residuals import (
@@ -19,15 +19,15 @@ from preflab.rasch.fit_statistics.residuals import (
     group_anova,
     interval_fit,
 )
-from preflab.rasch.model.calibration import Calibration, calibrate
+from preflab.rasch.model.calibration import ItemCalibration, calibrate
 from preflab.rasch.model.likelihood import ScoreGroups
 from preflab.rasch.model.persons import Measures, measure
-from preflab.rasch.model.scored_items import Scale
+from preflab.rasch.model.scored_items import ScoredItems
 from preflab.rasch.spec import RaschSpec
 
 
 class Assessment(Record):
-    model: Calibration
+    model: ItemCalibration
     left_out: tuple[str, ...]
     counts_ix: Ints
     persons: Measures
@@ -47,7 +47,7 @@ class Assessment(Record):
 
 
 def assess(
-    scale: Scale, answers: Answers, spec: RaschSpec, progress: Progress = SILENT
+    scale: ScoredItems, answers: ItemAnswers, spec: RaschSpec, progress: Progress = SILENT
 ) -> Assessment:
     model = calibrate(scale, progress.part(0, 0.7))
     thresholds_ik, groups = model.thresholds_ik, ScoreGroups.of(scale.x_ni)

@@ -13,9 +13,9 @@ from preflab.core.problem import InputError, quoted
 from preflab.core.progress import Progress
 from preflab.core.record import Record
 from preflab.rasch.data.answers import Grouping
-from preflab.rasch.model.calibration import Calibration, calibrate
+from preflab.rasch.model.calibration import ItemCalibration, calibrate
 from preflab.rasch.model.persons import Measures
-from preflab.rasch.model.scored_items import Scale
+from preflab.rasch.model.scored_items import ScoredItems
 
 _UNDETERMINED = "The answers do not determine every threshold."
 
@@ -43,7 +43,7 @@ class RatioTest(Record):
         return float(special.chdtrc(self.df, max(self.statistic, 0))) if self.df else np.nan
 
 
-def by_score(scale: Scale, persons: Measures, cut: float | None) -> Grouping:
+def by_score(scale: ScoredItems, persons: Measures, cut: float | None) -> Grouping:
     """Low and high scorers. A score on fewer items is first raised in proportion."""
     whole = sum({part.item: part.top for part in scale.parts}.values())
     score_n = persons.score * whole / np.maximum(persons.top, 1)
@@ -53,7 +53,9 @@ def by_score(scale: Scale, persons: Measures, cut: float | None) -> Grouping:
     return Grouping("raw score", (f"up to {text}", f"over {text}"), group_n)
 
 
-def andersen(scale: Scale, model: Calibration, grouping: Grouping, progress: Progress) -> RatioTest:
+def andersen(
+    scale: ScoredItems, model: ItemCalibration, grouping: Grouping, progress: Progress
+) -> RatioTest:
     """Items take no part if split by the grouping, or if a group lacks one of their levels."""
     common_i = np.array([grouping.name not in part.only for part in scale.parts])
     members = {label: grouping.group_n == group for group, label in enumerate(grouping.labels)}
@@ -87,7 +89,9 @@ def andersen(scale: Scale, model: Calibration, grouping: Grouping, progress: Pro
     return _compared(test, fits, model) if whole else _compared(test, fits[:-1], fits[-1])
 
 
-def against_partial_credit(scale: Scale, model: Calibration, progress: Progress) -> RatioTest:
+def against_partial_credit(
+    scale: ScoredItems, model: ItemCalibration, progress: Progress
+) -> RatioTest:
     test = RatioTest(name="Rating scale against partial credit")
     parts = tuple(part.replace(family=i) for i, part in enumerate(scale.parts))
     free = replace(scale, parts=parts)
@@ -99,7 +103,9 @@ def against_partial_credit(scale: Scale, model: Calibration, progress: Progress)
         return test.replace(obstacle=_UNDETERMINED)
 
 
-def _compared(test: RatioTest, free: list[Calibration], restricted: Calibration) -> RatioTest:
+def _compared(
+    test: RatioTest, free: list[ItemCalibration], restricted: ItemCalibration
+) -> RatioTest:
     values = [fit.log_likelihood for fit in free]
     return test.replace(
         statistic=2 * (sum(values) - restricted.log_likelihood),

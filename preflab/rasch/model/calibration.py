@@ -12,10 +12,10 @@ from preflab.numerics.inference import Estimates
 from preflab.numerics.optimise import newton
 from preflab.rasch.fit_statistics.classical import level_counts, ratio
 from preflab.rasch.model.likelihood import ConditionalLikelihood, informative
-from preflab.rasch.model.scored_items import Part, Scale
+from preflab.rasch.model.scored_items import Part, ScoredItems
 
 
-class Calibration(Record):
+class ItemCalibration(Record):
     """The mean of the item locations is zero. NaN pads the thresholds of a short item."""
 
     parts: tuple[Part, ...]
@@ -50,8 +50,8 @@ class Calibration(Record):
 
 
 def calibrate(
-    scale: Scale, progress: Progress = SILENT, near_ik: Floats | None = None
-) -> Calibration:
+    scale: ScoredItems, progress: Progress = SILENT, near_ik: Floats | None = None
+) -> ItemCalibration:
     """Refuses data for which some threshold has no finite, unique estimate."""
     top_i = scale.top_i
     part_k = np.repeat(np.arange(len(top_i)), top_i)
@@ -84,7 +84,7 @@ def calibrate(
         values_ik[likelihood.exists_ik] = values_k
         return values_ik
 
-    return Calibration(
+    return ItemCalibration(
         parts=scale.parts,
         log_likelihood=peak.log_likelihood,
         parameters=len(start_p),
@@ -100,7 +100,7 @@ def _summing_to_zero(size: int) -> Floats:
     return np.vstack([np.eye(size - 1), -np.ones((1, size - 1))])
 
 
-def _design(scale: Scale) -> Floats:
+def _design(scale: ScoredItems) -> Floats:
     """A threshold is its part's location plus its family's step. Both sum to zero."""
     top_i = scale.top_i
     blocks = [np.repeat(_summing_to_zero(len(top_i)), top_i, axis=0)]
@@ -113,7 +113,7 @@ def _design(scale: Scale) -> Floats:
     return np.hstack(blocks)
 
 
-def _rough_thresholds(scale: Scale) -> Floats:
+def _rough_thresholds(scale: ScoredItems) -> Floats:
     """Each step's log odds, at the rough measure of those who chose the levels beside it."""
     top_i = scale.top_i
     x_ni = scale.x_ni[informative(scale.x_ni, top_i)]

@@ -11,7 +11,7 @@ import numpy as np
 
 from preflab.core.problem import quoted, refuse
 from preflab.core.record import Bools, Ints, Record
-from preflab.rasch.data.answers import Answers, Item
+from preflab.rasch.data.answers import Item, ItemAnswers
 from preflab.rasch.fit_statistics.classical import level_counts
 from preflab.rasch.model.item_changes import Plan, Treatment
 from preflab.rasch.model.likelihood import informative
@@ -32,7 +32,7 @@ class Part(Record):
 
 
 @dataclass(frozen=True)
-class Scale:
+class ScoredItems:
     parts: tuple[Part, ...]
     x_ni: Ints  # -1 where not answered
     left_out: tuple[str, ...] = ()  # parts whose answers do not vary
@@ -41,9 +41,9 @@ class Scale:
     def top_i(self) -> Ints:
         return np.array([part.top for part in self.parts], dtype=np.intp)
 
-    def of_parts(self, kept_i: Bools) -> "Scale":
+    def of_parts(self, kept_i: Bools) -> "ScoredItems":
         parts = tuple(part for part, kept in zip(self.parts, kept_i, strict=True) if kept)
-        return Scale(parts, self.x_ni[:, kept_i], self.left_out)
+        return ScoredItems(parts, self.x_ni[:, kept_i], self.left_out)
 
     def usage(self) -> tuple[Bools, Bools]:
         """Which parts have a finite location (i), and which scores their families use (i, x).
@@ -68,7 +68,7 @@ class Scale:
         return [part.name for part, whole in zip(self.parts, whole_i, strict=True) if not whole]
 
 
-def build_scale(answers: Answers, plan: Plan, model: str) -> Scale:
+def build_scale(answers: ItemAnswers, plan: Plan, model: str) -> ScoredItems:
     parts: list[Part] = []
     columns = []
     families: dict[object, int] = {}
@@ -84,13 +84,13 @@ def build_scale(answers: Answers, plan: Plan, model: str) -> Scale:
             parts.append(Part(name=name, item=item.name, only=only, scores=scores, family=family))
             columns.append(np.where(member_n, x_n, -1))
     x_ni = np.array(columns, dtype=np.int16).reshape(len(parts), len(answers.ids)).T
-    scale = _closed(Scale(tuple(parts), np.ascontiguousarray(x_ni)))
+    scale = _closed(ScoredItems(tuple(parts), np.ascontiguousarray(x_ni)))
     _check_size(scale, model)
     return scale
 
 
 def _copies(
-    answers: Answers, item: Item, treatment: Treatment
+    answers: ItemAnswers, item: Item, treatment: Treatment
 ) -> list[tuple[str, dict[str, str], Bools]]:
     groupings = [answers.grouping(name) for name in treatment.split_by]
     found = []
@@ -105,7 +105,7 @@ def _copies(
     return found
 
 
-def _closed(scale: Scale) -> Scale:
+def _closed(scale: ScoredItems) -> ScoredItems:
     """Closing a level can make more persons extreme, and so empty another."""
     while True:
         if len({part.item for part in scale.parts}) < 2:
@@ -126,10 +126,10 @@ def _closed(scale: Scale) -> Scale:
         )
         x_ni = np.where(scale.x_ni < 0, -1, new_ix[np.arange(len(parts)), scale.x_ni])
         idle_parts = [part.name for part, varies in zip(parts, varies_i, strict=True) if not varies]
-        scale = Scale(parts, x_ni, (*scale.left_out, *idle_parts)).of_parts(varies_i)
+        scale = ScoredItems(parts, x_ni, (*scale.left_out, *idle_parts)).of_parts(varies_i)
 
 
-def _check_size(scale: Scale, model: str) -> None:
+def _check_size(scale: ScoredItems, model: str) -> None:
     long: Sequence[str] = [part.name for part in scale.parts if part.top > 1]
     if model == "dichotomous" and long:
         raise refuse(

@@ -3,14 +3,10 @@
 from collections import Counter
 
 from preflab.core.problem import counted, listing
+from preflab.core.references import ANDRICH_MARAIS, MCTAGGART_COWAN
 from preflab.rasch.estimate import RaschFit
 from preflab.rasch.spec import RaschSpec
 
-MCTAGGART_COWAN = (
-    "McTaggart-Cowan HM, Brazier JE, Tsuchiya A (2010). Clustering Rasch results: a novel method "
-    "for developing rheumatoid arthritis states for use in valuation studies. Value in Health 13: "
-    "787–795."
-)
 WARM = (
     "Warm TA (1989). Weighted likelihood estimation of ability in item response theory. "
     "Psychometrika 54: 427–450."
@@ -18,7 +14,6 @@ WARM = (
 _ANDERSEN = (
     "Andersen EB (1973). A goodness of fit test for the Rasch model. Psychometrika 38: 123–140."
 )
-_ANDRICH_MARAIS = "Andrich D, Marais I (2019). A Course in Rasch Measurement Theory. Springer."
 _MUELLER = (
     "Müller M (2020). Item fit statistics for Rasch analysis: can we trust them? Journal of "
     "Statistical Distributions and Applications 7: 5."
@@ -51,7 +46,7 @@ _DONE = {
 def methods(fit: RaschFit, spec: RaschSpec) -> tuple[str, list[str]]:
     """The paragraph and its references."""
     model, source = _MODELS[spec.model]
-    references = [source, WARM, _MUELLER, _ANDRICH_MARAIS]
+    references = [source, WARM, _MUELLER, ANDRICH_MARAIS]
     persons = fit.current.persons
     sentences = [
         f"We fitted the {model} to the answers of {int((persons.top > 0).sum()):,} people to "

@@ -4,12 +4,13 @@ from collections.abc import Iterator
 
 from preflab.core.analysis import Analysis, Example
 from preflab.core.problem import Note, counted, info, listing, quoted, warning
+from preflab.core.references import MCTAGGART_COWAN
 from preflab.core.result import Result, Verdict, View
 from preflab.rasch.data.guess import guess_items
 from preflab.rasch.data.levels import answer_key
 from preflab.rasch.estimate import RaschFit
 from preflab.rasch.example import simulated_questionnaire
-from preflab.rasch.report.methods import MCTAGGART_COWAN, WARM
+from preflab.rasch.report.methods import WARM
 from preflab.rasch.spec import ItemSpec, RaschSpec
 from preflab.rasch.states import tables
 from preflab.rasch.states.cards import Deck

@@ -17,7 +17,7 @@ from preflab.data.person_variables import idle_variables
 from preflab.data.respondents import read_variable
 from preflab.numerics.grouping import distinct_rows
 from preflab.numerics.kmeans import Partition, kmeans
-from preflab.rasch.data.answers import Answers, Item, read_answers, read_items
+from preflab.rasch.data.answers import Item, ItemAnswers, read_answers, read_items
 from preflab.rasch.fit_statistics.classical import ratio
 from preflab.rasch.model.calibration import calibrate
 from preflab.rasch.model.item_changes import Plan, replayed
@@ -92,7 +92,7 @@ def cluster_key(cluster: int, count: int) -> str:
 
 @dataclass(frozen=True)
 class StatesData:
-    answers: Answers
+    answers: ItemAnswers
     plan: Plan
     dimensions: tuple[Dimension, ...]
     x_nd: Ints  # -1 where not answered

@@ -5,6 +5,7 @@ import numpy as np
 from preflab.core.figure import Axis, Figure, Series
 from preflab.core.flow import flow_table
 from preflab.core.problem import Note, counted, info, listing, quoted, warning
+from preflab.core.references import SHAOIBI, VEHTARI
 from preflab.core.result import Result, Verdict, View
 from preflab.core.table import Field, Table
 from preflab.recommender import wording
@@ -57,7 +58,7 @@ def report(fit: RecommenderFit, spec: RecommenderSpec, view: View) -> Result:
         sorted(notes, key=lambda note: note.level != "warning"),
         items,
         _methods(fit, opened, spec),
-        references=[wording.SHAOIBI, wording.VEHTARI],
+        references=[SHAOIBI, VEHTARI],
         switches=[*switches, *profiles.contour_switches, *[profiles.reference_switch] * len(odds)],
     )
 

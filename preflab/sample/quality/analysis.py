@@ -8,6 +8,7 @@ from preflab.core.flow import FlowStep, flow_table
 from preflab.core.problem import Note, counted, info, listing, refuse, warning
 from preflab.core.progress import Progress
 from preflab.core.record import Bools, Floats
+from preflab.core.references import JOHNSON
 from preflab.core.result import Result, Switch, Verdict, View
 from preflab.core.table import Field, Table
 from preflab.sample.example import simulated_survey
@@ -32,10 +33,6 @@ _NEEDS = {
     "dominance": "dominance (no task is marked as a test, or dominant by the stated best levels)",
     "speeding": "speeding (no times were given)",
 }
-_JOHNSON = (
-    "Johnson FR, Yang JC, Reed SD. The internal validity of discrete choice experiment data: a "
-    "testing tool for quantitative assessments. Value in Health. 2019;22(2):157-160."
-)
 
 
 class QualityFit(Fit):
@@ -188,7 +185,7 @@ def report(fitted: QualityFit, spec: QualitySpec, view: View) -> Result:
         "Each was compared with what picking at random in the same tasks would give, and 'always' "
         f"required at least {spec.least_tasks} relevant tasks. {rules} Respondents were flagged "
         f"for any of these: {flagging}. This flagged {share}.".replace("  ", " "),
-        references=[_JOHNSON],
+        references=[JOHNSON],
         switches=list(switches.values()),
     )
 

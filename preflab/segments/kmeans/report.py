@@ -6,6 +6,7 @@ from preflab.core.figure import Axis, Figure, Series
 from preflab.core.flow import FlowStep, flow_table
 from preflab.core.problem import Note, counted, listing, warning
 from preflab.core.record import Floats, Record
+from preflab.core.references import ROUSSEEUW
 from preflab.core.result import Result, Switch, Verdict, View
 from preflab.core.table import Field, Table
 from preflab.mixture.class_tables import distinct_names, name_switches
@@ -19,10 +20,6 @@ from preflab.segments.kmeans.cluster_measures import (
     calinski_harabasz,
 )
 
-_ROUSSEEUW = (
-    "Rousseeuw PJ. Silhouettes: a graphical aid to the interpretation and validation of cluster "
-    "analysis. J Comput Appl Math. 1987;20:53–65."
-)
 _SCALING = {
     "standardise": "after standardising each variable",
     "none": "without scaling",
@@ -248,6 +245,6 @@ def report(fit: ClustersFit, identifier: str, seed: int, view: View) -> Result:
         "We compared the mean silhouette width (Rousseeuw 1987), the Calinski–Harabasz index "
         f"and the stability in {RESAMPLES} bootstrap samples. We report {opened.name}, the best "
         f"of {counted(partition.starts, 'random start')} (seed {seed}).",
-        references=[_ROUSSEEUW],
+        references=[ROUSSEEUW],
         switches=[*[fit.switch(view)] * several, *naming],
     )

@@ -13,14 +13,14 @@ from preflab.core.record import Bools, Floats, Ints
 from preflab.core.result import View
 from preflab.mixture.class_tables import Classes
 from preflab.mixture.fit_statistics import Comparison
-from preflab.mixture.likelihood import Examined, Mixture
+from preflab.mixture.likelihood import Derivatives, Mixture
 from preflab.mixture.membership import CovariateTerm
 from preflab.mixture.segmentation import Segmentation, Segmented
 from preflab.mixture.solution import Solution, solution_at
 from preflab.numerics.grouping import distinct_rows
 from preflab.numerics.inference import Estimates, design_effect
 from preflab.numerics.multistart import MultiStart, Search
-from preflab.numerics.optimise import FLAT, Peak, newton
+from preflab.numerics.optimise import FLAT, Optimum, newton
 from preflab.segments.lca.adequacy import Adequacy, AdequacyChecks
 from preflab.segments.lca.indicators import AnswerBlock, Layout
 from preflab.segments.lca.prepare import AnswerData, AnswerSample
@@ -75,8 +75,10 @@ def fit_answer_classes(
     solutions, kinds = [], []
     for index, count in enumerate(classes):
         part = progress.part(work[index], work[index + 1], f"{count} classes" * (count > 1))
-        peak, search = patterns.search(count, settings, part.part(0, 0.5 if held else 1))
-        solution, kind = _solution(replace(everyone, classes=count), layout, peak, search, errors)
+        optimum, search = patterns.search(count, settings, part.part(0, 0.5 if held else 1))
+        solution, kind = _solution(
+            replace(everyone, classes=count), layout, optimum, search, errors
+        )
         if held:
             solution = solution.replace(hit_rate=held.hit_rate(count, settings, part.part(0.5, 1)))
         solutions.append(solution)
@@ -122,14 +124,14 @@ class _Patterns:
 
     def search(
         self, classes: int, settings: ClassSettings, progress: Progress
-    ) -> tuple[Peak, Search]:
+    ) -> tuple[Optimum, Search]:
         mixture, layout = replace(self.single, classes=classes), self.layout
         answered_c = np.maximum(layout.totals(self.counts_c), 1e-9)
         pooled_c = self.counts_c / answered_c
         if classes == 1:
-            peak = newton(mixture, np.sqrt(pooled_c), progress)
-            best = peak.log_likelihood
-            return peak, Search(log_likelihoods=np.array([best]), best=best)
+            optimum = newton(mixture, np.sqrt(pooled_c), progress)
+            best = optimum.log_likelihood
+            return optimum, Search(log_likelihoods=np.array([best]), best=best)
         split, columns = classes * layout.width, mixture.membership.scaled_nc.shape[1]
         # The diagonal of the inverse information if the classes were known and of equal size.
         inverse_p = np.full(split + (classes - 1) * columns, 2 * classes / mixture.weights_n.sum())
@@ -146,8 +148,8 @@ class _Patterns:
         usual = 100 if len(mixture.blocks) <= 4 and split <= 200 else 50
         quick = replace(mixture, blocks=self.quick_blocks)
         driver = MultiStart(mixture, draw, usual_starts=usual, quick=quick)
-        peak, search = driver.run(settings.starts, settings.seed, progress)
-        return _on_the_ridge(mixture, peak), search
+        optimum, search = driver.run(settings.starts, settings.seed, progress)
+        return _on_the_ridge(mixture, optimum), search
 
 
 @dataclass(frozen=True)
@@ -183,10 +185,10 @@ class _HeldOut:
         return float(np.average(hit_ni, weights=self.hidden_ni * self.data.weights_n[:, None]))
 
 
-def _on_the_ridge(mixture: Mixture, peak: Peak) -> Peak:
+def _on_the_ridge(mixture: Mixture, optimum: Optimum) -> Optimum:
     """An unidentified model has a curved ridge, which looks flat only from its very crest."""
-    theta_p = peak.theta_p
-    if peak.converged and np.linalg.eigvalsh(peak.information_pp)[0] < _SOFT:
+    theta_p = optimum.theta_p
+    if optimum.converged and np.linalg.eigvalsh(optimum.information_pp)[0] < _SOFT:
         for _ in range(3):
             _, gradient_p, information_pp = mixture.curvature(theta_p)
             curvatures_p, axes_pp = np.linalg.eigh(information_pp)
@@ -194,16 +196,16 @@ def _on_the_ridge(mixture: Mixture, peak: Peak) -> Peak:
             theta_p = theta_p + firm_pf @ (
                 gradient_p @ firm_pf / curvatures_p[curvatures_p > _SOFT]
             )
-    return replace(peak, theta_p=theta_p)
+    return replace(optimum, theta_p=theta_p)
 
 
 def _solution(
-    mixture: Mixture, layout: Layout, peak: Peak, search: Search, errors: str
+    mixture: Mixture, layout: Layout, optimum: Optimum, search: Search, errors: str
 ) -> tuple[Solution, str]:
     classes, split = mixture.classes, mixture.classes * layout.width
-    parameters = len(peak.theta_p) - classes * len(layout.sizes_i)
+    parameters = len(optimum.theta_p) - classes * len(layout.sizes_i)
 
-    def score_products(theta_p: Floats, found: Examined) -> Floats | None:
+    def score_products(theta_p: Floats, found: Derivatives) -> Floats | None:
         nonlocal errors
         if errors == "hessian":
             return None
@@ -220,7 +222,7 @@ def _solution(
         root_pf = found.information_pp @ axes_pp[:, firm_p] / np.sqrt(spread_p[firm_p])
         return root_pf @ root_pf.T
 
-    solution = solution_at(mixture, peak, search, np.eye(layout.width), score_products)
+    solution = solution_at(mixture, optimum, search, np.eye(layout.width), score_products)
     return solution.replace(
         parameters=parameters,
         coefficients=_probabilities(solution.coefficients, layout),

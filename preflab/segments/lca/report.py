@@ -11,6 +11,7 @@ from preflab.core.figure import Axis, Figure, Series
 from preflab.core.flow import flow_table
 from preflab.core.problem import Note, counted, info, listing, warning
 from preflab.core.record import Floats
+from preflab.core.references import GOODMAN
 from preflab.core.result import Result, Switch, Verdict, View
 from preflab.core.table import Field, Table
 from preflab.mixture.class_tables import Classes, solution_summary
@@ -24,10 +25,6 @@ from preflab.segments.lca.indicators import Layout
 from preflab.segments.lca.spec import ClassSettings
 
 SECTION = "Probabilities"
-GOODMAN = (
-    "Goodman LA. Exploratory latent structure analysis using both identifiable and "
-    "unidentifiable models. Biometrika. 1974;61(2):215–231."
-)
 _ERRORS = {
     "hessian": "from the inverse of the observed Hessian",
     "robust": "from the sandwich estimator",

@@ -133,10 +133,10 @@ class UncertainClasses:
         block = _KnownLikelihood(np.arange(len(ratios_nq)), np.log(np.maximum(ratios_nq, 1e-80)))
         mixture = Mixture([block], 1, classes, membership, weights_n, progress)
         columns = membership.scaled_nc.shape[1]
-        peak = newton(mixture, np.zeros(classes + (classes - 1) * columns), progress)
-        if not peak.converged:
+        optimum = newton(mixture, np.zeros(classes + (classes - 1) * columns), progress)
+        if not optimum.converged:
             return None
-        scaled = Estimates.at(peak, mixture.examine(peak.theta_p).score_products_pp)
+        scaled = Estimates.at(optimum, mixture.derivatives_at(optimum.theta_p).score_products_pp)
         to_natural = np.kron(np.eye(classes)[:, 1:], membership.to_natural_cc)
         return scaled.pick(slice(classes, None)).linear(to_natural)
 

@@ -12,6 +12,7 @@ from preflab.core.flow import FlowStep, flow_table
 from preflab.core.problem import counted, info, quoted, refuse
 from preflab.core.progress import Progress
 from preflab.core.record import Floats
+from preflab.core.references import HUBERT_ARABIE
 from preflab.core.result import Result, Verdict, View
 from preflab.core.spec import Spec, Text
 from preflab.core.table import Field, Style, Table
@@ -31,7 +32,6 @@ _SLOTS = (
     segmentation_slot("first", "Rows", "first_solution"),
     segmentation_slot("second", "Columns", "second_solution"),
 )
-_HUBERT_ARABIE = "Hubert L, Arabie P. Comparing partitions. J Classif. 1985;2(1):193–218."
 
 
 class CrossTabulationSpec(Spec):
@@ -183,7 +183,7 @@ def report(fitted: CrossTabulationFit, spec: CrossTabulationSpec, _view: View) -
         f"We cross-tabulated the likeliest classes of {who} under two segmentations, of "
         f"{len(fitted.first_names)} and {len(fitted.second_names)} classes, and measured their "
         "agreement by the adjusted Rand index (Hubert and Arabie 1985) and Cramér's V.",
-        references=[_HUBERT_ARABIE],
+        references=[HUBERT_ARABIE],
     )
 
 

@@ -11,6 +11,7 @@ from preflab.core.figure import Axis, Figure, Series
 from preflab.core.flow import FlowStep, flow_table
 from preflab.core.problem import Note, counted, info, listing, quoted, warning
 from preflab.core.record import Floats, Record
+from preflab.core.references import BAKK_KUHA, BAKK_TEKLE
 from preflab.core.result import Result, Verdict, View
 from preflab.core.table import Field, Table
 from preflab.mixture.membership import CovariateTerm
@@ -20,15 +21,6 @@ from preflab.numerics.inference import Z95, Estimates
 from preflab.segments.profiles.correction import Association, Moments
 
 SECTION = "Profiles"
-_BAKK_TEKLE = (
-    "Bakk Z, Tekle FB, Vermunt JK. Estimating the association between latent class membership and "
-    "external variables using bias-adjusted three-step approaches. Sociol Methodol. "
-    "2013;43(1):272–311."
-)
-_BAKK_KUHA = (
-    "Bakk Z, Kuha J. Two-step estimation of models between latent classes and external variables. "
-    "Psychometrika. 2018;83(4):871–892."
-)
 
 
 class Profile(Record):
@@ -229,7 +221,7 @@ def _methods(fit: ProfilesFit) -> tuple[str, list[str]]:
             "standard errors."
         )
     text += " Standard errors took the parameters of the class model as known."
-    return text, [_BAKK_KUHA] * bool(fit.logit) + [_BAKK_TEKLE]
+    return text, [BAKK_KUHA] * bool(fit.logit) + [BAKK_TEKLE]
 
 
 def report(fit: ProfilesFit, view: View) -> Result:

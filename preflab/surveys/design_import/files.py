@@ -13,7 +13,7 @@ from preflab.core.design import Design
 from preflab.core.files import cannot_read
 from preflab.core.problem import Note, info, refuse, warning
 from preflab.data.reading.options import ReadOptions
-from preflab.surveys import design_workbook as own_workbook
+from preflab.surveys import design_workbook
 from preflab.surveys.design_import.from_table import design_from_table
 
 DESIGN_SUFFIXES = (".xlsx", ".xls", ".ods", ".csv", ".tsv", ".txt", ".ngd")
@@ -63,7 +63,7 @@ def _own_design(path: Path) -> Design | None:
 
     if path.suffix.lower() not in (".xlsx", ".xls", ".ods"):
         return None
-    names = (own_workbook.ABOUT, own_workbook.ATTRIBUTES, own_workbook.DESIGN)
+    names = (design_workbook.ABOUT, design_workbook.ATTRIBUTES, design_workbook.DESIGN)
     try:
         with CalamineWorkbook.from_path(path) as book:
             sheets = {
@@ -72,9 +72,9 @@ def _own_design(path: Path) -> Design | None:
             }
     except CalamineError:
         return None  # another kind of workbook, or a damaged one that the table reader explains
-    if not any(own_workbook.MARK in row for row in sheets[own_workbook.ABOUT][:1]):
+    if not any(design_workbook.MARK in row for row in sheets[design_workbook.ABOUT][:1]):
         return None
-    return own_workbook.read(sheets, path.name)
+    return design_workbook.read(sheets, path.name)
 
 
 def _read_ngene(path: Path) -> tuple[Dataset, str]:

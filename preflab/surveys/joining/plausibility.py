@@ -12,7 +12,7 @@ import numpy as np
 from preflab.core.design import Design
 from preflab.core.problem import Note, warning
 from preflab.core.record import Floats
-from preflab.surveys.long_table import Answers, offered
+from preflab.surveys.long_table import SurveyAnswers, offered
 
 _LEAST_ANSWERS, _LEAST_SPARE = 200, 6
 _LARGEST_CELLS = 2_000_000
@@ -20,7 +20,7 @@ _DOUBT = 0.2  # a p-value; a right join is seldom above it
 _ADVICE = "Check the design, the blocks and the answer codes, and look at a respondent's tasks."
 
 
-def doubts(design: Design, answers: Answers) -> Iterator[Note]:
+def doubts(design: Design, answers: SurveyAnswers) -> Iterator[Note]:
     offered_tj = offered(design)
     score_tj, count_t = _scores(design, answers, offered_tj.shape)
     used_t = (count_t > 0) & np.array([task.role == "main" for task in design.tasks])
@@ -63,14 +63,16 @@ def doubts(design: Design, answers: Answers) -> Iterator[Note]:
         )
 
 
-def _noise(design: Design, answers: Answers, options: int) -> float:
+def _noise(design: Design, answers: SurveyAnswers, options: int) -> float:
     """The variance of a random answer's centred scores, per degree of freedom."""
     if design.kind == "rating":
         return float(np.nanvar(answers.answer_a)) / 2 or 1.0
     return 1 / options if design.kind == "choice" else 2 / (options - 1)
 
 
-def _scores(design: Design, answers: Answers, shape: tuple[int, ...]) -> tuple[Floats, Floats]:
+def _scores(
+    design: Design, answers: SurveyAnswers, shape: tuple[int, ...]
+) -> tuple[Floats, Floats]:
     """Each option's total of picks less worst picks, or of ratings; and each task's answers."""
     score_tj = np.zeros(shape)
     given_a = ~np.isnan(answers.answer_a)

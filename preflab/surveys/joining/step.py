@@ -22,7 +22,7 @@ from preflab.surveys.joining.answer_codes import (
 )
 from preflab.surveys.joining.answer_columns import Coding, Layout
 from preflab.surveys.joining.plausibility import doubts
-from preflab.surveys.long_table import Answers, check_size, long_table
+from preflab.surveys.long_table import SurveyAnswers, check_size, long_table
 from preflab.surveys.platform_columns import find_respondent
 from preflab.surveys.task_cards import blocks, is_best_worst
 
@@ -86,7 +86,7 @@ class JoinDesign(BaseStep):
             empty_n = np.full(data.size, np.nan)
             seconds_cn = np.array([data.numbers(n) if n else empty_n for n in layout.seconds])
             seconds_a = seconds_cn[column_a, person_a]
-        answers = Answers(ids, person_a, task_a, answer_a, worst_a, seconds_a)
+        answers = SurveyAnswers(ids, person_a, task_a, answer_a, worst_a, seconds_a)
 
         used = [*picks, *layout.seconds, layout.block, layout.task, respondent]
         used += [layouts.code_column(data), *filter(_CLUTTER.fullmatch, data.names)]

@@ -7,9 +7,9 @@ from openpyxl.worksheet.datavalidation import DataValidation
 
 from preflab.core.design import Design
 from preflab.core.table import Table
-from preflab.surveys import design_workbook as own_workbook
+from preflab.surveys import design_workbook
 from preflab.surveys.formats import Bundle
-from preflab.surveys.task_cards import Card, Scale, cards, design_code, is_best_worst
+from preflab.surveys.task_cards import Card, RatingScale, cards, design_code, is_best_worst
 from preflab.workbook.cells import HEADING, NOTE, TITLE, Book, Look, Page
 from preflab.workbook.table_sheet import write_table
 
@@ -28,9 +28,9 @@ _GUIDE = (
 
 def workbook(design: Design, diagnostics: Sequence[Table]) -> Bundle:
     book, by_block = Book(), cards(design)
-    _about(book.page(own_workbook.ABOUT), design)
-    _flat(book.page(own_workbook.ATTRIBUTES), own_workbook.attribute_rows(design))
-    _flat(book.page(own_workbook.DESIGN), own_workbook.design_rows(design))
+    _about(book.page(design_workbook.ABOUT), design)
+    _flat(book.page(design_workbook.ATTRIBUTES), design_workbook.attribute_rows(design))
+    _flat(book.page(design_workbook.DESIGN), design_workbook.design_rows(design))
     _tasks(book.page("Tasks"), design, by_block)
     _answers(book.page("Answers"), design, by_block)
     for table in diagnostics:
@@ -41,8 +41,8 @@ def workbook(design: Design, diagnostics: Sequence[Table]) -> Bundle:
 def _about(page: Page, design: Design) -> None:
     page.set_width(1, 24)
     page.set_width(2, 66)
-    page.put(1, 1, own_workbook.MARK, TITLE)
-    settings = own_workbook.setting_rows(design)
+    page.put(1, 1, design_workbook.MARK, TITLE)
+    settings = design_workbook.setting_rows(design)
     for row, (name, value) in enumerate(settings, start=3):
         page.put(row, 1, name, Look(bold=True))
         page.put(row, 2, value, Look(align="left", wrap=True))
@@ -90,7 +90,7 @@ def _tasks(page: Page, design: Design, by_block: dict[int, list[Card]]) -> None:
                     page.fit_height(row, str(value), widths[column - 1] - 2)
             if design.kind == "rating":
                 row += 1
-                page.paragraph(row, 3, f"Type a number. {Scale.of(design).key}.", NOTE)
+                page.paragraph(row, 3, f"Type a number. {RatingScale.of(design).key}.", NOTE)
             row += 2
 
 
@@ -124,7 +124,7 @@ def _answers(page: Page, design: Design, by_block: dict[int, list[Card]]) -> Non
     highest = max(o.code for shown in by_block.values() for card in shown for o in card.options)
     kind, limits = "whole", ("1", str(highest))
     if design.kind == "rating":
-        kind, limits = "decimal", Scale.of(design).texts
+        kind, limits = "decimal", RatingScale.of(design).texts
     _allow(page, "B", "B", "whole", "1", str(len(by_block)))
     _allow(page, "C", get_column_letter(len(headings)), kind, *limits)
 

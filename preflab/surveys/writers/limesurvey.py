@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from preflab.core.dataset import number_text
 from preflab.core.design import Design
 from preflab.surveys.formats import Bundle
-from preflab.surveys.task_cards import CODE_FIELD, Card, Scale, cards, design_code
+from preflab.surveys.task_cards import CODE_FIELD, Card, RatingScale, cards, design_code
 from preflab.surveys.writers.markup import delimited, escaped, introduction, question_html
 
 Row = dict[str, str]
@@ -51,7 +51,7 @@ def _questions(design: Design, card: Card) -> Iterator[Row]:
     for question in card.questions:
         text = question_html(card, question)
         if design.kind == "rating":
-            scale = Scale.of(design)
+            scale = RatingScale.of(design)
             slider = {
                 "slider_layout": "1",
                 "slider_min": scale.texts[0],

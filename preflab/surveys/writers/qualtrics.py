@@ -7,7 +7,7 @@ from typing import Any
 
 from preflab.core.design import Design
 from preflab.surveys.formats import Bundle
-from preflab.surveys.task_cards import CODE_FIELD, Card, Question, Scale, cards, design_code
+from preflab.surveys.task_cards import CODE_FIELD, Card, Question, RatingScale, cards, design_code
 from preflab.surveys.writers.markup import escaped, introduction, question_html
 
 Payload = dict[str, Any]
@@ -63,7 +63,7 @@ def _txt_questions(design: Design, card: Card) -> Iterator[str]:
     for question in card.questions:
         head = f"[[ID:{question.name}]]\n{question_html(card, question)}"
         if design.kind == "rating":
-            key = escaped(f"Type a number. {Scale.of(design).key}.")
+            key = escaped(f"Type a number. {RatingScale.of(design).key}.")
             yield f"[[Question:TE:SingleLine]]\n{head}<p>{key}</p>"
             continue
         choices = "".join(f"\n[[Choice:{o.code}]]\n{escaped(o.label)}" for o in card.options)
@@ -203,7 +203,7 @@ def _pick(card: Card, question: Question) -> Payload:
 
 
 def _slider(design: Design, card: Card, question: Question) -> Payload:
-    scale = Scale.of(design)
+    scale = RatingScale.of(design)
     text = question_html(card, question)
     payload = _payload(question.name, text, "Slider", "HSLIDER", {1: "Your preference"})
     payload["Configuration"] |= {

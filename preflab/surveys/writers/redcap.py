@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from preflab.core.design import Design
 from preflab.surveys.formats import Bundle
-from preflab.surveys.task_cards import CODE_FIELD, Card, Scale, cards, design_code
+from preflab.surveys.task_cards import CODE_FIELD, Card, RatingScale, cards, design_code
 from preflab.surveys.writers.markup import delimited, escaped, introduction, table
 
 Row = dict[str, str]
@@ -59,13 +59,13 @@ def _fields(design: Design, card: Card) -> Iterator[Row]:
     for question in card.questions:
         row = {"name": question.name, "label": escaped(question.numbered), "required": "y"}
         if design.kind == "rating":
-            yield row | _rating(Scale.of(design))
+            yield row | _rating(RatingScale.of(design))
         else:
             choices = " | ".join(f"{o.code}, {escaped(o.label)}" for o in card.options)
             yield row | {"type": "radio", "choices": choices, "alignment": "LV"}
 
 
-def _rating(scale: Scale) -> Row:
+def _rating(scale: RatingScale) -> Row:
     limits = {"validation": "number", "low": scale.texts[0], "high": scale.texts[1]}
     if not scale.whole:  # REDCap's sliders move in whole numbers
         return {"type": "text", "note": escaped(scale.key), **limits}

@@ -14,7 +14,7 @@ from docx.shared import Cm, Pt, RGBColor
 
 from preflab.core.design import Design
 from preflab.surveys.formats import Bundle
-from preflab.surveys.task_cards import Card, Scale, cards, design_code
+from preflab.surveys.task_cards import Card, RatingScale, cards, design_code
 from preflab.workbook.cells import MUTED, writable
 
 _TEXT_WIDTH = 17.0  # cm, on A4
@@ -73,7 +73,7 @@ def _task(document: Any, design: Design, card: Card) -> None:
         if count > len(card.headings) and len(card.rows) > 1:
             _write(table.cell(1, count).merge(table.cell(len(card.rows), count)), "")
         if design.kind == "rating":
-            table = _rating(document, Scale.of(design))
+            table = _rating(document, RatingScale.of(design))
         else:
             for pick in picks if len(picks) > 1 else ["Your choice"]:
                 first, *cells = table.add_row().cells
@@ -85,7 +85,7 @@ def _task(document: Any, design: Design, card: Card) -> None:
         cell.paragraphs[0].paragraph_format.keep_with_next = False
 
 
-def _rating(document: Any, scale: Scale) -> Any:
+def _rating(document: Any, scale: RatingScale) -> Any:
     _kept(document.add_paragraph(writable(f"{scale.key}.")), 6)
     if not scale.points:
         table = _table(document, [4.5, 4.0])

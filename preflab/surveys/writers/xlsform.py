@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from preflab.core.dataset import number_text
 from preflab.core.design import Design
 from preflab.surveys.formats import Bundle
-from preflab.surveys.task_cards import CODE_FIELD, Card, Scale, cards, design_code
+from preflab.surveys.task_cards import CODE_FIELD, Card, RatingScale, cards, design_code
 from preflab.surveys.writers.pictures import Painter
 from preflab.workbook.cells import Book, Look
 
@@ -75,7 +75,7 @@ def _questions(design: Design, card: Card, image: str) -> Iterator[Row]:
         row = {"type": f"select_one {card.name}", "name": question.name, "required": "yes"}
         row |= {"label": _plain(question.numbered), "image": "" if above else image}
         if design.kind == "rating":
-            scale = Scale.of(design)
+            scale = RatingScale.of(design)
             limits = "start={} end={} step={}".format(*scale.texts, number_text(scale.step))
             row |= {"type": "range", "parameters": limits, "hint": _plain(scale.key)}
             row["appearance"] = "" if scale.points else "no-ticks"

@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QWidget
 
 from preflab.core.dataset import Dataset, fold
 from preflab.core.problem import counted, quoted
-from preflab.data.reading.suspect_values import Doubts
+from preflab.data.reading.suspect_values import SuspectValues
 from preflab.study.erasing import deleted_but_kept
 from preflab.study.items import DataItem
 from preflab_ui.data import joining
@@ -36,30 +36,30 @@ class Advice(QWidget):
         super().__init__()
         self._session, self._id = session, ""
         self._data: Dataset | None = None
-        self._doubts = Doubts()
+        self._suspects = SuspectValues()
         self._dismissed: set[str] = set()
         self.action, self.notes = Notice(), Notice()
         self.setLayout(stack(self.action, self.notes, gap=6, margins=8))
-        self._found.connect(self._take_doubts)
+        self._found.connect(self._take_suspects)
 
     def show_for(self, item: DataItem) -> None:
         data, self._id = self._session.study.data(item.id), item.id
         if data is not self._data:
-            self._data, self._doubts = data, Doubts()
+            self._data, self._suspects = data, SuspectValues()
             if is_large(data):
                 threading.Thread(target=self._look, args=(data,), daemon=True).start()
             else:
-                self._doubts = Doubts.of(data)
+                self._suspects = SuspectValues.of(data)
         self._show()
 
     def _look(self, data: Dataset) -> None:
-        doubts = Doubts.of(data)
+        suspects = SuspectValues.of(data)
         with suppress(RuntimeError):  # the window has closed meanwhile
-            self._found.emit(data, doubts)
+            self._found.emit(data, suspects)
 
-    def _take_doubts(self, data: Dataset, doubts: Doubts) -> None:
+    def _take_suspects(self, data: Dataset, suspects: SuspectValues) -> None:
         if data is self._data:
-            self._doubts = doubts
+            self._suspects = suspects
             self._show()
 
     def _show(self) -> None:
@@ -91,7 +91,7 @@ class Advice(QWidget):
         self.action.buttons.addWidget(button(text, slot))
 
     def _show_action(self, item: DataItem) -> None:
-        study, doubts = self._session.study, self._doubts
+        study, suspects = self._session.study, self._suspects
         done = study.preparation(item.id)
         if done.problems:
             heading = f"{done.data.unfinished} These data cannot be analysed until it works."
@@ -112,13 +112,13 @@ class Advice(QWidget):
         elif found := joining.suggestion(study, item.id):
             self.action.say("info", found[0])
             self._offer(found[1], partial(found[2], self, self._session, item.id))
-        elif doubts.codes:
-            codes = dict.fromkeys(code for own in doubts.codes.values() for code in own)
-            where = quoted(doubts.codes, 3)
+        elif suspects.codes:
+            codes = dict.fromkeys(code for own in suspects.codes.values() for code in own)
+            where = quoted(suspects.codes, 3)
             self.action.say("caution", f"In {where}, {quoted(codes, 4)} may stand for no answer.")
             self._offer("Decide", self._ask_codes)
-        elif doubts.strays:
-            first, more = doubts.strays[0], len(doubts.strays) - 1
+        elif suspects.strays:
+            first, more = suspects.strays[0], len(suspects.strays) - 1
             others = f" {counted(more, 'more column has', 'more columns have')} such words."
             self.action.say(
                 "caution", f"{first.cause} ({first.where})", first.remedy + others * bool(more)
@@ -133,7 +133,7 @@ class Advice(QWidget):
 
     def _ask_codes(self) -> None:
         dialog, codes = FormDialog("Do these stand for no answer?", "Confirm", self), CodeTree()
-        codes.offer(self._doubts.codes)
+        codes.offer(self._suspects.codes)
         dialog.body.addWidget(label("Ticked codes become missing. Untick any real value.", "muted"))
         dialog.body.addWidget(codes)
         dialog.ask(lambda: self.codes_confirmed.emit(codes.step()))

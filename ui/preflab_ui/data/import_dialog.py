@@ -159,7 +159,7 @@ class ImportDialog(FormDialog):
             shown = {"sheet": len(sheets) > 1, "separator": is_text}
             shown["encoding"] = not sheets and isinstance(self._source, Path)
             line.setVisible(shown.get(key, bool(preview.top)))
-        self.codes.offer(preview.doubts.codes if self._asks_codes else {})
+        self.codes.offer(preview.suspects.codes if self._asks_codes else {})
         self._code_box.setVisible(self.codes.topLevelItemCount() > 0)
         self.personal.offer(preview.personal, self.options.keep)
         self._personal_box.setVisible(bool(preview.personal))
@@ -170,8 +170,8 @@ class ImportDialog(FormDialog):
             self.notice.show_problems("This cannot be read yet", preview.problems)
             return
         lines = [note.text for note in data.notes]
-        lines += [f"{p.cause} ({p.where}.)" for p in preview.doubts.strays[:2]]
-        doubtful = preview.doubts.strays or any(note.level == "warning" for note in data.notes)
+        lines += [f"{p.cause} ({p.where}.)" for p in preview.suspects.strays[:2]]
+        doubtful = preview.suspects.strays or any(note.level == "warning" for note in data.notes)
         size = f"{counted(data.size, 'row')} and {counted(len(data.columns), 'column')}"
         self.notice.say("caution" if doubtful else "good", size, *lines)
 

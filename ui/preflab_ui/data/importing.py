@@ -37,7 +37,7 @@ class Import:
 
     def _decide(self, options: ReadOptions, ask: bool, preview: Preview) -> None:
         # The steps of a data set that is being replaced already say what is missing.
-        ask |= preview.is_doubtful or bool(preview.doubts.codes and not self.replaces)
+        ask |= preview.is_doubtful or bool(preview.suspects.codes and not self.replaces)
         settable = sum(map(any, preview.top)) > 1 or len(preview.sheets) > 1
         if not ask or (preview.problems and not settable):
             self._commit(options, MissingCodes(), preview)

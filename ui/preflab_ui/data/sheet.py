@@ -14,7 +14,7 @@ from PySide6.QtWidgets import QApplication, QMenu, QWidget
 from preflab.core.dataset import Column, Dataset, number_text
 from preflab.core.problem import Problem, counted
 from preflab.core.record import Bools, Ints
-from preflab.data import sort_and_search as viewing
+from preflab.data import sort_and_search
 from preflab.data.steps.registry import DeleteRows
 from preflab_ui.data.applying import patiently
 from preflab_ui.data.table import DataTable
@@ -203,7 +203,7 @@ class Sheet(QWidget):
 
     def _sort(self, descending: bool) -> None:
         if column := self.column:
-            work = partial(viewing.sorted_rows, column, self._sorted, descending)
+            work = partial(sort_and_search.sorted_rows, column, self._sorted, descending)
             self._sorted = self._patiently(work)
             self._sorting = f"Sorted by {column.name[:24]} {'↓' if descending else '↑'}"
             self._rearrange()
@@ -221,7 +221,7 @@ class Sheet(QWidget):
 
     def _matches(self) -> list[Bools]:
         if (query := self.search.text().strip()) != self._hits[0]:
-            self._hits = query, self._patiently(partial(viewing.matches, self.data, query))
+            self._hits = query, self._patiently(partial(sort_and_search.matches, self.data, query))
         return self._hits[1] if query else []
 
     def _show_matches(self, only: bool) -> None:
@@ -262,13 +262,13 @@ class Sheet(QWidget):
             whole = len(rows) == self.table.source.rowCount() > 1
             chosen = [self.data.columns[index] for index in columns]
             text = self._patiently(
-                partial(viewing.as_text, chosen, rows, decimal_mark(), names=whole)
+                partial(sort_and_search.as_text, chosen, rows, decimal_mark(), names=whole)
             )
             QApplication.clipboard().setText(text)
 
     def _paste(self) -> None:
         with suppress(csv.Error):  # only a cell of absurd length
-            if block := viewing.from_text(QApplication.clipboard().text()):
+            if block := sort_and_search.from_text(QApplication.clipboard().text()):
                 self._fill(block)
 
     def _fill(self, block: list[list[str]]) -> None:

@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QApplication, QPlainTextEdit, QStackedWidget
 from preflab.core.dataset import fold, number_text
 from preflab.core.design import Attribute
 from preflab.core.problem import counted, quoted
-from preflab.design import parse_attributes as typing_in
+from preflab.design import parse_attributes
 from preflab.design.edits import with_attributes
 from preflab.design.feasibility import attribute_problems
 from preflab.design.plan import MOST_ATTRIBUTES, MOST_LEVELS
@@ -182,7 +182,9 @@ class AttributesStep(Step):
         elif level > self._levels + 1:
             new = old.replace(best_level=text or None)
         elif (
-            typed := typing_in.as_numeric(old) if text == "numeric" else old.replace(values=None)
+            typed := parse_attributes.as_numeric(old)
+            if text == "numeric"
+            else old.replace(values=None)
         ) is None:
             self._object(
                 f"The levels of '{old.name}' are not all amounts in one unit.",
@@ -244,7 +246,7 @@ class AttributesStep(Step):
 
     def _paste_here(self, text: str) -> None:
         """One cell, or one line of levels, goes where the cursor is. A table adds attributes."""
-        cells, index = typing_in.clipboard_grid(text), self.grid.currentIndex()
+        cells, index = parse_attributes.clipboard_grid(text), self.grid.currentIndex()
         words, place, level = [w for line in cells for w in line], index.row(), index.column() - 1
         cell = self.grid.source.at(index)
         if len(words) == 1 and cell.editable and not cell.options:
@@ -269,11 +271,13 @@ class AttributesStep(Step):
 
     def paste(self) -> None:
         self._add_table(
-            typing_in.clipboard_grid(QApplication.clipboard().text()), self._entries(), turned=False
+            parse_attributes.clipboard_grid(QApplication.clipboard().text()),
+            self._entries(),
+            turned=False,
         )
 
-    def _add_table(self, cells: typing_in.Grid, before: _Entries, *, turned: bool) -> None:
-        found = typing_in.pasted_attributes(cells, turned=turned)
+    def _add_table(self, cells: parse_attributes.Grid, before: _Entries, *, turned: bool) -> None:
+        found = parse_attributes.pasted_attributes(cells, turned=turned)
         if not any(attribute.levels for attribute in found):
             self._object(
                 "The clipboard holds no table of attributes.",
@@ -322,5 +326,5 @@ def _with_levels(old: Attribute, levels: Sequence[str]) -> Attribute:
     if new.levels == old.levels:
         return old
     if old.values is not None:
-        return typing_in.as_numeric(new) or new
-    return typing_in.guessed(new) if len(old.levels) < 2 or old.levels == ("1", "2") else new
+        return parse_attributes.as_numeric(new) or new
+    return parse_attributes.guessed(new) if len(old.levels) < 2 or old.levels == ("1", "2") else new

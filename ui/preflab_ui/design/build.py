@@ -10,9 +10,9 @@ from PySide6.QtWidgets import QProgressBar
 
 from preflab.core.figure import Axis, Figure, Series
 from preflab.core.problem import InputError, Problem, counted
-from preflab.design import feasibility as feasible
+from preflab.design import feasibility
 from preflab.design.build import Built, build, planned_blocks, planned_tasks
-from preflab.design.information import Model
+from preflab.design.information import DesignModel
 from preflab.design.orthogonal import tasks as orthogonal
 from preflab.design.plan import MOST_TASKS, can_dominate
 from preflab.study.items import DesignItem
@@ -67,7 +67,7 @@ class BuildStep(BuildSettings):
         self.start.setText(" Build it again" if editor.design.tasks else " Build the design")
         self.start.setEnabled(self._show_outlook(model) and self.job is None)
 
-    def _show_outlook(self, model: Model) -> bool:
+    def _show_outlook(self, model: DesignModel) -> bool:
         """Say what the settings come to. False if they cannot be met."""
         plan, tasks = self.editor.plan, self.tasks
         if tasks is None or (
@@ -77,9 +77,9 @@ class BuildStep(BuildSettings):
             return tasks is not None
         try:
             if self.is_searched:
-                feasible.check_request(model, plan, tasks)
+                feasibility.check_request(model, plan, tasks)
             elif plan.rules:
-                feasible.check_rules(model, plan)
+                feasibility.check_rules(model, plan)
         except InputError as error:
             self._show_problems(error.problems)
             return False
@@ -92,7 +92,7 @@ class BuildStep(BuildSettings):
         load = f"{low}" if low == high else f"{low} or {high}"
         lines = [
             f"The model has {counted(model.size, 'coefficient')}, which need at least "
-            f"{counted(feasible.least_tasks(model), 'task')} in all."
+            f"{counted(feasibility.least_tasks(model), 'task')} in all."
         ]
         heading, level = f"Each person answers {load} tasks", "info"
         if self.is_array:
@@ -173,8 +173,10 @@ class BuildStep(BuildSettings):
         editor, watching = self.editor, self.isVisible() and self.editor.item.id == asked.id
         now = editor.session.study.get(asked.id, DesignItem)
         if now is None or now.design != asked.design:  # edited meanwhile: keep both
-            editor.add(f"{asked.name}, as built", built.design, asked.plan, built.making)
+            editor.add(f"{asked.name}, as built", built.design, asked.plan, built.provenance)
             return
-        editor.put("Build the design", now, now.replace(design=built.design, making=built.making))
+        editor.put(
+            "Build the design", now, now.replace(design=built.design, provenance=built.provenance)
+        )
         if watching:
             editor.step_wanted.emit("Review")

@@ -6,8 +6,7 @@ from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QBoxLayout, QWidget
 
 from preflab.core.problem import counted
-from preflab.design import bibd
-from preflab.design import templates as drafts
+from preflab.design import bibd, templates
 from preflab.design.edits import with_question
 from preflab.design.orthogonal import tasks as orthogonal
 from preflab.design.plan import (
@@ -277,7 +276,7 @@ class BuildSettings(Step):
 
     def _use_size(self, size: int, sets: int) -> None:
         design, plan = self.editor.design, self.editor.plan.replace(tasks=sets)
-        edited = design.replace(alternatives=drafts.headings(design.kind, size))
+        edited = design.replace(alternatives=templates.headings(design.kind, size))
         self.editor.commit("Use an exactly balanced size", *with_question(design, plan, edited))
 
     def array_pattern(self) -> str:

@@ -5,7 +5,7 @@ import re
 from PySide6.QtCore import QObject, Signal
 
 from preflab.core.design import Design
-from preflab.design.plan import Making, Plan
+from preflab.design.plan import DesignProvenance, Plan
 from preflab.design.templates import blank
 from preflab.study.items import DataItem, DesignItem, new_id
 from preflab_ui.session import Session
@@ -33,10 +33,14 @@ class Editor(QObject):
         joined = any(item.id in step.uses for step in steps)
         return item.locked or joined
 
-    def add(self, name: str, design: Design, plan: Plan, making: Making) -> None:
+    def add(self, name: str, design: Design, plan: Plan, provenance: DesignProvenance) -> None:
         study = self.session.study
         item = DesignItem(
-            id=new_id(), name=study.unused_name(name), design=design, plan=plan, making=making
+            id=new_id(),
+            name=study.unused_name(name),
+            design=design,
+            plan=plan,
+            provenance=provenance,
         )
         self.session.edit(f"Add {item.name}", study.put(item))
         self.session.item_wanted.emit(item.id)
@@ -46,14 +50,16 @@ class Editor(QObject):
 
     def change_tasks(self, description: str, design: Design) -> None:
         if design != self.design:
-            making = self.item.making.replace(edited=True)
-            self.put(description, self.item, self.item.replace(design=design, making=making))
+            provenance = self.item.provenance.replace(edited=True)
+            self.put(
+                description, self.item, self.item.replace(design=design, provenance=provenance)
+            )
 
     def commit(self, description: str, design: Design, plan: Plan, merge: str = "") -> None:
         old = self.item
         new = old.replace(design=design, plan=plan)
         if old.design.tasks and not design.tasks:
-            new = new.replace(making=Making())
+            new = new.replace(provenance=DesignProvenance())
             self.session.announced.emit("The tasks no longer fit. Build them again, or undo.")
         self.put(description, old, new, merge)
 

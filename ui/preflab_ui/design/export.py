@@ -27,7 +27,7 @@ def write_survey(item: DesignItem, key: str, path: Path, _progress: Progress) ->
     size = SampleSize(design, plan)
     tables = [
         *Diagnostics(design, plan).tables(),
-        *filter_tables(design, item.making),
+        *filter_tables(design, item.provenance),
         size.table(),
     ]
     return export_design(design, key, path, tables)

@@ -14,7 +14,7 @@ from preflab.core.record import Floats
 from preflab.data.sort_and_search import from_text
 from preflab.design.edits import with_prior
 from preflab.design.efficient.constraints import Limits
-from preflab.design.information import Model, Term, shares
+from preflab.design.information import DesignModel, Term, shares
 from preflab.design.pilot import pilot_priors
 from preflab.design.plan import ALTERNATIVE, OPT_OUT, PriorKind, compares_profiles
 from preflab.design.priors import prior_mean, stated
@@ -239,7 +239,7 @@ class PriorsStep(Step):
                 "categorical.",
             )
 
-    def _show_interactions(self, model: Model) -> None:
+    def _show_interactions(self, model: DesignModel) -> None:
         design, chosen = model.design, self.editor.plan.interactions
         names = [a.name for a in design.attributes] + [ALTERNATIVE] * design.labelled
         self._pairs = [pair for pair in combinations(names, 2) if set(pair) not in map(set, chosen)]

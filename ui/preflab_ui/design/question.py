@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QLineEdit
 
 from preflab.core.dataset import fold
 from preflab.core.design import Design, DesignKind
-from preflab.design import templates as drafts
+from preflab.design import templates
 from preflab.design.edits import with_kind, with_question
 from preflab.design.efficient.constraints import Limits
 from preflab.design.feasibility import attribute_problems, question_problems
@@ -98,7 +98,7 @@ class QuestionStep(Step):
                 self.tick(
                     "An opt-out, which has no attributes",
                     lambda: bool(editor.design.opt_out),
-                    lambda on: self._change(opt_out=drafts.OPT_OUT_WORDING * on),
+                    lambda on: self._change(opt_out=templates.OPT_OUT_WORDING * on),
                     "With one alternative, this makes a yes or no question.",
                 ),
             ),
@@ -214,7 +214,7 @@ class QuestionStep(Step):
         own = [design.alternatives[j] for j in free_alternatives(design)]
         usual = [
             h
-            for h in drafts.headings(design.kind, 2 * MOST_ALTERNATIVES)
+            for h in templates.headings(design.kind, 2 * MOST_ALTERNATIVES)
             if h not in (*own, status_quo)
         ]
         headings = [*own, *usual][:count] + [status_quo] * bool(status_quo)

@@ -112,7 +112,7 @@ class ReviewStep(Step):
         item = self.editor.item
         found = self._found = Diagnostics(item.design, item.plan)
         self.show_fields()
-        notes = item.making.notes * (not item.making.edited)
+        notes = item.provenance.notes * (not item.provenance.edited)
         show_verdict(self.verdict, item.design, found.findings, notes)
         several = len(item.design.attributes) > 1
         texts = {
@@ -128,7 +128,7 @@ class ReviewStep(Step):
         self.sheet.show_design(found)
         self._drop.setVisible(bool(self.sheet.flagged))
         self._adders["dominance"].setEnabled(can_dominate(item.design))
-        self.tabs.setTabVisible(2, bool(item.making.dropped))
+        self.tabs.setTabVisible(2, bool(item.provenance.dropped))
         self._show_page()
 
     def _show_page(self) -> None:
@@ -138,9 +138,9 @@ class ReviewStep(Step):
             self._show_task()
             return
         content = stack(gap=24, margins=(24, 18, 24, 24))
-        tables = filter_tables(item.design, item.making)
+        tables = filter_tables(item.design, item.provenance)
         if page == 1:
-            text = methods_text(item.design, item.making)
+            text = methods_text(item.design, item.provenance)
             copy = button(
                 "",
                 lambda: QApplication.clipboard().setText(text),

@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QCheckBox, QDoubleSpinBox, QLayout, QLineEdit, QSt
 from preflab.core.problem import InputError
 from preflab.core.table import Table
 from preflab.design.feasibility import check_definition
-from preflab.design.information import Model
+from preflab.design.information import DesignModel
 from preflab_ui.design.editor import Editor
 from preflab_ui.results.table_view import TableView
 from preflab_ui.widgets.basics import (
@@ -108,7 +108,7 @@ class Step(QStackedWidget):
         self._instead.addWidget(empty_state("design", title, text, back))
         self.setCurrentIndex(0)
 
-    def ready_model(self, *, with_tasks: bool = False) -> Model | None:
+    def ready_model(self, *, with_tasks: bool = False) -> DesignModel | None:
         """The design's model; or None, having said what is missing."""
         try:
             model = check_definition(self.editor.design, self.editor.plan)

@@ -9,8 +9,8 @@ from PySide6.QtWidgets import QGridLayout, QMenu, QStackedWidget, QWidget
 from preflab.core.design import DesignKind
 from preflab.core.problem import counted
 from preflab.core.progress import Progress
-from preflab.design import templates as drafts
-from preflab.design.plan import Making, Plan
+from preflab.design import templates
+from preflab.design.plan import DesignProvenance, Plan
 from preflab.design.verify import flaws
 from preflab.study.items import DesignItem
 from preflab.surveys.design_import.files import DESIGN_SUFFIXES, ImportedDesign, read_design
@@ -175,15 +175,15 @@ class Workspace(QStackedWidget):
         )
 
     def new_design(self, kind: DesignKind) -> None:
-        self.editor.add(KINDS[kind].name, drafts.blank(kind), Plan(), Making())
+        self.editor.add(KINDS[kind].name, templates.blank(kind), Plan(), DesignProvenance())
 
     def open_example(self) -> None:
-        design, plan = drafts.example()
-        self.editor.add(f"{design.title} (example)", design, plan, Making())
+        design, plan = templates.example()
+        self.editor.add(f"{design.title} (example)", design, plan, DesignProvenance())
 
     def _copy(self) -> None:
         item = self.editor.item
-        self.editor.add(item.name, item.design, item.plan, item.making)
+        self.editor.add(item.name, item.design, item.plan, item.provenance)
 
     def import_design(self, path: Path | None = None) -> None:
         path = path or dialogs.choose_file(self, "Import a design", "Designs", DESIGN_SUFFIXES)
@@ -201,7 +201,10 @@ class Workspace(QStackedWidget):
         # Its maker may have meant to keep such tasks, so they are flagged and not forbidden.
         flawed = any(f.kind in ("dominated", "identical") for f in flaws(imported.design, Plan()))
         self.editor.add(
-            name, imported.design, Plan(forbid_dominated=not flawed), Making(notes=imported.notes)
+            name,
+            imported.design,
+            Plan(forbid_dominated=not flawed),
+            DesignProvenance(notes=imported.notes),
         )
 
     def show_item(self, item_id: str) -> None:

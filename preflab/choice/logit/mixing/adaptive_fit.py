@@ -8,19 +8,19 @@ import numpy as np
 
 from preflab.choice.logit.individual_likelihood import PersonalBlock, personal_blocks
 from preflab.choice.logit.mixing.fitted import Integration, IntegrationStep
-from preflab.choice.logit.mixing.likelihood import OwnNodes, Placement, at_modes
+from preflab.choice.logit.mixing.likelihood import AdaptiveQuadrature, NodeTransform, at_modes
 from preflab.choice.logit.mixing.quadrature import MOST_GRID_DIMENSIONS, Rule
-from preflab.choice.logit.model import Model
+from preflab.choice.logit.model import LogitModel
 from preflab.core.progress import SILENT, Progress
 from preflab.core.record import Floats
 from preflab.mixture.likelihood import Mixture
 from preflab.mixture.membership import priors, softmax_in_place
-from preflab.mixture.tied_parameters import Examinable
+from preflab.mixture.tied_parameters import Differentiable
 from preflab.numerics.multistart import MultiStart
-from preflab.numerics.optimise import Peak, climb, newton
+from preflab.numerics.optimise import Optimum, bfgs, newton
 from preflab.numerics.parallel import map_blocks
 
-B = TypeVar("B", PersonalBlock, OwnNodes)
+B = TypeVar("B", PersonalBlock, AdaptiveQuadrature)
 
 _RECHECK = 4
 _MOST_NODES = 4096
@@ -29,18 +29,18 @@ _MOST_ROUNDS = 15
 
 
 @dataclass(frozen=True)
-class Settled:
-    peak: Peak
-    likelihood: Examinable
+class IntegratedOptimum:
+    optimum: Optimum
+    likelihood: Differentiable
     integration: Integration
     posterior_nm: Floats
     conditional_nk: Floats
 
 
 class Integrator:
-    def __init__(self, model: Model, seed: int) -> None:
+    def __init__(self, model: LogitModel, seed: int) -> None:
         self.model, self.seed = model, seed
-        dimensions = model.spread.dimensions
+        dimensions = model.distribution.dimensions
         self.on_grid = dimensions <= MOST_GRID_DIMENSIONS
         self.few = {1: 32, 2: 144}.get(dimensions, 64)
         people = len(model.data.weights_n)
@@ -57,14 +57,17 @@ class Integrator:
             self._blocks[width] = personal_blocks(self.model.data.choices, width * self.model.cells)
         return self._blocks[width]
 
-    def _nodes(self, placement: Placement, count: int, stream: int) -> list[OwnNodes]:
-        spread = self.model.spread
+    def _nodes(self, transform: NodeTransform, count: int, stream: int) -> list[AdaptiveQuadrature]:
+        distribution = self.model.distribution
         if (count, stream) not in self._rules:
             self._rules[count, stream] = Rule.of(
-                spread.dimensions, count, (self.seed, count, stream)
+                distribution.dimensions, count, (self.seed, count, stream)
             )
         rule = self._rules[count, stream]
-        return [OwnNodes(b, spread, rule, placement.of(b.people)) for b in self._personal(count)]
+        return [
+            AdaptiveQuadrature(b, distribution, rule, transform.of(b.people))
+            for b in self._personal(count)
+        ]
 
     def _gather(self, work: Callable[[B], Sequence[Floats]], blocks: Sequence[B]) -> list[Floats]:
         """What `work` gives for each block's people, in the order of the sample."""
@@ -76,28 +79,28 @@ class Integrator:
         back_n = np.argsort(np.concatenate([block.people for block in blocks]))
         return [np.concatenate(part)[back_n] for part in zip(*map_blocks(one, blocks), strict=True)]
 
-    def _place(self, theta_p: Floats, count: int = 0) -> Placement:
-        spread, theta_pm = self.model.spread, self.model.of_cells(theta_p)
+    def _place(self, theta_p: Floats, count: int = 0) -> NodeTransform:
+        distribution, theta_pm = self.model.distribution, self.model.of_cells(theta_p)
         self._modes_nmd, root_nmdd = self._gather(
-            lambda block: at_modes(block, spread, theta_pm, self._modes_nmd[block.people]),
-            self._personal(4 * spread.size),
+            lambda block: at_modes(block, distribution, theta_pm, self._modes_nmd[block.people]),
+            self._personal(4 * distribution.size),
         )
-        placement = Placement(self._modes_nmd, root_nmdd)
+        transform = NodeTransform(self._modes_nmd, root_nmdd)
         if count:
-            nodes = self._nodes(placement, count, 0)
-            placement = Placement(*self._gather(lambda own: own.matched(theta_pm), nodes))
-        return placement
+            nodes = self._nodes(transform, count, 0)
+            transform = NodeTransform(*self._gather(lambda own: own.matched(theta_pm), nodes))
+        return transform
 
-    def _likelihood(self, placement: Placement, count: int) -> Examinable:
-        return self.model.likelihood(self.model.mixture(self._nodes(placement, count, 1)))
+    def _likelihood(self, transform: NodeTransform, count: int) -> Differentiable:
+        return self.model.likelihood(self.model.mixture(self._nodes(transform, count, 1)))
 
-    def approach(self, theta_p: Floats, progress: Progress) -> Peak:
+    def fit_coarse(self, theta_p: Floats, progress: Progress) -> Optimum:
         """Close to the peak, with few nodes. They suit only one point, so they follow the climb."""
         model, theta_p = self.model, theta_p.copy()
         for own_p in theta_p[model.parts[0]].reshape(model.classes, -1):
-            own_p[:] = model.spread.widened(own_p, 0 if self.on_grid else 0.3)
+            own_p[:] = model.distribution.widened(own_p, 0 if self.on_grid else 0.3)
         self._modes_nmd = np.zeros_like(self._modes_nmd)
-        best: Peak | None = None
+        best: Optimum | None = None
         for round_ in range(_MOST_ROUNDS):
             progress.update(round_ / (round_ + 3))
             likelihood = self._likelihood(self._place(theta_p, self.few), self.few)
@@ -107,16 +110,18 @@ class Integrator:
                 return replace(best, converged=True)
             inverse_pp = _uphill_inverse(information_pp)
             arrived = gradient_p @ inverse_pp @ gradient_p < (0.02 if self.on_grid else 1)
-            best = Peak(theta_p, value, information_pp, bool(arrived), round_)
+            best = Optimum(theta_p, value, information_pp, bool(arrived), round_)
             if arrived:
                 break
-            theta_p = climb(
+            theta_p = bfgs(
                 likelihood.evaluate, theta_p[None], inverse_pp, SILENT, self.tolerance / 5, 8, 1
             )[0][0]
         assert best is not None
         return best
 
-    def _people(self, theta_p: Floats, nodes: list[OwnNodes]) -> tuple[Floats, Floats, Floats]:
+    def _people(
+        self, theta_p: Floats, nodes: list[AdaptiveQuadrature]
+    ) -> tuple[Floats, Floats, Floats]:
         """Each person's log-likelihood, posterior over the cells and conditional coefficients."""
         model, theta_pm = self.model, self.model.of_cells(theta_p)
         logs_nm, means_nmk = self._gather(lambda own: own.conditional_means(theta_pm), nodes)
@@ -127,10 +132,10 @@ class Integrator:
         return logs_n, posterior_nm1[:, :, 0], (posterior_nm1 * means_nmk).sum(axis=1)
 
     def _check(
-        self, theta_p: Floats, placement: Placement, count: int
+        self, theta_p: Floats, transform: NodeTransform, count: int
     ) -> tuple[IntegrationStep, Floats, Floats]:
         """The log-likelihood again, on fresh and more numerous nodes placed at this point."""
-        nodes = self._nodes(placement, count, 1)
+        nodes = self._nodes(transform, count, 1)
         logs_n, weights_n = self._people(theta_p, nodes)[0], self.model.data.weights_n
         more = self._nodes(self._place(theta_p, count), _RECHECK * count, 2)
         better_n, posterior_nm, conditional_nk = self._people(theta_p, more)
@@ -143,26 +148,30 @@ class Integrator:
         )
         return step, posterior_nm, conditional_nk
 
-    def _climb(
+    def _bfgs_on_fresh_nodes(
         self, theta_p: Floats, information_pp: Floats, count: int, progress: Progress
-    ) -> tuple[Floats, Placement]:
+    ) -> tuple[Floats, NodeTransform]:
         """Again while the peak lies far from where the nodes were placed."""
         inverse_pp = _uphill_inverse(information_pp)
         for _ in range(4):
-            placement, from_p = self._place(theta_p, max(self.few, count // 2)), theta_p
-            evaluate = self._likelihood(placement, count).evaluate
-            theta_p = climb(evaluate, from_p[None], inverse_pp, progress, 2e-3, 30, 1)[0][0]
+            transform, from_p = self._place(theta_p, max(self.few, count // 2)), theta_p
+            evaluate = self._likelihood(transform, count).evaluate
+            theta_p = bfgs(evaluate, from_p[None], inverse_pp, progress, 2e-3, 30, 1)[0][0]
             if abs((theta_p - from_p) @ information_pp @ (theta_p - from_p)) < 4 + len(theta_p) / 4:
                 break
-        return theta_p, placement
+        return theta_p, transform
 
-    def height(self, near: Peak, count: int, progress: Progress) -> float:
+    def height(self, near: Optimum, count: int, progress: Progress) -> float:
         """The peak's log-likelihood alone, with no Hessian and no search for enough nodes."""
-        theta_p, placement = self._climb(near.theta_p, near.information_pp, count, progress)
-        nodes = self._nodes(placement, _RECHECK * count, 2)
+        theta_p, transform = self._bfgs_on_fresh_nodes(
+            near.theta_p, near.information_pp, count, progress
+        )
+        nodes = self._nodes(transform, _RECHECK * count, 2)
         return float(self.model.data.weights_n @ self._people(theta_p, nodes)[0])
 
-    def settle(self, near: Peak, draws: int | None, progress: Progress) -> Settled:
+    def fit_to_tolerance(
+        self, near: Optimum, draws: int | None, progress: Progress
+    ) -> IntegratedOptimum:
         choices = self.model.data.choices
         utilities = len(choices.person_t) * choices.x_djk.shape[1] * self.model.cells
         most = min(_MOST_NODES, _MOST_UTILITIES // utilities)
@@ -172,21 +181,23 @@ class Integrator:
         while True:
             stage = progress.part(1 - 0.4 ** len(steps), 1 - 0.4 ** (len(steps) + 1))
             stage.update(0, f"{progress.text}: {count:,} {'nodes' if self.on_grid else 'draws'}")
-            theta_p, placement = self._climb(theta_p, information_pp, count, stage.part(0, 0.6))
-            step, posterior_nm, conditional_nk = self._check(theta_p, placement, count)
+            theta_p, transform = self._bfgs_on_fresh_nodes(
+                theta_p, information_pp, count, stage.part(0, 0.6)
+            )
+            step, posterior_nm, conditional_nk = self._check(theta_p, transform, count)
             steps.append(step)
             if draws or step.error < self.tolerance or 2 * count > most:
                 break
             count *= 4 if step.error > 2.5 * self.tolerance and 4 * count <= most else 2
         enough = 1e-4 if self.on_grid else 5e-3
-        likelihood = self._likelihood(placement, count)
-        peak = newton(likelihood, theta_p, stage.part(0.7, 1), 40, enough)
-        if peak.iterations:
-            steps[-1], posterior_nm, conditional_nk = self._check(peak.theta_p, placement, count)
+        likelihood = self._likelihood(transform, count)
+        optimum = newton(likelihood, theta_p, stage.part(0.7, 1), 40, enough)
+        if optimum.iterations:
+            steps[-1], posterior_nm, conditional_nk = self._check(optimum.theta_p, transform, count)
         integration = Integration(
             on_grid=self.on_grid, steps=tuple(steps), tolerance=self.tolerance
         )
-        return Settled(peak, likelihood, integration, posterior_nm, conditional_nk)
+        return IntegratedOptimum(optimum, likelihood, integration, posterior_nm, conditional_nk)
 
 
 def _uphill_inverse(information_pp: Floats) -> Floats:
@@ -201,20 +212,20 @@ class _End:
 
 
 @dataclass(frozen=True, kw_only=True)
-class RoughStart(MultiStart):
+class CoarseMultiStart(MultiStart):
     """Starts that climb a roughly integrated likelihood. The leading ends are then followed up.
 
     One that ended low, and unlike any that was followed, keeps no log-likelihood: its rough one
     could not be set beside the others.
     """
 
-    rough: Mixture
+    coarse: Mixture
     integrator: Integrator
     # Each end that was followed up: as it was, as it became, and its peak.
-    followed: list[tuple[_End, _End, Peak]] = field(default_factory=list, init=False)
+    followed: list[tuple[_End, _End, Optimum]] = field(default_factory=list, init=False)
 
     def _end(self, theta_p: Floats, value: float) -> _End:
-        return _End(value, self.rough.posterior(self.integrator.model.full(theta_p)))
+        return _End(value, self.coarse.posterior(self.integrator.model.full(theta_p)))
 
     def _alike(self, one: _End, other: _End) -> bool:
         """Draws give one peak many heights, so ask whether the same people are put together."""
@@ -225,33 +236,35 @@ class RoughStart(MultiStart):
         return bool(own + others - 2 * cross < 0.02 * own)
 
     def finish(
-        self, ends_sp: Floats, values_s: Floats, peaks: list[Peak], progress: Progress
+        self, ends_sp: Floats, values_s: Floats, optima: list[Optimum], progress: Progress
     ) -> None:
         finished, most = 0, 4 if self.integrator.on_grid else 6
         for start in np.argsort(-values_s):
             value, values_s[start] = values_s[start], np.nan
-            if peaks and not np.isfinite(value):
+            if optima and not np.isfinite(value):
                 continue
             end = self._end(ends_sp[start], value)
-            peak = next((p for rough, _, p in self.followed if self._alike(end, rough)), None)
-            best = [rough.log_likelihood for rough, _, p in self.followed if self.reportable(p)]
+            optimum = next((p for coarse, _, p in self.followed if self._alike(end, coarse)), None)
+            best = [coarse.log_likelihood for coarse, _, p in self.followed if self.reportable(p)]
             hopeless = bool(best) and self.integrator.on_grid and value < max(best) - 15
-            if peak is None and finished < (most if best else 2 * most) and not hopeless:
+            if optimum is None and finished < (most if best else 2 * most) and not hopeless:
                 part = progress.part(finished / (finished + 2), (finished + 1) / (finished + 3))
-                peak, finished = self._follow(end, ends_sp[start], peaks, part), finished + 1
-            if peak is not None:
-                values_s[start], ends_sp[start] = peak.log_likelihood, peak.theta_p
+                optimum, finished = self._follow(end, ends_sp[start], optima, part), finished + 1
+            if optimum is not None:
+                values_s[start], ends_sp[start] = optimum.log_likelihood, optimum.theta_p
 
-    def _follow(self, end: _End, theta_p: Floats, peaks: list[Peak], progress: Progress) -> Peak:
-        peak = self.integrator.approach(theta_p, progress)
-        refined = self._end(peak.theta_p, peak.log_likelihood)
+    def _follow(
+        self, end: _End, theta_p: Floats, optima: list[Optimum], progress: Progress
+    ) -> Optimum:
+        optimum = self.integrator.fit_coarse(theta_p, progress)
+        refined = self._end(optimum.theta_p, optimum.log_likelihood)
         margin = 0.3 if self.integrator.on_grid else 6 * self.integrator.tolerance
         for _, other, known in self.followed:
-            close = abs(other.log_likelihood - peak.log_likelihood) < margin
+            close = abs(other.log_likelihood - optimum.log_likelihood) < margin
             if close and self._alike(replace(refined, log_likelihood=other.log_likelihood), other):
-                peak = known
+                optimum = known
                 break
         else:
-            peaks.append(peak)
-        self.followed.append((end, refined, peak))
-        return peak
+            optima.append(optimum)
+        self.followed.append((end, refined, optimum))
+        return optimum

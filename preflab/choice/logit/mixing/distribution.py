@@ -17,14 +17,16 @@ from preflab.core.record import Floats, Ints, Record
 Form = Literal["independent", "correlated", "one-factor", "two-factor"]
 
 
-class Spread(Record):
+class MixingDistribution(Record):
     multipliers_k: Floats  # zero unless the coefficient is log-normal
     rows: Ints  # of the free cells of A
     columns: Ints
     form: Form = "independent"
 
     @staticmethod
-    def of(multipliers_k: Floats, random: Sequence[int], form: Form = "independent") -> "Spread":
+    def of(
+        multipliers_k: Floats, random: Sequence[int], form: Form = "independent"
+    ) -> "MixingDistribution":
         """Common factors are the first columns of a Cholesky factor, which fixes their rotation."""
         width = {"one-factor": 1, "two-factor": 2}.get(form, len(random))
         cells = [
@@ -33,11 +35,13 @@ class Spread(Record):
             for d in ([place] if form == "independent" else range(min(place + 1, width)))
         ]
         rows, columns = np.array(cells, dtype=np.intp).reshape(-1, 2).T
-        return Spread(multipliers_k=multipliers_k, rows=rows, columns=columns, form=form)
+        return MixingDistribution(
+            multipliers_k=multipliers_k, rows=rows, columns=columns, form=form
+        )
 
     @staticmethod
-    def none(size: int) -> "Spread":
-        return Spread.of(np.zeros(size), [])
+    def none(size: int) -> "MixingDistribution":
+        return MixingDistribution.of(np.zeros(size), [])
 
     @property
     def size(self) -> int:

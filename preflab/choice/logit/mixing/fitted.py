@@ -1,14 +1,15 @@
 """One maximum-likelihood model's distribution of coefficients, as plain data.
 
-Axes: q classes, s scale classes, p a class's parameters (see `spread`), k coefficients, r nodes.
+Axes: q classes, s scale classes, p a class's parameters (see `distribution`), k coefficients,
+r nodes.
 """
 
 import numpy as np
 from scipy import special
 
 from preflab.choice.data.habits import Habit
-from preflab.choice.logit.mixing.distribution import Spread, balanced_normals
-from preflab.choice.logit.mixing.moments import Summary
+from preflab.choice.logit.mixing.distribution import MixingDistribution, balanced_normals
+from preflab.choice.logit.mixing.moments import MixingMoments
 from preflab.choice.population import Points
 from preflab.core.record import Floats, Record
 from preflab.numerics.inference import Estimates
@@ -48,15 +49,15 @@ class Scales(Record):
     posterior_ns: Floats
 
 
-class Tastes(Record):
-    spread: Spread  # in the user's units
+class FittedMixing(Record):
+    distribution: MixingDistribution  # in the user's units
     classes: int
     # Every class's parameters (q * p), the log scale factors (s), the log shares (q * s), and
     # each class's log odds (q * c) in the membership columns.
     joint: Estimates
     membership_nc: Floats  # a single row where there are no covariates
     conditional_nk: Floats
-    summaries: tuple[Summary, ...] = ()  # by class, where coefficients are random
+    summaries: tuple[MixingMoments, ...] = ()  # by class, where coefficients are random
     scales: Scales | None = None
     integration: Integration | None = None
     habits: tuple[Habit, ...] = ()
@@ -72,28 +73,32 @@ class Tastes(Record):
 
     @property
     def _split(self) -> int:
-        return self.classes * self.spread.parameters
+        return self.classes * self.distribution.parameters
 
     def of_class(self, q: int) -> Estimates:
-        size = self.spread.parameters
+        size = self.distribution.parameters
         return self.joint.pick(slice(q * size, q * size + size))
 
     def sds(self, q: int) -> Estimates:
         """Of the random coefficients, or of their logarithms."""
-        spread, own = self.spread, self.of_class(q)
-        sd_k = np.linalg.norm(spread.loadings(own.point_p), axis=1)[spread.random]
-        slopes_kp = (spread.owners == spread.random[:, None]) * own.point_p
-        slopes_kp[:, : spread.size] = 0
+        distribution, own = self.distribution, self.of_class(q)
+        sd_k = np.linalg.norm(distribution.loadings(own.point_p), axis=1)[distribution.random]
+        slopes_kp = (distribution.owners == distribution.random[:, None]) * own.point_p
+        slopes_kp[:, : distribution.size] = 0
         return own.derive(sd_k, slopes_kp / np.maximum(sd_k, 1e-150)[:, None])
 
     @property
     def means(self) -> Estimates:
         """(q * k)."""
-        spread, own = self.spread, self.joint.pick(slice(self._split))
-        if not len(spread.logged):
-            return own.pick(np.tile(np.arange(spread.parameters) < spread.size, self.classes))
+        distribution, own = self.distribution, self.joint.pick(slice(self._split))
+        if not len(distribution.logged):
+            return own.pick(
+                np.tile(np.arange(distribution.parameters) < distribution.size, self.classes)
+            )
         return own.apply(
-            lambda theta: np.hstack([spread.moments(t)[0] for t in np.split(theta, self.classes)])
+            lambda theta: np.hstack(
+                [distribution.moments(t)[0] for t in np.split(theta, self.classes)]
+            )
         )
 
     def _drawn(self, count: int | None, seed: int) -> list[Floats]:
@@ -117,11 +122,13 @@ class Tastes(Record):
 
     def points(self, count: int | None, per_class: int, seed: int) -> Points:
         own_b, log_scale_bs, log_share_b, _ = self._drawn(count, seed)
-        z_dr = balanced_normals(self.spread.dimensions, per_class, seed)
-        beta_bqkr = self.spread.coefficients(own_b.reshape(len(own_b), self.classes, -1), z_dr)
+        z_dr = balanced_normals(self.distribution.dimensions, per_class, seed)
+        beta_bqkr = self.distribution.coefficients(
+            own_b.reshape(len(own_b), self.classes, -1), z_dr
+        )
         scale_bs = np.exp(np.minimum(log_scale_bs, 30))
         beta_bqsrk = beta_bqkr.swapaxes(2, 3)[:, :, None] * scale_bs[:, None, :, None, None]
-        beta_bmk, nodes = beta_bqsrk.reshape(len(own_b), -1, self.spread.size), z_dr.shape[1]
+        beta_bmk, nodes = beta_bqsrk.reshape(len(own_b), -1, self.distribution.size), z_dr.shape[1]
         shares_b = np.maximum(special.softmax(log_share_b, axis=1), 1e-200)
         weights_bm = np.repeat(shares_b / nodes, nodes, axis=1)
         class_m = np.repeat(np.arange(self.classes), self.scale_classes * nodes)

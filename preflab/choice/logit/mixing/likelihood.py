@@ -15,16 +15,16 @@ import numpy as np
 
 from preflab.choice.logit.individual_likelihood import PersonalBlock
 from preflab.choice.logit.likelihood import ChoiceBlock
-from preflab.choice.logit.mixing.distribution import Spread
+from preflab.choice.logit.mixing.distribution import MixingDistribution
 from preflab.choice.logit.mixing.quadrature import Rule
 from preflab.core.record import Floats, Ints
 from preflab.mixture.membership import softmax_in_place
 
 
 @dataclass(frozen=True)
-class SharedNodes:
+class FixedQuadrature:
     block: ChoiceBlock
-    spread: Spread
+    distribution: MixingDistribution
     z_dr: Floats
     log_weights_r: Floats
 
@@ -33,8 +33,8 @@ class SharedNodes:
         return self.block.people
 
     def log_likelihood(self, beta_km: Floats) -> tuple[Floats, Any]:
-        beta_mkr = self.spread.coefficients(beta_km.T, self.z_dr)
-        points = beta_mkr.transpose(1, 2, 0).reshape(self.spread.size, -1)
+        beta_mkr = self.distribution.coefficients(beta_km.T, self.z_dr)
+        points = beta_mkr.transpose(1, 2, 0).reshape(self.distribution.size, -1)
         logs, working = self.block.log_likelihood(points)
         posterior_nrm = logs.reshape(len(logs), -1, len(beta_mkr))
         posterior_nrm += self.log_weights_r[:, None].astype(logs.dtype)
@@ -45,28 +45,28 @@ class SharedNodes:
         posterior_nrm *= weights_nm[:, None]
         scores = self.block.gradient(inner, posterior_nrm.reshape(len(weights_nm), -1))
         scores_mkr = scores.reshape(len(scores), -1, len(beta_mkr)).transpose(2, 0, 1)
-        return self.spread.chain(scores_mkr, beta_mkr, self.z_dr).T
+        return self.distribution.chain(scores_mkr, beta_mkr, self.z_dr).T
 
     def derivatives(self, working: Any, weights_nm: Floats) -> tuple[Floats, Floats]:
         raise NotImplementedError("Shared nodes are too rough for standard errors")
 
 
-class Placement(NamedTuple):
+class NodeTransform(NamedTuple):
     """Where each respondent's z lies in each class: z = centre + root e."""
 
     centre_nmd: Floats
     root_nmdd: Floats  # triangular
 
-    def of(self, people: Ints) -> "Placement":
-        return Placement(self.centre_nmd[people], self.root_nmdd[people])
+    def of(self, people: Ints) -> "NodeTransform":
+        return NodeTransform(self.centre_nmd[people], self.root_nmdd[people])
 
 
 @dataclass(frozen=True)
-class OwnNodes:
+class AdaptiveQuadrature:
     block: PersonalBlock
-    spread: Spread
+    distribution: MixingDistribution
     rule: Rule
-    placement: Placement  # of this block's people
+    transform: NodeTransform  # of this block's people
 
     @property
     def people(self) -> Ints:
@@ -74,13 +74,13 @@ class OwnNodes:
 
     def _nodes(self) -> tuple[Floats, Floats]:
         """z (n, m, d, r) and log weights (n, m, r), made afresh because they would fill memory."""
-        rule, root_nmdd = self.rule, self.placement.root_nmdd
+        rule, root_nmdd = self.rule, self.transform.root_nmdd
         sets, dimensions = rule.e_bdr.shape[:2]
         # Those who share a set see it with different axes reversed.
         reversed_nd = (self.people[:, None] // sets * 0x9E3779B1 >> np.arange(dimensions) % 31) & 1
         signs_n11d = (1 - 2 * reversed_nd)[:, None, None]
         z_nmdr = (root_nmdd * signs_n11d) @ rule.e_bdr[self.people % sets, None]
-        z_nmdr += self.placement.centre_nmd[..., None]
+        z_nmdr += self.transform.centre_nmd[..., None]
         logs_nmr = np.einsum("nmdr,nmdr->nmr", z_nmdr, z_nmdr)
         logs_nmr *= -0.5
         logs_nmr += rule.log_weights_br[self.people % sets, None]
@@ -90,7 +90,7 @@ class OwnNodes:
 
     def log_likelihood(self, beta_km: Floats) -> tuple[Floats, Any]:
         z_nmdr, posterior_nmr = self._nodes()
-        beta_nmkr = self.spread.coefficients(beta_km.T, z_nmdr)
+        beta_nmkr = self.distribution.coefficients(beta_km.T, z_nmdr)
         logs_nmr, working = self.block.log_likelihood(beta_nmkr)
         posterior_nmr += logs_nmr
         logs = softmax_in_place(posterior_nmr.reshape(-1, self.rule.count, 1))
@@ -100,15 +100,15 @@ class OwnNodes:
         inner, posterior_nmr, beta_nmkr, z_nmdr = working
         scores_nmkr = self.block.scores(inner)
         scores_nmkr *= posterior_nmr[:, :, None]
-        scores_nmp = self.spread.chain(scores_nmkr, beta_nmkr, z_nmdr)
+        scores_nmp = self.distribution.chain(scores_nmkr, beta_nmkr, z_nmdr)
         return np.einsum("nmp,nm->pm", scores_nmp, weights_nm)
 
     def derivatives(self, working: Any, weights_nm: Floats) -> tuple[Floats, Floats]:
         """The information is that with z known, less the variance of the score (Louis 1982)."""
         inner, posterior_nmr, beta_nmkr, z_nmdr = working
-        spread = self.spread
+        distribution = self.distribution
         scores_nmkr, information_nmrkk = self.block.derivatives(inner)
-        scores_nmp = spread.chain(scores_nmkr * posterior_nmr[:, :, None], beta_nmkr, z_nmdr)
+        scores_nmp = distribution.chain(scores_nmkr * posterior_nmr[:, :, None], beta_nmkr, z_nmdr)
         weighted_mpn = (scores_nmp * weights_nm[:, :, None]).transpose(1, 2, 0)
         information_mpp = weighted_mpn @ scores_nmp.swapaxes(0, 1)
 
@@ -117,18 +117,18 @@ class OwnNodes:
             n, m, k, r = values_nmkr.shape
             return values_nmkr.transpose(1, 2, 0, 3).reshape(m, k, n * r)
 
-        scores_mki, beta_mki = flat(scores_nmkr), flat(beta_nmkr[:, :, spread.logged])
+        scores_mki, beta_mki = flat(scores_nmkr), flat(beta_nmkr[:, :, distribution.logged])
         weights_m1i = flat((posterior_nmr * weights_nm[:, :, None])[:, :, None])
-        k_p = spread.owners
+        k_p = distribution.owners
         factors_mpi = np.ones((len(scores_mki), len(k_p), scores_mki.shape[2]))
-        factors_mpi[:, spread.size :] = flat(z_nmdr)[:, spread.columns]
-        for k in range(spread.size):
+        factors_mpi[:, distribution.size :] = flat(z_nmdr)[:, distribution.columns]
+        for k in range(distribution.size):
             row_mki = flat(information_nmrkk[:, :, :, k].swapaxes(2, 3))
             row_mki = row_mki - scores_mki[:, k, None] * scores_mki
-            row_mki[:, spread.logged] *= beta_mki
-            if spread.multipliers_k[k]:
+            row_mki[:, distribution.logged] *= beta_mki
+            if distribution.multipliers_k[k]:
                 row_mki[:, k] -= scores_mki[:, k]
-                row_mki *= beta_mki[:, spread.logged == k]
+                row_mki *= beta_mki[:, distribution.logged == k]
             own = k_p == k
             right_mpi = row_mki[:, k_p]
             right_mpi *= factors_mpi
@@ -142,10 +142,10 @@ class OwnNodes:
         logs_nm, (_, posterior_nmr, beta_nmkr, _) = self.log_likelihood(theta_pm)
         return logs_nm, (beta_nmkr @ posterior_nmr[..., None])[..., 0]
 
-    def matched(self, theta_pm: Floats) -> Placement:
+    def matched(self, theta_pm: Floats) -> NodeTransform:
         """Moved towards the posterior's own mean and covariance, as far as the nodes show them."""
         _, (_, posterior_nmr, _, z_nmdr) = self.log_likelihood(theta_pm)
-        centre_nmd, root_nmdd = self.placement.centre_nmd, self.placement.root_nmdd
+        centre_nmd, root_nmdd = self.transform.centre_nmd, self.transform.root_nmdd
         effective_nm1 = 1 / (posterior_nmr**2).sum(axis=2, keepdims=True)
         # A covariance takes many more nodes to estimate than a mean does.
         trust_nm1 = effective_nm1 / (effective_nm1 + centre_nmd.shape[2] ** 2 / 2)
@@ -154,20 +154,24 @@ class OwnNodes:
         covariance_nmdd = (z_nmdr * (trust_nm1 * posterior_nmr)[:, :, None]) @ z_nmdr.swapaxes(2, 3)
         covariance_nmdd += (1 - trust_nm1[..., None]) * root_nmdd @ root_nmdd.swapaxes(2, 3)
         shift_nm1 = effective_nm1 / (effective_nm1 + 2)
-        return Placement(
+        return NodeTransform(
             centre_nmd + shift_nm1 * (mean_nmd - centre_nmd), np.linalg.cholesky(covariance_nmdd)
         )
 
 
-def at_modes(block: PersonalBlock, spread: Spread, theta_pm: Floats, z_nmd: Floats) -> Placement:
+def at_modes(
+    block: PersonalBlock, distribution: MixingDistribution, theta_pm: Floats, z_nmd: Floats
+) -> NodeTransform:
     """The Laplace approximation to each posterior of z, by Newton's method from `z_nmd`."""
-    loadings_mkd, identity_dd = spread.loadings(theta_pm.T), np.eye(spread.dimensions)
+    loadings_mkd, identity_dd = distribution.loadings(theta_pm.T), np.eye(distribution.dimensions)
 
     def look(z_nmd: Floats) -> list[Floats]:
-        beta_nmk1 = spread.coefficients(theta_pm.T, z_nmd[..., None])
+        beta_nmk1 = distribution.coefficients(theta_pm.T, z_nmd[..., None])
         logs_nm1, working = block.log_likelihood(beta_nmk1)
         scores_nmk1, information_nm1kk = block.derivatives(working)
-        slopes_nmkd = np.where(spread.multipliers_k[:, None] != 0, beta_nmk1, 1.0) * loadings_mkd
+        slopes_nmkd = (
+            np.where(distribution.multipliers_k[:, None] != 0, beta_nmk1, 1.0) * loadings_mkd
+        )
         slopes_nmdk = slopes_nmkd.swapaxes(2, 3)
         precision_nmdd = slopes_nmdk @ information_nm1kk[:, :, 0] @ slopes_nmkd
         # The relative ridge outweighs rounding where a start has wandered to huge weights.
@@ -191,4 +195,4 @@ def at_modes(block: PersonalBlock, spread: Spread, theta_pm: Floats, z_nmd: Floa
         reach_nm = np.where(better_nm, np.minimum(2 * reach_nm, 1), reach_nm / 4)
     # Reversed, the factor of the precision inverts to a lower triangle.
     factor_nmdd = np.linalg.cholesky(state[3][..., ::-1, ::-1])
-    return Placement(state[0], np.linalg.inv(factor_nmdd).swapaxes(2, 3)[..., ::-1, ::-1])
+    return NodeTransform(state[0], np.linalg.inv(factor_nmdd).swapaxes(2, 3)[..., ::-1, ::-1])

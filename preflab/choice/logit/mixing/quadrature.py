@@ -63,7 +63,7 @@ def _sobol(dimensions: int, count: int, seed: tuple[int, ...]) -> Rule:
     return Rule(_LOGISTIC_SCALE * (low_bdr - high_bdr), -log_density_br - np.log(count))
 
 
-def rough_nodes(dimensions: int, seed: int) -> tuple[Floats, Floats]:
+def coarse_nodes(dimensions: int, seed: int) -> tuple[Floats, Floats]:
     """A few values of z (d, r) for everyone, with log weights: enough to tell peaks apart."""
     if dimensions <= MOST_GRID_DIMENSIONS:
         z_i = np.arange(-9, 10) * 0.4 if dimensions == 1 else np.arange(-4, 5) * 0.7

@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QTextBrowser
 from preflab.core.dataset import number_text
 from preflab.core.design import Design
 from preflab.surveys.joining.task_preview import Seen
-from preflab.surveys.task_cards import Scale, card
+from preflab.surveys.task_cards import RatingScale, card
 from preflab_ui import theme
 from preflab_ui.widgets.overrides import called_by_qt
 
@@ -34,7 +34,7 @@ class TaskCard(QTextBrowser):
         self, tasks: Sequence[Seen], design: Design | None, answered: bool = True
     ) -> None:
         self._shown, self._answered = tasks, answered
-        self._key = Scale.of(design).key if design and design.kind == "rating" else ""
+        self._key = RatingScale.of(design).key if design and design.kind == "rating" else ""
         self._draw()
 
     def changeEvent(self, event: QEvent) -> None:

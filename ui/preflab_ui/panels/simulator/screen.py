@@ -20,7 +20,7 @@ from preflab.simulator.scenario import (
     saved_simulation,
     settable,
 )
-from preflab.simulator.uptake import Market, Uptake
+from preflab.simulator.uptake import Uptake, UptakeSimulator
 from preflab.study.run import Run
 from preflab_ui.panels.simulator.treatments import TreatmentGrid
 from preflab_ui.results.exporting import Exporter
@@ -134,13 +134,13 @@ class SimulatorScreen(QWidget):
         layout.setStretch(1, 1)
         return layout
 
-    def _market(self, by: str) -> Market:
+    def _market(self, by: str) -> UptakeSimulator:
         """Made again only when the solution, the names or the grouping change."""
         run = self._session.study.get(self._run_id, Run)
         assert run is not None and isinstance(run.fit, ChoiceFit)
         basis = ({k: v for k, v in run.view.choices.items() if k != VIEW_KEY}, by)
         if basis != self._basis:
-            self._basis, self.market = basis, Market(run.fit, run.view, by)
+            self._basis, self.market = basis, UptakeSimulator(run.fit, run.view, by)
         return self.market
 
     def _follow_study(self) -> None:
