@@ -184,16 +184,18 @@ def fit_dirichlet(data: WeightData, spec: DirichletSpec, progress: Progress) -> 
     (count, size), everyone_n1 = given_nk.shape, np.ones((len(given_nk), 1))
 
     whole, notes = people.samples(everyone_n1), list(data.notes)
-    peak = plain = fit_plain(used_nk, progress.part(0, 0.02))
+    optimum = plain = fit_plain(used_nk, progress.part(0, 0.02))
     if data.covariates.terms:
         start_kc = np.outer(plain.theta_p, scaled_nc.mean(axis=0))
-        peak = newton(whole, start_kc.ravel(), progress.part(0.02, 0.05))
-    alpha_gk = whole.alpha(peak.theta_p[None])[0]
-    scaled = Estimates.at(peak)
-    converged = peak.converged and not scaled.flat_pf.size and alpha_gk.max() < MOST_CONCENTRATION
+        optimum = newton(whole, start_kc.ravel(), progress.part(0.02, 0.05))
+    alpha_gk = whole.alpha(optimum.theta_p[None])[0]
+    scaled = Estimates.at(optimum)
+    converged = (
+        optimum.converged and not scaled.flat_pf.size and alpha_gk.max() < MOST_CONCENTRATION
+    )
 
     wanted = spec.bootstrap if converged else 0
-    resampled_bmk = _bootstrap(people, peak.theta_p, wanted, spec.seed, progress.part(0.05, 1))
+    resampled_bmk = _bootstrap(people, optimum.theta_p, wanted, spec.seed, progress.part(0.05, 1))
     if (lost := wanted - len(resampled_bmk)) > 0.025 * wanted:
         notes.append(
             warning(
@@ -201,7 +203,7 @@ def fit_dirichlet(data: WeightData, spec: DirichletSpec, progress: Progress) -> 
                 "out, so the intervals may be too narrow. Some group has too few people."
             )
         )
-    gaps_m = people.summaries(everyone_n1, whole, peak.theta_p[None])[0, 2:].ravel()
+    gaps_m = people.summaries(everyone_n1, whole, optimum.theta_p[None])[0, 2:].ravel()
     no_spread = Estimates.of(gaps_m, np.zeros((2 * size, 2 * size)))
     sample_means = Estimates.of(given_nk.mean(axis=0), np.cov(given_nk.T) / count)
     counts_g = whole.counts_bg[0]
@@ -216,7 +218,7 @@ def fit_dirichlet(data: WeightData, spec: DirichletSpec, progress: Progress) -> 
         z_gc=np.linalg.solve(to_natural_cc.T, people.z_gc.T).T,
         counts_g=counts_g,
         coefficients=scaled.linear(np.kron(np.eye(size), to_natural_cc)),
-        log_likelihood=peak.log_likelihood,
+        log_likelihood=optimum.log_likelihood,
         plain_log_likelihood=plain.log_likelihood,
         converged=bool(converged),
         fitted=Means.of(fitted_means, resampled_bmk[:, 0]),
@@ -271,7 +273,7 @@ def _zero_effects(weights_nk: Floats, spec: DirichletSpec) -> tuple[ZeroEffect, 
         used_nk = without_zeros(weights_nk, rule, small)
         alpha_k = np.full(weights_nk.shape[1], np.nan)
         if len(used_nk) > 2 and used_nk.var(axis=0).sum() > 1e-6:
-            peak = fit_plain(used_nk)
-            alpha_k = np.exp(peak.theta_p) if peak.converged else alpha_k
+            optimum = fit_plain(used_nk)
+            alpha_k = np.exp(optimum.theta_p) if optimum.converged else alpha_k
         effects.append(ZeroEffect(rule=rule, small=small, people=len(used_nk), alpha_k=alpha_k))
     return tuple(effects)

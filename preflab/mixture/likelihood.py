@@ -119,7 +119,7 @@ class Mixture:
         return posterior_nq
 
     def derivatives_at(self, theta_p: Floats) -> Derivatives:
-        """The last point is remembered, since a peak is examined again for its report."""
+        """The last point is remembered, since a maximum is examined again for its report."""
         if (found := self._last.get(theta_p.tobytes())) is None:
             self._last.clear()
             found = self._last[theta_p.tobytes()] = self._derivatives_of_all(theta_p)

@@ -23,7 +23,7 @@ class Search(Record):
     """Where the starts ended."""
 
     log_likelihoods: Floats  # one per start; NaN where that is not known
-    best: float  # of the reported peak
+    best: float  # of the reported maximum
 
     @property
     def starts(self) -> int:
@@ -34,12 +34,12 @@ class Search(Record):
         return int((np.abs(self.log_likelihoods - self.best) < SAME_OPTIMUM).sum())
 
     def measured_from(self, best: float) -> "Search":
-        """With every height moved alike, so that the reported peak's is `best`."""
+        """With every height moved alike, so that the reported maximum's is `best`."""
         return Search(log_likelihoods=self.log_likelihoods + (best - self.best), best=best)
 
     @property
     def rejected(self) -> int:
-        """Starts that ended higher than the reported peak, at points that were not regular."""
+        """Starts that ended higher than the reported maximum, at points that were not regular."""
         return int((self.log_likelihoods >= self.best + SAME_OPTIMUM).sum())
 
 
@@ -47,16 +47,16 @@ class Search(Record):
 class MultiStart:
     likelihood: Likelihood
     draw: Draw
-    # Whether a peak may be reported. If none may, the highest is returned all the same.
+    # Whether a maximum may be reported. If none may, the highest is returned all the same.
     regular: Callable[[Optimum], bool] = lambda _peak: True
     # An automatic search makes at least this many starts, and at most twice as many.
     usual_starts: int = 200
     most_newton_steps: int = 200
-    # The same likelihood in single precision, which climbs two or three times as fast.
+    # The same likelihood in single precision, which BFGS runs on two or three times as fast.
     quick: Likelihood | None = None
-    # The height of a simpler model. A peak below it is a local one, however regular.
+    # The height of a simpler model. A maximum below it is a local one, however regular.
     floor: float = -np.inf
-    most_evaluations: int = 1000  # in each start's climb
+    most_evaluations: int = 1000  # in each start's search
     ends: list[Floats] = field(default_factory=list, init=False)  # (p) of each start, once run
 
     def reportable(self, optimum: Optimum) -> bool:
@@ -65,7 +65,7 @@ class MultiStart:
     def run(
         self, starts: int | None, seed: int, progress: Progress = SILENT
     ) -> tuple[Optimum, Search]:
-        """With `starts` left to it, the search goes on while the best peak has few repeats."""
+        """With `starts` left to it, the search goes on while the best maximum has few repeats."""
         limit = starts or 2 * self.usual_starts
         planned = starts or self.usual_starts
         values_s = np.empty(0)
@@ -126,7 +126,7 @@ class MultiStart:
     ) -> None:
         """Take the leading end points to full precision, adding to `optima` and `values_s`.
 
-        Peaks can lie closer together than BFGS's tolerance, so the order is known only then.
+        Maxima can lie closer together than BFGS's tolerance, so the order is known only then.
         """
         finished = 0
         for start in np.argsort(-values_s):

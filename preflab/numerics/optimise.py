@@ -43,9 +43,9 @@ def newton(
     most_iterations: int = 200,
     enough: float = 0.0,
 ) -> Optimum:
-    """Climb to full precision. A parameter with no finite best value runs until it is flat.
+    """Maximise to full precision. A parameter with no finite best value runs until it is flat.
 
-    A firm peak is also accepted once the squared step, in standard errors, is below `enough`.
+    A firm maximum is also accepted once the squared step, in standard errors, is below `enough`.
     """
     value, gradient_p, information_pp = likelihood.curvature(theta_p)
     radius = 5.0
@@ -54,7 +54,7 @@ def newton(
         if not (np.isfinite(value) and np.isfinite(information_pp).all()):
             break
         curvatures_p, axes_pp = np.linalg.eigh(information_pp)
-        # Absolute curvatures keep the step uphill away from a peak.
+        # Absolute curvatures keep the step uphill away from a maximum.
         step_p = axes_pp @ (gradient_p @ axes_pp / np.maximum(np.abs(curvatures_p), 1e-9))
         close = max(1e-10, enough if curvatures_p[0] > 0.1 else 0)
         if step_p @ gradient_p < close or np.abs(gradient_p).max() < 1e-8:
@@ -86,7 +86,7 @@ def bfgs(
     most_evaluations: int = 1000,
     quiet_rounds: int = 3,
 ) -> tuple[Floats, Floats]:
-    """End points (s, p) and their log-likelihoods (s), each within about `tolerance` of a peak.
+    """End points (s, p) and their log-likelihoods (s), each within about `tolerance` of a maximum.
 
     Every round evaluates one trial point per unfinished start, so a start that must shorten its
     step does not hold up the others. `inverse_information_spp` is a rough guess, (p, p) or per

@@ -144,7 +144,7 @@ class LogitModel:
         return replace(self, blocks=[block.in_single_precision() for block in self.blocks])
 
     def searched(self, seed: int) -> Mixture:
-        """The cells as the starts climb them: exact, or roughly integrated over `distribution`."""
+        """The cells for the starts: exact, or coarsely integrated over `distribution`."""
         if not self.distribution.dimensions:
             return self.mixture(self.blocks)
         z_dr, log_weights_r = coarse_nodes(self.distribution.dimensions, seed)

@@ -60,7 +60,7 @@ def _single(optimum: Optimum) -> Search:
 
 
 def _usual_starts(model: LogitModel) -> int:
-    """Small samples have the most local peaks, and can afford the most starts."""
+    """Small samples have the most local maxima, and can afford the most starts."""
     load = model.data.choices.load
     return 200 if load < 4.5 else 100 if load < 16.5 else 50
 
@@ -113,11 +113,11 @@ class LogitSearch:
         )
         near = self._fit_coarse(model, ClassStarts(model, pooled).draw, progress.part(0, 0.5))
         integrator = Integrator(model, self.settings.seed)
-        value = integrator.height(near, _COMPARISON_DRAWS, progress.part(0.5, 1))
+        value = integrator.highest_value(near, _COMPARISON_DRAWS, progress.part(0.5, 1))
         return MixedLogitFit(log_likelihood=value, parameters=model.parameters)
 
     def _fit_coarse(self, model: LogitModel, draw: Draw, progress: Progress) -> Optimum:
-        """From one start: accurately integrated, a mixed logit seldom has a second peak."""
+        """From one start: accurately integrated, a mixed logit seldom has a second maximum."""
         seed = self.settings.seed
         quick = model.likelihood(model.in_single_precision().searched(seed))
         theta_sp, inverse_pp = draw([np.random.default_rng(seed)])
@@ -136,7 +136,7 @@ class LogitSearch:
             draw,
             usual_starts=_usual_starts(model) // 2,
             quick=model.likelihood(model.in_single_precision().searched(seed)),
-            # A regular peak needs fewer. A start that runs away would take all that it had.
+            # A regular maximum needs fewer. A start that runs away would take all that it had.
             most_newton_steps=50,
             most_evaluations=300,
         )
@@ -175,7 +175,7 @@ class LogitSearch:
         return self._at_mode(model, mode, search, fitted, progress.part(0.97, 1))
 
     def _wants_prior(self, solution: Solution) -> bool:
-        """A search that reaches no peak is nearly always following estimates that run away."""
+        """A search that reaches no maximum is nearly always following estimates that run away."""
         infinite = solution.runaway or not solution.at_peak
         return self.settings.prior == "always" or (self.settings.prior == "automatic" and infinite)
 

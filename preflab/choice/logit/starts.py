@@ -12,7 +12,7 @@ from preflab.numerics.optimise import Optimum
 class ClassStarts:
     """Random classes around the pooled estimates, spread as the respondents' own scores are.
 
-    The first starts begin at `nested_p`, the peak of the same classes with nothing else varying.
+    The first starts begin at `nested_p`, the maximum of the same classes with nothing else varying.
     """
 
     def __init__(self, model: LogitModel, pooled: Optimum, nested_p: Floats | None = None) -> None:

@@ -1,4 +1,4 @@
-"""From a model's peak to the plain data that a study keeps. Axes are those of `model`."""
+"""From a model's maximum to the plain data that a study keeps. Axes are those of `model`."""
 
 from dataclasses import replace
 

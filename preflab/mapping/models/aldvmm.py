@@ -67,7 +67,7 @@ class LimitedNormal:
 
 @dataclass(frozen=True)
 class _UntilCollapse:
-    """A mixture whose climb ends as soon as a component is plainly collapsing."""
+    """A mixture whose search ends as soon as a component is plainly collapsing."""
 
     mixture: Mixture
 

@@ -9,13 +9,14 @@ weights at once, in two stages:
 2. From there, a row below the ceiling stops pulling while it is predicted above it. Every step
    lowers Powell's objective, until no edge does.
 
-Axes: d distinct rows, k terms, s sets of weights, m the nearest kinks along an edge.
+Axes: d distinct rows, k terms, s sets of weights.
 """
 
 import numpy as np
 
 from preflab.core.progress import Progress
 from preflab.core.record import Floats, Ints
+from preflab.mapping.models.clad_simplex import TINY, Kinks, Simplex
 from preflab.mapping.models.distinct_rows import Estimated, Rows, Unfit
 from preflab.mapping.models.prediction import Part
 from preflab.mapping.models.single_equation import enough_below
@@ -24,7 +25,6 @@ from preflab.numerics.optimise import Optimum
 from preflab.numerics.parallel import map_blocks
 
 STARTS = 24
-_TINY = 1e-6  # the size of the changes to the slopes that leave only one minimum
 
 
 class Clad:
@@ -41,10 +41,11 @@ class Clad:
         if rows.answers_d5 is not None:  # two states can have one index
             phase_d += rows.answers_d5 @ np.sqrt([2, 3, 5, 7, 11])
         self._y_d = self._exact_d + 1e-8 * np.sin(phase_d)
-        self._nudge_d = 1 + _TINY * np.cos(1.7 * phase_d)
+        self._nudge_d = 1 + TINY * np.cos(1.7 * phase_d)
         below_d = self._exact_d < 0
-        self._turn_d = np.where(below_d, 2, 1 + _TINY)  # how far the slope turns at a row's kink
-        self._censored_d = np.where(below_d, self._exact_d + _TINY, -np.inf)  # as a residual
+        turn_d = np.where(below_d, 2, 1 + TINY)
+        censored_d = np.where(below_d, self._exact_d + TINY, -np.inf)
+        self._problem = Kinks(z_dk, self._z_kd, self._y_d, turn_d, censored_d)
         self._start_k = self._descend(self._first_basis(), rows.count_d[None], 1, progress)[0]
 
     def _first_basis(self) -> Ints:
@@ -59,78 +60,8 @@ class Clad:
         return np.array([chosen])
 
     def _descend(self, basis_sk: Ints, weights_sd: Floats, stage: int, progress: Progress) -> Ints:
-        z_dk, z_kd = self._z_dk, self._z_kd
-        distinct, size = z_dk.shape
-        reach = min(distinct, max(16, distinct // 48))
-        ends_sk, basis_sk = basis_sk.copy(), basis_sk.copy()
-        live_s, each_s = np.arange(len(basis_sk)), np.arange(len(basis_sk))
-        inverse_skk = np.linalg.inv(z_dk[basis_sk])
-        weights_sd = weights_sd * self._nudge_d
-        turn_sd = weights_sd * self._turn_d
-        # An infinite residual takes a row out of the search: it is in the basis, or has no weight.
-        beta_sk = np.matvec(inverse_skk, self._y_d[basis_sk])
-        residuals_sd = np.where(weights_sd > 0, self._y_d - beta_sk @ z_kd, np.inf)
-        residuals_sd[each_s[:, None], basis_sk] = np.inf
-        gradient_sk = (turn_sd * (residuals_sd < 0) - weights_sd) @ z_dk
-        for _ in range(200 + 50 * size):
-            progress.check()
-            pull_sk = gradient_sk
-            if stage == 2:
-                censored_sd = turn_sd * (residuals_sd < self._censored_d)
-                pull_sk = pull_sk - censored_sd @ z_dk * ((1 - _TINY) / 2)
-            # An edge raises or lowers the fit at one row of the basis, and keeps it at the rest.
-            own_sk = np.vecmat(pull_sk, inverse_skk)
-            rising_sk = own_sk + turn_sd[each_s[:, None], basis_sk]
-            slope_sk = np.minimum(rising_sk, -own_sk)
-            steepness_sk = slope_sk / np.sqrt(np.einsum("sij,sij->sj", inverse_skk, inverse_skk))
-            leaving_s = steepness_sk.argmin(axis=1)
-            if not (going_s := steepness_sk[each_s, leaving_s] < -1e-10).all():
-                ends_sk[live_s] = basis_sk
-                if not going_s.any():
-                    break
-                live_s, basis_sk, inverse_skk, gradient_sk, leaving_s = (
-                    one[going_s] for one in (live_s, basis_sk, inverse_skk, gradient_sk, leaving_s)
-                )
-                turn_sd, residuals_sd, rising_sk, slope_sk = (
-                    one[going_s] for one in (turn_sd, residuals_sd, rising_sk, slope_sk)
-                )
-                each_s = each_s[: len(live_s)]
-            sign_s = np.where(rising_sk[each_s, leaving_s] < 0, 1.0, -1.0)
-            edge_sk = inverse_skk[each_s, :, leaving_s]
-            rate_sd = (edge_sk * sign_s[:, None]) @ z_kd
-            # Go along the edge, past kink after kink, until the slope turns upwards.
-            kinks_sm = _nearest_kinks(rate_sd, residuals_sd, reach)
-            cells_sm = kinks_sm + distinct * each_s[:, None]
-            rate_sm, gap_sm = rate_sd.take(cells_sm), residuals_sd.take(cells_sm)
-            ahead_sm = (np.signbit(rate_sm) == np.signbit(gap_sm)) & np.isfinite(gap_sm)
-            real_sm = ahead_sm & (np.abs(rate_sm) > 1e-9)
-            turn_sm = turn_sd.take(cells_sm) * real_sm * rate_sm
-            falling_sm = np.abs(turn_sm).cumsum(axis=1) < -slope_sk[each_s, leaving_s, None]
-            last_s = reach - 1 - real_sm[:, ::-1].argmax(axis=1)
-            stop_s = np.minimum(falling_sm.sum(axis=1), last_s)
-            entering_s, old_s = kinks_sm[each_s, stop_s], basis_sk[each_s, leaving_s]
-            if (stuck_s := ~real_sm[each_s, stop_s]).any():  # only through rounding: end here
-                turn_sd[stuck_s], gradient_sk[stuck_s], sign_s[stuck_s] = 0, 0, -1
-                entering_s[stuck_s], stop_s[stuck_s] = old_s[stuck_s], 0
-                gap_sm[stuck_s], rate_sm[stuck_s], turn_sm[stuck_s] = 1e-12, 1, 0
-            length_s = gap_sm[each_s, stop_s] / rate_sm[each_s, stop_s]
-            rate_sd *= length_s[:, None]
-            residuals_sd -= rate_sd
-            old_turn_s = turn_sd[each_s, old_s]
-            residuals_sd[each_s, old_s] = np.where(old_turn_s > 0, -sign_s * length_s, np.inf)
-            residuals_sd[each_s, entering_s] = np.inf
-            # A row of the basis counts as lying above the fit.
-            passed_sm = np.arange(reach) < stop_s[:, None] + (rate_sm < 0)
-            change_sm = turn_sm * passed_sm / np.maximum(np.abs(rate_sm), 1e-300)
-            gradient_sk += np.vecmat(change_sm, z_dk[kinks_sm])
-            gradient_sk += (old_turn_s * (sign_s > 0))[:, None] * z_dk[old_s]
-            row_sk = np.vecmat(z_dk[entering_s], inverse_skk)
-            edge_sk /= row_sk[each_s, leaving_s, None]
-            row_sk[each_s, leaving_s] -= 1
-            inverse_skk -= edge_sk[:, :, None] * row_sk[:, None]
-            basis_sk[each_s, leaving_s] = entering_s
-        ends_sk[live_s] = basis_sk
-        return ends_sk
+        simplex = Simplex(self._problem, basis_sk, weights_sd * self._nudge_d)
+        return simplex.descend(censored=stage == 2, progress=progress)
 
     def _minimise(self, weights_sd: Floats, progress: Progress) -> Ints:
         basis_sk = self._descend(
@@ -149,14 +80,14 @@ class Clad:
     def refit(self, weights_sd: Floats, progress: Progress) -> Floats:
         basis_sk = self._minimise(weights_sd, progress)
         beta_sk = self._through(basis_sk)
-        informative_s = np.vecdot(weights_sd, beta_sk @ self._z_kd < -_TINY) > beta_sk.shape[1]
+        informative_s = np.vecdot(weights_sd, beta_sk @ self._z_kd < -TINY) > beta_sk.shape[1]
         own_s = np.take_along_axis(weights_sd, basis_sk, axis=1).all(axis=1)
         return np.where((informative_s & own_s)[:, None], self._natural(beta_sk), np.nan)
 
     def estimate(self, progress: Progress) -> Estimated:
         rows = self._rows
         beta_k, objective = self._search(progress.part(0, 0.3))
-        free_d = rows.count_d * (self._z_dk @ beta_k < -_TINY)
+        free_d = rows.count_d * (self._z_dk @ beta_k < -TINY)
         if free_d.sum() <= len(beta_k):
             share = rows.count_d[rows.below :].sum() / rows.count_d.sum()
             raise Unfit(
@@ -166,7 +97,7 @@ class Clad:
         draws_sk = self._draws(progress.part(0.3, 1))
         draws_sk = draws_sk[~np.isnan(draws_sk[:, 0])]
         # Only rows that are predicted at or below the ceiling say anything about a coefficient.
-        telling_d = rows.count_d * (self._z_dk @ beta_k < _TINY)
+        telling_d = rows.count_d * (self._z_dk @ beta_k < TINY)
         telling_d[rows.below :] = free_d[rows.below :]
         shape = Estimates.at(Optimum(beta_k, 0, rows.basis.products(telling_d[None])[0], True, 0))
         estimates = shape.derive(self._natural(beta_k[None])[0], rows.basis.to_natural_kk)
@@ -212,19 +143,3 @@ class Clad:
             found.append(draws_sk)
             progress.update((len(found) - 1) / len(blocks))
         return np.vstack(found)
-
-
-def _nearest_kinks(rate_sd: Floats, residuals_sd: Floats, count: int) -> Ints:
-    """The rows whose residuals reach zero soonest, in that order.
-
-    Each row's number rides in the last bits of its key: sorting numbers is several times quicker
-    than finding their order.
-    """
-    distinct = rate_sd.shape[1]
-    mask = (1 << distinct.bit_length()) - 1
-    with np.errstate(divide="ignore", invalid="ignore"):
-        keys_sd = (rate_sd / residuals_sd).view(np.int64)
-    keys_sd &= ~mask
-    keys_sd |= np.arange(distinct)
-    keys_sd.partition(distinct - count, axis=1)
-    return np.sort(keys_sd[:, distinct - count :], axis=1)[:, ::-1] & mask

@@ -63,14 +63,14 @@ class MixturePiece(ABC):
     def search(
         self, weights_d: Floats, starts: int | None, progress: Progress
     ) -> tuple[Mixture, Optimum, Search]:
-        """Raises Unfit if no peak may be reported."""
+        """Raises Unfit if no maximum may be reported."""
 
     @abstractmethod
     def natural(self, mixture: Mixture, theta_p: Floats) -> Floats:
         """The coefficients of `parts`."""
 
     def refit(self, weights_sd: Floats, progress: Progress) -> Floats:
-        """Every split is searched afresh: the full sample's choice of peak would be a leak."""
+        """Every split is searched afresh: the full sample's choice of maximum would be a leak."""
         theta_sp = np.full((len(weights_sd), sum(len(p.columns) for p in self.parts)), np.nan)
         for split, weights_d in enumerate(weights_sd):
             try:

@@ -1,4 +1,4 @@
-"""Regressions with one peak, fitted to many splits at once.
+"""Regressions with one maximum, fitted to many splits at once.
 
 A likelihood is given row by row, as a function of one or more linear predictors.
 Axes: d distinct rows, s splits, p parameters, k terms.
@@ -64,10 +64,10 @@ class MaximumLikelihood:
                 key = (id(left.design_dm), id(right.design_dm))
                 shared[key] = shared.get(key) or Products(self._designs[a], self._designs[b])
                 self._products[a, b] = shared[key]
-        self._peak = peak = newton(self, start_p, progress)
-        if peak.converged:  # one more step, for the digits that a large standard error hides
-            step_p = Estimates.at(peak).covariance_pp @ self.curvature(peak.theta_p)[1]
-            self._peak = newton(self, peak.theta_p + step_p, progress.part(1, 1))
+        self._optimum = optimum = newton(self, start_p, progress)
+        if optimum.converged:  # one more step, for the digits that a large standard error hides
+            step_p = Estimates.at(optimum).covariance_pp @ self.curvature(optimum.theta_p)[1]
+            self._optimum = newton(self, optimum.theta_p + step_p, progress.part(1, 1))
 
     def _row_by_row(self, theta_sp: Floats) -> Derivatives:
         with np.errstate(all="ignore"):
@@ -99,7 +99,7 @@ class MaximumLikelihood:
         return float(value_1[0]), gradient_1p[0], information_1pp[0]
 
     def refit(self, weights_sd: Floats, progress: Progress) -> Floats:
-        """A start from the full fit is safe only where the peak is unique and quickly reached.
+        """A start from the full fit is safe only where the maximum is unique and quickly reached.
 
         Where a split predicts some rows perfectly, the end depends on the start, which would
         carry the held-out rows into it. Such a split begins again from a neutral point.
@@ -107,8 +107,8 @@ class MaximumLikelihood:
         theta_sp = np.full((len(weights_sd), len(self._start_p)), np.nan)
         usable_s, weights_sd = self._usable(weights_sd), weights_sd[:, : self._size]
         attempts = [(self._start_p, _COLD_STEPS)]
-        if self._peak.converged and np.linalg.eigvalsh(self._peak.information_pp)[0] > FLAT:
-            attempts.insert(0, (self._peak.theta_p, _WARM_STEPS))
+        if self._optimum.converged and np.linalg.eigvalsh(self._optimum.information_pp)[0] > FLAT:
+            attempts.insert(0, (self._optimum.theta_p, _WARM_STEPS))
         for start_p, steps in attempts:
             if (open_s := usable_s & np.isnan(theta_sp[:, 0])).any():
                 theta_sp[open_s] = self._bfgs_on_fresh_nodes(
@@ -147,18 +147,18 @@ class MaximumLikelihood:
         return ends_sp
 
     def estimate(self, progress: Progress) -> Estimated:
-        peak = self._peak
-        if not np.isfinite(peak.information_pp).all():
+        optimum = self._optimum
+        if not np.isfinite(optimum.information_pp).all():
             raise Unfit("its likelihood has no maximum, as the index is predicted exactly.")
-        scores_dp = np.zeros((len(self._rows.y_d), len(peak.theta_p)))
-        slopes = self._row_by_row(peak.theta_p[None])[1]
+        scores_dp = np.zeros((len(self._rows.y_d), len(optimum.theta_p)))
+        slopes = self._row_by_row(optimum.theta_p[None])[1]
         for own, slope_1d in zip(self._predictors, slopes, strict=True):
             scores_dp[: self._size, own.span] += slope_1d.T * own.design_dm
-        scaled = Estimates.at(peak)
+        scaled = Estimates.at(optimum)
         influence_dp = scores_dp @ scaled.covariance_pp @ self._to_natural_pp.T
         estimates = scaled.linear(self._to_natural_pp)
-        size = len(peak.theta_p)
-        return Estimated(estimates, influence_dp, peak.log_likelihood, size, peak.converged)
+        size = len(optimum.theta_p)
+        return Estimated(estimates, influence_dp, optimum.log_likelihood, size, optimum.converged)
 
 
 def _solve(matrix_spp: Floats, vector_sp: Floats) -> Floats:

@@ -62,11 +62,13 @@ def calibrate(
     mean_ik = (part_k == np.arange(len(top_i))[:, None]) / top_i[:, None]
     start_k = start_k - (mean_ik @ start_k).mean()
     start_p = np.linalg.solve(design_kp.T @ design_kp, design_kp.T @ start_k)
-    peak = newton(likelihood, start_p, progress, most_iterations=60)
-    finite = peak.converged and np.isfinite(peak.information_pp).all()
-    thresholds = Estimates.at(peak).linear(design_kp) if finite else None
+    optimum = newton(likelihood, start_p, progress, most_iterations=60)
+    finite = optimum.converged and np.isfinite(optimum.information_pp).all()
+    thresholds = Estimates.at(optimum).linear(design_kp) if finite else None
     if thresholds is None or thresholds.flat_pf.size:
-        drift_kf = design_kp @ peak.theta_p[:, None] if thresholds is None else thresholds.flat_pf
+        drift_kf = (
+            design_kp @ optimum.theta_p[:, None] if thresholds is None else thresholds.flat_pf
+        )
         drift_k = np.abs(drift_kf - np.median(drift_kf, axis=0)).max(axis=1)
         names = dict.fromkeys(scale.parts[i].name for i in part_k[drift_k >= 0.4 * drift_k.max()])
         raise refuse(
@@ -86,7 +88,7 @@ def calibrate(
 
     return ItemCalibration(
         parts=scale.parts,
-        log_likelihood=peak.log_likelihood,
+        log_likelihood=optimum.log_likelihood,
         parameters=len(start_p),
         thresholds_ik=padded(thresholds.values),
         threshold_se_ik=padded(thresholds.se),

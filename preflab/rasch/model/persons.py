@@ -87,7 +87,7 @@ def measure(thresholds_ik: Floats, answered_gi: Floats, score_g: Ints) -> Measur
         theta_g, se_g = np.full((2, len(score_g)), np.nan)
         rows = np.flatnonzero(wanted_g)
         for g in (rows[start : start + _BLOCK] for start in range(0, len(rows), _BLOCK)):
-            # The weighted likelihood can have several peaks, so a grid finds the highest.
+            # The weighted likelihood can have several maxima, so a grid finds the highest.
             height_gt = np.outer(score_g[g], theta_t) - answered_gi[g] @ log_total_ti.T
             if weight:
                 height_gt += weight * np.log(answered_gi[g] @ variance_ti.T)

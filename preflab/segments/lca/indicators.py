@@ -5,8 +5,8 @@ Each probability is the square of a root a_c, and an item's roots have the squar
     log L_n(a) = sum over the answers c of person n of  log a_c^2 - (r_i - 1)
 
 This is the multinomial likelihood times r exp(1 - r), which is greatest, and 1, at r = 1, so the
-peak is the usual one. Probabilities of exactly 0, which are common, then lie at an ordinary
-peak and not at infinite log odds, and the information is nearly the same everywhere.
+maximum is the usual one. Probabilities of exactly 0, which are common, then lie at an ordinary
+maximum and not at infinite log odds, and the information is nearly the same everywhere.
 Axes: n people, i items, c categories of all the items, m vectors of roots.
 """
 

@@ -127,7 +127,7 @@ class UncertainClasses:
     def membership_model(
         self, membership: Membership, known_n: Bools, progress: Progress
     ) -> Estimates | None:
-        """Log odds against the first class (q * c), with sandwich errors; None without a peak."""
+        """Log odds against the first class (q * c), with sandwich errors; None if not finite."""
         classes, weights_n = self.answers_nq.shape[1], self.weights_n[known_n]
         ratios_nq = self.answers_nq[known_n] / (self.weights_n @ self.answers_nq)
         block = _KnownLikelihood(np.arange(len(ratios_nq)), np.log(np.maximum(ratios_nq, 1e-80)))

@@ -1,8 +1,12 @@
-"""Taking a model with random coefficients to its peak, with as many nodes as that needs."""
+"""Maximising a likelihood with random coefficients, on as many nodes as that needs.
+
+With one or two random dimensions the nodes are a grid, whose error is tiny and smooth. With more
+they are draws, whose error is noise. Most limits below therefore come in pairs.
+"""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
-from typing import TypeVar
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 
@@ -22,10 +26,38 @@ from preflab.numerics.parallel import map_blocks
 
 B = TypeVar("B", PersonalBlock, AdaptiveQuadrature)
 
-_RECHECK = 4
+
+class _Limits(NamedTuple):
+    least_sd: float  # of a start; the likelihood is level where a standard deviation is 0
+    coarse_step: float  # a coarse fit ends when the squared step, in standard errors, is less
+    final_step: float  # the same, for the last Newton steps
+    followed_starts: int  # how many distinct ends of the search are refined
+
+
+_GRID = _Limits(least_sd=0, coarse_step=0.02, final_step=1e-4, followed_starts=4)
+# Steps smaller than these would only fit the noise of the draws.
+_DRAWS = _Limits(least_sd=0.3, coarse_step=1, final_step=5e-3, followed_starts=6)
+
+# By the number of random dimensions, the last standing for any more.
+_COARSE_NODES = (32, 144, 64)
+_TOLERANCES = (0.003, 0.03, 0.5)  # the error allowed in the log-likelihood, up to this sample:
+_USUAL_SAMPLE = 400
+
+_FIRST_DRAWS = 256
+_RECHECK = 4  # times as many nodes as the fit used
 _MOST_NODES = 4096
 _MOST_UTILITIES = 400_000_000  # in one evaluation; the nodes are not raised past this
-_MOST_ROUNDS = 15
+_FAR_TOO_FEW = 2.5  # an error of this many tolerances will not be cured by doubling the nodes
+_MOST_ROUNDS = 15  # of a coarse fit, each on freshly placed nodes
+_MOST_PLACINGS = 4  # of a final fit
+_LEAST_CURVATURE = 0.05  # keeps the first step along a flat direction short
+
+# When two ends of the search are one optimum.
+_SAME_ON_GRID = 0.05  # in coarse log-likelihood
+_SAME_REFINED_ON_GRID = 0.3  # wider, since each is then on nodes of its own
+_SAME_REFINED_IN_TOLERANCES = 6
+_SAME_MEMBERS = 0.02  # relative squared distance between the matrices of co-membership
+_HOPELESS = 15  # a grid's coarse log-likelihood does not err by this much
 
 
 @dataclass(frozen=True)
@@ -42,10 +74,12 @@ class Integrator:
         self.model, self.seed = model, seed
         dimensions = model.distribution.dimensions
         self.on_grid = dimensions <= MOST_GRID_DIMENSIONS
-        self.few = {1: 32, 2: 144}.get(dimensions, 64)
+        self.limits = _GRID if self.on_grid else _DRAWS
+        size = min(dimensions, len(_TOLERANCES)) - 1
+        self.few = _COARSE_NODES[size]
         people = len(model.data.weights_n)
         # Sampling error grows with the root of the sample, and so may this error.
-        self.tolerance = {1: 0.003, 2: 0.03}.get(dimensions, 0.5) * max(1, people / 400) ** 0.5
+        self.tolerance = _TOLERANCES[size] * max(1, people / _USUAL_SAMPLE) ** 0.5
         self._blocks: dict[int, list[PersonalBlock]] = {}
         self._rules: dict[tuple[int, int], Rule] = {}
         self._modes_nmd: Floats = np.zeros((people, model.cells, dimensions))
@@ -95,21 +129,21 @@ class Integrator:
         return self.model.likelihood(self.model.mixture(self._nodes(transform, count, 1)))
 
     def fit_coarse(self, theta_p: Floats, progress: Progress) -> Optimum:
-        """Close to the peak, with few nodes. They suit only one point, so they follow the climb."""
+        """Close to the optimum, on few nodes. They suit only one point, so they move with it."""
         model, theta_p = self.model, theta_p.copy()
         for own_p in theta_p[model.parts[0]].reshape(model.classes, -1):
-            own_p[:] = model.distribution.widened(own_p, 0 if self.on_grid else 0.3)
+            own_p[:] = model.distribution.widened(own_p, self.limits.least_sd)
         self._modes_nmd = np.zeros_like(self._modes_nmd)
         best: Optimum | None = None
         for round_ in range(_MOST_ROUNDS):
             progress.update(round_ / (round_ + 3))
             likelihood = self._likelihood(self._place(theta_p, self.few), self.few)
             value, gradient_p, information_pp = likelihood.curvature(theta_p)
-            # Only values on freshly placed nodes count: a climb also gains by fitting their noise.
+            # Only values on freshly placed nodes count: BFGS also gains by fitting their noise.
             if best and not value > best.log_likelihood:
                 return replace(best, converged=True)
             inverse_pp = _uphill_inverse(information_pp)
-            arrived = gradient_p @ inverse_pp @ gradient_p < (0.02 if self.on_grid else 1)
+            arrived = gradient_p @ inverse_pp @ gradient_p < self.limits.coarse_step
             best = Optimum(theta_p, value, information_pp, bool(arrived), round_)
             if arrived:
                 break
@@ -151,18 +185,20 @@ class Integrator:
     def _bfgs_on_fresh_nodes(
         self, theta_p: Floats, information_pp: Floats, count: int, progress: Progress
     ) -> tuple[Floats, NodeTransform]:
-        """Again while the peak lies far from where the nodes were placed."""
+        """Again while the maximum lies far from where the nodes were placed."""
         inverse_pp = _uphill_inverse(information_pp)
-        for _ in range(4):
+        for _ in range(_MOST_PLACINGS):
             transform, from_p = self._place(theta_p, max(self.few, count // 2)), theta_p
             evaluate = self._likelihood(transform, count).evaluate
             theta_p = bfgs(evaluate, from_p[None], inverse_pp, progress, 2e-3, 30, 1)[0][0]
-            if abs((theta_p - from_p) @ information_pp @ (theta_p - from_p)) < 4 + len(theta_p) / 4:
+            moved = abs((theta_p - from_p) @ information_pp @ (theta_p - from_p))
+            # In squared standard errors: two in all, and half of one in each parameter.
+            if moved < 2**2 + len(theta_p) * 0.5**2:
                 break
         return theta_p, transform
 
-    def height(self, near: Optimum, count: int, progress: Progress) -> float:
-        """The peak's log-likelihood alone, with no Hessian and no search for enough nodes."""
+    def highest_value(self, near: Optimum, count: int, progress: Progress) -> float:
+        """The maximum's log-likelihood alone, with no Hessian and no search for enough nodes."""
         theta_p, transform = self._bfgs_on_fresh_nodes(
             near.theta_p, near.information_pp, count, progress
         )
@@ -175,7 +211,7 @@ class Integrator:
         choices = self.model.data.choices
         utilities = len(choices.person_t) * choices.x_djk.shape[1] * self.model.cells
         most = min(_MOST_NODES, _MOST_UTILITIES // utilities)
-        count = draws or (2 * self.few if self.on_grid else 256)
+        count = draws or (2 * self.few if self.on_grid else _FIRST_DRAWS)
         theta_p, information_pp = near.theta_p, near.information_pp
         steps: list[IntegrationStep] = []
         while True:
@@ -188,10 +224,9 @@ class Integrator:
             steps.append(step)
             if draws or step.error < self.tolerance or 2 * count > most:
                 break
-            count *= 4 if step.error > 2.5 * self.tolerance and 4 * count <= most else 2
-        enough = 1e-4 if self.on_grid else 5e-3
+            count *= 4 if step.error > _FAR_TOO_FEW * self.tolerance and 4 * count <= most else 2
         likelihood = self._likelihood(transform, count)
-        optimum = newton(likelihood, theta_p, stage.part(0.7, 1), 40, enough)
+        optimum = newton(likelihood, theta_p, stage.part(0.7, 1), 40, self.limits.final_step)
         if optimum.iterations:
             steps[-1], posterior_nm, conditional_nk = self._check(optimum.theta_p, transform, count)
         integration = Integration(
@@ -202,7 +237,7 @@ class Integrator:
 
 def _uphill_inverse(information_pp: Floats) -> Floats:
     curvatures_p, axes_pp = np.linalg.eigh(np.nan_to_num(information_pp))
-    return (axes_pp / np.maximum(np.abs(curvatures_p), 0.05)) @ axes_pp.T
+    return (axes_pp / np.maximum(np.abs(curvatures_p), _LEAST_CURVATURE)) @ axes_pp.T
 
 
 @dataclass(frozen=True)
@@ -213,32 +248,32 @@ class _End:
 
 @dataclass(frozen=True, kw_only=True)
 class CoarseMultiStart(MultiStart):
-    """Starts that climb a roughly integrated likelihood. The leading ends are then followed up.
+    """Starts on a coarsely integrated likelihood. The leading ends are then followed up.
 
-    One that ended low, and unlike any that was followed, keeps no log-likelihood: its rough one
+    One that ended low, and unlike any that was followed, keeps no log-likelihood: its coarse one
     could not be set beside the others.
     """
 
     coarse: Mixture
     integrator: Integrator
-    # Each end that was followed up: as it was, as it became, and its peak.
+    # Each end that was followed up: as it was, as it became, and its maximum.
     followed: list[tuple[_End, _End, Optimum]] = field(default_factory=list, init=False)
 
     def _end(self, theta_p: Floats, value: float) -> _End:
         return _End(value, self.coarse.posterior(self.integrator.model.full(theta_p)))
 
     def _alike(self, one: _End, other: _End) -> bool:
-        """Draws give one peak many heights, so ask whether the same people are put together."""
+        """Draws give one optimum many values, so ask whether the same people are put together."""
         if self.integrator.on_grid:
-            return abs(one.log_likelihood - other.log_likelihood) < 0.05
+            return abs(one.log_likelihood - other.log_likelihood) < _SAME_ON_GRID
         a, b = one.posterior_nm, other.posterior_nm
         own, cross, others = (((x.T @ y) ** 2).sum() for x, y in ((a, a), (a, b), (b, b)))
-        return bool(own + others - 2 * cross < 0.02 * own)
+        return bool(own + others - 2 * cross < _SAME_MEMBERS * own)
 
     def finish(
         self, ends_sp: Floats, values_s: Floats, optima: list[Optimum], progress: Progress
     ) -> None:
-        finished, most = 0, 4 if self.integrator.on_grid else 6
+        finished, most = 0, self.integrator.limits.followed_starts
         for start in np.argsort(-values_s):
             value, values_s[start] = values_s[start], np.nan
             if optima and not np.isfinite(value):
@@ -246,7 +281,7 @@ class CoarseMultiStart(MultiStart):
             end = self._end(ends_sp[start], value)
             optimum = next((p for coarse, _, p in self.followed if self._alike(end, coarse)), None)
             best = [coarse.log_likelihood for coarse, _, p in self.followed if self.reportable(p)]
-            hopeless = bool(best) and self.integrator.on_grid and value < max(best) - 15
+            hopeless = bool(best) and self.integrator.on_grid and value < max(best) - _HOPELESS
             if optimum is None and finished < (most if best else 2 * most) and not hopeless:
                 part = progress.part(finished / (finished + 2), (finished + 1) / (finished + 3))
                 optimum, finished = self._follow(end, ends_sp[start], optima, part), finished + 1
@@ -258,7 +293,9 @@ class CoarseMultiStart(MultiStart):
     ) -> Optimum:
         optimum = self.integrator.fit_coarse(theta_p, progress)
         refined = self._end(optimum.theta_p, optimum.log_likelihood)
-        margin = 0.3 if self.integrator.on_grid else 6 * self.integrator.tolerance
+        margin = _SAME_REFINED_IN_TOLERANCES * self.integrator.tolerance
+        if self.integrator.on_grid:
+            margin = _SAME_REFINED_ON_GRID
         for _, other, known in self.followed:
             close = abs(other.log_likelihood - optimum.log_likelihood) < margin
             if close and self._alike(replace(refined, log_likelihood=other.log_likelihood), other):

@@ -116,7 +116,7 @@ class MixingDistribution(Record):
     def widened(self, theta_p: Floats, least: float) -> Floats:
         """With no direction's standard deviation below `least`, unless A holds common factors.
 
-        The likelihood is level wherever a diagonal cell of A is zero, and a climb would stall.
+        The likelihood is level wherever a diagonal cell of A is zero, and BFGS would stall.
         """
         if self.form in ("one-factor", "two-factor"):
             return theta_p

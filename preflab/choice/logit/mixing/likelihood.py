@@ -1,6 +1,6 @@
 """A class whose coefficients are random: L_n = integral of L_n(beta(z)) phi(z) dz.
 
-Both blocks stand in a Mixture where a ChoiceBlock does. The search for peaks uses nodes that
+Both blocks stand in a Mixture where a ChoiceBlock does. The search for maxima uses nodes that
 everyone shares, which are cheap. Estimates use nodes placed where each respondent's own choices
 put z, which need far fewer for the same accuracy (adaptive quadrature or importance
 sampling: Pinheiro and Bates 1995, J. Comput. Graph. Stat. 4, 12-35).
@@ -104,38 +104,62 @@ class AdaptiveQuadrature:
         return np.einsum("nmp,nm->pm", scores_nmp, weights_nm)
 
     def derivatives(self, working: Any, weights_nm: Floats) -> tuple[Floats, Floats]:
-        """The information is that with z known, less the variance of the score (Louis 1982)."""
+        """Each person's score (n, m, p) and the information (m, p, p), by Louis (1982, JRSS B 44).
+
+        With s and I the score and information for known z, and E over the posterior of z:
+
+            score_n = E[s],    information = sum_n w_n (E[s] E[s]' + E[I - s s'])
+        """
         inner, posterior_nmr, beta_nmkr, z_nmdr = working
-        distribution = self.distribution
         scores_nmkr, information_nmrkk = self.block.derivatives(inner)
-        scores_nmp = distribution.chain(scores_nmkr * posterior_nmr[:, :, None], beta_nmkr, z_nmdr)
+        expected_nmkr = scores_nmkr * posterior_nmr[:, :, None]
+        scores_nmp = self.distribution.chain(expected_nmkr, beta_nmkr, z_nmdr)
         weighted_mpn = (scores_nmp * weights_nm[:, :, None]).transpose(1, 2, 0)
         information_mpp = weighted_mpn @ scores_nmp.swapaxes(0, 1)
+        weights_nmr = posterior_nmr * weights_nm[:, :, None]
+        information_mpp += self._given_z(
+            scores_nmkr, information_nmrkk, beta_nmkr, z_nmdr, weights_nmr
+        )
+        return scores_nmp, information_mpp
 
-        # From here i runs over people and nodes. Parameter p moves eta_k(p) by factor_p.
+    def _given_z(
+        self,
+        scores_nmkr: Floats,
+        information_nmrkk: Floats,
+        beta_nmkr: Floats,
+        z_nmdr: Floats,
+        weights_nmr: Floats,
+    ) -> Floats:
+        """The weighted sum of I - s s' (m, p, p), from its value for the coefficients beta.
+
+        Parameter p moves one normal term, eta_k(p), by a factor: 1 for a mean, z_d for a loading.
+        beta_k is eta_k, or +-exp(eta_k) if log-normal. Then its slope and its second derivative
+        are both beta_k, so row and column k gain that factor, and the diagonal loses s_k beta_k.
+        The axis i runs over people and nodes. One row k is held at a time, to spare memory.
+        """
+        distribution = self.distribution
+
         def flat(values_nmkr: Floats) -> Floats:
             n, m, k, r = values_nmkr.shape
             return values_nmkr.transpose(1, 2, 0, 3).reshape(m, k, n * r)
 
-        scores_mki, beta_mki = flat(scores_nmkr), flat(beta_nmkr[:, :, distribution.logged])
-        weights_m1i = flat((posterior_nmr * weights_nm[:, :, None])[:, :, None])
-        k_p = distribution.owners
+        scores_mki, slopes_mki = flat(scores_nmkr), flat(beta_nmkr[:, :, distribution.logged])
+        weights_m1i, k_p = flat(weights_nmr[:, :, None]), distribution.owners
         factors_mpi = np.ones((len(scores_mki), len(k_p), scores_mki.shape[2]))
         factors_mpi[:, distribution.size :] = flat(z_nmdr)[:, distribution.columns]
+        total_mpp = np.empty((len(scores_mki), len(k_p), len(k_p)))
         for k in range(distribution.size):
             row_mki = flat(information_nmrkk[:, :, :, k].swapaxes(2, 3))
             row_mki = row_mki - scores_mki[:, k, None] * scores_mki
-            row_mki[:, distribution.logged] *= beta_mki
+            row_mki[:, distribution.logged] *= slopes_mki
             if distribution.multipliers_k[k]:
                 row_mki[:, k] -= scores_mki[:, k]
-                row_mki *= beta_mki[:, distribution.logged == k]
+                row_mki *= slopes_mki[:, distribution.logged == k]
             own = k_p == k
             right_mpi = row_mki[:, k_p]
             right_mpi *= factors_mpi
-            information_mpp[:, own] += (factors_mpi[:, own] * weights_m1i) @ right_mpi.swapaxes(
-                1, 2
-            )
-        return scores_nmp, information_mpp
+            total_mpp[:, own] = (factors_mpi[:, own] * weights_m1i) @ right_mpi.swapaxes(1, 2)
+        return total_mpp
 
     def conditional_means(self, theta_pm: Floats) -> tuple[Floats, Floats]:
         """log L_n (n, m), and the posterior mean of beta (n, m, k)."""

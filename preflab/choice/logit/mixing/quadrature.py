@@ -64,7 +64,7 @@ def _sobol(dimensions: int, count: int, seed: tuple[int, ...]) -> Rule:
 
 
 def coarse_nodes(dimensions: int, seed: int) -> tuple[Floats, Floats]:
-    """A few values of z (d, r) for everyone, with log weights: enough to tell peaks apart."""
+    """A few values of z (d, r) for everyone, with log weights: enough to tell maxima apart."""
     if dimensions <= MOST_GRID_DIMENSIONS:
         z_i = np.arange(-9, 10) * 0.4 if dimensions == 1 else np.arange(-4, 5) * 0.7
         z_dr = np.array(np.meshgrid(*[z_i] * dimensions)).reshape(dimensions, -1)
