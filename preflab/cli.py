@@ -85,9 +85,10 @@ def _report(arguments: argparse.Namespace, render: Renderer) -> int:
     study = open_study(arguments.study)
     for problem in unreadable_problems(study):
         print(problem, file=sys.stderr)
+    failed = False
     if arguments.update:
         done = update(study)
-        study = done.applied_to(study)
+        study, failed = done.applied_to(study), bool(done.failures)
         for name, problems in done.failures.items():
             print(f"'{name}' could not be updated.", *problems, sep="\n", file=sys.stderr)
         for text in (*done.remarks, *([table_text(done.changes)] if done.changes else [])):
@@ -110,7 +111,7 @@ def _report(arguments: argparse.Namespace, render: Renderer) -> int:
     _write(arguments, content, results, render)
     for run, result in zip(runs, results, strict=True):
         print(f"{run.name}: {'Out of date' if study.is_stale(run) else result.verdict.heading}")
-    return 0
+    return 2 if failed else 0
 
 
 def _header(run: "Run", seconds: float) -> dict[str, object]:

@@ -13,7 +13,7 @@ RESPONDENT = (
 TASK = ("task", "taskid", "tasknumber", "choiceset", "choicetask", "set", "question", "scenario")
 ALTERNATIVE = ("alternative", "alt", "altid", "option", "concept", "profile", "position")
 _PERSON_NUMBER = re.compile(
-    r"(patient|pat|pt|participant|person|respondent|subject|u?subj)"
+    r"(patient|pat|pt|participant|person|respondent|subject|u?subj|hospital(?=n)|nhs)"
     r"(id|identifier|no|nr|num|number|code)"
 )
 
@@ -34,7 +34,8 @@ def find_named(names: Iterable[str], usual: Sequence[str]) -> str:
 
 def guess_respondent(data: Dataset) -> str:
     declared = (column.name for column in data.columns if column.kind == "identifier")
-    return find_named(data.names, RESPONDENT) or next(declared, "")
+    numbers = (column.name for column in data.columns if names_people(column))
+    return find_named(data.names, RESPONDENT) or next(declared, "") or next(numbers, "")
 
 
 def names_people(column: Column) -> bool:

@@ -62,7 +62,17 @@ class Account(Record):
             else:
                 table = flow_table(self.flow)
                 items.append(replace(table, key="preparation", title="Left out in preparation"))
-        return replace(result, notes=notes, verdict=verdict, items=items)
+        methods = f"{self._exclusions} {result.methods}".lstrip()
+        return replace(result, notes=notes, verdict=verdict, items=items, methods=methods)
+
+    @property
+    def _exclusions(self) -> str:
+        lost = [step for step in self.flow[1:-1] if step.respondents]
+        if not lost:
+            return ""
+        reasons = "; ".join(f"{step.label}, {-step.respondents:,}" for step in lost)
+        first, last = self.flow[0].respondents, self.flow[-1].respondents
+        return f"Of {first:,} respondents, {first - last:,} were left out beforehand ({reasons})."
 
     def _continues_in(self, table: Table) -> bool:
         """Whether it is a flow table that starts with the people that preparation left."""

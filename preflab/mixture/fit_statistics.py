@@ -220,8 +220,8 @@ class Comparison:
                 ends.append([value])
         rest = len(values_s) - sum(map(len, ends[:most]))
         notes = [f"Another {rest} ended lower."] if rest else []
-        if self.opened.has_prior:
-            notes.append("The gaps between the heights include the weak prior.")
+        if self.opened.has_prior and len(ends) > 1:
+            notes.append("The differences between the starts include the weak prior.")
         return Table(
             "starts",
             f"Where the starts ended, {self.opened.name}",

@@ -20,6 +20,8 @@ from preflab.numerics.optimise import FLAT, Optimum
 
 _FADING = 3.0  # the prior's weight is cut by exp(-3), to see what then loses its information
 _INFORMATION_LEFT = 0.25  # a direction that keeps less than this share rests on the prior
+_REACHES = (1.0, 0.7, 0.5, 0.35, 0.25, 0.18, 0.12)
+_REACH_PAIRS = 16
 
 
 class LogPrior(Protocol):
@@ -111,3 +113,21 @@ class Posterior:
         faded_pp = self.likelihood.derivatives_at(faded_p).information_pp
         left_p, directions_pp = linalg.eigh(faded_pp, information_pp)
         return directions_pp[:, left_p < _INFORMATION_LEFT]
+
+    def reach(self, mode: Optimum, resting_pf: Floats) -> float:
+        """The share of their standard errors by which draws may move along these directions.
+
+        The posterior there is a gentle slope on one side and a cliff on the other, so normal
+        draws would land where the data rule them out. They are narrowed until the log posterior
+        falls, on average, by the 1/2 per direction that it would if it were normal.
+        """
+        if not (directions := resting_pf.shape[1]):
+            return 1.0
+        z_bf = np.random.default_rng(0).standard_normal((_REACH_PAIRS, directions))
+        steps_bp = np.vstack([z_bf, -z_bf]) @ resting_pf.T / np.sqrt((z_bf**2).mean())
+        top = self.evaluate(mode.theta_p[None])[0][0]
+        for share in _REACHES:
+            values = [self.evaluate(mode.theta_p + share * step[None])[0] for step in steps_bp]
+            if top - np.mean(values) <= directions / 2:
+                break
+        return share

@@ -10,7 +10,7 @@ from preflab.core.figure import Axis, Figure, Series
 from preflab.core.problem import Note, quoted, warning
 from preflab.core.table import Field, Table
 from preflab.core.units import with_unit
-from preflab.numerics.estimate_columns import interval_fields
+from preflab.numerics.estimate_columns import interval_fields, prior_fields
 from preflab.simulator.scenario import (
     SECTION,
     Scenario,
@@ -83,6 +83,7 @@ def uptake_table(
         Field("option", "Option", options, "text"),
         Field("uptake", "Uptake", share, "percent"),
         *interval_fields(low, high, "percent"),
+        *prior_fields(np.array([group in market.groups_on_prior for group in groups])),
     ]
     return Table("uptake", "Predicted uptake", fields, note=CAVEAT, section=SECTION)
 

@@ -91,6 +91,12 @@ class UptakeSimulator:
         self.groups = [EVERYONE, *([f"{self.by}: {n}" for n in names] if self.by else classes)]
 
     @cached_property
+    def groups_on_prior(self) -> set[str]:
+        """The classes with weights that only the weak prior holds."""
+        classes = zip(self.population.names, self.population.by_class, strict=True)
+        return {name or EVERYONE for name, weights in classes if weights.on_prior.any()}
+
+    @cached_property
     def per_class(self) -> int:
         return max(100, 1000 // (len(self.size_g) * len(self.population.names)))
 

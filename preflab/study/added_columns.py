@@ -1,14 +1,19 @@
 """A result's per-person values as columns of its data, which follow when it is run again."""
 
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 from typing import Any
 
 from preflab.core.dataset import Dataset
 from preflab.core.problem import InputError, refuse
 from preflab.core.table import Table
 from preflab.data.steps.add_person_values import values_step
+from preflab.data.steps.mentions import step_mentions
 from preflab.data.steps.registry import AddValues
+from preflab.study.carrying import carried_over
 from preflab.study.document import Study
 from preflab.study.fingerprints import columns_read
+from preflab.study.freshness import as_read_by
 from preflab.study.items import DataItem
 from preflab.study.run import Run
 
@@ -16,7 +21,18 @@ from preflab.study.run import Run
 def link_of(run: Run, table: Table) -> dict[str, Any]:
     """The fields by which a step finds the same table again, of the same solution or model."""
     shown = {switch.key: switch.value for switch in run.result().switches if not switch.group}
-    return {"result": run.id, "token": run.token, "table_key": table.key, "shown": shown}
+    # Formulas know classes by name, so the step keeps the names that it was given.
+    return {
+        "result": run.id,
+        "token": run.token,
+        "table_key": table.key,
+        "shown": shown | _class_names(run),
+    }
+
+
+def _class_names(run: Run) -> dict[str, str]:
+    opened = (g for g in run.fit.groupings(run.view) if g.is_open and g.named)
+    return {key: name for g in opened for key, name in zip(g.keys, g.names, strict=True)}
 
 
 def added_values(study: Study, run: Run, table: Table) -> AddValues:
@@ -31,31 +47,71 @@ def _step(study: Study, run: Run, table: Table, data: Dataset) -> AddValues:
     return values_step(table, data, used, run.name).replace(**link_of(run, table))
 
 
-def with_renewed_columns(study: Study, run: Run) -> Study:
-    """A step that cannot be renewed stays as it was, and so is marked as out of date."""
+def with_renewed_columns(study: Study, old: Run, fresh: Run) -> Study:
+    """For a study in which `fresh` has just taken the place of `old`.
+
+    A step that cannot be renewed stays as it was, and so is marked as out of date.
+    """
+
+    def renewed(step: AddValues) -> AddValues:
+        # The names in a step from a still earlier fit may be those of other classes by now.
+        shown = step.shown if step.token == old.token else _without_names(step.shown)
+        view = carried_over(old.replace(view=old.view.changed(shown)), fresh).run.view
+        new = _remade(study, fresh.replace(view=view), step)
+        # Later steps know the columns by name, and a class's probability must stay that class's.
+        by_label = {c.label: c.name for c in step.table.columns if c.name in step.made}
+        added = new.table.select(new.made).columns
+        return _with_names(new, [by_label.get(column.label, column.name) for column in added])
+
+    return _with_each_step(study, fresh, renewed)
+
+
+def with_renamed_classes(study: Study, run: Run) -> Study:
+    """The new names reach the data, unless some step or result goes by the old ones."""
+
+    def renamed(step: AddValues) -> AddValues:
+        own = run.replace(view=run.view.changed(_without_names(step.shown)))
+        if step.token != run.token or _class_names(own).items() <= step.shown.items():
+            return step
+        worded = [c.name for c in step.table.select(step.made).columns if c.texts is not None]
+        steps = (s for item in study.all(DataItem) for s in item.steps if s is not step)
+        if any(step_mentions(other, worded) for other in steps):
+            return step
+        if any(set(worded) & set(other.spec.used_columns()) for other in study.all(Run)):
+            return step
+        return _with_names(_remade(study, own, step), step.made)
+
+    return _with_each_step(study, run, renamed)
+
+
+def _without_names(shown: Mapping[str, str]) -> dict[str, str]:
+    return {key: value for key, value in shown.items() if not key.startswith("name:")}
+
+
+def _with_each_step(study: Study, run: Run, change: Callable[[AddValues], AddValues]) -> Study:
     item = study.get(run.sources.get("data", ""), DataItem)
-    if item is None or not any(getattr(step, "result", "") == run.id for step in item.steps):
+    if item is None:
         return study
-    steps = (
-        _renewed(study, run, step)
-        if isinstance(step, AddValues) and step.result == run.id
-        else step
-        for step in item.steps
-    )
+    steps = list(item.steps)
+    for place, step in enumerate(item.steps):
+        if isinstance(step, AddValues) and step.result == run.id:
+            with suppress(InputError, KeyError):
+                steps[place] = change(step)
+    if all(new is old for new, old in zip(steps, item.steps, strict=True)):
+        return study
     return study.put(item.replace(steps=tuple(steps)))
 
 
-def _renewed(study: Study, run: Run, old: AddValues) -> AddValues:
-    run, data = run.replace(view=run.view.changed(old.shown)), study.data(run.sources["data"])
+def _remade(study: Study, run: Run, old: AddValues) -> AddValues:
+    study = as_read_by(study, run)
+    data = study.data(run.sources["data"])
     others = data.select(name for name in data.names if name not in old.made)
-    try:
-        new = _step(study, run, run.result().table(old.table_key), others)
-    except (InputError, KeyError):
-        return old
-    # Later steps know the columns by name, and a class's probability must stay that class's.
-    by_label = {c.label: c.name for c in old.table.columns if c.name in old.made}
-    added = [column for column in new.table.columns if column.name in new.made]
-    names = [by_label.get(column.label, column.name) for column in added]
-    if len(set(names)) == len(names):
-        added = [column.replace(name=name) for column, name in zip(added, names, strict=True)]
-    return new.replace(table=Dataset.of([*new.table.select(new.keys).columns, *added]))
+    return _step(study, run, run.result().table(old.table_key), others)
+
+
+def _with_names(step: AddValues, names: Sequence[str]) -> AddValues:
+    added = step.table.select(step.made).columns
+    if not len(set(names)) == len(names) == len(added):
+        return step
+    named = (column.replace(name=name) for column, name in zip(added, names, strict=True))
+    return step.replace(table=Dataset.of([*step.table.select(step.keys).columns, *named]))

@@ -1,10 +1,11 @@
 """Carrying the user's own work on a result over to a new fit of it.
 
-Axes: n people in both fits, a old classes, b new ones.
+Axes: n people in both fits, a old classes, b new ones, m matched pairs.
 """
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -22,34 +23,64 @@ class Carried:
     remarks: tuple[str, ...]  # on the solution that is open
 
 
+class _Match(NamedTuple):
+    new: int
+    old: int
+    kept: float  # how far their members are the same
+
+
 def carried_over(old: Run, new: Run) -> Carried:
     """`new` with the notes and the View of `old`, each class's choices following its members."""
     choices, remarks = dict(old.view.choices), list[str]()
-    earlier = {len(g.keys): g for g in old.fit.groupings(old.view)}
-    for grouping in new.fit.groupings(old.view):
-        if (before := earlier.get(len(grouping.keys))) is None:
-            continue
-        old_b, kept_b = _matched(before, grouping)
-        choices = _moved(choices, before, grouping, old_b)
-        if grouping.is_open:
-            remarks += _remarks(before, old_b, kept_b)
+    earlier, later = old.fit.groupings(old.view), new.fit.groupings(old.view)
+    was_open = next((g for g in earlier if g.is_open), None)
+    for grouping in later:
+        before = next((g for g in earlier if len(g.keys) == len(grouping.keys)), None)
+        if before is not None:
+            matches = _matched(before, grouping)
+            choices = _moved(choices, before, grouping, [match.old for match in matches])
+        if grouping.is_open and was_open and was_open is not before:
+            # What the user saw and named was another solution.
+            matches = _matched(was_open, grouping)
+            choices |= _sure_choices(old.view.choices, was_open, grouping, matches)
+            remarks.append(_recount_remark(was_open, grouping, matches))
+        elif grouping.is_open and before:
+            remarks += _remarks(before, matches)
     return Carried(new.replace(comment=old.comment, view=View(choices=choices)), tuple(remarks))
 
 
-def _matched(old: Grouping, new: Grouping) -> tuple[list[int], list[float]]:
-    """For each new class: the old one that it is, and how far their members are the same."""
+def _matched(old: Grouping, new: Grouping) -> list[_Match]:
+    """In the order of the new classes."""
     from scipy.optimize import linear_sum_assignment  # slow to import
 
     place = {person: n for n, person in enumerate(old.ids)}
     pairs = [(place[person], n) for n, person in enumerate(new.ids) if person in place]
     old_n, new_n = np.array(pairs, dtype=np.intp).reshape(-1, 2).T
-    if not pairs:
-        return list(range(len(new.keys))), [0.0] * len(new.keys)
     old_na, new_nb = old.membership_nq[old_n], new.membership_nq[new_n]
-    new_b, old_b = linear_sum_assignment(new_nb.T @ old_na, maximize=True)
-    shared_b = np.minimum(old_na[:, old_b], new_nb).sum(axis=0)
-    larger_b = np.maximum(old_na[:, old_b].sum(axis=0), new_nb.sum(axis=0))
-    return old_b.tolist(), (shared_b / np.maximum(larger_b, 1e-12))[new_b].tolist()
+    new_m, old_m = linear_sum_assignment(new_nb.T @ old_na, maximize=True)
+    old_nm, new_nm = old_na[:, old_m], new_nb[:, new_m]
+    larger_m = np.maximum(old_nm.sum(axis=0), new_nm.sum(axis=0))
+    kept_m = np.minimum(old_nm, new_nm).sum(axis=0) / np.maximum(larger_m, 1e-12)
+    return list(map(_Match, new_m.tolist(), old_m.tolist(), kept_m.tolist()))
+
+
+def _sure_choices(
+    choices: Mapping[str, str], old: Grouping, new: Grouping, matches: list[_Match]
+) -> dict[str, str]:
+    sure = [(old.keys[m.old], new.keys[m.new]) for m in matches if m.kept >= _SURE]
+    return {
+        target + key.removeprefix(own): value
+        for own, target in sure
+        for key, value in choices.items()
+        if key == own or key.startswith(f"{own} ")
+    }
+
+
+def _recount_remark(old: Grouping, new: Grouping, matches: list[_Match]) -> str:
+    found = {match.old for match in matches if match.kept >= _SURE}
+    lost = [f"'{name}'" for a, name in enumerate(old.names) if a not in found]
+    text = f"There are now {len(new.keys)} classes, where there were {len(old.keys)}."
+    return f"{text} None of them clearly matches {listing(lost)}." if lost else text
 
 
 def _moved(
@@ -73,14 +104,10 @@ def _moved(
     return moved
 
 
-def _remarks(old: Grouping, old_b: list[int], kept_b: list[float]) -> Iterator[str]:
-    if old_b != sorted(old_b):
+def _remarks(old: Grouping, matches: list[_Match]) -> Iterator[str]:
+    if any(match.new != match.old for match in matches):
         yield "The classes have changed places. Their names have followed their members."
-    doubtful = [
-        f"'{old.names[a]}' ({kept:.0%})"
-        for a, kept in zip(old_b, kept_b, strict=True)
-        if kept < _SURE
-    ]
+    doubtful = [f"'{old.names[m.old]}' ({m.kept:.0%})" for m in matches if m.kept < _SURE]
     if doubtful:
         yield (
             f"Doubtful match: only part of the members of {listing(doubtful)} are the same people "

@@ -1,16 +1,20 @@
 """What moved when results were run again, in a few rows for each."""
 
+import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
+from preflab.core.dataset import plain_number
 from preflab.core.result import Result
 from preflab.core.table import Field, Table
 from preflab.study.document import Study
 from preflab.study.run import Run
 
 _MOST_MOVERS = 3
+_MOST_ROWS = 2000
+_UNCERTAINTY = re.compile(r"(^|_)(se|low|high)($|_)")
 # Where a result's findings are, by preference. Any main table will do after these.
-_FINDINGS = ("shares", "importance", "preference_shares", "means", "weights", "trade_offs")
+_FINDINGS = ("shares", "importance", "preference_shares", "means")
 _NOT_FINDINGS = ("fit", "classification", "nested", "mixed_logit", "sample", "preparation")
 
 
@@ -21,12 +25,15 @@ class _Change(NamedTuple):
 
 
 def changes_table(before: Study, after: Study, run_ids: Sequence[str]) -> Table | None:
-    rows = []
+    rows, unmoved = [], []
     for run_id in run_ids:
         old, new = before.get(run_id, Run), after.get(run_id, Run)
         assert old is not None and new is not None
-        found = list(_changes(old.result(), new.result())) or [_Change("Nothing moved", "", "")]
-        rows += [(new.name, *change) for change in found]
+        if found := list(_changes(old.result(), new.result())):
+            rows += [(new.name, *change) for change in found]
+        else:
+            unmoved.append((new.name, "Nothing moved", "", ""))
+    rows += unmoved
     if not rows:
         return None
     names, what, was, now = zip(*rows, strict=True)
@@ -49,14 +56,28 @@ def _changes(old: Result, new: Result) -> Iterator[_Change]:
     yield from (_Change(k, was[k], now[k]) for k in was if now.get(k, was[k]) != was[k])
     if was.get("Solution") != now.get("Solution"):
         return  # 'Class 1' of one solution is not that of another
+    for tables in (_findings, _summaries):
+        if moved := _movers(tables(old), tables(new)):
+            yield from moved
+            return
+    if was == now and _contents(old) != _contents(new):
+        yield _Change("Only lesser figures moved", "", "")
+
+
+def _movers(old: Sequence[Table], new: Sequence[Table]) -> list[_Change]:
     before, after = dict(_figures(old)), dict(_figures(new))
-    moved = [
-        (_distance(before[name], figure), _Change(name, before[name].text, figure.text))
-        for name, figure in after.items()
-        if name in before and before[name].text != figure.text
+    names = [name for name in after if name in before and before[name].text != after[name].text]
+    names.sort(key=lambda name: -_distance(before[name], after[name]))
+    return [_Change(name, before[name].text, after[name].text) for name in names[:_MOST_MOVERS]]
+
+
+def _contents(result: Result) -> list[list[str]]:
+    """As they are shown. Of a table of people, the first rows and the size will do."""
+    return [
+        [str(table.size), *(field.text(row) for row in range(min(table.size, _MOST_ROWS)))]
+        for table in result.tables
+        for field in table.shown
     ]
-    moved.sort(key=lambda pair: -pair[0])
-    yield from (change for _, change in moved[:_MOST_MOVERS])
 
 
 def _facts(result: Result) -> dict[str, str]:
@@ -74,29 +95,48 @@ class _Figure(NamedTuple):
     text: str
 
 
-def _figures(result: Result) -> Iterator[tuple[str, _Figure]]:
-    """The first number in each row of the tables that hold the findings."""
-    tables = [table for table in result.tables if table.key in _FINDINGS[:-2]] or [
-        table
-        for table in result.tables
-        if (table.use == "main" or table.key in _FINDINGS)
-        and table.key not in _NOT_FINDINGS
-        and table.identifier is None
+def _summaries(result: Result) -> list[Table]:
+    return [t for t in result.tables if t.use != "data" and t.key not in _NOT_FINDINGS]
+
+
+def _findings(result: Result) -> list[Table]:
+    return [table for table in result.tables if table.key in _FINDINGS] or [
+        table for table in _summaries(result) if table.use == "main"
     ]
+
+
+def _figures(tables: Sequence[Table]) -> Iterator[tuple[str, _Figure]]:
+    """Each estimate, by its heading and its row's labels. Some are text, such as '3.2 (1.1)'."""
     for table in tables:
-        numbers = [field for field in table.shown if field.style in ("number", "percent")]
         labels = [f for f in table.shown[: len(table.shown) // 2 + 1] if f.style == "text"][:2]
+        labels = labels[:1] + [field for field in labels[1:] if not _holds_figures(field)]
         errors = next((field for field in table.fields if field.key == "se"), None)
-        for row in range(table.size if numbers else 0):
-            value, se = numbers[0].cell(row), errors.cell(row) if errors else None
-            name = ", ".join(filter(None, (str(field.cell(row) or "") for field in labels)))
-            if isinstance(value, int | float):
-                heading = f"{numbers[0].span} {numbers[0].title}".strip()
-                figure = _Figure(value, se if isinstance(se, float) else None, numbers[0].text(row))
-                yield f"{heading}: {name}".removesuffix(": "), figure
+        for field in table.shown:
+            if field in labels or _UNCERTAINTY.search(field.key) or not _holds_figures(field):
+                continue
+            for row in range(min(table.size, _MOST_ROWS)):
+                if (value := _value(field, row)) is not None:
+                    name = ", ".join(filter(None, (str(own.cell(row) or "") for own in labels)))
+                    heading = f"{field.span} {field.title}".strip()
+                    se = _value(errors, row) if errors else None
+                    yield f"{heading}: {name}".strip(": "), _Figure(value, se, field.text(row))
+
+
+def _holds_figures(field: Field) -> bool:
+    if field.style == "text":
+        return any(
+            "(" in field.text(row) and _value(field, row) for row in range(len(field.values))
+        )
+    return field.style in ("number", "percent")
+
+
+def _value(field: Field, row: int) -> float | None:
+    if isinstance(cell := field.cell(row), str):
+        return plain_number(cell.partition(" ")[0].replace("−", "-").replace(",", ""))
+    return cell if isinstance(cell, int | float) else None
 
 
 def _distance(before: _Figure, after: _Figure) -> float:
     """In standard errors, or else in tenths of the figure's size."""
-    unit = before.se or max(abs(before.value), abs(after.value)) / 10
+    unit = before.se or max(abs(before.value), abs(after.value)) / 10 or 1
     return abs(after.value - before.value) / unit

@@ -64,7 +64,11 @@ class Study:
         """What an analysis receives for this input: a prepared data set, a design or a fit."""
         item = self.items.get(item_id)
         if item is None:
-            raise refuse("An input is no longer in the study.", "The inputs", "Choose another.")
+            raise refuse(
+                "Something that this rests on has been deleted.",
+                "",
+                "Undo that, or choose another.",
+            )
         if isinstance(item, DesignItem):
             return item.design
         return item.fit if isinstance(item, Run) else self.data(item_id)

@@ -1,14 +1,13 @@
 """Removing every trace of some columns from a study, while its data stay otherwise the same."""
 
-import re
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 
 from preflab.core.dataset import Dataset, fold
 from preflab.core.problem import refuse
-from preflab.core.record import Record
-from preflab.data.reading.identifying_columns import identifying
+from preflab.data.reading.identifying_columns import sensitive
 from preflab.data.steps.base import BaseStep
+from preflab.data.steps.mentions import mentions, step_mentions
 from preflab.data.steps.variables import DropColumns, RenameColumn
 from preflab.study import graph
 from preflab.study.document import Study
@@ -33,7 +32,7 @@ def deleted_columns(item: DataItem) -> list[str]:
 
 
 def deleted_but_kept(item: DataItem) -> tuple[str, ...]:
-    return identifying(item.source.select(deleted_columns(item)))
+    return sensitive(item.source.select(deleted_columns(item)))
 
 
 def erase(study: Study, data_id: str, columns: Iterable[str]) -> Erasure:
@@ -83,7 +82,8 @@ def without_columns(
     gone = [name for name in item.source.names if fold(name) in folded]
     options = item.options.replace(leave_out=(*item.options.leave_out, *gone))
     # Merged steps could not be carried out on a newer export.
-    return cleaned.replace(options=options, file="" if count else item.file), count
+    file, merged = "" if count else item.file, item.merged_steps + count
+    return cleaned.replace(options=options, file=file, merged_steps=merged), count
 
 
 def _linked(study: Study, data_id: str) -> list[DataItem]:
@@ -109,27 +109,8 @@ def _with_other_names(items: Sequence[DataItem], columns: Iterable[str]) -> set[
     return names
 
 
-def _mentions(text: str, names: Collection[str]) -> bool:
-    return any(re.search(rf"(?<!\w){re.escape(fold(name))}(?!\w)", fold(text)) for name in names)
-
-
-def _texts(value: object) -> Iterable[str]:
-    """Every text in a step's fields, but not the names of those fields."""
-    if isinstance(value, Dataset):
-        yield from value.names
-    elif isinstance(value, str):
-        yield value
-    elif isinstance(value, dict):
-        yield from _texts((*value, *value.values()))
-    elif isinstance(value, tuple):
-        for part in value:
-            yield from _texts(part)
-    elif isinstance(value, Record):
-        yield from _texts(tuple(own for field, own in value if field != "step"))
-
-
 def _needs(step: BaseStep, names: Collection[str]) -> bool:
-    return not isinstance(step, DropColumns) and _mentions("\0".join(_texts(step)), names)
+    return not isinstance(step, DropColumns) and step_mentions(step, names)
 
 
 def _undropped(step: BaseStep, names: Collection[str]) -> BaseStep | None:
@@ -141,7 +122,7 @@ def _undropped(step: BaseStep, names: Collection[str]) -> BaseStep | None:
 
 def _reason(text: str, names: Collection[str]) -> str:
     """A reason may quote the values that it left out."""
-    return _REASON if _mentions(text, names) else text
+    return _REASON if mentions(text, names) else text
 
 
 def _cleaned(data: Dataset, names: Collection[str]) -> Dataset:
@@ -154,7 +135,7 @@ def _cleaned(data: Dataset, names: Collection[str]) -> Dataset:
             )
             for removal in data.removed
         ),
-        notes=tuple(note for note in data.notes if not _mentions(note.text, names)),
+        notes=tuple(note for note in data.notes if not mentions(note.text, names)),
     )
 
 

@@ -15,8 +15,29 @@ if TYPE_CHECKING:
     from preflab.study.document import Study
 
 
+def as_read_by(study: "Study", run: Run) -> "Study":
+    """Without the steps that choose rows by what the run itself added to its data.
+
+    Keeping one class, or dropping the flagged, is meant for later analyses: the run that found
+    them goes on reading everyone.
+    """
+    if (item := study.get(run.sources.get("data", ""), DataItem)) is None:
+        return study
+    own, steps = set[str](), []
+    for step in item.steps:
+        if own and own & set(map(fold, step.selects_by)):
+            continue
+        steps.append(step)
+        if isinstance(step, RenameColumn) and fold(step.column) in own:
+            own.add(fold(step.name))
+        elif getattr(step, "result", "") == run.id or (own and own & set(map(fold, step.sources))):
+            own |= set(map(fold, step.made))
+    return study if len(steps) == len(item.steps) else study.put(item.replace(steps=tuple(steps)))
+
+
 def fingerprints_now(study: "Study", run: Run) -> dict[str, str]:
     """Raises InputError if an input, or a column that the run names, is gone."""
+    study = as_read_by(study, run)
     inputs, found = study.inputs(run.sources), {}
     for slot in catalog.analysis(run.analysis).slots:
         if isinstance(data := inputs.get(slot.name), Dataset):

@@ -24,6 +24,7 @@ class DataItem(Record):
     file: str = ""  # where the source was read from, if it was
     options: ReadOptions = ReadOptions()
     steps: tuple[Step, ...] = ()
+    merged_steps: int = 0  # those that became part of the source when a column was erased
 
 
 class DesignItem(Record):

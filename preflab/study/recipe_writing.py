@@ -15,6 +15,7 @@ from preflab.data.steps.base import BaseStep
 from preflab.data.steps.registry import AddValues
 from preflab.study.document import Study
 from preflab.study.erasing import deleted_columns, without_columns
+from preflab.study.freshness import as_read_by
 from preflab.study.items import DataItem, DesignItem
 from preflab.study.recipe import require_prepared_item
 from preflab.study.run import Run
@@ -22,7 +23,7 @@ from preflab.study.run import Run
 
 def write_recipe(study: Study, run: Run, path: Path) -> None:
     """Data that are not in a file as they stand are written beside the recipe."""
-    writer = _InputWriter(study, run, path)
+    writer = _InputWriter(as_read_by(study, run), run, path)
     for slot, item_id in run.sources.items():
         writer.write(slot, item_id)
     spec = run.spec

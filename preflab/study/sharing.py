@@ -16,8 +16,8 @@ from preflab.data.reading.identifying_columns import identifying
 from preflab.study import graph
 from preflab.study.document import Study
 from preflab.study.fingerprints import columns_read
-from preflab.study.freshness import fingerprints_now
-from preflab.study.items import DataItem, DesignItem
+from preflab.study.freshness import as_read_by, fingerprints_now
+from preflab.study.items import DataItem, DesignItem, new_id
 from preflab.study.run import Run
 
 _PERSON_ROLES = ("respondent", "patient")
@@ -42,6 +42,7 @@ class _Read:
 
 
 def copy_for_sharing(study: Study) -> Shared:
+    study = _with_data_as_read(study)
     reads = {run.id: _reads(study, run) for run in study.all(Run) if not study.is_stale(run)}
     private = {run_id for run_id, own in reads.items() if any(read.personal for read in own)}
     private |= {item.id for item in graph.descendants(study, private)}
@@ -68,6 +69,16 @@ def copy_for_sharing(study: Study) -> Shared:
     for run in copy.all(Run):
         copy = copy.put(run.replace(fingerprints=fingerprints_now(copy, run)))
     return Shared(copy, _description(study, copy, kept, private))
+
+
+def _with_data_as_read(study: Study) -> Study:
+    """The copy has no steps, so a run that read more rows than are left needs its own data."""
+    for run in study.all(Run):
+        if (wider := as_read_by(study, run)) is not study:
+            item = wider.items[run.sources["data"]]
+            item = item.replace(id=new_id(), name=f"{item.name}, as read by {run.name}")
+            study = study.put(item).put(run.replace(sources={**run.sources, "data": item.id}))
+    return study
 
 
 def _reads(study: Study, run: Run) -> list[_Read]:

@@ -17,13 +17,13 @@ from preflab.study.added_columns import with_renewed_columns
 from preflab.study.carrying import carried_over
 from preflab.study.changes import changes_table
 from preflab.study.document import Study
-from preflab.study.freshness import inputs_changed
+from preflab.study.freshness import as_read_by, inputs_changed
 from preflab.study.items import DataItem
 from preflab.study.log import LogEntry
 from preflab.study.run import Run
 from preflab.study.running import Request
 
-_MOST_REFITS = 2  # of one result, whose own classes may filter its data and so never settle
+_MOST_REFITS = 2  # of one result; two whose classes filter each other's data may never settle
 
 
 @dataclass(frozen=True)
@@ -58,10 +58,11 @@ def with_refit(study: Study, refit: Refit, *, logged: bool = True) -> Study:
     if logged:
         run = run.replace(verdict=run.result().verdict.heading)
         study = replace(study, log=(*study.log, LogEntry.of(run)))
-    return with_renewed_columns(study.put(run), run)
+    return with_renewed_columns(study.put(run), old, run)
 
 
 def _refit(study: Study, run: Run, progress: Progress) -> Refit:
+    study = as_read_by(study, run)
     request = Request.of(study, run.analysis, run.sources, _with_renamed_columns(study, run))
     return Refit(run.id, run.token, request.run(progress))
 

@@ -1,11 +1,11 @@
 """The mathematics of trade-offs, for any model whose utility is linear in its coefficients.
 
 Acceptable risk, acceptable benefit and willingness to pay or wait all solve, for the move x in
-one attribute (the yardstick) that cancels a gain g in another,
+one attribute (the numeraire) that cancels a gain g in another,
 
     U(start + x) - U(start) + g = 0,
 
-with U straight between the yardstick's levels. If U is linear, x = -g / slope.
+with U straight between the numeraire's levels. If U is linear, x = -g / slope.
 Axes: m changes, l levels, k coefficients, a attributes, b draws.
 """
 
@@ -104,6 +104,7 @@ class Numeraire:
             high_m,
             beyond_m=~finite_m | (reach_m > length * (1 + 1e-9)),
             flat_m=~(np.abs(slopes.values) > Z95 * np.nan_to_num(slopes.se))[segment_m],
+            on_prior_m=found.on_prior | slopes.on_prior[segment_m],
         )
 
     def effect(self, group: Group) -> tuple[int, bool]:
@@ -123,8 +124,9 @@ class TradeOffs:
     draws_mb: Floats
     low_m: Floats  # the simulation interval
     high_m: Floats
-    beyond_m: Bools  # the answer lies outside the yardstick's levels
-    flat_m: Bools  # the yardstick's slope there cannot be told from zero
+    beyond_m: Bools  # the answer lies outside the numeraire's levels
+    flat_m: Bools  # the numeraire's slope there cannot be told from zero
+    on_prior_m: Bools  # the answer, or that slope, rests on the weak prior
 
 
 def normalised_weights(scales: Sequence[AttributeScale], groups: Sequence[Group]) -> list[Floats]:

@@ -151,7 +151,7 @@ class _Report:
 
     def _cautions(self) -> Iterator[str]:
         for found, (sign, clear) in zip(self.found, self.effects, strict=True):
-            flags = (found.beyond_m, found.flat_m, found.estimates.on_prior)
+            flags = (found.beyond_m, found.flat_m, found.on_prior_m)
             for beyond, flat, on_prior in zip(*flags, strict=True):
                 reasons = {
                     "wrong sign": sign != self.measure.slope,

@@ -38,8 +38,8 @@ def run_preflab(recipe, repeats=5, options=()):
             started = time.perf_counter()
             done = subprocess.run(command, capture_output=True, text=True)
             assert done.returncode == 0, done.stderr
-            optimum = int(done.stderr.split("VmHWM:")[1].split()[0])
-            cost = {"wall": time.perf_counter() - started, "megabytes": optimum / 1024}
+            peak = int(done.stderr.split("VmHWM:")[1].split()[0])
+            cost = {"wall": time.perf_counter() - started, "megabytes": peak / 1024}
             runs.append(json.loads(output.read_text()) | cost)
     return sorted(runs, key=lambda run: run["fit_seconds"])[len(runs) // 2]
 

@@ -63,18 +63,18 @@ def workbench():
         window.session.item_wanted.emit(list(study.items)[-1])
         window.workspace("results").page.open_section("Workbench")
 
-        def fit_to_tolerance():
+        def settle():
             while window.session.quick.jobs:
                 time.sleep(0.001)
                 application.processEvents()
             application.processEvents()
 
-        fit_to_tolerance()
+        settle()
         bench, seconds, own = window.findChild(Workbench).bench, [], []
         while bench.fit.advice.step:
             started, used = time.perf_counter(), time.thread_time()
             bench.take(bench.fit.advice.step)
-            fit_to_tolerance()
+            settle()
             seconds.append(time.perf_counter() - started)
             own.append(time.thread_time() - used)
         window.session.history.setClean()

@@ -44,10 +44,10 @@ def answered(utility, model, random, **columns):
     return pd.DataFrame({"respondent": person, "task": task, **marks, **columns}) * 1
 
 
-def objects(people=60, seed=0, distribution=0.0, weights=(0, 0.5, -0.5, 1, -1, 0.2)):
+def objects(people=60, seed=0, spread=0.0, weights=(0, 0.5, -0.5, 1, -1, 0.2)):
     random = np.random.default_rng(seed)
     shown = random.random((people, 8, len(weights))).argsort(axis=2)[..., :4]
-    own = np.array(weights) + distribution * random.normal(size=(people, len(weights)))
+    own = np.array(weights) + spread * random.normal(size=(people, len(weights)))
     return answered(np.take_along_axis(own[:, None], shown, 2), "sequential", random, item=shown)
 
 
@@ -176,7 +176,7 @@ def test_case_two_is_case_one_on_the_levels_and_recovers_the_impacts():
 
 
 def test_random_weights_do_not_depend_on_the_reference():
-    frame = objects(200, distribution=1.0, weights=(0, 1, -1, 0.5))
+    frame = objects(200, spread=1.0, weights=(0, 1, -1, 0.5))
     runs = [best_worst(frame, random={"item": "normal"}, reference={"item": r}) for r in "02"]
     first, second = (run.result() for run in runs)
     assert column(first, "variation", "sd") == pytest.approx([np.sqrt(2)] * 3, abs=0.3)

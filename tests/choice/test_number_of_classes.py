@@ -12,6 +12,7 @@ from preflab.choice.logit.mixing.distribution import MixingDistribution
 from preflab.choice.logit.model import LogitModel
 from preflab.core.progress import SILENT
 from preflab.core.result import View
+from preflab.simulator.report import uptake_table
 from preflab.simulator.scenario import first_simulation
 from preflab.simulator.uptake import UptakeSimulator
 from tests.choice.class_studies import KINDS, columns, fitted, study
@@ -155,7 +156,7 @@ def test_a_class_that_never_trades_has_no_importance_or_trade_offs():
     ],
 )
 def test_every_mixture_of_logits_takes_the_prior(analysis, settings):
-    frame = study({"thrifty": 0.85, "always opts out": 0.15}, 120, distribution=0.4)
+    frame = study({"thrifty": 0.85, "always opts out": 0.15}, 120, spread=0.4)
     result = fitted(frame, analysis, classes=[2], starts=10, **settings).result()
     assert opened(result)["status"] == "Converged, weak prior"
     assert column(result, "shares", "share")[1] == pytest.approx(0.15, abs=0.02)
@@ -197,7 +198,7 @@ def test_a_tiny_class_of_straight_liners_is_named():
 
 
 def test_one_continuous_population_is_pointed_out():
-    frame = study({"thrifty": 1.0}, 300, distribution=1.0)
+    frame = study({"thrifty": 1.0}, 300, spread=1.0)
     result = fitted(frame, classes=[1, 2, 3], starts=20).result()
     classes, mixed = result.table("mixed_logit").records()
     own = opened(fitted(frame, "mixed-logit").result())
@@ -276,3 +277,13 @@ def test_clean_data_get_a_clean_verdict():
         for seed in range(60)
     ]
     assert verdicts.count("good") >= 54
+
+
+def test_a_class_that_always_opted_out_is_not_simulated_as_anything_else():
+    run = fitted(study(AWKWARD["always opted out"]), classes=[3], starts=30)
+    market = UptakeSimulator(run.fit, View())
+    scenario = first_simulation(market.coding).scenario
+    uptake = market.uptake([scenario])
+    assert uptake.low[0, 3, -1] > 0.95
+    rows = uptake_table(market, [scenario], [uptake]).records()
+    assert {row["group"] for row in rows if row["prior"]} == {"Class 3"}

@@ -74,7 +74,7 @@ def test_mixed_logit_column_meets_the_key():
 
 
 def test_mixed_logits_own_trade_offs_give_no_mean_of_ratios():
-    result = viewed(mixed(), numeraire="mod", measure="risk")
+    result = viewed(mixed(), yardstick="mod", measure="risk")
     key = answer_key("weights", "dce_mxl")["values"]["quadrature"]
     assert result.table("trade_offs").records()[0]["estimate"] == approx(
         key["mar"]["mod"], abs=0.03

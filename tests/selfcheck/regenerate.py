@@ -57,12 +57,12 @@ def own_values(study, run):
     ]
     for (table, field), cells in numbers_of(run.result()).items():
         repeats = np.array([cells, *(other[table, field] for other in others)], float)
-        distribution = np.nan_to_num(repeats.std(axis=0, ddof=1)) if others else ()
+        spread = np.nan_to_num(repeats.std(axis=0, ddof=1)) if others else ()
         yield Expected(
             table=table,
             field=field,
             values=tuple(map(rounded, cells)),
-            distribution=tuple(float(f"{value:.2g}") for value in distribution),
+            spread=tuple(float(f"{value:.2g}") for value in spread),
         )
 
 

@@ -63,10 +63,10 @@ def test_other_data_or_nothing_to_compare_fails():
 
 
 def test_a_samplers_drift_passes_only_within_its_spread_and_is_reported():
-    outcome = compared(log_likelihood(0.5, distribution=(0.1,)))
+    outcome = compared(log_likelihood(0.5, spread=(0.1,)))
     assert outcome.passed
     assert "other random seeds" in outcome.text
-    assert not compared(log_likelihood(0.9, distribution=(0.1,))).passed
+    assert not compared(log_likelihood(0.9, spread=(0.1,))).passed
 
 
 def test_every_kind_of_file_is_imported_and_a_misreading_fails(monkeypatch):

@@ -9,7 +9,7 @@ import pytest
 from preflab import catalog
 from preflab.core.dataset import Column, Dataset
 from preflab.data.column_names import guess_respondent
-from preflab.data.reading.identifying_columns import identifying
+from preflab.data.reading.identifying_columns import identifying, sensitive
 from preflab.data.reading.read import read_table
 from preflab.data.steps import registry as steps
 from preflab.study import graph
@@ -157,3 +157,26 @@ def test_a_shared_study_can_be_run_again_with_the_same_sample():
     for run_id in ("mapping", "profiles"):
         again = update(shared.study, run_id).applied_to(shared.study)
         assert summary(again)[run_id] == pytest.approx(summary(study)[run_id])
+
+
+def test_serial_numbers_stand_in_for_the_only_identifier():
+    rows = [f"RX70010{who},{task},1" for who in (7, 3, 5) for task in (1, 2, 3)]
+    data = read_table("\n".join(["Hospital number,task,chosen", *rows]))
+    assert data.names == ("respondent_number", "task", "chosen")
+    assert data.numbers(guess_respondent(data)).tolist() == [1, 1, 1, 2, 2, 2, 3, 3, 3]
+    # Numbers from two files with a row for each person would invite a false match.
+    assert read_table("\n".join(["Hospital number,task,chosen", *rows[::3]])).names[0] == "task"
+
+
+def test_free_text_is_imported_but_offered_for_erasing():
+    data = Dataset.of({"id": [1, 2], "Notes": ["Lives with her daughter on ward 7", ""]})
+    assert (identifying(data), sensitive(data)) == ((), ("Notes",))
+
+
+def test_the_methods_say_who_was_left_out_beforehand():
+    data = Dataset.of({"id": np.arange(10), "age": np.arange(10) * 10})
+    item = DataItem(id="d", name="d", source=data, steps=(steps.FilterRows(keep="age > 15"),))
+    study = Study().put(item)
+    spec = catalog.analysis("sample-characteristics").spec_type.parse({"numeric": ["age"]})
+    run = Request.of(study, "sample-characteristics", {"data": "d"}, spec).run()
+    assert run.result().methods.startswith("Of 10 respondents, 2 were left out beforehand (")

@@ -15,7 +15,7 @@ from preflab.core.result import View
 from preflab.data.steps import registry as steps
 from preflab.data.steps.placing import with_codes, with_correction
 from preflab.study import graph
-from preflab.study.added_columns import added_values
+from preflab.study.added_columns import added_values, with_renamed_classes
 from preflab.study.carrying import carried_over
 from preflab.study.corrections import with_edits
 from preflab.study.document import Study
@@ -23,10 +23,11 @@ from preflab.study.file import open_study, save_study
 from preflab.study.items import DataItem
 from preflab.study.run import Run
 from preflab.study.running import Request
+from preflab.study.sharing import copy_for_sharing
 from preflab.study.subject import Subject
 from preflab.study.updating import update, with_instant_updates
 from preflab_ui.pictures import render
-from tests.choice.class_studies import MODEL, study
+from tests.choice.class_studies import MODEL, fitted, study
 from tests.choice.longhand import dataset
 from tests.support import cached_example, column, warnings_of
 
@@ -309,3 +310,71 @@ def test_each_result_equals_a_fresh_fit_or_is_marked_out_of_date(tmp_path_factor
     assert open_study(path).freshness.stale == found.freshness.stale
     for run in (run for run in found.all(Run) if not found.is_stale(run)):
         assert run.fit.digest_of_fields() == from_scratch(found, run).fit.digest_of_fields(), run.id
+
+
+def renamed(study, changes):
+    study = with_view(study, "classes", changes)
+    return with_renamed_classes(study, study.items["classes"])
+
+
+def run_again(study):
+    return update(study, "classes").applied_to(study)
+
+
+def test_a_new_name_reaches_added_classes_and_their_columns_keep_their_meaning():
+    filtered = with_step(
+        with_values(segmented(), "classes"), "choices", steps.FilterRows(keep="person >= 25")
+    )
+    before = updated(filtered)  # the classes change places
+    assert not any("no value" in note.text for note in before.data("choices").notes)
+    after = renamed(before, {"name:2:2": "Frugal"})
+    assert not after.freshness.stale
+    for data in (after.data("choices"), run_again(after).data("choices")):
+        assert set(data.column("class").texts) == {"Frugal", "Class 2"}
+        assert data.column("class_1").label == "Probability Frugal"
+        assert np.allclose(data.numbers("class_1"), before.data("choices").numbers("class_1"))
+
+
+def test_a_formula_on_a_class_name_outlives_a_rename_and_a_change_of_places():
+    marked = steps.Compute(into="thrifty", formula='if(class = "Thrifty", 1, 0)')
+    before = with_step(with_values(segmented(), "classes"), "choices", marked)
+    after = renamed(before, {"name:2:1": "Frugal", "name:2:2": "Thrifty"})
+    after = run_again(updated(with_step(after, "choices", steps.FilterRows(keep="person >= 25"))))
+    data = after.data("choices")
+    truly_r = data.column("kind").cells == data.column("kind").texts.index("thrifty")
+    assert (data.numbers("thrifty") == truly_r).mean() > 0.9
+    assert data.numbers("class_1")[truly_r].mean() > 0.9
+
+
+def test_keeping_one_class_does_not_refit_the_model_on_that_class():
+    one = steps.FilterRows(keep='class = "Thrifty"')
+    found = with_step(with_values(segmented(), "classes"), "choices", one)
+    assert found.freshness.stale == {"profiles"}
+    again = run_again(found)
+    assert len(again.items["classes"].fit.sample.ids) == 100
+    assert again.data("choices").size == found.data("choices").size < 100 * 36
+    shared = copy_for_sharing(again).study
+    assert shared.data(shared.items["classes"].sources["data"]).size == 100 * 36
+
+
+def test_names_are_carried_to_another_number_of_classes():
+    def fit(shares):
+        return fitted(study(shares, 120), classes=[2, 3], starts=8, compare_mixed=False)
+
+    old = fit({"thrifty": 0.5, "careful": 0.3, "always opts out": 0.2})
+    view = View(choices={"name:3:1": "Thrifty", "name:3:2": "Careful", "name:3:3": "Refusers"})
+    frame = study({"thrifty": 0.5, "careful": 0.3, "always opts out": 0.2}, 120)
+    new = fitted(frame[frame.kind != "always opts out"], classes=[2, 3], starts=8)
+    carried = carried_over(old.replace(view=view), new)
+    assert column(carried.run.result(), "shares", "group") == ["Thrifty", "Careful"]
+    assert carried.remarks == (
+        "There are now 2 classes, where there were 3. None of them clearly matches 'Refusers'.",
+    )
+
+
+def test_figures_written_as_text_are_seen_to_move():
+    found = Study().put(DataItem(id="d", name="d", source=patients(30, 1)))
+    found = with_run(found, "described", "sample-characteristics", {"data": "d"}, numeric=["a"])
+    (row,) = update(edited(found, "d", {(0, "a"): "60"})).changes.records()[:1]
+    assert row["before"] != row["after"] and "(" in row["after"]
+    assert update(found, "described").changes.records()[0]["what"] == "Nothing moved"

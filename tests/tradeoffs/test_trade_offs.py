@@ -60,7 +60,7 @@ def test_willingness_to_pay_keys(case, price, roles, errors):
     data = shared_table("choice", "data", f"{case}.csv")
     run = run_analysis("conditional-logit", data, **IDS, **roles, standard_errors=errors)
     for coding in ("dummy", "effects"):
-        rows = rows_of(viewed(run, numeraire=price, measure="pay", coding=coding))
+        rows = rows_of(viewed(run, yardstick=price, measure="pay", coding=coding))
         for term, key in answer_key("choice", f"mnl_{case}")["values"]["wtp"].items():
             assert rows[term]["estimate"] == approx(key["estimate"], rel=1e-3)
             se = key["standard_error" if errors == "hessian" else "clustered_standard_error"]
@@ -73,10 +73,10 @@ def test_acceptable_risk_and_weight_keys():
     logit = answer_key("weights", "dce_mnl")["values"]
     dirichlet = answer_key("weights", "dirichlet")["values"]["dirichlet"]
     for risk in ("mod", "sev"):
-        row = rows_of(viewed(paper.logit(), numeraire=risk, measure="risk"))["pfs"]
+        row = rows_of(viewed(paper.logit(), yardstick=risk, measure="risk"))["pfs"]
         assert row["estimate"] == approx(logit["mar"][risk], abs=1e-4)
         assert row["se"] == approx(logit["mar_se"][risk], rel=1e-3)
-        result = viewed(paper.dirichlet(), numeraire=risk)
+        result = viewed(paper.dirichlet(), yardstick=risk)
         assert result.table("trade_offs").title.startswith("Maximum acceptable risk")
         assert rows_of(result)["pfs"]["estimate"] == approx(dirichlet["mar"][risk], abs=1e-4)
         assert rows_of(result)["pfs"]["se"] == approx(
@@ -92,11 +92,11 @@ def test_acceptable_risk_and_weight_keys():
 
 
 def test_acceptable_benefit_is_the_inverse_of_acceptable_risk():
-    risk = rows_of(viewed(paper.dirichlet(), numeraire="sev"))
+    risk = rows_of(viewed(paper.dirichlet(), yardstick="sev"))
     benefit = rows_of(viewed(paper.dirichlet(), measure="benefit"))
     assert benefit["sev"]["change"] == "1 point more"
     assert benefit["sev"]["estimate"] == approx(1 / risk["pfs"]["estimate"])
-    fall = rows_of(viewed(paper.dirichlet(), numeraire="sev", measure="fall"))["pfs"]
+    fall = rows_of(viewed(paper.dirichlet(), yardstick="sev", measure="fall"))["pfs"]
     assert (fall["change"], fall["estimate"]) == ("1 point less", approx(risk["pfs"]["estimate"]))
     assert fall["simulated_low"] < fall["estimate"] < fall["simulated_high"]
 
@@ -126,7 +126,7 @@ def test_piecewise_risk_by_hand():
         return np.interp(wanted, loss, [0, 2, 5, 10]) - [0, 2, 5][start]
 
     for start, amount in enumerate(("0", "2", "5")):
-        result = viewed(run, numeraire="stroke_risk", start=amount, **{"range:months": "2 to 4"})
+        result = viewed(run, yardstick="stroke_risk", start=amount, **{"range:months": "2 to 4"})
         expected, row = (
             beta.apply(lambda b, s=start: by_hand(b, s)),
             rows_of(result)["months_range"],
@@ -135,13 +135,13 @@ def test_piecewise_risk_by_hand():
             (expected.values[1], expected.se[1]), rel=1e-4
         )
         assert not row["caution"]
-    whole = viewed(run, numeraire="stroke_risk", start="5")
+    whole = viewed(run, yardstick="stroke_risk", start="5")
     assert rows_of(whole)["months_range"]["caution"] == "Beyond the levels"
     assert "beyond the levels" in cautions(whole)
 
 
 def test_disordered_levels_are_flagged():
-    result = viewed(simulated(risks=(0, -0.8, -0.3, -1.9)), numeraire="stroke_risk")
+    result = viewed(simulated(risks=(0, -0.8, -0.3, -1.9)), yardstick="stroke_risk")
     assert "out of order" in cautions(result)
 
 
@@ -166,14 +166,14 @@ def test_stated_range_and_typed_amounts():
     assert column(result, "normalised_weights", "weight") == approx(halved / halved.sum())
     assert "extrapolation" in cautions(viewed(run, **{"range:cost": "0 to 500"}))
     assert "is not used" in cautions(viewed(run, **{"range:cost": "cheap"}))
-    typed = viewed(run, numeraire="stroke_risk", **{"amounts:stroke_risk": "20; 50; 100; 0"})
-    read = viewed(run, numeraire="stroke_risk")
+    typed = viewed(run, yardstick="stroke_risk", **{"amounts:stroke_risk": "20; 50; 100; 0"})
+    read = viewed(run, yardstick="stroke_risk")
     assert rows_of(typed)["months"]["estimate"] == approx(10 * rows_of(read)["months"]["estimate"])
 
 
 def test_joint_threshold_leaves_people_indifferent():
     run = simulated()
-    result = viewed(run, numeraire="rash_risk", benefit="months_range")
+    result = viewed(run, yardstick="rash_risk", benefit="months_range")
     of = {term: row["estimate"] for term, row in rows_of(result, "estimates").items()}
     curve = next(f for f in result.figures if f.key == "joint_threshold").series[0]
     stroke = [0, *(of[f"stroke_risk_{level}"] for level in RISKS[1:])]
@@ -187,7 +187,7 @@ def test_each_class_has_its_own_trade_offs():
     data = shared_table("choice", "data", "electricity.csv")
     numeric = ("pf", "cl", "loc", "wk", "tod", "seas")
     run = run_analysis("latent-class-logit", data, **IDS, numeric=numeric, classes=(2,), starts=5)
-    result = viewed(run, numeraire="pf", **{"name:2:1": "Thrifty"})
+    result = viewed(run, yardstick="pf", **{"name:2:1": "Thrifty"})
     beta = np.reshape(column(result, "estimates", "estimate"), (2, 6))
     rows = [row for row in result.table("trade_offs").records() if row["term"] == "loc"]
     assert [row["group"] for row in rows] == ["Thrifty", "Class 2"]
@@ -198,7 +198,7 @@ def test_spread_between_people_follows_the_beta_prime_distribution():
     from scipy import stats
 
     alpha = paper.dirichlet().fit.alpha_gk[0]
-    row = rows_of(viewed(paper.dirichlet(), numeraire="sev"), "trade_off_spread")["pfs"]
+    row = rows_of(viewed(paper.dirichlet(), yardstick="sev"), "trade_off_spread")["pfs"]
     expected = 1.5 * stats.betaprime(alpha[0], alpha[2]).ppf([0.25, 0.5, 0.75])
     assert [row["p25"], row["median"], row["p75"]] == approx(expected, rel=0.05)
 
@@ -250,7 +250,7 @@ def test_perfect_prediction_gives_no_number():
 def test_intervals_of_a_piecewise_risk_cover_the_truth():
     covered = []
     for seed in range(300):
-        row = rows_of(viewed(simulated.__wrapped__(seed=seed), numeraire="stroke_risk"))[
+        row = rows_of(viewed(simulated.__wrapped__(seed=seed), yardstick="stroke_risk"))[
             "months_range"
         ]
         # Six months are worth 1.2, which 5% (0.9) and three tenths of the next step offset.
@@ -273,6 +273,6 @@ def test_a_currency_sign_goes_before_the_number(unit, one, whole):
     ]
     data = weights_example().inputs["data"]
     run = run_analysis("dirichlet", data, weights=["survival", "moderate"], ranges=ranges)
-    result = viewed(run, numeraire="survival", measure="risk")
+    result = viewed(run, yardstick="survival", measure="risk")
     assert column(result, "trade_offs", "change") == [one, whole]
     assert column(result, "means", "range") == ["50 to 90%", whole]

@@ -21,6 +21,7 @@ def test_one_filter_and_one_click_refit_everything_as_one_step(driver):
     assert driver.find_all(name="What moved") and not driver.find_all(name="Update everything")
     driver.click("Undo")
     assert session.study.freshness.stale == {"classes", "profiles"}
+    assert not driver.window.notice.isVisible()
     driver.click("Run again")
     driver.wait_for_jobs()
     assert not session.study.freshness.stale

@@ -8,6 +8,8 @@ from PySide6.QtWidgets import QFileDialog, QMessageBox, QWidget
 
 from preflab_ui.places import preferences
 
+_FOR_GOOD = ("Erase", "Discard")
+
 
 def _last_folder() -> Path:
     documents = QStandardPaths.writableLocation(QStandardPaths.StandardLocation.DocumentsLocation)
@@ -41,13 +43,14 @@ def choose_target(parent: QWidget, title: str, name: str, kind: str, suffix: str
 
 
 def ask(parent: QWidget, question: str, *answers: str) -> str:
-    """The answer clicked, or an empty string for Cancel. The first is the default."""
+    """The answer clicked, or an empty string for Cancel. Enter gives the first answer,
+    unless that cannot be undone."""
     box = QMessageBox(QMessageBox.Icon.Question, "PrefLab", question, parent=parent)
     box.setTextFormat(Qt.TextFormat.PlainText)
     roles = [QMessageBox.ButtonRole.AcceptRole, *[QMessageBox.ButtonRole.DestructiveRole] * 3]
     buttons = [box.addButton(text, role) for text, role in zip(answers, roles, strict=False)]
-    box.addButton(QMessageBox.StandardButton.Cancel)
-    box.setDefaultButton(buttons[0])
+    cancel = box.addButton(QMessageBox.StandardButton.Cancel)
+    box.setDefaultButton(cancel if answers[0] in _FOR_GOOD else buttons[0])
     box.exec()
     clicked = box.clickedButton()
     return next((text for text, b in zip(answers, buttons, strict=True) if b is clicked), "")

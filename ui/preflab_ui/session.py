@@ -11,6 +11,7 @@ from PySide6.QtGui import QUndoStack
 from preflab import catalog
 from preflab.core.dataset import Dataset
 from preflab.core.problem import InputError, Problem
+from preflab.study.added_columns import with_renamed_classes
 from preflab.study.carrying import carried_over
 from preflab.study.document import Study
 from preflab.study.items import DataItem, new_id
@@ -97,7 +98,8 @@ class Session(QObject):
         """Change what a run shows. Further changes to the same choices undo together."""
         if (run := self.study.get(run_id, Run)) and run.view.changed(changes) != run.view:
             changed = run.replace(view=run.view.changed(changes))
-            self.edit("Change the display", self.study.put(changed), f"{run_id} {sorted(changes)}")
+            study = with_renamed_classes(self.study.put(changed), changed)
+            self.edit("Change the display", study, f"{run_id} {sorted(changes)}")
 
     def start_afresh(self, study: Study, path: Path | None, *, saved: bool = True) -> None:
         self.fits.cancel_all()
@@ -132,7 +134,7 @@ class Session(QObject):
         self.job_added.emit(job)
         return job
 
-    def start_fit(self, request: Request, like: str = "") -> Job:
+    def start_fit(self, request: Request, like: str = "", suffix: str = "") -> Job:
         """Queue a fit. Its run joins the study when done, with the notes and View of `like`."""
         name = catalog.entry(request.analysis).name
         data_id = request.sources.get("data", "")
@@ -140,15 +142,15 @@ class Session(QObject):
         job = self.submit(
             self.fits, name, task, failure, data_id, lambda run: self.study.put(run).warmed()
         )
-        job.succeeded.connect(partial(self._add_run, like))
+        job.succeeded.connect(partial(self._add_run, like, suffix))
         return job
 
-    def _add_run(self, like: str, run: Run) -> None:
+    def _add_run(self, like: str, suffix: str, run: Run) -> None:
         remarks: Sequence[str] = ()
         if (old := self.study.get(like, Run)) and old.analysis == run.analysis:
             carried = carried_over(old, run)
             run, remarks = carried.run.replace(name=old.name), carried.remarks
-        run = run.replace(name=self.study.unused_name(run.name))
+        run = run.replace(name=self.study.unused_name(run.name + suffix))
         self.add_finished(replace(self.study.put(run), log=(*self.study.log, LogEntry.of(run))))
         took = f"{run.fit_seconds:.1f} s" if run.fit_seconds >= 0.1 else "under 0.1 s"
         self.announced.emit(f"{run.name} finished in {took}")

@@ -206,7 +206,7 @@ class BayesReport:
             f"The chains {'mixed' if fit.converged else 'have not mixed'} on "
             f"{methods.sample_phrase(sample)}. {mixing}."
         )
-        distribution = RandomCoefficientsReport(
+        random_report = RandomCoefficientsReport(
             self.coding, fit.distribution, fit.central_p[None], [fit.summary], [""], bayesian=True
         )
         return Result(
@@ -216,7 +216,7 @@ class BayesReport:
             [
                 self._weights_table(),
                 *self._normal_items()[:1],
-                *distribution.items(),
+                *random_report.items(),
                 self._individuals(),
                 *self._normal_items()[1:],
                 self._trace_figure(),

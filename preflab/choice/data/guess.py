@@ -47,7 +47,8 @@ def guess_roles(data: Dataset) -> dict[str, Any]:
         data = data.take(_sample_rows(data, respondent))
     binary = [column.name for column in data.columns if column.is_binary]
     codes = {column.name: column.coded()[0] for column in data.columns}
-    respondent = respondent or next(iter(n for n in data.names if n not in binary), "")
+    filled = (name for name in data.names if name not in binary and (codes[name] >= 0).mean() > 0.9)
+    respondent = respondent or next(filled, "")
     roles: dict[str, Any] = {"respondent": respondent, "chosen": find_named(binary, _CHOSEN)}
     roles["task"] = find_named(set(data.names) - {respondent}, _TASK)
     if role := find_named(data.names, (squeezed(TASK_ROLE),)):

@@ -30,10 +30,11 @@ def describe(
     products_pp = found.score_products_pp if errors == "clustered" else None
     if errors == "robust":
         products_pp = data.choices.task_score_products(theta_p, data.weights_n)
-    prior_pf = None
+    prior_pf, prior_reach = None, 1.0
     if isinstance(likelihood, Posterior):
         found = likelihood.likelihood.derivatives_at(theta_p)
         prior_pf = likelihood.resting_directions(optimum)
+        prior_reach = likelihood.reach(optimum, prior_pf)
     scaled = Estimates.at(optimum, products_pp, prior_pf)
     if integrated:
         posterior_nm, conditional_nk = integrated.posterior_nm, integrated.conditional_nk
@@ -61,6 +62,7 @@ def describe(
         conditional_nk=conditional_nk,
         scales=_scales(model, scaled, posterior_nqs) if model.scale_classes > 1 else None,
         integration=integrated.integration if integrated else None,
+        prior_reach=prior_reach,
     )
     if integrated:
         own = [mixing.of_class(q) for q in range(model.classes)]

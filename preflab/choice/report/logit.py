@@ -165,10 +165,10 @@ class LogitReport:
         if mixing.integration:
             theta_qp = self.opened.coefficients.point_p.reshape(mixing.classes, -1)
             labelling = (weights.names, weights.suffix)
-            distribution = RandomCoefficientsReport(
+            random_report = RandomCoefficientsReport(
                 weights.coding, mixing.distribution, theta_qp, mixing.summaries, *labelling
             )
-            items += distribution.items(
+            items += random_report.items(
                 scale_and_nesting.parameters_table(mixing, weights.coding, *labelling)
             )
             title = f"Each respondent's conditional mean weights{weights.suffix}"

@@ -41,9 +41,7 @@ class Weights:
 
     def left_out_note(self) -> str:
         names = [self.names[q] or "Everyone" for q in sorted(self.non_traders)]
-        return (
-            f"Left out, since the attributes made no difference: {listing(names)}." if names else ""
-        )
+        return f"Left out, as they did not trade: {listing(names)}." if names else ""
 
     @property
     def nouns(self) -> str:

@@ -13,7 +13,7 @@ from preflab.data.amounts import decimal_marks
 from preflab.data.csv_copy import read_copy
 from preflab.data.reading.column_types import tidy, typed_column
 from preflab.data.reading.find_table import Layout, find_layout, rows_of_data
-from preflab.data.reading.identifying_columns import identifying
+from preflab.data.reading.identifying_columns import identifying, serial_numbers
 from preflab.data.reading.options import LABELLED_SUFFIXES, WORKBOOK_SUFFIXES, Decimal, ReadOptions
 from preflab.data.reading.preview import Preview
 from preflab.data.reading.raw import MOST_BYTES, Grid, no_table
@@ -60,9 +60,12 @@ def _read(source: Source, options: ReadOptions, preview: Preview) -> Dataset:
     dropped = [name for name in preview.personal if not {"*", fold(name)} & wanted]
     if not dropped or len(dropped) == len(data.columns):
         return data
-    kept = tuple(column for column in data.columns if column.name not in dropped)
-    note = info(f"Not imported, since they can identify people: {quoted(dropped, 12)}.")
-    return data.replace(columns=kept, notes=(*data.notes, note))
+    kept = data.replace(columns=tuple(c for c in data.columns if c.name not in dropped))
+    text = f"Not imported, since they can identify people: {quoted(dropped, 12)}."
+    if serial := serial_numbers(data.select(dropped), kept):
+        kept = kept.replace(columns=(serial, *kept.columns))
+        text += f" '{serial.name}' numbers the people instead."
+    return kept.replace(notes=(*data.notes, info(text)))
 
 
 def _read_file(path: Path, options: ReadOptions, preview: Preview) -> Dataset:

@@ -222,7 +222,8 @@ class AddValues(BaseStep):
                 raise refuse(cause, place, "Give each person an identifier, and run it again.")
             cells = np.append(column.cells, np.nan if column.texts is None else -1)[source_r]
             data = with_new_column(data, column.replace(cells=cells, missing_codes=()))
-        if lacking := int((source_r < 0).sum()):
+        # A linked result accounts for its own sample, which later steps may have narrowed.
+        if not self.result and (lacking := int((source_r < 0).sum())):
             text = f"{self.description}: {counted(lacking, 'row has', 'rows have')} no value."
             return data.replace(notes=(info(text),))
         return data

@@ -87,7 +87,7 @@ class MissingCodes(BaseStep):
         named = [name for name, codes in self.codes.items() if codes]
         distinct = dict.fromkeys(code for codes in self.codes.values() for code in codes)
         if not named:
-            return f"No missing codes in {quoted(self.real or self.codes, 2)}"
+            return f"Stop asking about missing codes in {quoted(self.real or self.codes, 2)}"
         where = f"'{named[0]}'" if len(named) == 1 else counted(len(named), "column")
         return f"Treat {quoted(distinct, 3)} as missing in {where}"
 

@@ -1,5 +1,6 @@
 """Class profiles: who belongs to each class of an earlier segmentation."""
 
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Annotated
@@ -28,6 +29,8 @@ from preflab.segments.profiles.source import (
 )
 
 _CLASSES = segmentation_slot("classes", "Classes from", "solution")
+# The labels of the columns that "Add to the data" makes from classes.
+_ADDED_CLASSES = re.compile(r"Likeliest (class|phenotype)$|Cluster$|Probability ")
 _MOST_GUESSED = 20
 _MOST_LOGIT_PARAMETERS = 400
 
@@ -189,7 +192,7 @@ def guess(inputs: Inputs) -> ClassProfilesSpec:
     respondent = "" if found and found.by_row else guess_identifier(inputs.data)
     numeric, categorical = [], []
     for column in person_columns(inputs.data, respondent):
-        if found and column.name in found.indicators:
+        if (found and column.name in found.indicators) or _ADDED_CLASSES.match(column.label):
             continue
         if column.kind == "numeric" and not column.is_binary:
             numeric.append(column.name)

@@ -6,7 +6,7 @@ from functools import partial
 from PySide6.QtWidgets import QWidget
 
 from preflab.core.problem import InputError, counted, quoted
-from preflab.data.reading.identifying_columns import identifying
+from preflab.data.reading.identifying_columns import sensitive
 from preflab.data.steps.registry import DropColumns
 from preflab.study.erasing import Erasure, erase
 from preflab.study.items import DataItem
@@ -17,7 +17,7 @@ from preflab_ui.session import Session
 
 
 def drop_columns(parent: QWidget, session: Session, data_id: str, names: Sequence[str]) -> None:
-    if personal := identifying(session.study.data(data_id).select(names)):
+    if personal := sensitive(session.study.data(data_id).select(names)):
         if not erase_columns(parent, session, data_id, personal):
             return
         names = [name for name in names if name not in personal]

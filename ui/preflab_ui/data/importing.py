@@ -67,8 +67,9 @@ class Import:
         }
         if old := study.get(self.replaces, DataItem):
             put_data(session, f"Reload {old.name}", item := old.replace(**origin))
-            rows = f"{counted(preview.data.size, 'row')}, where there were {old.source.size:,}"
-            session.announced.emit(f"{old.name} now starts from {rows}")
+            before = "as" if preview.data.size == old.source.size else f"{old.source.size:,}"
+            rows = counted(preview.data.size, "row")
+            session.announced.emit(f"{old.name} was read again: {rows} ({before} before)")
         else:
             name = study.unused_name(path.stem if path else "Pasted data")
             steps = (codes,) if codes.codes or codes.real else ()

@@ -6,6 +6,7 @@ from PySide6.QtCore import QSignalBlocker, QSize, Qt, Signal
 from PySide6.QtGui import QKeySequence
 from PySide6.QtWidgets import QListWidget, QListWidgetItem, QWidget
 
+from preflab.core.problem import counted
 from preflab.data.steps.registry import StartFrom
 from preflab.study.document import Study
 from preflab.study.items import DataItem
@@ -44,6 +45,8 @@ class StepList(QWidget):
     def show_steps(self, study: Study, item: DataItem, changeable: tuple[type, ...]) -> None:
         done = study.preparation(item.id)
         source = f"Import {Path(item.file).name}" if item.file else "The data as they came"
+        if item.merged_steps and not item.file:
+            source = f"The data after {counted(item.merged_steps, 'earlier step')}"
         entries = [(source, "import", "muted")]
         for place, step in enumerate(item.steps):
             failed = place == done.count and bool(done.problems)

@@ -104,7 +104,8 @@ def _brief(column: Column, row: int) -> str:
     """Long decimals are rounded until the cell is edited or copied."""
     text = column.text(row)
     if column.texts is None and len(text) > 10 and "." in text[:8]:
-        return f"{column.cells[row]:.8g}"
+        # A narrow column would cut off the exponent, and leave what looks like a large number.
+        return f"{column.cells[row]:.{2 if 'e' in text else 8}g}"
     return text
 
 

@@ -127,17 +127,15 @@ class FlaggedPanel(QFrame):
             return
         done = [model.id] if model else []
         for request in requests:
-            job = session.start_fit(request, model.id if model else "")
+            suffix = " without the flagged" if request is requests[-1] else ""
+            job = session.start_fit(request, model.id if model else "", suffix)
             job.succeeded.connect(partial(_compare, session, done))
 
 
 def _compare(session: Session, done: list[str], run: Run) -> None:
-    """Once both runs are there, name the second for what it is and open them side by side."""
+    """Once both runs are there, open them side by side."""
     done.append(run.id)
-    first, second = (session.study.get(key, Run) for key in (done[0], run.id))
-    if len(done) == 2 and first and second:
-        name = session.study.unused_name(f"{first.name} without the flagged")
-        session.add_finished(session.study.put(second.replace(name=name)))
+    if len(done) == 2 and all(key in session.study.items for key in done):
         session.comparison_wanted.emit(done)
 
 

@@ -188,6 +188,8 @@ class ResultPage(QWidget):
         }
         # Random weights were guessed for the guessed roles. With none named, all are random.
         rest: dict[str, object] = {"random": {}} if "random" in guessed.controls() else {}
+        if "attributes" in guessed.controls() and "numeric" in run.spec.controls():
+            rest["attributes"] = (*run.spec.columns("numeric"), *run.spec.columns("categorical"))
         self._session.form_wanted.emit(key, sources, guessed.replace(**roles, **rest))
 
     def save_figure(self, figure: Figure) -> None:

@@ -36,6 +36,7 @@ from preflab_ui.workers.preloading import IMPORTING, preload
 WORKSPACES = ("design", "data", "models", "results")
 _INTERFACE = ("pyqtgraph", *(f"preflab_ui.{name}.workspace" for name in WORKSPACES))
 _USUAL_SIZE = QSize(1360, 860)
+_ONCE = QtCore.Qt.ConnectionType.SingleShotConnection
 _HOMES = {"design": "design", "data": "data", "run": "results"}  # by kind of item
 
 
@@ -116,7 +117,8 @@ class MainWindow(QMainWindow):
         imports: list[Any] = [partial(getmembers, module) for module in (QtCore, QtGui, QtWidgets)]
         imports += [partial(import_module, module) for module in _INTERFACE]
         built = [partial(self.workspace, name) for name in WORKSPACES]
-        preload(modules, [catalog.additions, *imports, *built, self._prepare_results], self)
+        additions = [partial(catalog.additions, key) for key in catalog.entries()]
+        preload(modules, [*additions, *imports, *built, self._prepare_results], self)
 
     def _prepare_results(self) -> None:
         self.workspace("results").warm_up()
@@ -181,6 +183,8 @@ class MainWindow(QMainWindow):
             from preflab_ui.results.update_notice import show_update
 
         show_update(self.notice, done)
+        # An undo, or the next edit, makes it untrue.
+        self.session.history.indexChanged.connect(self.notice.hide, _ONCE)
 
     def _import(self, path: Path | None) -> None:
         self.workspace("data").import_file(path)

@@ -61,6 +61,7 @@ class FittedMixing(Record):
     scales: Scales | None = None
     integration: Integration | None = None
     habits: tuple[Habit, ...] = ()
+    prior_reach: float = 1.0  # see Posterior.reach
 
     @property
     def non_traders(self) -> frozenset[int]:
@@ -105,7 +106,11 @@ class FittedMixing(Record):
         """The four parts of `joint`, each with a leading axis of draws."""
         theta_bp = self.joint.point_p[None]
         if count is not None:
-            theta_bp = theta_bp + _normal_errors(self.joint.covariance_pp, count, seed)
+            covariance_pp, resting_pf = self.joint.covariance_pp, self.joint.prior_pf
+            if resting_pf is not None:
+                excess_pp = (1 - self.prior_reach**2) * resting_pf @ resting_pf.T
+                covariance_pp = covariance_pp - excess_pp
+            theta_bp = theta_bp + _normal_errors(covariance_pp, count, seed)
         sizes = [self._split, self.scale_classes, self.classes * self.scale_classes]
         return np.split(theta_bp, np.cumsum(sizes), axis=1)
 

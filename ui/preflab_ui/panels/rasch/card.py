@@ -32,6 +32,7 @@ class Sentence(QTextEdit):
         )
         self.setToolTip(tip("Type over it. Empty it to get the draft back."))
         self.document().setDocumentMargin(3)
+        self.document().setModified(False)  # a margin counts as a change
         # Queued, since a height that is set while the page is being laid out does not reach it.
         resized = self.document().documentLayout().documentSizeChanged
         resized.connect(self._fit_height, Qt.ConnectionType.QueuedConnection)
@@ -108,7 +109,6 @@ class CardView(QFrame):
                 and not text.document().isModified()
             ):
                 text.setPlainText(wanted)
-                text.document().setModified(False)
                 text.document().setModified(False)
             text.setEnabled(card.included and score >= 0)
 
