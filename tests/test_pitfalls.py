@@ -127,6 +127,7 @@ def test_classes_are_ordered_by_size_and_keep_their_places():
     assert shares == sorted(shares, reverse=True)
     assert column(first, "posteriors", "class") == column(second, "posteriors", "class")
     assert matching(np.array([[1, 9, 0], [0, 2, 7], [8, 0, 1]])).tolist() == [2, 0, 1]
+    assert matching(np.array([[10, 9], [8, 0]])).tolist() == [1, 0]  # not the largest cell first
 
 
 def test_fit_indices_are_defined_and_membership_has_probabilities():

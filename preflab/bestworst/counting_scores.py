@@ -147,8 +147,7 @@ class Scores(Record):
             ],
             note="The standardised score is B − W over the times shown, from −1 to 1; its interval "
             "allows for each person's repeated answers. SD is that of respondents' own B − W."
-            + " Counts are weighted."
-            * weighted
+            + (" Counts are weighted." if weighted else "")
             + " In an unbalanced design a score depends on what was shown with it, so prefer the "
             "model's weights." * (not self.balanced),
             section=SECTION,

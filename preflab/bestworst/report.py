@@ -56,7 +56,7 @@ def _findings(parts: LogitReport, fitted: BestWorstFit) -> list[Table | Figure]:
 
 def report(fitted: BestWorstFit, spec: BestWorstSpec, view: View) -> Result:
     single = fitted.solutions[-1].classes == 1
-    name = f"{spec.model.capitalize()} {'mixed ' * bool(fitted.nested)}logit"
+    name = f"{spec.model.capitalize()} {'mixed ' if fitted.nested else ''}logit"
     parts = LogitReport(fitted, view, name if single else "")
     comparison, opened, scores = parts.comparison, parts.opened, fitted.scores
     items: list[Table | Figure] = []
@@ -110,7 +110,11 @@ def _methods(parts: LogitReport, fitted: BestWorstFit, spec: BestWorstSpec) -> s
         sentences.append(methods.random_sentences(coding, parts.mixing, spec.seed))
     if fitted.solutions[-1].classes > 1:
         counts = listing([solution.classes for solution in fitted.solutions], 99)
-        by = f", with membership a logit in {listing(spec.covariates, 99)}" * bool(spec.covariates)
+        by = (
+            f", with membership a logit in {listing(spec.covariates, 99)}"
+            if spec.covariates
+            else ""
+        )
         sentences.append(
             f"Models of {counts} latent classes{by} were fitted from random starts (seed "
             f"{spec.seed})."

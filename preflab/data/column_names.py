@@ -11,7 +11,22 @@ RESPONDENT = (
     *("recordid", "individual", "pid", "sysrespnum", "caseid", "userid", "id"),
 )
 TASK = ("task", "taskid", "tasknumber", "choiceset", "choicetask", "set", "question", "scenario")
+# Where a table is known to hold tasks, vaguer names will do.
+ANY_TASK = (
+    *(*TASK, "choicesituation", "situation", "setnumber"),
+    *("qid", "ques", "obsid", "chid", "gid", "cs", "card", "group"),
+)
+DESIGN_TASK = (*TASK, "choicesituation", "situation", "setnumber", "card")
+BLOCK = ("block", "blocknumber", "version", "versionnumber", "questionnaire")
+CHOSEN = ("chosen", "choice", "selected", "picked", "best", "response", "answer")
+WORST = ("worst", "least")
+OPT_OUT = (
+    *("optout", "ascoptout", "neither", "none", "nochoice", "notreatment", "ascnone"),
+    "noneofthese",
+)
+STATUS_QUO = ("statusquo", "sq", "ascsq", "current", "currentcare", "usualcare")
 ALTERNATIVE = ("alternative", "alt", "altid", "option", "concept", "profile", "position")
+ROW_ID = ("id", "recordid", "responseid", "caseid")  # these may number rows, not people
 _PERSON_NUMBER = re.compile(
     r"(patient|pat|pt|participant|person|respondent|subject|u?subj|hospital(?=n)|nhs)"
     r"(id|identifier|no|nr|num|number|code)"
@@ -49,3 +64,9 @@ def looks_like_identifier(column: Column) -> bool:
     named = re.search(r"\b(id|mrn)$", name) or re.search(r"[a-z]I[Dd]$|^studyid$", column.name)
     declared = bool(named or column.kind == "identifier") and not re.search("date|time", name)
     return declared or names_people(column)
+
+
+def guess_identifier(data: Dataset) -> str:
+    """The respondent's column, if every row has a value in it."""
+    name = guess_respondent(data)
+    return name if name and not data.column(name).missing.any() else ""

@@ -9,7 +9,6 @@ from preflab.core.dataset import Column, Dataset
 from preflab.core.flow import FlowStep
 from preflab.core.problem import Note, counted, listing, quoted, refuse, warning
 from preflab.core.record import Bools, Floats
-from preflab.data.column_names import guess_respondent
 from preflab.data.respondents import Respondents
 
 _MOST_COLUMNS = 300
@@ -48,11 +47,6 @@ def person_variable(
         people.data.numbers(name)  # a stray word must not become a category
     alone = Dataset(columns=(column.replace(kind="categorical"),), rows=people.data.rows)
     return replace(people, data=alone).variable(name)
-
-
-def guess_identifier(data: Dataset) -> str:
-    name = guess_respondent(data)
-    return name if name and not data.column(name).missing.any() else ""
 
 
 def person_columns(data: Dataset, respondent: str) -> Iterator[Column]:

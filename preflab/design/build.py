@@ -118,7 +118,7 @@ def _efficient(model: DesignModel, plan: Plan, progress: Progress) -> Built:
     prior = "" if draft.kind == "rating" else f" with {_PRIORS[plan.prior]} priors"
     method = (
         f"A D-efficient design{prior} was found by coordinate exchange with simulated annealing"
-        f"{f', aiming at {asked}' * bool(asked)}."
+        f"{f', aiming at {asked}' if asked else ''}."
     )
     stopped = [info("The search was cut short. This is the best design that it had found.")]
     notes = (*stopped[: found.stopped], *_prior_warnings(model, draws_dk))

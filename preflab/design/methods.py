@@ -31,7 +31,7 @@ def methods_text(design: Design, provenance: DesignProvenance) -> str:
             f", each with {counted(len(design.alternatives), noun)} described by "
             f"{counted(len(design.attributes), 'attribute')}"
         )
-        shown += ", and an opt-out" * has_opt_out(design)
+        shown += ", and an opt-out" if has_opt_out(design) else ""
     first = Counter(task.role for task in design.tasks if task.block == min(blocks))
     checks = [counted(first[role], name) for role, name in _CHECKS.items() if first[role]]
     including = f", including {listing(checks)}" if checks else ""

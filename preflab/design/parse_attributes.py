@@ -6,6 +6,7 @@ from itertools import zip_longest
 
 from preflab.core.dataset import fold
 from preflab.core.design import Attribute
+from preflab.core.numbers import parse_amount
 from preflab.core.units import CURRENCY_SIGNS
 from preflab.data.sort_and_search import from_text
 
@@ -16,14 +17,6 @@ _HEADING = re.compile(r"attribute(s| name)?|levels?( ?\d+)?|units?|name|")
 Grid = list[list[str]]
 
 
-def _number(text: str, decimal: str) -> float | None:
-    group = re.escape("," if decimal == "." else ".")
-    whole = rf"(\d*|[1-9]\d{{0,2}}([{group}\s]\d{{3}})+)"
-    if not re.fullmatch(rf"[-+−]?{whole}({re.escape(decimal)}\d+)?", text):
-        return None
-    return float(re.sub(rf"[{group}\s]", "", text).replace(decimal, ".").replace("−", "-"))
-
-
 def as_numeric(attribute: Attribute) -> Attribute | None:
     """The attribute with amounts, or None if its levels are not numbers in one unit."""
     matches = [_AMOUNT.fullmatch(level.strip()) for level in attribute.levels]
@@ -32,8 +25,9 @@ def as_numeric(attribute: Attribute) -> Attribute | None:
     singulars = {fold(unit).removesuffix("s") for unit in units}
     if len(parts) < len(matches) or len(singulars) > 1 or any(p.isalpha() for p, _, _ in parts):
         return None
-    readings = [[_number(number, decimal) for _, number, _ in parts] for decimal in ".,"]
-    whole = [[x for x in reading if x is not None] for reading in readings if None not in reading]
+    amounts = [parse_amount(number) for _, number, _ in parts]
+    readings = [[a.values[mark] for a in amounts if a and mark in a.values] for mark in (".", ",")]
+    whole = [reading for reading in readings if len(reading) == len(parts)]
     if not whole:
         return None
     # '500, 1.000, 2.000' reads both ways, but is in order in only one of them.

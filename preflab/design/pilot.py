@@ -72,7 +72,7 @@ def _contrast(coding: Coding, design: Design, term: Term) -> Floats | None:
     nothing = [np.array(f.average) * (f.role == "person") for f in coding.factors]
     base = list(nothing)  # the design's reference profile: first levels, and amounts of zero
     firsts = [(a.name, a.levels[0]) for a in design.attributes if a.values is None]
-    for first in firsts + [(ALTERNATIVE, design.alternatives[0])] * design.labelled:
+    for first in firsts + ([(ALTERNATIVE, design.alternatives[0])] if design.labelled else []):
         index, first_f = _locate(coding, design, *first)
         if index is not None and first_f is not None:
             base[index] = first_f

@@ -60,7 +60,7 @@ def _without_priors(design: Design) -> Note:
     start = "The design has no priors"
     if len(neutral) == len(design.attributes):
         return info(f"{start} and no better ends, so the simulated people answer at random.")
-    rest = f" They are indifferent to {quoted(neutral)}, where none is stated." * bool(neutral)
+    rest = f" They are indifferent to {quoted(neutral)}, where none is stated." if neutral else ""
     return info(f"{start}, so the simulated people favour each attribute's better end.{rest}")
 
 

@@ -153,7 +153,7 @@ class ChoiceDesignSpec(Spec):
             question=QUESTIONS["choice"],
             attributes=tuple(keys.attribute() for keys in self.attributes),
             alternatives=headings("choice", self.alternatives),
-            opt_out=OPT_OUT_WORDING * self.opt_out,
+            opt_out=OPT_OUT_WORDING if self.opt_out else "",
             tasks=(),
         )
         if taken := [a.name for a in self.attributes if a.name in ("task", "alternative")]:

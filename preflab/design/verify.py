@@ -75,9 +75,21 @@ def _task_flaws(design: Design, plan: Plan, task: Task) -> Iterator[tuple[FlawKi
     beaten = [(i, j) for i, j in pairs if dominates(design, task.levels[i], task.levels[j])]
     if task.role in ("main", "hold-out") and beaten:
         yield "dominated", f"{names[beaten[0][0]]} dominates {names[beaten[0][1]]}"
+    yield from _role_flaws(design, task, beaten)
+    same = sum(len({task.levels[j][a] for j in free}) == 1 for a in range(len(design.attributes)))
+    if task.role == "main" and plan.method == "efficient" and same < plan.overlap:
+        yield "overlap", f"Only {counted(same, 'attribute')} the same, not {plan.overlap}"
+    place = design.status_quo
+    if place is not None and list(task.levels[place]) != status_quo_levels(design, plan):
+        yield "status quo", f"{names[place]} does not have its usual levels"
+
+
+def _role_flaws(
+    design: Design, task: Task, beaten: list[tuple[int, int]]
+) -> Iterator[tuple[FlawKind, str]]:
     if task.role == "dominance" and can_dominate(design):
         wins = Counter(i for i, _ in beaten)
-        if len(free) - 1 not in wins.values():
+        if len(free_alternatives(design)) - 1 not in wins.values():
             yield "role", "It is a dominance test, but no alternative beats all the others"
     if task.role == "repeat":
         source = design.tasks[task.repeats - 1 : task.repeats] if task.repeats else ()
@@ -85,12 +97,6 @@ def _task_flaws(design: Design, plan: Plan, task: Task) -> Iterator[tuple[FlawKi
             yield "role", "It differs from the task that it repeats"
         elif source[0].block != task.block:
             yield "role", "The task that it repeats is in another block"
-    same = sum(len({task.levels[j][a] for j in free}) == 1 for a in range(len(design.attributes)))
-    if task.role == "main" and plan.method == "efficient" and same < plan.overlap:
-        yield "overlap", f"Only {counted(same, 'attribute')} the same, not {plan.overlap}"
-    place = design.status_quo
-    if place is not None and list(task.levels[place]) != status_quo_levels(design, plan):
-        yield "status quo", f"{names[place]} does not have its usual levels"
 
 
 def _holds(design: Design, condition: Condition, alternative: int, task: Task) -> bool:
@@ -204,7 +210,7 @@ def _features(design: Design, plan: Plan, task: Task) -> list[dict[str, float]]:
                 for q, y in parts[second].items()
             }
         options.append(columns)
-    return options + [{"Opt-out": 1.0}] * bool(design.opt_out and compares_profiles(design))
+    return options + ([{"Opt-out": 1.0}] if design.opt_out and compares_profiles(design) else [])
 
 
 def _column_names(design: Design, plan: Plan) -> list[str]:
@@ -224,7 +230,7 @@ def _column_names(design: Design, plan: Plan) -> list[str]:
     crossed = [
         f"{p} × {q}" for one, two in plan.interactions for p in parts[one] for q in parts[two]
     ]
-    opt_out = ["Opt-out"] * bool(design.opt_out and compares_profiles(design))
+    opt_out = ["Opt-out"] if design.opt_out and compares_profiles(design) else []
     return [*opt_out, *(name for part in parts.values() for name in part), *crossed]
 
 

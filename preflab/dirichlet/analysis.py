@@ -120,7 +120,7 @@ def _alpha_table(fit: DirichletFit) -> Table:
             *interval_fields(low, high),
             Field("se_log", "SE of log", logs.se),
         ],
-        note=f"{'For a person with average covariates. ' * bool(fit.terms)}The higher the "
+        note=f"{'For a person with average covariates. ' if fit.terms else ''}The higher the "
         "concentration, the more people agree. Standard errors come from the inverse of the "
         "observed Hessian, and intervals are symmetric in log alpha.",
         section=_SECTION,
@@ -147,7 +147,7 @@ def _flat_estimates(fit: DirichletFit) -> Table:
             *estimate_fields(parts)[:2],
             Field("se_log", "SE of log", se_log),
         ],
-        note="Alpha is for a person with average covariates." * bool(fit.terms),
+        note="Alpha is for a person with average covariates." if fit.terms else "",
         section="All estimates",
         use="data",
     )

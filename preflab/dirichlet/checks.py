@@ -88,7 +88,7 @@ def zero_table(fit: DirichletFit, spec: DirichletSpec) -> Table:
     effects = fit.zero_effects
     names = {"shrink": "Shrink towards equal weights", "exclude": "Leave those people out"}
     labels = [
-        names.get(e.rule, f"Replace with {e.small:g}") + " (used)" * _is_used(e, spec)
+        names.get(e.rule, f"Replace with {e.small:g}") + (" (used)" if _is_used(e, spec) else "")
         for e in effects
     ]
     alpha_ek = np.array([effect.alpha_k for effect in effects])
@@ -105,7 +105,7 @@ def zero_table(fit: DirichletFit, spec: DirichletSpec) -> Table:
                 for k, title in enumerate(fit.titles)
             ),
         ],
-        note=f"Each row is a separate fit{', without the covariates' * bool(fit.terms)}.",
+        note=f"Each row is a separate fit{', without the covariates' if fit.terms else ''}.",
         section=SECTION,
     )
 
@@ -162,10 +162,10 @@ def agreement_tables(fit: DirichletFit) -> list[Table]:
     if size == 2:
         return [agreement]
     first, second = np.triu_indices(size, 1)
+    scales = (sd_k[first] * sd_k[second] for sd_k in (sample_sd_k, fitted_sd_k))
     sample_r, fitted_r = (
         covariance[first, second] / np.where(scale > 1e-12, scale, np.nan)
-        for covariance, sd_k in zip(covariances, (sample_sd_k, fitted_sd_k), strict=True)
-        for scale in [sd_k[first] * sd_k[second]]
+        for covariance, scale in zip(covariances, scales, strict=True)
     )
     correlations = Table(
         "correlations",

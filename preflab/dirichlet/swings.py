@@ -74,10 +74,10 @@ def swings_of(data: Dataset, columns: Sequence[str], given: Sequence[Swing]) -> 
             raise refuse(f"'{column}' has two ranges.", place, "Empty one of the two rows.")
         swing.check(place)
         found[column] = swing
+    every = {column: found.get(column, Swing(column=column)) for column in columns}
     swings = tuple(
         swing.replace(column=column, name=swing.name or data.column(column).title)
-        for column in columns
-        for swing in [found.get(column, Swing(column=column))]
+        for column, swing in every.items()
     )
     # A survey's columns often share one label, the question's wording.
     names = [fold(swing.name) for swing in swings]

@@ -44,7 +44,7 @@ def table_html(table: Table, decimal: str = ".") -> str:
     if spans := {first: (title, last - first + 1) for title, first, last in table.spans()}:
         tops = [spans.get(i, ("", 1)) for i, f in enumerate(fields) if i in spans or not f.span]
         style = f"{top}text-align:center;"
-        rows.append("".join(cell(t, True, style + heading * bool(t), n) for t, n in tops))
+        rows.append("".join(cell(t, True, style + (heading if t else ""), n) for t, n in tops))
     rows.append(
         "".join(cell(f.title, f.style == "text", heading + top * (not spans)) for f in fields)
     )

@@ -171,17 +171,17 @@ def _table_xml(table: Table, widths: list[int]) -> Any:
     rule = 'w:val="single" w:sz="6" w:space="0" w:color="000000"'
 
     def cell(text: str, align: str, *, bold: bool, ruled: bool, span: int = 1, keep: bool) -> str:
-        border = f"<w:tcBorders><w:bottom {rule}/></w:tcBorders>" * ruled
+        border = f"<w:tcBorders><w:bottom {rule}/></w:tcBorders>" if ruled else ""
         return (
             f'<w:tc><w:tcPr><w:gridSpan w:val="{span}"/>{border}</w:tcPr><w:p><w:pPr>'
-            f'<w:pStyle w:val="Tabletext"/>{"<w:keepNext/>" * keep}'
+            f'<w:pStyle w:val="Tabletext"/>{"<w:keepNext/>" if keep else ""}'
             f'<w:ind w:left="{60 * (align == "left")}"/><w:jc w:val="{align}"/></w:pPr>'
-            f'<w:r><w:rPr>{"<w:b/>" * bold}</w:rPr><w:t xml:space="preserve">'
+            f'<w:r><w:rPr>{"<w:b/>" if bold else ""}</w:rPr><w:t xml:space="preserve">'
             f"{escape(writable(text))}</w:t></w:r></w:p></w:tc>"
         )
 
     def row(cells: list[str], *, heading: bool) -> str:
-        repeated = "<w:tblHeader/>" * heading
+        repeated = "<w:tblHeader/>" if heading else ""
         return f"<w:tr><w:trPr><w:cantSplit/>{repeated}</w:trPr>{''.join(cells)}</w:tr>"
 
     fields = table.shown

@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.linalg import block_diag as block_diag
 
 from preflab.core.analysis import Fit, Inputs
 from preflab.core.problem import InputError, Problem
@@ -16,7 +17,6 @@ from preflab.mapping.data.terms import Terms
 from preflab.mapping.models.assemble import Choice, MappingModel, Workshop, choices
 from preflab.mapping.models.distinct_rows import Estimated, Rows, SubModel, Unfit
 from preflab.mapping.models.prediction import Equation
-from preflab.mapping.models.regression import block_diagonal
 from preflab.mapping.report import predicted_distribution as simulation
 from preflab.mapping.validation.accuracy import BOOTSTRAP, Validated
 from preflab.mapping.validation.cross_validate import CrossValidation
@@ -45,7 +45,7 @@ class Fitted(Record):
 
     @property
     def short_name(self) -> str:
-        return MODELS[self.kind] + f" ({self.size})" * bool(self.size)
+        return MODELS[self.kind] + (f" ({self.size})" if self.size else "")
 
 
 class MappingFit(Fit):
@@ -170,7 +170,7 @@ def _keys(
 def _joined(parts: Sequence[Estimated], rows: Rows, *, robust: bool) -> Estimates:
     """The pieces' estimates as one set. Robust errors also give the covariance between pieces."""
     own = [part.estimates for part in parts]
-    covariance_pp = block_diagonal(*(one.covariance_pp for one in own))
+    covariance_pp = block_diag(*(one.covariance_pp for one in own))
     pulls = [p.influence_dp * np.sqrt(p.lost_freedom) for p in parts if p.influence_dp is not None]
     if robust and pulls:
         by_patient_gp = np.column_stack(
@@ -180,8 +180,8 @@ def _joined(parts: Sequence[Estimated], rows: Rows, *, robust: bool) -> Estimate
     return Estimates(
         point_p=np.concatenate([one.point_p for one in own]),
         covariance_pp=(covariance_pp + covariance_pp.T) / 2,
-        flat_pf=block_diagonal(*(one.flat_pf for one in own)),
-        metric_pp=block_diagonal(*(one.metric_pp for one in own)),
+        flat_pf=block_diag(*(one.flat_pf for one in own)),
+        metric_pp=block_diag(*(one.metric_pp for one in own)),
     )
 
 

@@ -28,7 +28,8 @@ def pearson(counts_ab: Floats) -> tuple[float, int, float]:
     rows, columns = counts_ab.shape
     if min(rows, columns) < 2:
         return np.nan, 0, np.nan
-    expected_ab = np.outer(counts_ab.sum(axis=1), counts_ab.sum(axis=0)) / counts_ab.sum()
-    statistic = float(((counts_ab - expected_ab) ** 2 / expected_ab).sum())
+    from scipy.stats import chi2_contingency  # slow to import, and few analyses need it
+
+    statistic, _, df, _ = chi2_contingency(counts_ab, correction=False)
     strength = np.sqrt(statistic / counts_ab.sum() / (min(rows, columns) - 1))
-    return statistic, (rows - 1) * (columns - 1), float(strength)
+    return float(statistic), int(df), float(strength)

@@ -30,6 +30,14 @@ def mid_ranks(values_n: Floats) -> Floats:
     return (counts.cumsum() - (counts + len(values_n)) / 2)[place_n]
 
 
+def spearman(first_n: Floats, second_n: Floats) -> float:
+    """Of the complete pairs. SciPy's would add half a second of imports to every command."""
+    both_n = ~np.isnan(first_n + second_n)
+    first, second = mid_ranks(first_n[both_n]), mid_ranks(second_n[both_n])
+    size = np.sqrt((first @ first) * (second @ second))
+    return float(first @ second / size) if size else np.nan
+
+
 def _small_codes(column: NDArray[Any]) -> tuple[Ints, int]:
     """Whole numbers in a short range are their own codes, which saves a sort."""
     least, most = float(column.min()), float(column.max())

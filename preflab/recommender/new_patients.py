@@ -76,8 +76,10 @@ def check(inputs: Inputs, spec: NewPatientsSpec) -> _Checked:
         )
         if far
     ]
-    beyond += [spec.rating] * bool(
-        patients.y_r.min() < least - slack or patients.y_r.max() > most + slack
+    beyond += (
+        ([spec.rating])
+        if patients.y_r.min() < least - slack or patients.y_r.max() > most + slack
+        else []
     )
     beyond += [
         covariate.name

@@ -191,7 +191,9 @@ def _main_table(fitted: CharacteristicsFit, names: list[str], span: str, shown: 
     ]
     for index, (name, size) in enumerate(zip(names, fitted.sizes_g, strict=True)):
         key, cells = f"group_{index}" if index else "overall", [line[1][index] for line in lines]
-        fields.append(Field(key, f"{name} (n = {size:,})", cells, "text", span=span * bool(index)))
+        fields.append(
+            Field(key, f"{name} (n = {size:,})", cells, "text", span=span if index else "")
+        )
     note = "Categories are n (%), of those with a value."
     if len(fitted.groups) > 1:
         p = Field("p", "p", [line[2].p if line[2] else None for line in lines], "p")

@@ -75,6 +75,7 @@ def compare(result: Result, total: float, known: Stored) -> Outcome:
 def _pairs(result: Result, expected: Expected) -> list[_Pair]:
     tables = {table.key: table for table in result.tables}
     records = tables[expected.table].records() if expected.table in tables else []
+    rows = expected.rows or range(len(expected.values))
     return [
         _Pair(
             f"{expected.table}, row {row + 1}, {expected.field}",
@@ -83,8 +84,7 @@ def _pairs(result: Result, expected: Expected) -> list[_Pair]:
             records[row].get(expected.field, "nothing") if row < len(records) else "nothing",
             expected.spread[index] if expected.spread else 0.0,
         )
-        for index, wanted in enumerate(expected.values)
-        for row in [expected.rows[index] if expected.rows else index]
+        for index, (row, wanted) in enumerate(zip(rows, expected.values, strict=True))
     ]
 
 

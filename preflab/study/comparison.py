@@ -41,10 +41,10 @@ def _models(run: Run, result: Result, stale: bool) -> list[_Model]:
     rows: list[dict[str, Any]] = table.records() if table else [{}]
     if table is not None and table.current is not None:
         rows = [rows[table.current]]
+    detailed = len(rows) > 1 or any((row.get("classes") or 1) > 1 for row in rows)
     return [
         _Model(f"{run.name}, {row['model']}" if detailed else run.name, run, result, row, stale)
         for row in rows
-        for detailed in [len(rows) > 1 or (row.get("classes") or 1) > 1]
     ]
 
 

@@ -1,7 +1,7 @@
 """Recipes: an analysis's settings and inputs as TOML, to repeat it without the window."""
 
 import tomllib
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -46,18 +46,7 @@ class Recipe:
 
 def read_recipe(path: Path, within: tuple[Path, ...] = ()) -> Recipe:
     """`within` lists the recipes that are waiting for this one's fit."""
-    try:
-        settings = tomllib.loads(path.read_text(encoding="utf-8-sig"))
-    except OSError as error:
-        raise cannot_read(path, error) from None
-    except ValueError as error:
-        raise refuse(
-            f"The recipe is not valid TOML in UTF-8: {error}.",
-            path.name,
-            "Put text in quotation marks and lists in [ ], and write folders with / not \\.",
-        ) from None
-    if "analysis" not in settings:
-        raise refuse("The key 'analysis' is missing.", path.name, suggestion("", catalog.entries()))
+    settings = _load(path)
     key = str(settings.pop("analysis"))
     analysis = catalog.analysis(key)
     view, inputs = (_table(settings, name, path) for name in ("view", "inputs"))
@@ -81,7 +70,31 @@ def read_recipe(path: Path, within: tuple[Path, ...] = ()) -> Recipe:
         else:
             item = _read_data(name, source, path, spec.used_columns(name), files)
         study = study.put(item)
-    slots: dict[str, Slot] = {slot.name: slot for slot in analysis.slots}
+    sources = _sources(study, analysis.slots, path)
+    choices = {name: str(value) for name, value in view.items()}
+    return Recipe(Request.of(study, key, sources, spec), View(choices=choices), tuple(files))
+
+
+def _load(path: Path) -> dict[str, Any]:
+    try:
+        settings = tomllib.loads(path.read_text(encoding="utf-8-sig"))
+    except OSError as error:
+        raise cannot_read(path, error) from None
+    except ValueError as error:
+        raise refuse(
+            f"The recipe is not valid TOML in UTF-8: {error}.",
+            path.name,
+            "Put text in quotation marks and lists in [ ], and write folders with / not \\.",
+        ) from None
+    if "analysis" not in settings:
+        raise refuse("The key 'analysis' is missing.", path.name, suggestion("", catalog.entries()))
+    return settings
+
+
+def _sources(study: Study, wanted: Sequence[Slot], path: Path) -> dict[str, str]:
+    """The inputs that fill the analysis's slots. Any other must serve a step."""
+    inputs = study.items
+    slots = {slot.name: slot for slot in wanted}
     used = {other for item in study.all(DataItem) for step in item.steps for other in step.uses}
     for name in inputs.keys() - slots.keys() - used:
         raise refuse(f"The analysis has no input '{name}'.", path.name, suggestion(name, slots))
@@ -95,8 +108,7 @@ def read_recipe(path: Path, within: tuple[Path, ...] = ()) -> Recipe:
         if study.items[name].kind != slots[name].kind.replace("fit", "run"):
             remedy = 'Give an earlier fit as recipe = "…", and data as file = "…".'
             raise refuse(f"The input '{name}' is of the wrong kind.", path.name, remedy)
-    choices = {name: str(value) for name, value in view.items()}
-    return Recipe(Request.of(study, key, sources, spec), View(choices=choices), tuple(files))
+    return sources
 
 
 def _table(settings: dict[str, Any], name: str, path: Path) -> dict[str, Any]:

@@ -1,10 +1,8 @@
 """What survey platforms and researchers call their columns."""
 
 from preflab.core.dataset import Dataset
-from preflab.data.column_names import RESPONDENT, TASK, find_named
+from preflab.data.column_names import RESPONDENT, find_named
 
-BLOCK = ("block", "blocknumber", "version", "versionnumber", "questionnaire")
-TASK_COLUMN = (*TASK, "choicesituation", "situation", "setnumber", "card")
 ANSWER = (
     "choice",
     "chosen",
@@ -16,8 +14,6 @@ ANSWER = (
     "most",
     "rating",
 )
-WORST = ("worst", "least")
-OPT_OUT_WORDS = ("neither", "none", "optout", "nochoice", "notreatment", "noneofthese")
 _PLATFORM_IDS = (
     "uuid",
     "instanceid",

@@ -10,7 +10,7 @@ def has_opt_out(design: Design) -> bool:
 
 def option_names(design: Design) -> tuple[str, ...]:
     """The alternatives' headings, and then the opt-out's wording."""
-    return (*design.alternatives, *[design.opt_out] * has_opt_out(design))
+    return *design.alternatives, *([design.opt_out] if has_opt_out(design) else [])
 
 
 def level_text(attribute: Attribute, level: int) -> str:

@@ -12,11 +12,15 @@ import numpy as np
 
 from preflab.choice.data.coding import Coding
 from preflab.core.dataset import fold
+from preflab.core.numbers import read_number
 from preflab.core.record import Floats
 from preflab.core.units import CURRENCY_SIGNS, amount_text, span_text
 
-_NUMBER = re.compile(r"(?:(?<![\w.])[-−])?(?:[1-9]\d{0,2}(?:,\d{3})+(?:\.\d+)?|\d*[.,]?\d+)", re.A)
-_GROUPED = re.compile(r"-?[1-9]\d{0,2}(,\d{3})+(\.\d+)?")
+# Where a number stands among words.
+_NUMBER = re.compile(
+    r"(?:(?<![\w.])[-−])?(?:[1-9]\d{0,2}(?:(?:,\d{3})+|(?: \d{3})+(?!\d))(?:\.\d+)?|\d*[.,]?\d+)",
+    re.ASCII,
+)
 _PLURAL = re.compile(r"^([a-z]{2,}[a-rt-z])s\b")
 # What may stand before an amount. 'Clinic 7' is a name.
 _QUALIFIER = re.compile(r"^(?i:up to|about|within|every|after) ?")
@@ -24,15 +28,10 @@ _LEAD = re.compile(rf"({_QUALIFIER.pattern})?([A-Z]{{3}}|[A-Z]{{0,2}}[{CURRENCY_
 _NOTHING = re.compile(r"(none|free|zero|no( .*)?)")
 
 
-def number_of(text: str) -> float:
-    """A comma separates thousands where it can (1,500), and is otherwise a decimal mark (1,5)."""
-    text = text.replace("−", "-")
-    return float(text.replace(",", "" if _GROUPED.fullmatch(text) else "."))
-
-
 def typed_numbers(text: str) -> list[float]:
     """The numbers in text such as '10 to 50', '10-50' or '0; 2.5; 5'."""
-    return [number_of(word) for word in _NUMBER.findall(text[:2000]) if len(word) < 30]
+    numbers = (read_number(word) for word in _NUMBER.findall(text[:2000]) if len(word) < 30)
+    return [number for number in numbers if number is not None]
 
 
 def one_unit(unit: str) -> str:
@@ -44,8 +43,10 @@ def level_amounts(levels: Sequence[str]) -> tuple[list[float], str] | None:
     amounts = []
     wordings: dict[str, str] = {}
     for level in levels:
-        if (found := _NUMBER.search(level)) and _LEAD.fullmatch(level[: found.start()].strip()):
-            amounts.append(number_of(found.group()))
+        found = _NUMBER.search(level)
+        amount = read_number(found[0]) if found else None
+        if found and amount is not None and _LEAD.fullmatch(level[: found.start()].strip()):
+            amounts.append(amount)
             rest = " ".join(f"{level[: found.start()]} {level[found.end() :]}".split())
             singular = re.sub(r"s\b", "", fold(rest))
             wordings[singular] = max(rest, wordings.get(singular, ""), key=len)

@@ -81,7 +81,7 @@ def joint_items(
             "joint_threshold",
             title,
             Axis(x_label),
-            Axis(y_label, guides=(top,) * beyond),
+            Axis(y_label, guides=(top,) if beyond else ()),
             series,
             note=note,
             section=section,

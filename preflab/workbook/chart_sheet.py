@@ -87,7 +87,7 @@ def write_chart(page: Page, figure: Figure, *, with_chart: bool = True) -> None:
 def _extent(figure: Figure) -> tuple[float, float] | None:
     """Round limits that hold every interval. Left alone, a chart may cut error bars off."""
     parts = [v for s in figure.series for v in (s.y, s.low, s.high) if v is not None]
-    values = np.concatenate([*parts, [0.0] * any(s.kind == "bars" for s in figure.series)])
+    values = np.concatenate([*parts, [0.0] if any(s.kind == "bars" for s in figure.series) else []])
     values = values[np.isfinite(values)]
     if not len(values) or not np.ptp(values):
         return None

@@ -33,6 +33,35 @@ def sheet_sized_parts(table: Table) -> list[Table]:
 
 
 def write_table(page: Page, table: Table, caution: str) -> None:
+    fields = table.shown
+    _set_widths(page, table)
+    last_column = max(len(fields), page.columns_within(_NOTE_WIDTH))
+    if sum(map(page.width, range(1, last_column + 1))) > 100:
+        page.landscape()
+
+    page.put(1, 1, table.title, TITLE)
+    if caution:
+        page.paragraph(2, last_column, caution, Look(size=10, colour="9C4A00", wrap=True))
+    header = _write_headings(page, table)
+    for column, field in enumerate(fields, start=1):
+        for row in range(table.size):
+            value = field.cell(row)
+            look = _look(_format(field, row), field.style == "text", row in field.bold, column > 1)
+            if row == table.size - 1:
+                look = replace(look, below=True)
+            if isinstance(value, bool) or field.is_repeat(row):
+                value = field.text(row)
+            elif isinstance(value, str) and len(value) > _WIDEST:
+                look = replace(look, wrap=True)
+                page.fit_height(header + 1 + row, value, _WIDEST)
+            page.put(header + 1 + row, column, value, look)
+    if table.note:
+        page.paragraph(header + table.size + 1, last_column, f"Note. {table.note}")
+    page.sheet.freeze_panes = f"A{header + 1}"
+    page.sheet.print_title_rows = f"3:{header}"
+
+
+def _set_widths(page: Page, table: Table) -> None:
     fields, spans = table.shown, table.spans()
     for column, field in enumerate(fields, start=1):
         longest = max((len(field.text(row)) for row in range(min(table.size, 300))), default=0)
@@ -41,13 +70,11 @@ def write_table(page: Page, table: Table, caution: str) -> None:
         lack = len(title) + 3 - sum(page.width(c + 1) for c in range(first, last + 1))
         for column in range(first + 1, last + 2) if lack > 0 else ():
             page.set_width(column, page.width(column) + lack / (last - first + 1))
-    last_column = max(len(fields), page.columns_within(_NOTE_WIDTH))
-    if sum(map(page.width, range(1, last_column + 1))) > 100:
-        page.landscape()
 
-    page.put(1, 1, table.title, TITLE)
-    if caution:
-        page.paragraph(2, last_column, caution, Look(size=10, colour="9C4A00", wrap=True))
+
+def _write_headings(page: Page, table: Table) -> int:
+    """Returns their last row."""
+    fields, spans = table.shown, table.spans()
     header = 4 if spans else 3
     for column, field in enumerate(fields, start=1):
         align = "left" if field.style == "text" else "right"
@@ -66,22 +93,7 @@ def write_table(page: Page, table: Table, caution: str) -> None:
             page.sheet.merge_cells(
                 start_row=3, end_row=3, start_column=first + 1, end_column=last + 1
             )
-    for column, field in enumerate(fields, start=1):
-        for row in range(table.size):
-            value = field.cell(row)
-            look = _look(_format(field, row), field.style == "text", row in field.bold, column > 1)
-            if row == table.size - 1:
-                look = replace(look, below=True)
-            if isinstance(value, bool) or field.is_repeat(row):
-                value = field.text(row)
-            elif isinstance(value, str) and len(value) > _WIDEST:
-                look = replace(look, wrap=True)
-                page.fit_height(header + 1 + row, value, _WIDEST)
-            page.put(header + 1 + row, column, value, look)
-    if table.note:
-        page.paragraph(header + table.size + 1, last_column, f"Note. {table.note}")
-    page.sheet.freeze_panes = f"A{header + 1}"
-    page.sheet.print_title_rows = f"3:{header}"
+    return header
 
 
 @cache

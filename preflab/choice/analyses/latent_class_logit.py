@@ -155,7 +155,7 @@ def report(fitted: LogitFit, spec: LatentClassLogitSpec, view: View) -> Result:
         *parts.closing_items(),
     ]
     scaled, random = bool(parts.mixing.scales), bool(parts.mixing.integration)
-    kinds = ["scale-adjusted"] * scaled + ["random-effects"] * random
+    kinds = (["scale-adjusted"] if scaled else []) + (["random-effects"] if random else [])
     return Result(
         " ".join([*kinds, "latent class logit"]).capitalize(),
         Verdict.of(parts.notes, parts.class_summary(), sound=opened.converged),
@@ -164,9 +164,9 @@ def report(fitted: LogitFit, spec: LatentClassLogitSpec, view: View) -> Result:
         _methods(parts, spec),
         references=[
             GREENE_HENSHER,
-            *[GREENE_HENSHER_RANDOM] * random,
+            *([GREENE_HENSHER_RANDOM] if random else []),
             HAUBER,
-            *[MAGIDSON_VERMUNT] * scaled,
+            *([MAGIDSON_VERMUNT] if scaled else []),
             *parts.search_references(),
         ],
         switches=parts.switches,

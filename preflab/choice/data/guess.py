@@ -7,33 +7,19 @@ import numpy as np
 from preflab.choice.data.spec import TASK_ROLE
 from preflab.core.dataset import Column, Dataset
 from preflab.core.record import Floats, Ints
-from preflab.data.column_names import find_named, guess_respondent, squeezed
+from preflab.data.column_names import (
+    ALTERNATIVE,
+    ANY_TASK,
+    CHOSEN,
+    OPT_OUT,
+    STATUS_QUO,
+    find_named,
+    guess_respondent,
+    squeezed,
+)
 from preflab.numerics.grouping import distinct_rows
 from preflab.numerics.inference import dependent_sets
 
-_TASK = (
-    "task",
-    "taskid",
-    "tasknumber",
-    "choiceset",
-    "set",
-    "question",
-    "scenario",
-    "situation",
-    "choicetask",
-    "qid",
-    "ques",
-    "obsid",
-    "chid",
-    "gid",
-    "cs",
-    "card",
-    "group",
-)
-_CHOSEN = ("chosen", "choice", "selected", "picked", "best", "response", "answer", "res", "y")
-_ALTERNATIVE = ("alternative", "alt", "altid", "option", "concept", "profile", "position")
-_OPT_OUT = ("optout", "ascoptout", "neither", "none", "nochoice", "notreatment", "ascnone")
-_STATUS_QUO = ("statusquo", "sq", "ascsq", "current", "currentcare", "usualcare")
 _NOT_ATTRIBUTES = {"worst", "block", "version", "row", "rownumber", "index", "rank", "seconds"}
 _SAMPLE_ROWS = 6000
 _MOST_COLUMNS = 150
@@ -49,15 +35,25 @@ def guess_roles(data: Dataset) -> dict[str, Any]:
     codes = {column.name: column.coded()[0] for column in data.columns}
     filled = (name for name in data.names if name not in binary and (codes[name] >= 0).mean() > 0.9)
     respondent = respondent or next(filled, "")
-    roles: dict[str, Any] = {"respondent": respondent, "chosen": find_named(binary, _CHOSEN)}
-    roles["task"] = find_named(set(data.names) - {respondent}, _TASK)
+    roles: dict[str, Any] = {
+        "respondent": respondent,
+        "chosen": find_named(binary, (*CHOSEN, "res", "y")),
+    }
+    roles["task"] = find_named(set(data.names) - {respondent}, ANY_TASK)
     if role := find_named(data.names, (squeezed(TASK_ROLE),)):
         roles["task_role"] = role
     if respondent and not (roles["task"] and roles["chosen"]):
         roles |= _by_pattern(data, codes, roles, binary)
     if not (respondent and roles["task"]):
         return roles
+    return _with_option_roles(data, codes, roles, binary)
 
+
+def _with_option_roles(
+    data: Dataset, codes: dict[str, Ints], roles: dict[str, Any], binary: list[str]
+) -> dict[str, Any]:
+    """The roles of the columns that vary between the options of a task."""
+    respondent = roles["respondent"]
     task_r, member_t = distinct_rows([codes[respondent], codes[roles["task"]]])
     if len(member_t) == data.size:
         # These may be yes/no tasks, whose attributes vary within a person. Only the user can say.
@@ -67,12 +63,12 @@ def guess_roles(data: Dataset) -> dict[str, Any]:
         for name, codes_r in codes.items()
         if (codes_r != codes_r[member_t][task_r]).any() and name not in roles.values()
     ]
-    alternative = find_named(varying, _ALTERNATIVE)
+    alternative = find_named(varying, ALTERNATIVE)
     if alternative and len(distinct_rows([task_r, codes[alternative]])[1]) == data.size:
         roles["alternative"] = alternative
     marks = [name for name in varying if name in binary]
-    roles["opt_out"] = find_named(marks, _OPT_OUT)
-    roles["status_quo"] = find_named(marks, _STATUS_QUO)
+    roles["opt_out"] = find_named(marks, OPT_OUT)
+    roles["status_quo"] = find_named(marks, STATUS_QUO)
     attributes = [
         column
         for column in map(data.column, varying)
@@ -110,7 +106,7 @@ def _by_pattern(
     """A task and a chosen column such that nearly every task has exactly one 1."""
     tasks = [roles["task"]] if roles["task"] else [n for n in data.names if n not in binary][:12]
     marks = [roles["chosen"]] if roles["chosen"] else binary
-    marks = [name for name in marks if squeezed(name) not in _OPT_OUT + _STATUS_QUO]
+    marks = [name for name in marks if squeezed(name) not in OPT_OUT + STATUS_QUO]
     for task in tasks:
         task_r, member_t = distinct_rows([codes[roles["respondent"]], codes[task]])
         if task == roles["respondent"] or len(member_t) > data.size / 1.5:

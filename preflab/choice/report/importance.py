@@ -49,8 +49,7 @@ def importance_items(weights: Weights, of_means: bool = False) -> list[Table | F
     titles = [factor.title for factor in factors]
     spans = [
         ", ".join(levels) if factor.levels else f"{levels[0]} to {levels[-1]}"
-        for factor in factors
-        for levels in [level_names(factor)]
+        for factor, levels in zip(factors, map(level_names, factors), strict=True)
     ]
     share, se, low, high = np.hstack(found)
     note = (

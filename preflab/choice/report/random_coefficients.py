@@ -151,11 +151,11 @@ class RandomCoefficientsReport:
         ):
             own = list(members)
             column = self.columns[own[0]]
+            levels = {k: self.columns[k].level if column.categorical else "" for k in own}
             series = [
                 self._curve(q, k, ", ".join(filter(None, (name, level))))
                 for q, name in enumerate(self.names)
-                for k in own
-                for level in [self.columns[k].level if column.categorical else ""]
+                for k, level in levels.items()
             ]
             per = f" {column.level.lower()}" if column.level.startswith("Per unit") else ""
             if not column.categorical and (

@@ -41,7 +41,7 @@ class CodingView:
         labels = {"dummy": "Dummy", "effects": "Effects"}
         scheme = view.switch("coding", "Coding", labels, fitted.scheme, group="Coding")
         categorical = any(fitted.factors[index].levels for index in fitted.attributes)
-        switches = [scheme] * categorical + list(references.values())
+        switches = ([scheme] if categorical else []) + list(references.values())
         wanted = fitted.replace(
             scheme=scheme.value, reference={name: s.value for name, s in references.items()}
         )

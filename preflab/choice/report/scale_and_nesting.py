@@ -24,7 +24,9 @@ SCALE_SECTION = "Scale classes"
 
 
 def what_varies(mixing: FittedMixing) -> str:
-    parts = ["scale classes"] * bool(mixing.scales) + ["random effects"] * bool(mixing.integration)
+    parts = (["scale classes"] if mixing.scales else []) + (
+        ["random effects"] if mixing.integration else []
+    )
     return " and ".join(parts)
 
 
@@ -106,13 +108,17 @@ def parameters_table(
         return []
     rows.sort(key=lambda row: labels.index(row[1]))
     groups = [name for name in names for _ in rows]
-    notes = [
-        "A loading is the change in the weight for a person one standard deviation higher on the "
-        "factor. Each factor is signed so that its first loading is positive."
-    ] * factors + [
-        "A log-normal weight's size is exp of a normal variable with these parameters. They are "
-        "not weights themselves."
-    ] * bool(len(distribution.logged))
+    notes = []
+    if factors:
+        notes.append(
+            "A loading is the change in the weight for a person one standard deviation higher on "
+            "the factor. Each factor is signed so that its first loading is positive."
+        )
+    if len(distribution.logged):
+        notes.append(
+            "A log-normal weight's size is exp of a normal variable with these parameters. They "
+            "are not weights themselves."
+        )
     table = Table(
         "parameters",
         f"{'Factor loadings' if factors else 'Log-scale parameters'}{suffix}",

@@ -8,10 +8,9 @@ from contextlib import suppress
 import numpy as np
 
 from preflab.core.dataset import Column, Kind, level_key, number_text, plain_number
+from preflab.core.numbers import Decimal, parse_amount
 from preflab.core.record import Floats, Ints
-from preflab.data.amounts import parse_amount
 from preflab.data.column_names import RESPONDENT, squeezed
-from preflab.data.reading.options import Decimal
 from preflab.data.reading.raw import Raw
 from preflab.data.steps.missing import means_no_answer
 from preflab.data.steps.variables import sorted_levels

@@ -8,9 +8,9 @@ from itertools import zip_longest
 import numpy as np
 
 from preflab.core.dataset import fold, plain_number
+from preflab.core.numbers import is_number
 from preflab.core.problem import Note, info, refuse
 from preflab.core.record import Bools
-from preflab.data.amounts import is_number
 from preflab.data.reading.options import ReadOptions
 from preflab.data.reading.raw import Raw, no_table
 from preflab.data.steps.missing import means_no_answer

@@ -2,14 +2,13 @@
 
 from typing import Literal
 
+from preflab.core.numbers import Decimal
 from preflab.core.record import Record
 
 WORKBOOK_SUFFIXES = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
 LABELLED_SUFFIXES = (".sav", ".zsav", ".por", ".dta", ".sas7bdat", ".xpt")
 SUFFIXES = (".csv", ".tsv", ".txt", ".dat", *WORKBOOK_SUFFIXES, *LABELLED_SUFFIXES)
 ROW_NUMBERS = "Row in the original file"  # a column of a copy that PrefLab wrote
-
-Decimal = Literal[".", ","]
 
 
 class ReadOptions(Record):

@@ -8,9 +8,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from preflab.core.dataset import MOST_CELLS, MOST_COLUMNS, MOST_ROWS, number_text
+from preflab.core.numbers import Decimal
 from preflab.core.problem import InputError, Note, refuse
 from preflab.core.record import Bools, Floats, Ints
-from preflab.data.reading.options import Decimal
 
 TOP_ROWS = 200
 MOST_BYTES = 2_000_000_000

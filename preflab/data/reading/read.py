@@ -8,13 +8,14 @@ import numpy as np
 
 from preflab.core.dataset import Column, Dataset, fold
 from preflab.core.files import cannot_read
+from preflab.core.numbers import Decimal
 from preflab.core.problem import InputError, Note, counted, info, quoted, refuse
-from preflab.data.amounts import decimal_marks
 from preflab.data.csv_copy import read_copy
 from preflab.data.reading.column_types import tidy, typed_column
+from preflab.data.reading.decimal_marks import decimal_marks
 from preflab.data.reading.find_table import Layout, find_layout, rows_of_data
 from preflab.data.reading.identifying_columns import identifying, serial_numbers
-from preflab.data.reading.options import LABELLED_SUFFIXES, WORKBOOK_SUFFIXES, Decimal, ReadOptions
+from preflab.data.reading.options import LABELLED_SUFFIXES, WORKBOOK_SUFFIXES, ReadOptions
 from preflab.data.reading.preview import Preview
 from preflab.data.reading.raw import MOST_BYTES, Grid, no_table
 from preflab.data.reading.suspect_values import SuspectValues

@@ -186,7 +186,7 @@ class _Report:
         reach = 2 * max(map(abs, truths))
         wild = bool((np.abs(spreads) > reach).any())
         y = Axis("Estimate minus truth", guides=(0,), limits=(-reach, reach) if wild else None)
-        note += " Whiskers that leave the plot are in the table." * wild
+        note += " Whiskers that leave the plot are in the table." if wild else ""
         title = f"Error in acceptable {'risk' if column in risks else 'loss'}"
         return [
             self._boxes("risk_error", f"{title}, {swings[k].title}", y, spreads, note, _RISK),

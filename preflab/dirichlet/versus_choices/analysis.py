@@ -106,7 +106,8 @@ def _side_by_side(fitted: ComparisonFit, columns: Sequence[_Column], trade: Unit
         "comparison",
         "Comparison of models",
         fields,
-        note=f"{f'Ranges: {ranges}. ' * bool(ranges)}{trade.sentence} Coefficients are per unit. "
+        note=f"{f'Ranges: {ranges}. ' if ranges else ''}{trade.sentence} "
+        "Coefficients are per unit. "
         f"Errors of the sample's and the Dirichlet's weights and risks are from {source}. "
         f"{errors.replace(': Standard', ': standard')}",
         section=_SECTION,
@@ -135,11 +136,10 @@ def _interval_items(
         ]
 
     places = np.arange(len(titles), dtype=float)
-    series = [
-        Series(column.name, "points", places, rows[0], low=rows[2], high=rows[3])
-        for column in columns
-        for rows in [column.quantities[_WEIGHT]]
-    ]
+    series = []
+    for column in columns:
+        weight, _, low, high, *_ = column.quantities[_WEIGHT]
+        series.append(Series(column.name, "points", places, weight, low=low, high=high))
     note = f"95% intervals are from {source} for the sample and the Dirichlet, and for the logits"
     return [
         Figure(

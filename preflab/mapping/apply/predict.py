@@ -101,7 +101,9 @@ def check(inputs: Inputs, spec: ApplyingSpec) -> Matched:
         raise refuse(cause, "The setting 'predictors'", remedy)
     renamed = dict(zip(unmatched, spare, strict=True))
     pairs = listing([f"'{column}' for '{name}'" for name, column in renamed.items()], 30)
-    notes = [warning(f"Check these pairs, which were matched by order: {pairs}.")] * bool(renamed)
+    notes = (
+        ([warning(f"Check these pairs, which were matched by order: {pairs}.")]) if renamed else []
+    )
     columns = tuple((found | renamed)[name] for name in names)
     values_rv, outside_rv = mapping.terms.read(data, columns)
     if np.isnan(values_rv).any(axis=1).all():

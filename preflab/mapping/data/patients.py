@@ -7,11 +7,10 @@ import numpy as np
 from preflab.core.dataset import Column, Dataset
 from preflab.core.problem import Note, info, refuse, warning
 from preflab.core.record import Bools, Ints
-from preflab.data.column_names import looks_like_identifier, names_people, squeezed
+from preflab.data.column_names import ROW_ID, looks_like_identifier, names_people, squeezed
 from preflab.data.reading.suspect_values import odd_identifiers
 
 FEWEST_PATIENTS = 10
-_ROW_NAMES = ("id", "recordid", "responseid", "caseid")
 
 
 def _distinct(column: Column) -> int:
@@ -29,7 +28,7 @@ def find_patient(data: Dataset) -> str:
         for column in data.columns
         if names_people(column)
         and _distinct(column) >= FEWEST_PATIENTS
-        and (_repeats(column) or squeezed(column.name) not in _ROW_NAMES)
+        and (_repeats(column) or squeezed(column.name) not in ROW_ID)
     ]
     return min(named, key=_distinct).name if named else ""
 

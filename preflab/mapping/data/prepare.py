@@ -67,7 +67,7 @@ def prepare(inputs: Inputs, spec: MappingSpec) -> Sample:
     if spec.needs_answers and not columns:
         found = eq5d.find_answers(data)
         columns = () if set(found) & set(names) else found
-        notes += [eq5d.found_note(columns)] * bool(columns)
+        notes += [eq5d.found_note(columns)] if columns else []
     columns = columns if spec.needs_answers else ()
     y_r, answers_r5 = _read_outcome(data, spec, columns, value_set)
     read = {name: read_predictor(data, name, spec) for name in names}
@@ -78,20 +78,9 @@ def prepare(inputs: Inputs, spec: MappingSpec) -> Sample:
     lacking["A predictor is missing"] = np.isnan([values for values, _ in read.values()]).any(
         axis=0
     )
-    used_r, flow = np.ones(data.size, dtype=bool), [("In the data", data.size)]
-    for reason, lacks_r in lacking.items():
-        flow += [(reason, -lost)] if (lost := int((used_r & lacks_r).sum())) else []
-        used_r &= ~lacks_r
+    used_r, flow = _complete_rows(data, lacking)
     size = int(used_r.sum())
-    if size < FEWEST_ROWS or np.ptp(y_r[used_r]) == 0:
-        cause = "The index is the same in every row."
-        if size < FEWEST_ROWS:
-            cause = f"A mapping needs {FEWEST_ROWS} complete rows, and the data have {size}."
-            empty = {name: int(data.column(name).missing.sum()) for name in (*names, *columns)}
-            empty |= {spec.outcome: int(np.isnan(y_r).sum())} if spec.outcome else {}
-            if empty[worst := max(empty, key=empty.__getitem__)]:
-                cause += f" '{worst}' is empty in {counted(empty[worst], 'row')}."
-        raise refuse(cause, "The data", "Check the chosen columns, and any filter on the data.")
+    _require_enough(data, spec, y_r, used_r, (*names, *columns))
     if size < data.size:
         text = f"{data.size - size:,} of {data.size:,} rows are incomplete and were left out."
         notes.append(warning(text) if size < 0.8 * data.size else info(text))
@@ -120,6 +109,30 @@ def prepare(inputs: Inputs, spec: MappingSpec) -> Sample:
             places = (replace(p, place=f"The external sample: {p.where}") for p in error.problems)
             raise InputError(*(replace(problem, rows=()) for problem in places)) from None
     return sample
+
+
+def _complete_rows(data: Dataset, lacking: dict[str, Bools]) -> tuple[Bools, list[tuple[str, int]]]:
+    """And how many rows are lost for each reason, in turn."""
+    used_r, flow = np.ones(data.size, dtype=bool), [("In the data", data.size)]
+    for reason, lacks_r in lacking.items():
+        flow += [(reason, -lost)] if (lost := int((used_r & lacks_r).sum())) else []
+        used_r &= ~lacks_r
+    return used_r, flow
+
+
+def _require_enough(
+    data: Dataset, spec: MappingSpec, y_r: Floats, used_r: Bools, columns: tuple[str, ...]
+) -> None:
+    size = int(used_r.sum())
+    if size < FEWEST_ROWS or np.ptp(y_r[used_r]) == 0:
+        cause = "The index is the same in every row."
+        if size < FEWEST_ROWS:
+            cause = f"A mapping needs {FEWEST_ROWS} complete rows, and the data have {size}."
+            empty = {name: int(data.column(name).missing.sum()) for name in columns}
+            empty |= {spec.outcome: int(np.isnan(y_r).sum())} if spec.outcome else {}
+            if empty[worst := max(empty, key=empty.__getitem__)]:
+                cause += f" '{worst}' is empty in {counted(empty[worst], 'row')}."
+        raise refuse(cause, "The data", "Check the chosen columns, and any filter on the data.")
 
 
 def _check_settings(spec: MappingSpec, data: Dataset) -> None:

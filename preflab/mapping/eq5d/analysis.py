@@ -153,7 +153,7 @@ def report(scored: ScoringFit, _spec: ScoringSpec, _view: View) -> Result:
         f"We scored the EQ-5D answers of {rows} with the value set {value_set.description}, "
         f"which has {scale.text}. A row with any missing answer was given no index. Indices "
         "were not rounded, and negative values were kept.",
-        references=[value_set.citation] * bool(value_set.citation),
+        references=[value_set.citation] if value_set.citation else [],
     )
 
 

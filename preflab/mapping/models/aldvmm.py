@@ -10,13 +10,14 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+from scipy.linalg import block_diag as block_diag
 
 from preflab.core.progress import Progress
 from preflab.core.record import Floats, Ints
 from preflab.mapping.models import likelihoods, mixtures
 from preflab.mapping.models.distinct_rows import Basis, Estimated, Rows, Unfit
 from preflab.mapping.models.mixtures import MixturePiece
-from preflab.mapping.models.regression import LeastSquares, block_diagonal
+from preflab.mapping.models.regression import LeastSquares
 from preflab.mapping.models.single_equation import varying_below
 from preflab.mixture.likelihood import Mixture
 from preflab.numerics.inference import Estimates
@@ -155,8 +156,8 @@ class Aldvmm(MixturePiece):
         """A matrix and an offset, which also order the components by their mean; and that order."""
         unit = self.rows.scale.unit
         order_q = np.argsort(mixture.unpack(theta_p[None])[0][0, :, 0])
-        own_kk = block_diagonal(unit * self.rows.basis.to_natural_kk, np.eye(1))
-        matrix_pp = block_diagonal(
+        own_kk = block_diag(unit * self.rows.basis.to_natural_kk, np.eye(1))
+        matrix_pp = block_diag(
             np.kron(np.eye(self.classes)[order_q], own_kk), self.reordered_membership(order_q)
         )
         offset_p = np.zeros(len(theta_p))

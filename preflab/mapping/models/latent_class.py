@@ -12,13 +12,14 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+from scipy.linalg import block_diag as block_diag
 
 from preflab.core.progress import Progress
 from preflab.core.record import Floats, Ints
 from preflab.mapping.models import mixtures
 from preflab.mapping.models.distinct_rows import Estimated, Rows, Unfit
 from preflab.mapping.models.mixtures import MixturePiece
-from preflab.mapping.models.regression import LeastSquares, block_diagonal
+from preflab.mapping.models.regression import LeastSquares
 from preflab.mapping.models.single_equation import levels_seen
 from preflab.mixture.likelihood import Mixture
 from preflab.numerics.inference import Estimates
@@ -140,7 +141,7 @@ class LatentClass(MixturePiece):
         scores_dp = mixtures.scores(mixture, theta_p, within_dqk, posterior_dq)
         first_dp = scores_dp @ first.covariance_pp
         beta_qk, residuals_qd, variance_q = self._within.fitted(weights_qd)
-        to_natural_kk = block_diagonal(basis.to_natural_kk, np.eye(1))
+        to_natural_kk = block_diag(basis.to_natural_kk, np.eye(1))
         influences, shapes = [], []
         for q in order_q:
             residuals_d, weights_d = residuals_qd[q], weights_qd[q]
@@ -151,7 +152,7 @@ class LatentClass(MixturePiece):
             drift_dp = mixtures.scores(mixture, theta_p, within_dqk, certain_dq) - scores_dp
             total_dk = moments_dk * posterior_dq[:, [q]]
             total_dk += first_dp @ ((drift_dp.T * weights_d) @ moments_dk)
-            information_kk = block_diagonal(
+            information_kk = block_diag(
                 basis.products(weights_d[None])[0], np.array([[2 * weights_d.sum()]])
             )
             second = Estimates.at(Optimum(np.append(beta_qk[q], 0), 0, information_kk, True, 0))
@@ -166,8 +167,8 @@ class LatentClass(MixturePiece):
         estimates = Estimates(
             point_p=self.natural(mixture, theta_p),
             covariance_pp=(influence_dp.T * count_d) @ influence_dp,
-            flat_pf=block_diagonal(*(shape.flat_pf for shape in shapes)),
-            metric_pp=block_diagonal(*(shape.metric_pp for shape in shapes)),
+            flat_pf=block_diag(*(shape.flat_pf for shape in shapes)),
+            metric_pp=block_diag(*(shape.metric_pp for shape in shapes)),
         )
         members_q = weights_qd.sum(axis=1)
         chances_q55 = np.tensordot(weights_qd / members_q[:, None], self._marks_d55, 1)

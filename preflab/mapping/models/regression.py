@@ -8,6 +8,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.linalg import block_diag
 
 from preflab.core.progress import Progress
 from preflab.core.record import Bools, Floats
@@ -167,15 +168,6 @@ def _solve(matrix_spp: Floats, vector_sp: Floats) -> Floats:
     return np.linalg.solve(matrix_spp + ridge_pp, vector_sp[:, :, None])[:, :, 0]
 
 
-def block_diagonal(*blocks: Floats) -> Floats:
-    joined = np.zeros(np.sum([block.shape for block in blocks], axis=0))
-    row = column = 0
-    for block in blocks:
-        joined[row : row + block.shape[0], column : column + block.shape[1]] = block
-        row, column = row + block.shape[0], column + block.shape[1]
-    return joined
-
-
 class LeastSquares:
     """A regression of `target_d`, which covers the first rows; then the log of the residual SD.
 
@@ -215,10 +207,10 @@ class LeastSquares:
         count_1d = count_1d[:, : len(self._target_d)]
         (beta_k,), (residuals_d,), (variance,) = self.fitted(count_1d)
         total, size = count_1d.sum(), len(beta_k)
-        information_pp = block_diagonal(self._products(count_1d)[0], np.array([[2 * total]]))
+        information_pp = block_diag(self._products(count_1d)[0], np.array([[2 * total]]))
         unit = Estimates.at(Optimum(np.append(beta_k, 0), 0, information_pp, True, 0))
         sd = np.sqrt(variance * total / (total - size))
-        to_natural_pp = block_diagonal(sd * to_natural_kk, np.eye(1))
+        to_natural_pp = block_diag(sd * to_natural_kk, np.eye(1))
         scores_dp = np.zeros((len(self._rows.y_d), size + 1))
         scores_dp[: len(residuals_d), :-1] = self._z_dk * residuals_d[:, None] / sd
         scores_dp[: len(residuals_d), -1] = residuals_d**2 / variance - 1

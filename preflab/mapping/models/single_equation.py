@@ -5,6 +5,7 @@ from functools import partial
 
 import numpy as np
 from scipy import special
+from scipy.linalg import block_diag as block_diag
 
 from preflab.core.problem import counted
 from preflab.core.progress import Progress
@@ -13,12 +14,7 @@ from preflab.mapping.eq5d.value_sets import DIMENSIONS
 from preflab.mapping.models import likelihoods
 from preflab.mapping.models.distinct_rows import Rows, SubModel, Unfit
 from preflab.mapping.models.prediction import Part, spread_part
-from preflab.mapping.models.regression import (
-    LeastSquares,
-    MaximumLikelihood,
-    Predictor,
-    block_diagonal,
-)
+from preflab.mapping.models.regression import LeastSquares, MaximumLikelihood, Predictor
 
 BELOW = "Below the ceiling"
 _ONE = np.ones((1, 1))
@@ -80,7 +76,7 @@ def tobit(rows: Rows, progress: Progress) -> SubModel:
         partial(likelihoods.tobit, y_d=rows.y_d, below=rows.below),
         [Predictor(scale.unit * basis.z_dk, 0), Predictor(_ONE, basis.size)],
         start_p,
-        block_diagonal(scale.unit * basis.to_natural_kk, _ONE),
+        block_diag(scale.unit * basis.to_natural_kk, _ONE),
         usable,
         progress,
     )
@@ -103,7 +99,7 @@ def beta_below(rows: Rows, progress: Progress) -> SubModel:
         partial(likelihoods.beta, u_d=u_d, width=width),
         [Predictor(basis.z_dk[: rows.below], 0), Predictor(_ONE, basis.size)],
         start_p,
-        block_diagonal(basis.to_natural_kk, _ONE),
+        block_diag(basis.to_natural_kk, _ONE),
         usable,
         progress,
     )
@@ -129,7 +125,7 @@ def ordered(rows: Rows, progress: Progress, dimension: int) -> SubModel:
     basis, name = rows.basis, DIMENSIONS[dimension]
     levels, marks_dl = _marks(rows, dimension, basis.size)
     slopes, cuts = basis.size - 1, len(levels) - 1
-    to_natural_pp = block_diagonal(basis.to_natural_kk[1:, 1:], np.eye(cuts))
+    to_natural_pp = block_diag(basis.to_natural_kk[1:, 1:], np.eye(cuts))
     to_natural_pp[slopes:, :slopes] = -basis.to_natural_kk[0, 1:]
     return MaximumLikelihood(
         rows,
@@ -170,7 +166,7 @@ def multinomial(rows: Rows, progress: Progress, dimension: int) -> SubModel:
         partial(likelihoods.multinomial, chosen_jd=marks_dl.T[1:].copy()),
         [Predictor(basis.z_dk, place * basis.size) for place in range(others)],
         np.zeros(others * basis.size),
-        block_diagonal(*[basis.to_natural_kk] * others),
+        block_diag(*[basis.to_natural_kk] * others),
         lambda weights_sd: np.ones(len(weights_sd), dtype=bool),
         progress,
     )

@@ -71,7 +71,7 @@ class Comparison:
         shown = f"{value:z.3f}".replace("-", "−")
         if len(self.models) == 1:
             return f"{best.name}: the {name} is {shown}."
-        fairly = " on the splits that all models share" * self._differing_splits
+        fairly = " on the splits that all models share" if self._differing_splits else ""
         text = f"{best.name} has the highest {name}"
         text += f"{fairly}." if fairly and name.startswith("cross") else f" ({shown})."
         return f"{text} Before choosing, see how each model fits the most ill, under Calibration."
@@ -214,7 +214,7 @@ class Comparison:
             Axis(title),
             series,
             note="Lines are 95% intervals." * (len(series) > 1)
-            + " Not every model rests on the same splits." * self._differing_splits,
+            + (" Not every model rests on the same splits." if self._differing_splits else ""),
             section=SECTION,
             horizontal=True,
         )

@@ -130,7 +130,7 @@ def overview(fit: MappingFit) -> list[Table]:
     notes = [
         "The odds ratios of being at the ceiling are shared by the two-part and beta models, whose "
         "β is for the part below the ceiling." * has_odds,
-        _GAIN * any(model.gains_v is not None for model in fit.models),
+        _GAIN if any(model.gains_v is not None for model in fit.models) else "",
         "Choose a Model above for its errors and tests.",
     ]
     note, title = " ".join(filter(None, notes)), "The models side by side"

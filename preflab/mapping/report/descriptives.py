@@ -11,7 +11,7 @@ from preflab.core.record import Floats
 from preflab.core.table import Field, Table
 from preflab.mapping.data.index_limits import IndexScale, signed
 from preflab.mapping.data.terms import Terms
-from preflab.numerics.grouping import mid_ranks
+from preflab.numerics.grouping import spearman
 
 _BINS = 40
 
@@ -82,16 +82,16 @@ def descriptives(
             samples.append(1.0 * (values_n == code))
             tops.append(np.nan)
     _, mean, *spread = spread_fields(samples)
-    span, ranks_n = "Correlation with the index", mid_ranks(y_n)
+    span = "Correlation with the index"
     pearson = [None, *(np.corrcoef(one, y_n)[0, 1] for one in samples[1:])]
-    spearman = [None, *(np.corrcoef(mid_ranks(one), ranks_n)[0, 1] for one in samples[1:])]
+    by_rank = [None, *(spearman(one, y_n) for one in samples[1:])]
     fields = [
         Field("variable", "Variable", names, "text"),
         mean,
         *(replace(one, values=np.where(np.isnan(tops), np.nan, one.values)) for one in spread),
         Field("ceiling", "At ceiling", tops, "percent"),
         Field("pearson", "Pearson", pearson, digits=2, span=span),
-        Field("spearman", "Spearman", spearman, digits=2, span=span),
+        Field("spearman", "Spearman", by_rank, digits=2, span=span),
     ]
     note = (
         f"{len(y_n):,} rows. A predictor's ceiling is its highest value in these data. A "

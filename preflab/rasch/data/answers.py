@@ -75,7 +75,9 @@ def read_answers(
     items, level_ni = read_items(data, spec.items, spec.levels, spec.missing)
     notes = [] if one_scale else _shorten(data, items, level_ni, spec.levels)
     flip_i = np.isin(spec.items, spec.reverse)
-    notes += [info(f"Scored in reverse, as set: {quoted(spec.reverse, 20)}.")] * bool(spec.reverse)
+    notes += (
+        [info(f"Scored in reverse, as set: {quoted(spec.reverse, 20)}.")] if spec.reverse else []
+    )
     if spec.find_reversed and (found_i := _running_backwards(level_ni, flip_i)).any():
         flip_i = flip_i | found_i
         notes.append(
@@ -112,7 +114,7 @@ def _shorten(data: Dataset, items: list[Item], level_ni: Ints, stated: str) -> l
         f"{listing(short, 20)}. If the rest were offered, list them all under 'Coding of the "
         "answers' (the key 'levels')."
     )
-    return [info(text)] * bool(short)
+    return [info(text)] if short else []
 
 
 def _ids(data: Dataset, column: str) -> tuple[str, ...]:

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from preflab.core.record import Floats, Ints, Record
-from preflab.numerics.grouping import mid_ranks
+from preflab.numerics.grouping import spearman
 
 
 def ratio(top: Any, bottom: Any) -> NDArray[np.float64]:
@@ -42,12 +42,6 @@ def alpha(x_ni: Floats) -> tuple[float, Floats, int]:
     return float(items / (items - 1) * (1 - ratio(own_i.sum(), total))), without_i, persons
 
 
-def _spearman(first_n: Floats, second_n: Floats) -> float:
-    both_n = ~np.isnan(first_n + second_n)
-    first, second = mid_ranks(first_n[both_n]), mid_ranks(second_n[both_n])
-    return float(ratio(first @ second, np.sqrt((first @ first) * (second @ second))))
-
-
 class Classical(Record):
     """Of the items as they were answered, before any step."""
 
@@ -69,8 +63,8 @@ def classical(level_ni: Ints, most_levels: int, domain_i: Sequence[str]) -> Clas
         pool_ni = x_ni[:, members] if domain else x_ni
         sum_n, count_n = np.nansum(pool_ni, axis=1), (~np.isnan(pool_ni)).sum(axis=1)
         for i in members if pool_ni.shape[1] > 1 else ():
-            with_domain_i[i] = _spearman(x_ni[:, i], ratio(sum_n, count_n))
-            with_rest_i[i] = _spearman(x_ni[:, i], ratio(sum_n - x_ni[:, i], count_n - 1))
+            with_domain_i[i] = spearman(x_ni[:, i], ratio(sum_n, count_n))
+            with_rest_i[i] = spearman(x_ni[:, i], ratio(sum_n - x_ni[:, i], count_n - 1))
     whole, without_i, complete = alpha(x_ni)
     return Classical(
         counts_ix=level_counts(level_ni, most_levels),

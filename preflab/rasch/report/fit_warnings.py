@@ -24,8 +24,8 @@ _FAULTS = {
 
 def status(fit: RaschFit, item: str, part: str = "") -> str:
     """A few words on what has been done to an item, and what is wrong with it now."""
-    words = ["Final set"] * bool(fit.final and item in fit.final.items)
-    words += ["Overridden"] * fit.plan[item].overridden
+    words = ["Final set"] if fit.final and item in fit.final.items else []
+    words += ["Overridden"] if fit.plan[item].overridden else []
     words += [bar.capitalize() for bar in fit.bars[item]]
     words += [LABELS[fault.kind] for fault in fit.faults if fault.part == part]
     return ", ".join(dict.fromkeys(words))

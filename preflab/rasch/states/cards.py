@@ -71,7 +71,7 @@ class Deck:
             key, full_health = cluster_key(k, self.solution.clusters), max(items) <= 0
             number += not full_health
             usual = (
-                f"State {number}" if not full_health else f"Full health{f' ({k + 1})' * bool(k)}"
+                f"State {number}" if not full_health else f"Full health{f' ({k + 1})' if k else ''}"
             )
             modal = tuple(self.solution.modes_kd[k].tolist())
             typed = [self._typed(f"{key} level: {d.item.name}") for d in self.dimensions]

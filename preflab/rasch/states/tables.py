@@ -183,9 +183,9 @@ def solutions_table(deck: Deck) -> Table:
     origin += [(None, None, None, None)] * solutions[0].clusters
     for fewer, more in pairwise(solutions):
         table_kk = cross_table(more.partition.cluster_n, fewer.partition.cluster_n)
+        rand = adjusted_rand(table_kk)
         origin += [
             (int(row.argmax()) + 1, row.max() / row.sum(), state in deck.item_modes(fewer), rand)
-            for rand in [adjusted_rand(table_kk)]
             for row, state in zip(table_kk, deck.item_modes(more), strict=True)
         ]
     parent, share, same, rand_index = zip(*origin, strict=True)

@@ -38,7 +38,7 @@ def sentence(wording: str, levels: Sequence[str]) -> str:
     elif all(_DEGREE.fullmatch(phrase.split(" ")[0]) and subject in phrase for phrase in phrases):
         text = f"you have {' or '.join(phrases)}"
     else:
-        text = f"{subject}: {'level ' * are_numbers(phrases)}{' or '.join(phrases)}"
+        text = f"{subject}: {'level ' if are_numbers(phrases) else ''}{' or '.join(phrases)}"
     return f"{text[:1].upper()}{text[1:]}."
 
 
@@ -47,6 +47,6 @@ def _ability(subject: str, troubles: list[str], unable: bool) -> str:
     if not troubles:
         return f"you are unable to {question[1]}" if question else f"you cannot manage {subject}"
     if question:
-        return f"you can {question[1]} with {trouble}{', or not at all' * unable}"
+        return f"you can {question[1]} with {trouble}{', or not at all' if unable else ''}"
     link = "" if subject.split(" ")[0].endswith("ing") else "with "
-    return f"you have {trouble} {link}{subject}{', or cannot manage it' * unable}"
+    return f"you have {trouble} {link}{subject}{', or cannot manage it' if unable else ''}"

@@ -96,12 +96,13 @@ def run_chains(sampler: Sampler, sweeps: int, progress: Progress) -> Chains:
 
 
 def matching(overlap_kl: Floats) -> Ints:
-    """For each column, the row that shares most with it, largest first; over any leading axes."""
+    """For each column, its row in the pairing that shares most in all; over any leading axes."""
     size = overlap_kl.shape[-1]
-    left_ikl = overlap_kl.reshape(-1, size, size).astype(float)
-    order_il, every_i = np.empty((len(left_ikl), size), dtype=np.intp), np.arange(len(left_ikl))
-    for _ in range(size):
-        row_i, column_i = np.divmod(left_ikl.reshape(len(left_ikl), -1).argmax(axis=1), size)
-        order_il[every_i, column_i] = row_i
-        left_ikl[every_i, row_i] = left_ikl[every_i, :, column_i] = -1
+    overlap_ikl = overlap_kl.reshape(-1, size, size)
+    # Where each column's best row is another one, nothing can do better.
+    order_il = overlap_ikl.argmax(axis=1)
+    for i in np.flatnonzero((np.sort(order_il, axis=1) != np.arange(size)).any(axis=1)):
+        from scipy.optimize import linear_sum_assignment  # slow to import, and seldom needed
+
+        order_il[i] = linear_sum_assignment(overlap_ikl[i].T, maximize=True)[1]
     return order_il.reshape(overlap_kl.shape[:-1])

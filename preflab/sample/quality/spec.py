@@ -6,16 +6,24 @@ import numpy as np
 
 from preflab.core.analysis import Inputs
 from preflab.core.spec import Number, PerColumn, Role, Spec
-from preflab.data.column_names import ALTERNATIVE, TASK, find_named, guess_respondent, squeezed
+from preflab.data.column_names import (
+    ALTERNATIVE,
+    CHOSEN,
+    OPT_OUT,
+    TASK,
+    find_named,
+    guess_respondent,
+    squeezed,
+)
 from preflab.numerics.grouping import distinct_rows
 
 _TESTS = "Test tasks and timing"
 _RULES = "Rules"
 _USUAL_NAMES = {
     "task": TASK,
-    "chosen": ("chosen", "choice", "selected", "picked", "best", "response", "answer"),
+    "chosen": CHOSEN,
     "alternative": ALTERNATIVE,
-    "opt_out": ("optout", "ascoptout", "neither", "none", "nochoice"),
+    "opt_out": OPT_OUT,
     "task_role": ("taskrole", "tasktype"),
     "repeats": ("repeats", "repeatof"),
     "seconds": ("seconds", "durationinseconds", "responsetime", "duration", "interviewtime"),
@@ -133,8 +141,10 @@ def guess(inputs: Inputs) -> QualitySpec:
         return bool((codes_r != codes_r[member_t][task_r]).any())
 
     # An attribute may be called 'duration' or 'none'.
-    roles["seconds"] *= bool(roles["seconds"]) and not varies(roles["seconds"])
-    roles["opt_out"] *= bool(roles["opt_out"]) and data.column(roles["opt_out"]).is_binary
+    if roles["seconds"] and varies(roles["seconds"]):
+        roles["seconds"] = ""
+    if roles["opt_out"] and not data.column(roles["opt_out"]).is_binary:
+        roles["opt_out"] = ""
     attributes = [
         column.name
         for column in data.columns[:150]

@@ -11,7 +11,8 @@ from preflab.core.problem import Note, counted, info, refuse
 from preflab.core.progress import Progress
 from preflab.core.record import Floats
 from preflab.core.spec import Number, Option, Role, Spec
-from preflab.data.person_variables import account, alike_columns, guess_identifier, idle_variables
+from preflab.data.column_names import guess_identifier
+from preflab.data.person_variables import account, alike_columns, idle_variables
 from preflab.data.respondents import Respondents
 from preflab.mixture.segmentation import Individual, PersonValues
 from preflab.numerics.grouping import distinct_rows

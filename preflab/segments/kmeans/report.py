@@ -246,5 +246,5 @@ def report(fit: ClustersFit, identifier: str, seed: int, view: View) -> Result:
         f"and the stability in {RESAMPLES} bootstrap samples. We report {opened.name}, the best "
         f"of {counted(partition.starts, 'random start')} (seed {seed}).",
         references=[ROUSSEEUW],
-        switches=[*[fit.switch(view)] * several, *naming],
+        switches=[*([fit.switch(view)] if several else []), *naming],
     )

@@ -13,7 +13,8 @@ from preflab.core.record import Floats
 from preflab.core.result import Result, View
 from preflab.core.spec import Role, Spec
 from preflab.core.table import Table
-from preflab.data.person_variables import account, alike_columns, guess_identifier, person_variable
+from preflab.data.column_names import guess_identifier
+from preflab.data.person_variables import account, alike_columns, person_variable
 from preflab.data.respondents import Respondents
 from preflab.mixture.spec import ClassCounts, Covariates, Weights
 from preflab.segments.examples import BARRIERS, simulated_barriers

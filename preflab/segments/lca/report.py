@@ -264,7 +264,7 @@ class AnswerClassesReport:
             ],
             self._methods(settings, subject),
             references=[GOODMAN],
-            switches=[*[comparison.switch] * several, *switches, *self.classes.switches],
+            switches=[*([comparison.switch] if several else []), *switches, *self.classes.switches],
         )
 
     def _methods(self, settings: ClassSettings, subject: str) -> str:

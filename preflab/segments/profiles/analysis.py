@@ -13,7 +13,8 @@ from preflab.core.problem import InputError, Note, counted, info, quoted, refuse
 from preflab.core.progress import Progress
 from preflab.core.record import Floats
 from preflab.core.spec import Flag, Role, Spec
-from preflab.data.person_variables import account, guess_identifier, person_columns, person_variable
+from preflab.data.column_names import guess_identifier
+from preflab.data.person_variables import account, person_columns, person_variable
 from preflab.data.respondents import Respondents
 from preflab.mixture.membership import Membership
 from preflab.mixture.segmentation import Segmentation

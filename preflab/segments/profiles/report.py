@@ -203,7 +203,7 @@ def _notes(fit: ProfilesFit) -> list[Note]:
 def _methods(fit: ProfilesFit) -> tuple[str, list[str]]:
     who = counted(fit.flow[-1].respondents, "respondent")
     text = f"We described the {len(fit.names)} classes of {who} by means and shares"
-    text += ", with sampling weights" * fit.weighted
+    text += ", with sampling weights" if fit.weighted else ""
     tests = "by analysis of variance, Kruskal–Wallis and chi-square tests"
     if fit.certain:
         text += f", taking membership as known, and compared them {tests}."
@@ -221,7 +221,7 @@ def _methods(fit: ProfilesFit) -> tuple[str, list[str]]:
             "standard errors."
         )
     text += " Standard errors took the parameters of the class model as known."
-    return text, [BAKK_KUHA] * bool(fit.logit) + [BAKK_TEKLE]
+    return text, ([BAKK_KUHA] if fit.logit else []) + [BAKK_TEKLE]
 
 
 def report(fit: ProfilesFit, view: View) -> Result:

@@ -11,9 +11,9 @@ from preflab.core.dataset import Column, Dataset, number_text
 from preflab.core.design import Attribute, Design, DesignKind, Task, TaskRole
 from preflab.core.problem import Note, counted, info, listing, quoted, refuse, warning
 from preflab.core.record import Ints
-from preflab.data.column_names import ALTERNATIVE, RESPONDENT, find_named, squeezed
+from preflab.data.column_names import ALTERNATIVE, BLOCK, RESPONDENT, find_named, squeezed
+from preflab.data.column_names import DESIGN_TASK as DESIGN_TASK
 from preflab.data.respondents import place_in_group
-from preflab.surveys.platform_columns import BLOCK, TASK_COLUMN
 from preflab.surveys.wide_columns import WideNames, find_wide_names, group_names, is_marker, stacked
 
 MOST_TASKS = 10_000
@@ -41,7 +41,7 @@ class _Grid:
 
 def design_from_table(table: Dataset, title: str, notes: list[Note]) -> Design:
     table = _first_design(table, notes)
-    block, task = find_named(table.names, BLOCK), find_named(table.names, TASK_COLUMN)
+    block, task = find_named(table.names, BLOCK), find_named(table.names, DESIGN_TASK)
     others = [name for name in table.names if name not in (block, task)]
     alternative = find_named(others, ALTERNATIVE)
     others = [
@@ -62,6 +62,29 @@ def design_from_table(table: Dataset, title: str, notes: list[Note]) -> Design:
     else:
         grid = _wide(table, key_r, others, notes)
     sawtooth = squeezed(block) == "version" and squeezed(alternative) == "concept"
+    attributes, levels_tjk = _levels(table, grid, sawtooth, notes)
+    if sawtooth:
+        notes.append(info("A Sawtooth design does not show 'None'. Add an opt-out if it has one."))
+    names = grid.alternatives
+    labelled = not grid.items and not all(map(is_marker, names))
+    if not labelled:
+        names = tuple(f"Option {_letter(j)}" for j in range(len(names)))
+    return Design(
+        title=title,
+        kind=_kind(grid, title),
+        attributes=attributes,
+        alternatives=names,
+        labelled=labelled,
+        opt_out=grid.opt_out,
+        status_quo=grid.status_quo,
+        tasks=_tasks(table, block, task, grid.row_t, levels_tjk, notes),
+    )
+
+
+def _levels(
+    table: Dataset, grid: _Grid, sawtooth: bool, notes: list[Note]
+) -> tuple[tuple[Attribute, ...], Ints]:
+    """The attributes that vary, and the level (t, j, k) of each in every task and option."""
     read = [_attribute(column, sawtooth, grid.items) for column in grid.attributes]
     if any(len(attribute.levels) > 1 for attribute, _ in read):
         if constant := [attribute.name for attribute, _ in read if len(attribute.levels) == 1]:
@@ -84,22 +107,7 @@ def design_from_table(table: Dataset, title: str, notes: list[Note]) -> Design:
         notes.append(
             warning(f"A level is empty, and will not be shown, in the tasks of rows {rows}.")
         )
-    if sawtooth:
-        notes.append(info("A Sawtooth design does not show 'None'. Add an opt-out if it has one."))
-    names = grid.alternatives
-    labelled = not grid.items and not all(map(is_marker, names))
-    if not labelled:
-        names = tuple(f"Option {_letter(j)}" for j in range(len(names)))
-    return Design(
-        title=title,
-        kind=_kind(grid, title),
-        attributes=attributes,
-        alternatives=names,
-        labelled=labelled,
-        opt_out=grid.opt_out,
-        status_quo=grid.status_quo,
-        tasks=_tasks(table, block, task, grid.row_t, levels_tjk, notes),
-    )
+    return attributes, levels_tjk
 
 
 def _letter(index: int) -> str:

@@ -10,8 +10,9 @@ import numpy as np
 from preflab.core.dataset import Dataset
 from preflab.core.design import Design
 from preflab.core.problem import quoted, refuse
-from preflab.data.column_names import find_named, squeezed
-from preflab.surveys.platform_columns import ANSWER, BLOCK, TASK_COLUMN, WORST
+from preflab.data.column_names import BLOCK, WORST, find_named, squeezed
+from preflab.data.column_names import DESIGN_TASK as DESIGN_TASK
+from preflab.surveys.platform_columns import ANSWER
 from preflab.surveys.task_cards import CODE_FIELD, blocks, cards, design_code, is_best_worst
 
 # What a number in a cell stands for: the alternative, item or attribute with that number, a place
@@ -165,7 +166,7 @@ def longest_block(design: Design) -> int:
 def propose(data: Dataset, design: Design, respondent: str) -> Layout:
     """A guess for the user to confirm: the run of like-named columns that has the right length."""
     block = find_named(data.names, BLOCK) or next(filter(_VERSION.fullmatch, data.names), "")
-    task, answer = (find_named(data.names, usual) for usual in (TASK_COLUMN, ANSWER))
+    task, answer = (find_named(data.names, usual) for usual in (DESIGN_TASK, ANSWER))
     if task and answer:
         worst = (find_named(data.names, WORST),) if is_best_worst(design) else ()
         return Layout((answer,), worst, block=block, task=task)

@@ -8,20 +8,16 @@ import numpy as np
 from preflab.core.dataset import Column, Dataset, fold, plain_number
 from preflab.core.problem import listing, quoted, refuse, warning
 from preflab.core.record import Floats
-from preflab.data.column_names import ALTERNATIVE, find_named, squeezed
+from preflab.data.column_names import ALTERNATIVE, WORST, find_named, squeezed
+from preflab.data.column_names import DESIGN_TASK as DESIGN_TASK
+from preflab.data.column_names import OPT_OUT as OPT_OUT
 from preflab.data.respondents import place_in_group
 from preflab.data.steps.base import BaseStep, Lookup
 from preflab.numerics.grouping import distinct_rows
 from preflab.surveys.joining import respondent_rows as people
 from preflab.surveys.joining.answer_codes import NO_ANSWER, Cells, renumbers, wording_key
 from preflab.surveys.long_table import beside, check_size, differences, levelled, marks
-from preflab.surveys.platform_columns import (
-    ANSWER,
-    OPT_OUT_WORDS,
-    TASK_COLUMN,
-    WORST,
-    find_respondent,
-)
+from preflab.surveys.platform_columns import ANSWER, find_respondent
 from preflab.surveys.wide_columns import find_wide_names, is_marker, marker_number, stacked
 
 
@@ -144,7 +140,7 @@ def option_numbers(
             return None
         if wording_key(text) in named:
             return named[wording_key(text)]
-        if opt_out and squeezed(text) in OPT_OUT_WORDS:
+        if opt_out and squeezed(text) in OPT_OUT:
             return len(options)
         last = text if is_marker(text) else text.split()[-1]
         number = marker_number(last) if counted_up and len(text.split()) < 3 else None
@@ -155,7 +151,7 @@ def option_numbers(
 
 def propose_reshape(data: Dataset) -> ReshapeTasks | None:
     """A guess for the user to confirm, if the columns come in sets such as cost_A and cost_B."""
-    respondent, task = find_respondent(data), find_named(data.names, TASK_COLUMN)
+    respondent, task = find_respondent(data), find_named(data.names, DESIGN_TASK)
     answer, worst = find_named(data.names, ANSWER), find_named(data.names, WORST)
     sample = data.take(np.arange(min(data.size, 5000)))
     names = [name for name in data.names[:500] if name not in (respondent, task, answer, worst)]
@@ -176,9 +172,7 @@ def propose_reshape(data: Dataset) -> ReshapeTasks | None:
     rating = squeezed(answer) == "rating" and len(found.alternatives) == 2
     texts = data.column(answer).coded()[1] if answer and not rating else ()
     known = set(map(wording_key, found.alternatives))
-    words = [
-        text for text in texts if squeezed(text) in OPT_OUT_WORDS and wording_key(text) not in known
-    ]
+    words = [text for text in texts if squeezed(text) in OPT_OUT and wording_key(text) not in known]
     one_more = str(len(found.alternatives) + 1) in texts
     return ReshapeTasks(
         respondent=respondent,
@@ -245,7 +239,7 @@ class MarkChosen(BaseStep):
 def propose_marking(data: Dataset) -> MarkChosen | None:
     roles = {
         "respondent": find_respondent(data),
-        "task": find_named(data.names, TASK_COLUMN),
+        "task": find_named(data.names, DESIGN_TASK),
         "alternative": find_named(data.names, ALTERNATIVE),
         "answer": find_named(data.names, ANSWER),
     }

@@ -9,9 +9,10 @@ from preflab.core.dataset import Column, Dataset
 from preflab.core.design import Attribute, Design
 from preflab.core.record import Floats, Ints
 from preflab.data.column_names import ALTERNATIVE, find_named, squeezed
+from preflab.data.column_names import DESIGN_TASK as DESIGN_TASK
 from preflab.numerics.grouping import distinct_rows
 from preflab.surveys.long_table import STRUCTURE
-from preflab.surveys.platform_columns import ANSWER, TASK_COLUMN, find_respondent
+from preflab.surveys.platform_columns import ANSWER, find_respondent
 from preflab.surveys.task_cards import Card, Option, blocks, card, ends
 from preflab.surveys.wording import level_text
 
@@ -42,7 +43,7 @@ def find_roles(data: Dataset) -> Roles | None:
     ]
     roles = Roles(
         find_respondent(data),
-        find_named(data.names, TASK_COLUMN),
+        find_named(data.names, DESIGN_TASK),
         find_named((name for name in marks if name != "best"), ANSWER),
         find_named(data.names, ALTERNATIVE),
     )

@@ -121,7 +121,9 @@ class Advice(QWidget):
             first, more = suspects.strays[0], len(suspects.strays) - 1
             others = f" {counted(more, 'more column has', 'more columns have')} such words."
             self.action.say(
-                "caution", f"{first.cause} ({first.where})", first.remedy + others * bool(more)
+                "caution",
+                f"{first.cause} ({first.where})",
+                first.remedy + (others if more else ""),
             )
             column = first.place.removeprefix("Column '").removesuffix("'")
             self._offer("Show rows", partial(self.rows_wanted.emit, first.rows, column))

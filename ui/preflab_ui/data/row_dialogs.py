@@ -145,5 +145,5 @@ class SubsampleDialog(StepDialog):
             strata=self.strata.ticked,
             equal=self.equal.isChecked(),
             seed=self.seed.value(),
-            into="in_subsample" * self.mark.isChecked(),
+            into="in_subsample" if self.mark.isChecked() else "",
         )

@@ -261,7 +261,9 @@ class BuildSettings(Step):
     def _offer_exact_sizes(self) -> None:
         items = len(self.editor.design.attributes[0].levels)
         near = bibd.nearest_exact(items, len(self.editor.design.alternatives), 4)
-        self._offers.addWidget(label("The nearest sizes with exact balance:" * bool(near), "small"))
+        self._offers.addWidget(
+            label("The nearest sizes with exact balance:" if near else "", "small")
+        )
         for count, size, sets in near:
             text = f"{sets} sets of {size}"
             self._offers.addWidget(

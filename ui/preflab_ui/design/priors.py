@@ -241,7 +241,7 @@ class PriorsStep(Step):
 
     def _show_interactions(self, model: DesignModel) -> None:
         design, chosen = model.design, self.editor.plan.interactions
-        names = [a.name for a in design.attributes] + [ALTERNATIVE] * design.labelled
+        names = [a.name for a in design.attributes] + ([ALTERNATIVE] if design.labelled else [])
         self._pairs = [pair for pair in combinations(names, 2) if set(pair) not in map(set, chosen)]
         self.add_interaction.offer(
             {-1: "Add an interaction…"} | dict(enumerate(map(_crossed, self._pairs)))

@@ -98,7 +98,7 @@ class QuestionStep(Step):
                 self.tick(
                     "An opt-out, which has no attributes",
                     lambda: bool(editor.design.opt_out),
-                    lambda on: self._change(opt_out=templates.OPT_OUT_WORDING * on),
+                    lambda on: self._change(opt_out=templates.OPT_OUT_WORDING if on else ""),
                     "With one alternative, this makes a yes or no question.",
                 ),
             ),
@@ -217,7 +217,7 @@ class QuestionStep(Step):
             for h in templates.headings(design.kind, 2 * MOST_ALTERNATIVES)
             if h not in (*own, status_quo)
         ]
-        headings = [*own, *usual][:count] + [status_quo] * bool(status_quo)
+        headings = [*own, *usual][:count] + ([status_quo] if status_quo else [])
         self._change(alternatives=headings, status_quo=count if status_quo else None)
 
     def _set_count(self, count: int) -> None:
@@ -227,7 +227,7 @@ class QuestionStep(Step):
         )
 
     def _set_status_quo(self, wanted: bool) -> None:
-        self._lay_out(len(free_alternatives(self.editor.design)), _CURRENT_CARE * wanted)
+        self._lay_out(len(free_alternatives(self.editor.design)), _CURRENT_CARE if wanted else "")
 
     def _set_status_quo_level(self, index: int, level: int) -> None:
         design, plan = self.editor.design, self.editor.plan

@@ -119,7 +119,7 @@ class ReviewStep(Step):
             "D-error": f"{found.d_error:#.4g}" if math.isfinite(found.d_error) else "none",
             "Rank": f"{found.rank} of {found.model.size}",
             "Imbalance": str(found.imbalance),
-            "Correlation": f"{found.largest_correlation:.2f}" * several,
+            "Correlation": f"{found.largest_correlation:.2f}" if several else "",
             "Overlap": f"{found.overlap_a.mean():.0%}" * (several and len(found.limits.free) > 1),
         }
         for name, text in texts.items():

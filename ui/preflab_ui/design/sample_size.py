@@ -185,7 +185,9 @@ class SampleSizeStep(Step):
             if len(needs) == sum(t.is_effect for t in size.model.terms)
             else "every effect that has a prior"
         )
-        basis = f" With no priors, each is taken to be {settings.effect:g}." * self._assumed
+        basis = (
+            f" With no priors, each is taken to be {settings.effect:g}." if self._assumed else ""
+        )
         self.notice.say(
             "good" if reached == len(needs) else "caution",
             f"{counted(int(most), 'respondent')}{each} give {settings.power:.0%} power for {which}",

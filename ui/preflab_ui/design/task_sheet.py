@@ -61,7 +61,7 @@ class TaskSheet(Grid):
             "Role",
             *[""] * (self._rows_each > 1),
             *self._names,
-            *["Share"] * found.predicts,
+            *(["Share"] if found.predicts else []),
         ]
         resized = (
             headings != self.source.headings

@@ -198,7 +198,7 @@ class AnalysisPage(QWidget):
             self._check.failed.connect(self._show_problems)
 
     def _show_ready(self) -> None:
-        checked = "The data pass the checks. " * bool(self._data)
+        checked = "The data pass the checks. " if self._data else ""
         self.notice.say("good", f"{checked}Confirm the settings, then Run.")
 
     def _show_problems(self, problems: Sequence[Problem]) -> None:

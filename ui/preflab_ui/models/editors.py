@@ -175,7 +175,7 @@ class NumberEditor(TextEditor):
         try:
             return int(text) if self._whole else typed_number(text)
         except ValueError:
-            raise ValueError(f"needs a {'whole ' * self._whole}number") from None
+            raise ValueError(f"needs a {'whole ' if self._whole else ''}number") from None
 
     def spell(self, value: Any) -> str:
         if not isinstance(value, tuple):

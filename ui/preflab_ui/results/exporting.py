@@ -38,11 +38,10 @@ class Exporter:
         subjects = others if len(subject.runs) == 1 else [subject, *others]
         results = [each.result() for each in subjects]
         ids = [run.id for run in subject.runs]
-        ticked = [
-            [usual and wanted for usual in usual_items(result, suffix)]
-            for each, result in zip(subjects, results, strict=True)
-            for wanted in [whole_study or [run.id for run in each.runs] == ids]
-        ]
+        ticked = []
+        for each, result in zip(subjects, results, strict=True):
+            wanted = whole_study or [run.id for run in each.runs] == ids
+            ticked.append([usual and wanted for usual in usual_items(result, suffix)])
         dialog = ExportDialog(
             f"Export to {_KINDS[suffix].split()[0]}", results, ticked, self._parent
         )

@@ -84,7 +84,7 @@ class RunTree(QTreeWidget):
                     entry.setIcon(
                         0, theme.icon("stale", "caution") if stale else theme.icon("results")
                     )
-                    lines = (item.name, "Out of date" * stale, item.comment)
+                    lines = item.name, "Out of date" if stale else "", item.comment
                     entry.setToolTip(0, tip("\n".join(filter(None, lines))))
         self.viewport().update()
 

@@ -46,8 +46,8 @@ class VerdictStrip(Notice):
             )
             self.body.addLayout(row(*links, None))
         more = len(warnings) - _WARNINGS_AT_FIRST
-        rest = [counted(more, "more warning")] * (more > 0) + [counted(len(notes), "note")] * bool(
-            notes
+        rest = [counted(more, "more warning")] * (more > 0) + (
+            [counted(len(notes), "note")] if notes else []
         )
         if rest:
             text = "Show less" if self._expanded else f"Show {' and '.join(rest)}"

@@ -64,7 +64,7 @@ def button(
     name: str = "",
 ) -> QPushButton:
     """`name` describes a button that has only an icon."""
-    widget = QPushButton(f"{' ' * bool(icon and text)}{text.replace('&', '&&')}")
+    widget = QPushButton(f"{' ' if icon and text else ''}{text.replace('&', '&&')}")
     widget.setProperty("role", role)
     widget.setAccessibleName(name or text)
     widget.setToolTip(tip(name))

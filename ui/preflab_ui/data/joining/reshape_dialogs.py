@@ -7,6 +7,7 @@ from PySide6.QtWidgets import QWidget
 
 from preflab.core.dataset import Dataset
 from preflab.core.problem import counted, listing
+from preflab.data.column_names import DESIGN_TASK as TASK_COLUMN
 from preflab.data.column_names import find_named
 from preflab.surveys.joining.answer_codes import Cells
 from preflab.surveys.joining.qualtrics_sets import BestWorstSets, SetQuestion
@@ -17,7 +18,7 @@ from preflab.surveys.joining.reshape import (
     propose_reshape,
 )
 from preflab.surveys.joining.task_preview import Roles, described_by
-from preflab.surveys.platform_columns import ANSWER, TASK_COLUMN, find_respondent
+from preflab.surveys.platform_columns import ANSWER, find_respondent
 from preflab_ui.data.joining.editors import MOST_CODES, CodesEditor, ColumnGrid
 from preflab_ui.data.joining.guided import GuidedDialog, Unanswered, confirmed_codes, show_line
 from preflab_ui.session import Session

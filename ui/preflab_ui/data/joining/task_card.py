@@ -78,7 +78,8 @@ class TaskCard(QTextBrowser):
     def _listed(self, seen: Seen) -> list[str]:
         marked = ((o.label, seen.marks.get(o.position, "")) for o in seen.card.options)
         return [
-            _cell(label, mark, "", False) + _cell(mark, mark, 'width="20%"', True) * self._answered
+            _cell(label, mark, "", False)
+            + (_cell(mark, mark, 'width="20%"', True) if self._answered else "")
             for label, mark in marked
         ]
 

@@ -208,7 +208,7 @@ class SimulatorScreen(QWidget):
         limits = zip(uptake.share[0, 0], uptake.low[0, 0], uptake.high[0, 0], strict=True)
         self.grid.show_uptake(
             [
-                f"{share:.1%}" + f" ({low:.1%} to {high:.1%})" * bool(np.isfinite(low))
+                f"{share:.1%}" + (f" ({low:.1%} to {high:.1%})" if np.isfinite(low) else "")
                 for share, low, high in limits
             ]
         )

@@ -90,15 +90,12 @@ def _in_grey(figure: Figure) -> Figure:
     order = {
         c: i for i, c in enumerate(dict.fromkeys(map(figure.colour, range(len(figure.series)))))
     }
-    series = [
-        replace(
-            one,
-            colour=_GREYS[place % len(_GREYS)] if one.kind != "text" else None,
-            dashed=one.dashed or (one.kind == "line" and place % 3 == 2),
-        )
-        for index, one in enumerate(figure.series)
-        for place in [order[figure.colour(index)] + (one.kind == "bars")]
-    ]
+    series = []
+    for index, one in enumerate(figure.series):
+        place = order[figure.colour(index)] + (one.kind == "bars")
+        colour = _GREYS[place % len(_GREYS)] if one.kind != "text" else None
+        dashed = one.dashed or (one.kind == "line" and place % 3 == 2)
+        series.append(replace(one, colour=colour, dashed=dashed))
     return replace(figure, series=series)
 
 

@@ -84,13 +84,17 @@ def draw_series(figure: Figure, index: int, ink: QColor, font: QFont) -> Drawn:
         look = {"symbol": symbol, "size": 4.5 if crowd else 8, "brush": fill, "pen": None}
         items.append(pg.ScatterPlotItem(*plane(x[known], y[known]), **look))
     if series.kind == "text":
-        for text, *point in zip(series.labels, *plane(x, y), strict=True):
-            items.append(
-                pg.TextItem(text, ink if series.colour is None else colour, anchor=(0.5, 0.5))
-            )
-            items[-1].setFont(font)
-            items[-1].setPos(*point)
+        items += _texts(series, plane(x, y), ink if series.colour is None else colour, font)
     return Drawn(series, colour, symbol, x, items)
+
+
+def _texts(series: Series, places: tuple[Floats, Floats], ink: QColor, font: QFont) -> list[Any]:
+    items = []
+    for text, *point in zip(series.labels, *places, strict=True):
+        items.append(item := pg.TextItem(text, ink, anchor=(0.5, 0.5)))
+        item.setFont(font)
+        item.setPos(*point)
+    return items
 
 
 def _positions(figure: Figure, index: int) -> tuple[Floats, float]:
