@@ -140,7 +140,7 @@ def test_every_dialog_adds_its_step(driver, space):
     dialog = driver.find(StepDialog)
     driver.choose(dialog.method, "Mean of each domain's highest (HAQ)")
     for place in (1, 2):
-        dialog.domains.item(place, 1).setText("Dressing")
+        dialog.domains.cell_edited.emit(place, 1, "Dressing")
     enter(driver, "New column", "haq")
     assert shown(space, "haq") == ["1", "3", "1", "2"]
 

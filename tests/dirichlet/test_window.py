@@ -61,7 +61,7 @@ def test_treatments_are_typed_in_compared_and_undone(driver):
     assert "enter a number" in grid.parent().error.text()
     assert column(page.result, "treatment_profiles", "level_1")[0] == 80
     driver.session.history.undo()
-    assert grid.item(0, 0).text() == "Illustration A"
+    assert grid.rows[0][0] == "Illustration A"
 
 
 def test_the_yardstick_changes_without_a_refit(driver):

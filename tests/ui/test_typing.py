@@ -20,8 +20,8 @@ from preflab.dirichlet.treatments import entered
 from preflab.study.file import open_study
 from preflab.study.items import DataItem, DesignItem
 from preflab.study.run import Run
-from preflab_ui.design.grid import Grid
 from preflab_ui.models.grid_editor import RecordGrid
+from preflab_ui.widgets.grid import Grid
 from preflab_ui.widgets.overrides import overrides_of
 from tests.support import cached_example
 
@@ -130,7 +130,7 @@ def test_an_error_in_a_grids_cell_is_raised_and_not_a_crash():
     done = in_own_process(
         "-c",
         "from PySide6.QtWidgets import QApplication\n"
-        "from preflab_ui.design.grid import Grid\n"
+        "from preflab_ui.widgets.grid import Grid\n"
         "application, grid = QApplication([]), Grid('', lambda row, column: ()[row])\n"
         "grid.show_cells(['a'], 1)\n"
         "grid.edit(grid.model().index(0, 0))\n",

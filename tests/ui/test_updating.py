@@ -1,11 +1,12 @@
 """Correcting and updating a study through the window."""
 
 import pytest
-from PySide6.QtWidgets import QLineEdit, QTableWidget
+from PySide6.QtWidgets import QLineEdit
 
 from preflab.data.steps import registry as steps
 from preflab.study.run import Run
 from preflab_ui.data.applying import add_steps
+from preflab_ui.widgets.text_grid import TextGrid
 from tests.study.test_updating import longhand_utilities, mapped_trial, segmented, utilities
 from tests.ui.test_typing import start_typing
 
@@ -68,7 +69,7 @@ def test_recoding_what_a_score_used_asks_if_it_is_a_correction(driver, answer, f
     driver.session.item_wanted.emit("sample")
     driver.click_cell(driver.window.workspace("data").table, 0, 1)
     driver.menu("Columns", "Recode…")
-    driver.find(QTableWidget).item(0, 1).setText("0")
+    start_typing(driver, driver.find(TextGrid), 0, 1, "0")
     driver.click("Change the column itself")
     driver.next_answer = answer
     driver.click("Recode")

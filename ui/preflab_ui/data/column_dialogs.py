@@ -5,17 +5,14 @@ from collections.abc import Sequence
 from functools import partial
 
 import numpy as np
-from PySide6.QtCore import QSignalBlocker, Qt
-from PySide6.QtGui import QKeyEvent
-from PySide6.QtWidgets import QHeaderView, QLineEdit, QTableWidget, QTableWidgetItem
+from PySide6.QtWidgets import QLineEdit
 
 from preflab.core.dataset import number_text
 from preflab.data.steps.registry import Bin, Recode, ReverseScore, ScoreScale
-from preflab_ui.data.step_dialog import ENTER, Incomplete, StepDialog, Target
-from preflab_ui.data.table import style_as_sheet
+from preflab_ui.data.step_dialog import Incomplete, StepDialog, Target
 from preflab_ui.widgets.basics import button, frame, row
 from preflab_ui.widgets.numbers import typed_number
-from preflab_ui.widgets.overrides import called_by_qt
+from preflab_ui.widgets.text_grid import TextGrid
 
 _MOST_VALUES = 300
 
@@ -31,39 +28,21 @@ def _name(line: QLineEdit) -> str:
     return line.text().strip() or line.placeholderText()
 
 
-@called_by_qt
-class PairTable(QTableWidget):
+class PairTable(TextGrid):
     """Fixed texts on the left, and on the right what the user types for each."""
 
     def __init__(self, dialog: StepDialog, name: str, headings: tuple[str, str]) -> None:
-        super().__init__(0, 2)
-        style_as_sheet(self, name)
-        self.setHorizontalHeaderLabels(headings)
-        self.horizontalHeader().setSectionResizeMode(QHeaderView.ResizeMode.Stretch)
-        self.verticalHeader().hide()
-        self.setEditTriggers(QTableWidget.EditTrigger.AllEditTriggers)
-        self.itemChanged.connect(dialog.changed)
+        super().__init__(name, fixed=1)
+        self.fill(headings, ())
+        self.changed.connect(dialog.changed)
         self.line = dialog.add(name, frame(row(self, margins=1), "card"), grow=True)
 
-    def keyPressEvent(self, event: QKeyEvent) -> None:
-        if event.key() in ENTER:
-            self.setCurrentCell(min(self.currentRow() + 1, self.rowCount() - 1), 1)
-        else:
-            super().keyPressEvent(event)
-
     def offer(self, pairs: dict[str, str]) -> None:
-        self.setRowCount(0)
-        self.setRowCount(len(pairs))
-        with QSignalBlocker(self):
-            for index, (fixed, typed) in enumerate(pairs.items()):
-                self.setItem(index, 0, left := QTableWidgetItem(fixed))
-                left.setFlags(Qt.ItemFlag.ItemIsEnabled)
-                self.setItem(index, 1, QTableWidgetItem(typed))
+        self.fill(self.source.headings, pairs.items())
 
     @property
     def pairs(self) -> dict[str, str]:
-        cells = ((self.item(index, 0), self.item(index, 1)) for index in range(self.rowCount()))
-        return {left.text(): right.text().strip() for left, right in cells if left and right}
+        return dict(zip(self.texts(0), self.texts(1), strict=True))
 
 
 class RecodeDialog(StepDialog):

@@ -15,9 +15,9 @@ from preflab.design.feasibility import attribute_problems
 from preflab.design.plan import MOST_ATTRIBUTES, MOST_LEVELS
 from preflab.surveys.wording import level_text
 from preflab_ui.design.editor import Editor
-from preflab_ui.design.grid import Cell, Grid
 from preflab_ui.design.step import Step
 from preflab_ui.widgets.basics import button, frame, label, row, stack
+from preflab_ui.widgets.grid import Cell, Grid
 from preflab_ui.widgets.notices import Notice
 
 _DETAILS = ("Unit", "Type", "Better end")
@@ -35,7 +35,7 @@ class AttributesStep(Step):
         self._attributes: Sequence[Attribute] = ()
         self._levels = 0  # columns
         self.grid = Grid("Attributes and levels", self._cell)
-        self.grid.edited.connect(self._edit)
+        self.grid.cell_edited.connect(self._edit)
         self.grid.after_enter = self._after_enter
         self.grid.horizontalHeader().setStretchLastSection(True)
         self.grid.cleared.connect(self._clear)

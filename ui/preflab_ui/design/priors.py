@@ -20,10 +20,10 @@ from preflab.design.plan import ALTERNATIVE, OPT_OUT, PriorKind, compares_profil
 from preflab.design.priors import prior_mean, stated
 from preflab.study.run import Run
 from preflab_ui.design.editor import Editor
-from preflab_ui.design.grid import Cell, Grid
 from preflab_ui.design.step import Step, card
 from preflab_ui.widgets.basics import Choice, button, clear, frame, label, row, scrolling, stack
 from preflab_ui.widgets.editing import action
+from preflab_ui.widgets.grid import Cell, Grid
 from preflab_ui.widgets.notices import Notice
 from preflab_ui.widgets.numbers import typed_number
 
@@ -46,7 +46,9 @@ class PriorsStep(Step):
         self._terms: Sequence[Term] = ()
         self._numbers: dict[str, Floats] = {}
         self.grid = Grid("Priors", self._cell)
-        self.grid.edited.connect(lambda place, column, text: self._enter([(place, column, text)]))
+        self.grid.cell_edited.connect(
+            lambda place, column, text: self._enter([(place, column, text)])
+        )
         self.grid.cleared.connect(lambda cells: self._enter([(r, c, "") for r, c in cells]))
         self.grid.pasted.connect(self._paste)
         self.grid.horizontalHeader().setStretchLastSection(True)

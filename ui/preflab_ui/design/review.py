@@ -112,7 +112,7 @@ class ReviewStep(Step):
         item = self.editor.item
         found = self._found = Diagnostics(item.design, item.plan)
         self.show_fields()
-        notes = item.provenance.notes * (not item.provenance.edited)
+        notes = () if item.provenance.edited else item.provenance.notes
         show_verdict(self.verdict, item.design, found.findings, notes)
         several = len(item.design.attributes) > 1
         texts = {

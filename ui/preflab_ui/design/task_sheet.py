@@ -10,7 +10,7 @@ from preflab.design.diagnostics import Diagnostics
 from preflab.design.verify import flaws
 from preflab.surveys.wording import level_text
 from preflab_ui.design.editor import Editor
-from preflab_ui.design.grid import Cell, Grid
+from preflab_ui.widgets.grid import Cell, Grid
 
 ROLES: dict[TaskRole, str] = {
     "main": "Main",
@@ -31,7 +31,7 @@ class TaskSheet(Grid):
         self._editor = editor
         self._rows_each = 1
         self.flagged: dict[int, str] = {}
-        self.edited.connect(self._edit)
+        self.cell_edited.connect(self._edit)
         self.cleared.connect(self._clear)
         self.verticalHeader().setDefaultSectionSize(self.fontMetrics().height() + 9)
         self.selectionModel().currentRowChanged.connect(self.task_changed)

@@ -2,22 +2,15 @@
 
 from collections.abc import Mapping, Sequence
 
-from PySide6.QtCore import QAbstractItemModel, QModelIndex, QPersistentModelIndex, Signal
+from PySide6.QtCore import Signal
 from PySide6.QtWidgets import (
-    QHeaderView,
-    QStyledItemDelegate,
-    QStyleOptionViewItem,
-    QTableWidget,
-    QTableWidgetItem,
     QWidget,
 )
 
 from preflab.core.problem import counted
 from preflab.surveys.joining.answer_codes import NO_ANSWER
 from preflab_ui.widgets.basics import Choice, ElidedLabel, clear, label, row, stack
-from preflab_ui.widgets.overrides import called_by_qt
-
-Index = QModelIndex | QPersistentModelIndex
+from preflab_ui.widgets.text_grid import TextGrid
 
 MOST_CODES = 60
 
@@ -26,70 +19,11 @@ def column_options(names: Sequence[str], nothing: str) -> dict[str, str]:
     return {"": nothing} | {name: name[:80] for name in names}
 
 
-class ColumnGrid(QTableWidget):
+def column_grid(name: str, names: Sequence[str], typed: int = 0) -> TextGrid:
     """Each cell names a column of the data. The first `typed` columns hold free text instead."""
-
-    edited = Signal()
-
-    def __init__(self, name: str, names: Sequence[str], typed: int = 0) -> None:
-        super().__init__()
-        self.setAccessibleName(name)
-        self.setItemDelegate(_Picker(self, names, typed))
-        self.setEditTriggers(self.EditTrigger.AllEditTriggers & ~self.EditTrigger.CurrentChanged)
-        self.setSelectionMode(self.SelectionMode.SingleSelection)
-        self.setTabKeyNavigation(False)
-        self.setWordWrap(False)
-        self.horizontalHeader().setSectionResizeMode(QHeaderView.ResizeMode.Stretch)
-        self.horizontalHeader().setMinimumSectionSize(90)
-        self.verticalHeader().setDefaultSectionSize(self.fontMetrics().height() + 10)
-        self.verticalHeader().setVisible(not typed)
-        self.itemChanged.connect(lambda _: self.edited.emit())
-
-    def fill(
-        self, headings: Sequence[str], rows: Sequence[Sequence[str]], sides: Sequence[str] = ()
-    ) -> None:
-        self.blockSignals(True)
-        self.setRowCount(len(rows))
-        self.setColumnCount(len(headings))
-        self.setHorizontalHeaderLabels(list(headings))
-        self.setVerticalHeaderLabels(list(sides))
-        for r, cells in enumerate(rows):
-            for c, text in enumerate(cells):
-                self.setItem(r, c, QTableWidgetItem(text))
-        self.blockSignals(False)
-        lines = min(len(rows), 6) * self.verticalHeader().defaultSectionSize()
-        self.setFixedHeight(lines + self.horizontalHeader().sizeHint().height() + 14)
-
-    def texts(self, column: int) -> tuple[str, ...]:
-        items = (self.item(r, column) for r in range(self.rowCount()))
-        return tuple(item.text().strip() if item else "" for item in items)
-
-
-@called_by_qt
-class _Picker(QStyledItemDelegate):
-    def __init__(self, parent: QWidget, names: Sequence[str], typed: int) -> None:
-        super().__init__(parent)
-        self._names, self._typed = names, typed
-
-    def createEditor(self, parent: QWidget, option: QStyleOptionViewItem, index: Index) -> QWidget:
-        if index.column() < self._typed:
-            return super().createEditor(parent, option, index)
-        editor = Choice("Column", column_options(self._names, "None"))
-        editor.setParent(parent)
-        editor.activated.connect(lambda _: self.commitData.emit(editor))
-        return editor
-
-    def setEditorData(self, editor: QWidget, index: Index) -> None:
-        if isinstance(editor, Choice):
-            editor.setCurrentIndex(max(editor.findData(index.data()), 0))
-        else:
-            super().setEditorData(editor, index)
-
-    def setModelData(self, editor: QWidget, model: QAbstractItemModel, index: Index) -> None:
-        if isinstance(editor, Choice):
-            model.setData(index, editor.currentData())
-        else:
-            super().setModelData(editor, model, index)
+    grid = TextGrid(name, typed=typed, options=column_options(names, "None"), most_shown=6)
+    grid.horizontalHeader().setMinimumSectionSize(90)
+    return grid
 
 
 class CodesEditor(QWidget):

@@ -17,7 +17,7 @@ from preflab.surveys.joining.step import JoinDesign
 from preflab.surveys.joining.task_preview import Roles
 from preflab.surveys.platform_columns import find_respondent
 from preflab.surveys.task_cards import blocks, design_code, is_best_worst
-from preflab_ui.data.joining.editors import MOST_CODES, CodesEditor, ColumnGrid
+from preflab_ui.data.joining.editors import MOST_CODES, CodesEditor, column_grid
 from preflab_ui.data.joining.guided import GuidedDialog, Unanswered, confirmed_codes, show_line
 from preflab_ui.session import Session
 from preflab_ui.widgets.basics import button, label, line_edit, row, tick_box
@@ -61,7 +61,7 @@ class JoinDialog(GuidedDialog):
         self.block = self.column("Block or version", "", "None")
         self.task = self.column("Task number", "")
         self.first = self.column("First answer", "")
-        self.grid = ColumnGrid("Columns of answers", data.names)
+        self.grid = column_grid("Columns of answers", data.names)
         self.form.addWidget(self.grid)
         self.coding = self.choice("A number means", {})
         self.ends = [line_edit(f"Recorded for the {end} option") for end in ("first", "second")]
@@ -72,7 +72,7 @@ class JoinDialog(GuidedDialog):
         self._mismatch: InputError | None = None
         self._take_design()
         for signal in (
-            self.grid.edited,
+            self.grid.changed,
             self.codes.edited,
             *(e.editingFinished for e in self.ends),
         ):
@@ -205,7 +205,7 @@ class JoinDialog(GuidedDialog):
         return step.replace(codes=self._codes(item.design, layout, confirm=False))
 
     def _by_hand(self, step: JoinDesign, design: Design) -> JoinDesign:
-        shape, last = self.shape.currentData(), self.grid.columnCount() - 1
+        shape, last = self.shape.currentData(), self.grid.source.columns - 1
         block = self.block.currentData() if shape != "own" else ""
         task = self.task.currentData() if shape == "rows" else ""
         if shape == "shared" and not block and len(blocks(design)) > 1:

@@ -19,7 +19,7 @@ from preflab.surveys.joining.reshape import (
 )
 from preflab.surveys.joining.task_preview import Roles, described_by
 from preflab.surveys.platform_columns import ANSWER, find_respondent
-from preflab_ui.data.joining.editors import MOST_CODES, CodesEditor, ColumnGrid
+from preflab_ui.data.joining.editors import MOST_CODES, CodesEditor, column_grid
 from preflab_ui.data.joining.guided import GuidedDialog, Unanswered, confirmed_codes, show_line
 from preflab_ui.session import Session
 from preflab_ui.widgets.basics import button, label, row, tick_box
@@ -46,7 +46,7 @@ class ReshapeDialog(GuidedDialog):
         self.worst = self.column("Worst", guess.worst)
         self.opt_out = tick_box("There was also an opt-out, such as 'Neither'")
         self.opt_out.setChecked(bool(guess.opt_out))
-        self.grid, self.codes = ColumnGrid("Attributes", self.data.names, typed=1), CodesEditor()
+        self.grid, self.codes = column_grid("Attributes", self.data.names, typed=1), CodesEditor()
         self.form.addWidget(self.opt_out)
         self.form.addWidget(label("Each attribute's columns", "strong"))
         self.form.addWidget(self.grid)
@@ -61,24 +61,23 @@ class ReshapeDialog(GuidedDialog):
         self.form.addWidget(self.codes)
         self._fill([[name, *columns] for name, columns in guess.attributes.items()])
         self.opt_out.clicked.connect(lambda: self.refresh())
-        self.grid.edited.connect(self.refresh)
+        self.grid.changed.connect(self.refresh)
         self.codes.edited.connect(self.refresh)
 
     def _rows(self) -> list[list[str]]:
-        columns = map(self.grid.texts, range(self.grid.columnCount()))
-        return [list(cells) for cells in zip(*columns, strict=True)]
+        return list(self.grid.rows)
 
     def _fill(self, rows: list[list[str]]) -> None:
         self.grid.fill(["Attribute", *self._alternatives], rows)
 
     def _add_attribute(self) -> None:
-        self._fill([*self._rows(), [""] * self.grid.columnCount()])
-        self.grid.setCurrentCell(self.grid.rowCount() - 1, 0)
+        self._fill([*self._rows(), [""] * self.grid.source.columns])
+        self.grid.go_to(len(self.grid.rows) - 1, 0)
 
     def _remove_attribute(self) -> None:
         rows = self._rows()
         if len(rows) > 1:
-            del rows[self.grid.currentRow()]
+            del rows[self.grid.currentIndex().row()]
             self._fill(rows)
             self.refresh()
 

@@ -53,6 +53,7 @@ class _Source(QAbstractTableModel):
         super().__init__()
         self.cell, self.rows, self.columns = cell, 0, 0
         self.headings: Sequence[str] = ()
+        self.sides: Sequence[str] = ()
         self.stale = True  # the function may be of no use until the next reshape
 
     def rowCount(self, parent: Index = _ROOT) -> int:
@@ -82,9 +83,10 @@ class _Source(QAbstractTableModel):
     def headerData(
         self, section: int, orientation: Qt.Orientation, role: int = _ROLE.DisplayRole
     ) -> Any:
-        if orientation != Qt.Orientation.Horizontal or section >= len(self.headings):
+        headings = self.headings if orientation == Qt.Orientation.Horizontal else self.sides
+        if section >= len(headings):
             return None
-        heading = self.headings[section]
+        heading = headings[section]
         return {_ROLE.DisplayRole: heading, _ROLE.ToolTipRole: tip(heading)}.get(_ROLE(role))
 
     def flags(self, index: Index) -> Qt.ItemFlag:
@@ -161,7 +163,7 @@ class Grid(QTableView):
     def __init__(self, name: str, cell: Callable[[int, int], Cell], *, arrows: bool = True) -> None:
         super().__init__()
         self.source, self._arrows = _Source(cell), arrows
-        self.edited = self.source.edited
+        self.cell_edited = self.source.edited
         self._pressed_current = False
         self.setModel(self.source)
         self.setAccessibleName(name)
