@@ -7,7 +7,7 @@ from hypothesis import settings
 
 os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
 
-from tests.support import Driver, shared_path
+from tests.support import ABSENT, Driver, shared_path
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=25, database=None)
 settings.load_profile("seeded")
@@ -51,3 +51,9 @@ def command(tmp_path, capsys):
         return status, content, capsys.readouterr().err
 
     return run
+
+
+def pytest_terminal_summary(terminalreporter):
+    skipped = [r for r in terminalreporter.stats.get("skipped", ()) if ABSENT in str(r.longrepr)]
+    if skipped:
+        terminalreporter.write_line(f"{ABSENT}: {len(skipped)} reference cases were skipped.")

@@ -22,6 +22,7 @@ from preflab_ui import dialogs, theme
 from preflab_ui.shell.window import MainWindow
 
 SHARED = Path(__file__).resolve().parents[2] / "shared"
+ABSENT = "The reference folder ../shared is absent"
 PATIENCE_MS = 120_000  # a limit for hung tests, not a measure of speed
 
 cached_example = cache(example_study)
@@ -30,7 +31,7 @@ cached_example = cache(example_study)
 def shared_path(*parts):
     path = SHARED.joinpath(*parts)
     if not path.exists():
-        pytest.skip("The reference folder ../shared is absent")
+        pytest.skip(ABSENT)
     return path
 
 
