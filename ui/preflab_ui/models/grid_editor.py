@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from pydantic import ValidationError
-from PySide6.QtCore import Signal
+from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QHeaderView
 
 from preflab.core.dataset import number_text
@@ -31,6 +31,7 @@ class RecordGrid(TextGrid):
                 narrow = QHeaderView.ResizeMode.ResizeToContents
                 self.horizontalHeader().setSectionResizeMode(column, narrow)
         self.horizontalHeader().setMinimumSectionSize(64)
+        self.horizontalHeader().setTextElideMode(Qt.TextElideMode.ElideNone)  # some have two lines
         self.changed.connect(self._read)
 
     def show_records(self, records: Sequence[Record]) -> None:
