@@ -4,6 +4,8 @@ import pytest
 from PySide6.QtWidgets import QLineEdit
 
 from preflab.data.steps import registry as steps
+from preflab.simulator.scenario import saved_simulation
+from preflab.study.corrections import with_edits
 from preflab.study.run import Run
 from preflab_ui.data.applying import add_steps
 from preflab_ui.widgets.text_grid import TextGrid
@@ -78,3 +80,24 @@ def test_recoding_what_a_score_used_asks_if_it_is_a_correction(driver, answer, f
     assert data.numbers("a").min() == 0 and not data.notes
     totals = (own.numbers("total").sum() for own in (data, before.data("sample")))
     assert (next(totals) < next(totals)) == follows
+
+
+def test_a_name_being_typed_outlives_the_end_of_an_update(driver):
+    driver.show_study(segmented())
+    session = driver.session
+    session.item_wanted.emit("classes")
+    driver.window.workspace("results").page.open_section("Simulator")
+    session.start_update("classes")
+    driver.type(driver.find(QLineEdit, "Scenario name"), "Launch")
+    driver.wait_for_jobs()
+    assert saved_simulation(session.study.items["classes"].view).scenario.name == "Launch"
+
+
+def test_a_unit_being_typed_outlives_a_change_to_its_column(driver):
+    driver.show_study(mapped_trial())
+    driver.session.item_wanted.emit("trial")
+    driver.click_cell(driver.window.workspace("data").sheet.table, 0, 1)
+    driver.type(line := driver.find(QLineEdit, "Unit"), "days")
+    study = driver.session.study
+    driver.session.add_finished(with_edits(study, study.items["trial"], {(0, "a"): "11"}))
+    assert line.text() == "days"

@@ -20,6 +20,7 @@ from preflab.study.run import Run
 from preflab.study.running import Request
 from preflab.study.updating import Update, update
 from preflab_ui.history import Edit, rebased
+from preflab_ui.widgets.editing import finish_editing
 from preflab_ui.workers import tasks
 from preflab_ui.workers.garbage import Collector
 from preflab_ui.workers.jobs import Job, Lane, Warm, wait_for
@@ -171,8 +172,12 @@ class Session(QObject):
     def _take_update(self, title: str, done: Update) -> None:
         before = self.study
         study = wait_for(lambda: done.applied_to(before).warmed())
+        finish_editing()  # the new fits get new pages
+        if self.study is not before:
+            self._take_update(title, done)
+            return
         if study is not before:
-            self.edit(title, study, since=before)
+            self.edit(title, study)
         self.updated.emit(done)
 
     def report(self, heading: str, problems: Sequence[Problem], data_id: str = "") -> None:

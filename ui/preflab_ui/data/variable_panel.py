@@ -24,6 +24,7 @@ from preflab_ui.widgets.basics import (
     tip,
 )
 from preflab_ui.widgets.column_icons import KIND_LABELS
+from preflab_ui.widgets.editing import on_finished, show_unless_typing
 from preflab_ui.widgets.overrides import called_by_qt
 
 _MOST_LEVELS = 100
@@ -79,13 +80,10 @@ class VariablePanel(QFrame):
         self.codes = line_edit("Missing", "Codes, such as 9, *")
         self.codes.setToolTip(tip("Values that stand for no answer, separated by commas"))
         self.kind.activated.connect(lambda: self._describe("kind", self.kind.currentData()))
-        for line, slot in (
-            (self.name, self._rename),
-            (self.title, lambda: self._describe("label", self.title.text().strip())),
-            (self.unit, lambda: self._describe("unit", self.unit.text().strip())),
-            (self.codes, self._change_codes),
-        ):
-            line.editingFinished.connect(slot)
+        on_finished(self.name, lambda _text: self._rename())
+        on_finished(self.title, lambda text: self._describe("label", text.strip()))
+        on_finished(self.unit, lambda text: self._describe("unit", text.strip()))
+        on_finished(self.codes, lambda _text: self._change_codes())
         self.plot, self.summary = Distribution(), label("", "muted", wrap=True, select=True)
         self.levels = QListWidget()
         self.levels.setAccessibleName("Levels")
@@ -110,6 +108,7 @@ class VariablePanel(QFrame):
         self.setEnabled(column is not None)
         if column is None or (column is self._column and not again):
             return
+        same = self._column is not None and self._column.name == column.name
         self._column = column
         self.kind.offer(KIND_LABELS, column.kind)
         lines: dict[QLineEdit, str] = {
@@ -119,8 +118,8 @@ class VariablePanel(QFrame):
             self.codes: ", ".join(column.missing_codes),
         }
         for line, text in lines.items():
-            line.setText(text)
-            line.setCursorPosition(0)
+            line.setModified(line.isModified() and same)  # typing for another column must not stay
+            show_unless_typing(line, text)
         self.title.setToolTip(tip(column.label))
         empty, stride = int(column.missing.sum()), len(column.cells) // _MOST_ROWS | 1
         sample = column.replace(cells=column.cells[::stride])

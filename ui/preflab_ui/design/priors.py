@@ -22,7 +22,7 @@ from preflab.study.run import Run
 from preflab_ui.design.editor import Editor
 from preflab_ui.design.step import Step, card
 from preflab_ui.widgets.basics import Choice, button, clear, frame, label, row, scrolling, stack
-from preflab_ui.widgets.editing import action
+from preflab_ui.widgets.editing import action, finish_editing
 from preflab_ui.widgets.grid import Cell, Grid
 from preflab_ui.widgets.notices import Notice
 from preflab_ui.widgets.numbers import typed_number
@@ -57,6 +57,7 @@ class PriorsStep(Step):
         self.kinds, self._group, kinds = {}, QButtonGroup(self), stack(gap=8)
         for kind, (name, note) in _KINDS.items():
             box = self.kinds[kind] = QRadioButton(name)
+            box.pressed.connect(finish_editing)
             box.setAccessibleName(name)
             box.clicked.connect(partial(self._set_kind, kind))
             self._group.addButton(box)
