@@ -51,6 +51,10 @@ HUANG = (
     "effects in health status measures: a comparison of techniques applied to measures for people "
     "with HIV disease. Health Services Research. 2008;43(1):327-339."
 )
+HUANG_WAND = (
+    "Huang A, Wand MP. Simple marginally noninformative prior distributions for covariance "
+    "matrices. Bayesian Anal. 2013;8(2):439–452."
+)
 HUBERT_ARABIE = "Hubert L, Arabie P. Comparing partitions. J Classif. 1985;2(1):193–218."
 HUBER_ZWERINA = (
     "Huber J, Zwerina K (1996). The importance of utility balance in efficient choice designs. "

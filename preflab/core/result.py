@@ -74,12 +74,13 @@ class Verdict:
 class Addition:
     """Sections that one family adds to other analyses' results, such as trade-offs.
 
-    Its warnings concern only those sections, so they stand there and not in the verdict.
+    Its notes concern only those sections, and stand there. Its cautions concern the model itself.
     """
 
     items: Sequence[Table | Figure] = ()
     _: KW_ONLY
     notes: Sequence[Note] = ()
+    cautions: Sequence[Note] = ()
     methods: str = ""
     references: Sequence[str] = ()
     switches: Sequence[Switch] = ()
@@ -111,9 +112,13 @@ class Result:
         ]
         place = closing[0] if closing and closing[0] else len(self.items)
         sections = dict.fromkeys((item.section for item in addition.items[:1]), addition.notes)
+        verdict = self.verdict
+        if addition.cautions and verdict.level == "good":
+            verdict = Verdict.of(addition.cautions, verdict.text)
         return replace(
             self,
-            notes=self.notes if addition.items else [*self.notes, *addition.notes],
+            verdict=verdict,
+            notes=[*addition.cautions, *self.notes, *(() if addition.items else addition.notes)],
             items=[*self.items[:place], *addition.items, *self.items[place:]],
             methods=f"{self.methods} {addition.methods}".strip(),
             references=sorted({*self.references, *addition.references}),

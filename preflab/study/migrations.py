@@ -13,6 +13,8 @@ Fields = dict[str, Any]
 def _to_format_2(item: Fields) -> None:
     if item["kind"] == "run":
         item["token"] = item["id"]
+        if item["analysis"] == "mixed-logit":
+            item["spec"]["correlated_levels"] = False
         fit = item["fit"]
         _rename(fit, "making", "provenance")
         _rename(fit, "tastes", "mixing")

@@ -3,8 +3,9 @@
 Axes: k coefficients, b draws of the estimates, n people or draws of people.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 
@@ -26,6 +27,8 @@ class Group:
     resampled: bool = False  # whether the draws come from a bootstrap
     people_nk: Floats | None = None  # where preferences vary inside the group
     number: int = 0  # its place among the classes, which gives it its colour
+    # (draws of the estimates or None, people) -> their coefficients ([b,] n, k)
+    sampler: Callable[[int | None, int], Floats] | None = None
 
     @staticmethod
     def of(name: str, means: Estimates, people_nk: Floats | None = None) -> "Group":
@@ -46,6 +49,7 @@ class LinearUtility:
     # Whether the user said which end of each attribute is better, as for weights.
     directed: bool = False
     non_traders: Sequence[str] = ()  # the classes that are left out
+    distributions: Sequence[str] = ()  # of a choice model's coefficients
 
     @property
     def is_grouped(self) -> bool:
@@ -65,9 +69,15 @@ def of_choices(population: Population) -> LinearUtility | None:
     if not trading:
         return None
     points = population.points() if population.is_continuous else None
+
+    def people(q: int, draws: int | None, count: int) -> Floats:
+        return population.sampler(draws, count, 1).of_class(q).beta_mk
+
     groups = [
         replace(
-            Group.of(names[q], means[q], points.of_class(q).beta_mk if points else None), number=q
+            Group.of(names[q], means[q], points.of_class(q).beta_mk if points else None),
+            number=q,
+            sampler=partial(people, q),
         )
         for q in trading
     ]
@@ -78,4 +88,11 @@ def of_choices(population: Population) -> LinearUtility | None:
     typical_k = (population.shares.point_p[trading] / np.maximum(size_q, 1e-300)) @ beta_qk
     suffix = f", {population.model}" if len(names) > 1 else ""
     left_out = [names[q] for q in sorted(population.non_traders)]
-    return LinearUtility(coding, groups, typical_k, suffix, non_traders=left_out)
+    return LinearUtility(
+        coding,
+        groups,
+        typical_k,
+        suffix,
+        non_traders=left_out,
+        distributions=population.distributions,
+    )

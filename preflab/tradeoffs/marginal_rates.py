@@ -10,7 +10,7 @@ Axes: m changes, l levels, k coefficients, a attributes, b draws.
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -107,6 +107,19 @@ class Numeraire:
             on_prior_m=found.on_prior | slopes.on_prior[segment_m],
         )
 
+    def with_median(self, found: "TradeOffs", median_m: Floats, draws_mb: Floats) -> "TradeOffs":
+        """For a linear numeraire: the median of own ratios in place of a ratio of means."""
+        median_m = np.where(found.estimates.undetermined, np.nan, median_m)
+        low_m, high_m = np.where(np.isnan(median_m), np.nan, percentiles(draws_mb))
+        return replace(
+            found,
+            estimates=Estimates.of(median_m, np.atleast_2d(np.cov(draws_mb))),
+            draws_mb=draws_mb,
+            low_m=low_m,
+            high_m=high_m,
+            beyond_m=np.abs(median_m) > np.ptp(self.scale.amounts_l),
+        )
+
     def effect(self, group: Group) -> tuple[int, bool]:
         """The sign of utility's change from the lowest level to the highest; and if it is clear."""
         whole = group.means.linear(self.scale.whole_k[None])
@@ -143,5 +156,6 @@ def normalised_weights(scales: Sequence[AttributeScale], groups: Sequence[Group]
         delta = importance(coding, group.means.linear(np.vstack(parts)))
         ranges_ab = np.array([np.ptp(part @ group.draws_bk.T, axis=0) for part in parts])
         limits = percentiles(normalised(ranges_ab.T).T)
+        limits[0, delta[2] == 0] = 0  # a drawn range is never zero, even where the true one may be
         found.append(np.vstack([delta, np.where(np.isnan(delta[0]), np.nan, limits)]))
     return found

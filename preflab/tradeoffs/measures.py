@@ -11,9 +11,9 @@ from preflab.tradeoffs.linear_utility import LinearUtility
 @dataclass(frozen=True)
 class Measure:
     title: str
-    slope: int  # the sign that the yardstick's effect should have
+    slope: int  # the sign that the numeraire's effect should have
     facing: int = 0  # whether it values gains (1), losses (-1) or changes as they are coded (0)
-    sign: int = 1  # -1 if it counts a fall in the yardstick as positive
+    sign: int = 1  # -1 if it counts a fall in the numeraire as positive
 
 
 MEASURES = {
@@ -30,15 +30,27 @@ _WORDS = {
     "risk": r"risk|adverse|toxic|side ?effect|harm\b|mortality|death",
 }
 # These turn a word's meaning round, as in 'risk reduction'.
-_GOOD_WORDS = r"reduc|fall|lower|avoid|prevent|free|saving|discount|reimburs|incentive|benefit"
+_GOOD_WORDS = (
+    r"reduc|fall|lower|avoid|prevent|free|saving|discount|reimburs|incentive|benefit|cover"
+    r"|\b(no|without|until|time to)\b"
+)
 
 
 def usual_measure(scale: AttributeScale, utility: LinearUtility) -> str:
     """By the attribute's name where that tells, so that a wrong sign is seen as wrong."""
-    words = f"{scale.name} {scale.title} {scale.unit}".casefold().replace("_", " ")
     rises = scale.whole_k @ utility.typical_k > 0
-    if not (re.search(_GOOD_WORDS, words) or (rises and utility.directed)):
-        for key, pattern in _WORDS.items():
-            if re.search(pattern, words):
-                return key
+    if not (rises and utility.directed) and (key := _by_name(scale)):
+        return key
     return "benefit" if rises else "risk" if scale.unit == "%" else "increase"
+
+
+def is_unwelcome(scale: AttributeScale) -> bool:
+    """Whether it is surely a cost, risk or wait. A 0 and 1 column may mark the lack of one."""
+    return bool(_by_name(scale)) and set(scale.amounts_l) != {0, 1}
+
+
+def _by_name(scale: AttributeScale) -> str:
+    words = f"{scale.name} {scale.title} {scale.unit}".casefold().replace("_", " ")
+    if re.search(_GOOD_WORDS, words):
+        return ""
+    return next((key for key, pattern in _WORDS.items() if re.search(pattern, words)), "")

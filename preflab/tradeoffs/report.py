@@ -17,8 +17,11 @@ from preflab.tradeoffs.attribute_scales import AttributeScale, Change
 from preflab.tradeoffs.joint_threshold import joint_items
 from preflab.tradeoffs.linear_utility import Group, LinearUtility
 from preflab.tradeoffs.marginal_rates import Numeraire, TradeOffs, normalised_weights, percentiles
-from preflab.tradeoffs.measures import Measure
+from preflab.tradeoffs.measures import Measure, is_unwelcome
 from preflab.tradeoffs.options import SECTION, TradeOffView
+from preflab.tradeoffs.own_trade_offs import REPLICATES, OwnTradeOffs, own_trade_offs
+
+_REPLICATES = f"{REPLICATES:,} normal draws of the estimates"
 
 
 def trade_off_addition(utility: LinearUtility, view: View) -> Addition | None:
@@ -48,14 +51,34 @@ def trade_off_addition(utility: LinearUtility, view: View) -> Addition | None:
             notes.append(
                 info("There is no joint threshold unless both risks are clearly disliked.")
             )
+    if all(effect == (-report.measure.slope, True) for effect in report.effects):
+        methods, cited = "", []  # these ratios are not to be reported
     return Addition(
-        [*items, weights], notes=notes, methods=methods, references=cited, switches=asked.switches
+        [*items, weights],
+        notes=notes,
+        cautions=list(_wrong_signs(utility, quantities)),
+        methods=methods,
+        references=cited,
+        switches=asked.switches,
     )
 
 
-def _limit_fields(limits: Sequence[Floats], digits: int | None = None) -> list[Field]:
+def _wrong_signs(utility: LinearUtility, quantities: Sequence[AttributeScale]) -> Iterator[Note]:
+    """People who clearly seek a cost or a risk have more often been miscoded or misjoined."""
+    for scale in () if utility.directed else filter(is_unwelcome, quantities):
+        if names := [g.name for g in utility.groups if Numeraire(scale).effect(g) == (1, True)]:
+            who = listing(names) if utility.is_grouped else "People"
+            yield warning(
+                f"{who} clearly preferred more of {scale.title}. Check its coding, that the "
+                "answers met the right tasks, and whether it was taken as a sign of quality."
+            )
+
+
+def _limit_fields(
+    limits: Sequence[Floats], digits: int | None = None, first: str = "delta method"
+) -> list[Field]:
     keys = ("low", "high", "simulated_low", "simulated_high")
-    spans = ("95% CI, delta method",) * 2 + ("95% CI, simulated",) * 2
+    spans = (f"95% CI, {first}",) * 2 + ("95% CI, simulated",) * 2
     return [
         Field(key, title, values, span=span, digits=digits)
         for key, title, values, span in zip(
@@ -116,7 +139,24 @@ class _Report:
 
     @cached_property
     def found(self) -> list[TradeOffs]:
-        return [self.numeraire.estimate(self._gains_mk, g) for g in self.utility.groups]
+        found = [self.numeraire.estimate(self._gains_mk, g) for g in self.utility.groups]
+        if not self._by_median:
+            return found
+        return [
+            self.numeraire.with_median(own, people.median_m, people.median_mb)
+            for own, people in zip(found, self._people, strict=True)
+        ]
+
+    @cached_property
+    def _by_median(self) -> bool:
+        """A ratio of means is far from anyone's own when the denominator is skewed."""
+        scale = self.numeraire.scale
+        own = zip(self.utility.distributions, scale.whole_k, strict=False)
+        return scale.is_linear and {kind for kind, used in own if used} == {"lognormal"}
+
+    @cached_property
+    def _people(self) -> list[OwnTradeOffs]:
+        return [own_trade_offs(self.numeraire, self._gains_mk, g) for g in self.utility.groups]
 
     @cached_property
     def effects(self) -> list[tuple[int, bool]]:
@@ -174,11 +214,15 @@ class _Report:
             amounts = listing([amount_text(amount) for amount in scale.amounts_l], 12)
             start = amount_text(scale.amounts_l[self.numeraire.start], scale.unit)
             note += f" It starts from {start}, with utility straight between the levels {amounts}."
-        if self.utility.groups[0].people_nk is not None:
+        simulation, first, means = self.utility.simulation, "delta method", []
+        if self._by_median:
+            note += " Each is the median of people's own ratios; their mean is given beside it."
+            simulation, first, means = _REPLICATES, "from the SE", self._mean_fields()
+        elif self.utility.groups[0].people_nk is not None:
             note += " These are ratios of mean preferences, not means of people's own ratios."
         if any(len(term) > 1 for term in self.utility.coding.terms):
             note += " Interactions are averaged over the other variable."
-        note += f" Simulated intervals are from {self.utility.simulation}."
+        note += f" Simulated intervals are from {simulation}."
         if not np.isfinite(limits).all():
             note += " A dash stands for a value that has no bound, or cannot be estimated."
         return Table(
@@ -186,14 +230,24 @@ class _Report:
             f"{self.measure.title}, in {self._axis_label}{self.utility.suffix}",
             [
                 *self._labels(self.utility.groups),
-                Field("estimate", "Estimate", estimate, digits=self._digits),
+                Field("estimate", "Median" if means else "Estimate", estimate, digits=self._digits),
                 Field("se", "SE", se, digits=self._digits),
-                *_limit_fields(limits, self._digits),
+                *_limit_fields(limits, self._digits, first),
+                *means,
                 Field("caution", "Caution", cautions, "text", hidden=not any(cautions)),
             ],
             note=note,
             section=SECTION,
         )
+
+    def _mean_fields(self) -> list[Field]:
+        sign = self.measure.sign
+        rows = np.hstack([[sign * p.mean_m, *percentiles(sign * p.mean_mb)] for p in self._people])
+        titles = {"mean": "Estimate", "mean_low": "Lower", "mean_high": "Upper"}
+        return [
+            Field(key, title, values, span="Mean, with 95% CI", digits=self._digits)
+            for (key, title), values in zip(titles.items(), rows, strict=True)
+        ]
 
     def figures(self) -> list[Figure]:
         rows = [m for m, change in enumerate(self.changes) if not change.per_unit]
@@ -238,10 +292,11 @@ class _Report:
         ]
         whole_k = self.numeraire.scale.whole_k
         contrary = max((self.measure.slope * (nk @ whole_k) < 0).mean() for nk in people)
-        note = (
-            "People's own trade-offs under the fitted distribution. No mean is given: a ratio "
-            "whose denominator can come close to zero need not have one."
-        )
+        note = "People's own trade-offs under the fitted distribution."
+        if not self._by_median:
+            note += (
+                " No mean is given: a ratio whose denominator can be near zero need not have one."
+            )
         if contrary >= 0.005:
             note += (
                 f" The model gives {self.numeraire.scale.title} the wrong sign for "
@@ -298,6 +353,12 @@ class _Report:
 
     def methods(self) -> str:
         scale, resampled = self.numeraire.scale, self.utility.groups[0].resampled
+        if self._by_median:
+            return (
+                f"{self.measure.title} was the median and the mean, over the fitted distribution "
+                f"of preferences, of the change in {scale.title} that offset a change in another "
+                f"attribute, with 95% intervals from {_REPLICATES} (Krinsky and Robb 1986)."
+            )
         return (
             f"{self.measure.title} was the change in {scale.title} that offset a change in another "
             f"attribute{', interpolating utility between its levels' * (not scale.is_linear)}, "

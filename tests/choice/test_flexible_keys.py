@@ -35,7 +35,10 @@ def assert_fit(result, values, tolerance):
 def test_mixed_logit(case):
     values, tolerance, result = fitted(case, "mixed-logit", **MIXED[case])
     assert_fit(result, values, tolerance)
-    assert result.verdict.level == "good"
+    # In the Kenya study people did choose the dearer option more often, other things being equal.
+    cautions = [note.text[:37] for note in result.notes if note.level == "warning"]
+    assert cautions == (["People clearly preferred more of cost"] if "kenya" in case else [])
+    assert result.verdict.level == ("caution" if cautions else "good")
     assert column(result, "integration", "rechecked")[-1:] == column(
         result, "fit", "log_likelihood"
     )

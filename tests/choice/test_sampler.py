@@ -8,7 +8,8 @@ import numpy as np
 from pytest import approx
 from scipy import special, stats
 
-from preflab.choice.bayes.sampler import Prior, Sampler
+from preflab.choice.bayes import half_t
+from preflab.choice.bayes.inverse_wishart import InverseWishartSampler, Prior
 from preflab.choice.logit.likelihood import Choices
 
 MU, ROOT = np.array([0.8, -0.5]), np.array([[1.0, 0.0], [0.6, 0.8]])
@@ -27,7 +28,7 @@ def population(people, tasks=4):
 
 def test_metropolis_steps_keep_people_distributed_as_the_population():
     choices, beta_nk = population(20_000)
-    sampler = Sampler(choices, Prior(5, np.eye(2)), MU, chains=1, seed=1)
+    sampler = InverseWishartSampler(choices, Prior(5, np.eye(2)), MU, chains=1, seed=1)
     whitener = np.linalg.inv(ROOT)
     theta_p = np.append(MU, ROOT[sampler.distribution.rows, sampler.distribution.columns])
     moved, before, after = np.empty_like(beta_nk), [], []
@@ -50,7 +51,7 @@ def test_metropolis_steps_keep_people_distributed_as_the_population():
 def test_the_population_is_drawn_from_its_normal_inverse_wishart():
     choices, beta_nk = population(12)
     prior, chains = Prior(5, np.array([[2.0, 0.5], [0.5, 1.0]])), 20_000
-    sampler = Sampler(choices, prior, MU, chains, seed=1)
+    sampler = InverseWishartSampler(choices, prior, MU, chains, seed=1)
     total_k, weight = beta_nk.sum(axis=0), 12 + 1 / 100
     products_kk = beta_nk.T @ beta_nk
     sampler._draw_population(np.tile(total_k, (chains, 1)), np.tile(products_kk, (chains, 1, 1)))
@@ -62,3 +63,48 @@ def test_the_population_is_drawn_from_its_normal_inverse_wishart():
     assert sigma_ckk.var(axis=0) == approx(truth.var(), rel=0.15)
     assert sampler.mu_ck1[:, :, 0].mean(axis=0) == approx(total_k / weight, abs=0.01)
     assert np.cov(sampler.mu_ck1[:, :, 0].T) == approx(truth.mean() / weight, abs=0.003)
+
+
+def test_half_t_sweeps_keep_the_prior():
+    """Each chain starts from its own draw of everything, and has its own choices."""
+    random, chains, people, tasks = np.random.default_rng(5), 6000, 5, 3
+    choices, _ = population(people, tasks)
+    range_k = np.array([3.0, 6.0])
+    sampler = half_t.HalfTSampler(choices, range_k, MU, chains, seed=1)
+    scale_k1 = half_t.SCALE / range_k[:, None]
+    sampler.xi_ck1 = scale_k1 * random.standard_normal((chains, 2, 1))
+    sampler.mu_ck1 = half_t.MEAN_SCALES * scale_k1 * random.standard_normal((chains, 2, 1))
+    q_ckk = stats.invwishart(half_t.DEGREES + 1, half_t.DEGREES * np.eye(2)).rvs(chains, random)
+    sampler.precision_ckk = np.linalg.inv(q_ckk)
+    for block in sampler.blocks:
+        block.eta_ckn = (np.linalg.cholesky(q_ckk) @ block.eta_ckn).astype(np.float32)
+        beta_ckn = sampler.mu_ck1 + sampler.xi_ck1 * block.eta_ckn
+        x_tk = choices.x_djk[:, 0]
+        second_ctn = random.logistic(size=(chains, tasks, beta_ckn.shape[2])) < x_tk @ beta_ckn
+        block.block = OwnChoices(block.block, (x_tk.T @ second_ctn).T[:, None])
+    sampler.start()
+    first_c = sampler.xi_ck1[:, 0, 0] ** 2
+    for _ in range(25):
+        sampler._sweep()
+    mu_ck, root_ckk = sampler._population()
+    assert stats.spearmanr(first_c, sampler.xi_ck1[:, 0, 0] ** 2).statistic < 0.4
+    for k, scale in enumerate(scale_k1[:, 0]):
+        sd_c = np.linalg.norm(root_ckk[:, k], axis=1) / scale
+        assert stats.kstest(sd_c, lambda x: 2 * stats.t(half_t.DEGREES).cdf(x) - 1).pvalue > 0.001
+        assert stats.kstest(mu_ck[:, k] / scale / half_t.MEAN_SCALES, "norm").pvalue > 0.001
+    z_ck = np.linalg.solve(root_ckk, sampler.blocks[0].beta_ckn[:, :, :1] - mu_ck[..., None])
+    assert stats.kstest((z_ck**2).sum(axis=(1, 2)), stats.chi2(2).cdf).pvalue > 0.001
+
+
+class OwnChoices:
+    """A block whose people chose otherwise in each chain: the sums of the chosen x differ."""
+
+    def __init__(self, block, chosen_n1kc):
+        self.block, self.extra = block, (chosen_n1kc - block.chosen_nk[:, None, :, None])
+
+    def log_likelihood(self, beta_n1kc):
+        logs_n1c, working = self.block.log_likelihood(beta_n1kc)
+        return logs_n1c + (self.extra * beta_n1kc).sum(axis=2), working
+
+    def scores(self, working):
+        return self.block.scores(working) + self.extra

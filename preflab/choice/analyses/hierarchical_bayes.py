@@ -1,9 +1,9 @@
 """The hierarchical Bayes logit: each respondent's own weights, drawn from a normal population."""
 
-from typing import Annotated
+from typing import Annotated, Literal
 
 from preflab.choice.bayes.report import BayesReport
-from preflab.choice.bayes.run_chains import BayesFit, PriorUnits, fit_bayes
+from preflab.choice.bayes.run_chains import BayesFit, PriorUnits, WishartPrior, fit_bayes
 from preflab.choice.data.guess import guess_roles
 from preflab.choice.data.prepare import ChoiceData, prepare
 from preflab.choice.data.spec import ChoiceSpec
@@ -25,7 +25,7 @@ class HierarchicalBayesSpec(ChoiceSpec):
         int | None,
         Number(
             "Iterations",
-            "Over all the chains, warm-up included. Automatic makes 20,000, and goes on while the "
+            "Over all the chains, warm-up included. Automatic goes on while the "
             "chains have not mixed.",
             least=100,
             most=10_000_000,
@@ -42,11 +42,26 @@ class HierarchicalBayesSpec(ChoiceSpec):
             section="Estimation",
         ),
     ] = 4
+    prior: Annotated[
+        Literal["automatic", "half-t", "inverse-wishart"],
+        Option(
+            "Prior",
+            "The half-t lets the data show that a weight hardly varies. The inverse Wishart, which "
+            "Sawtooth and bayesm use, does not. Automatic is the half-t, unless a setting below "
+            "is changed.",
+            labels={
+                "automatic": "Automatic",
+                "half-t": "Half-t",
+                "inverse-wishart": "Inverse Wishart",
+            },
+            section="Prior",
+        ),
+    ] = "automatic"
     prior_sd: Annotated[
         float,
         Number(
             "Prior standard deviation",
-            "How much weights are expected to vary between people before seeing the data.",
+            "For the inverse Wishart: how much weights are expected to vary between people.",
             least=0.05,
             most=20,
             section="Prior",
@@ -62,6 +77,12 @@ class HierarchicalBayesSpec(ChoiceSpec):
             section="Prior",
         ),
     ] = "range"
+
+    @property
+    def wishart(self) -> WishartPrior | None:
+        own = WishartPrior(self.prior_sd, self.prior_units)
+        asked = self.prior == "automatic" and own != (1.0, "range")
+        return own if asked or self.prior == "inverse-wishart" else None
 
 
 def check(inputs: Inputs, spec: HierarchicalBayesSpec) -> ChoiceData:
@@ -89,9 +110,7 @@ def check(inputs: Inputs, spec: HierarchicalBayesSpec) -> ChoiceData:
 
 
 def fit(data: ChoiceData, spec: HierarchicalBayesSpec, progress: Progress) -> BayesFit:
-    return fit_bayes(
-        data, spec.iterations, spec.chains, spec.prior_sd, spec.prior_units, spec.seed, progress
-    )
+    return fit_bayes(data, spec.iterations, spec.chains, spec.wishart, spec.seed, progress)
 
 
 ANALYSIS = Analysis(

@@ -122,7 +122,7 @@ def check(inputs: Inputs, spec: LatentClassLogitSpec) -> Checked:
     data = prepare(inputs.data, spec, spec.covariates, spec.scale_covariates)
     check_classes(spec.classes, len(data.weights_n))
     if spec.always_random:
-        data, random = random_or_all(data, spec.random, spec.random_constants)
+        data, random = random_or_all(data, spec.random, spec.random_constants, spec.used_columns())
     else:
         random = random_coefficients(data.sample.coding, spec.random, spec.random_constants)
     heterogeneity = HeterogeneitySpec(random, spec.random_form, spec.draws, spec.scale_classes)

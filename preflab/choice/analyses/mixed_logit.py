@@ -40,6 +40,15 @@ class MixedLogitSpec(ChoiceSpec):
             "more parameters.",
         ),
     ] = False
+    correlated_levels: Annotated[
+        bool,
+        Flag(
+            "Correlate each attribute's levels",
+            "Otherwise the result depends on which level is the reference. Untick it only to "
+            "compare with software that keeps them independent.",
+            section="Estimation",
+        ),
+    ] = True
     random_constants: Annotated[bool, constants_control("Estimation")] = False
     draws: Annotated[int | None, DRAWS] = None
     standard_errors: Annotated[
@@ -56,10 +65,13 @@ class MixedLogitSpec(ChoiceSpec):
 
 
 def check(inputs: Inputs, spec: MixedLogitSpec) -> Checked:
-    data, random = random_or_all(prepare(inputs.data, spec), spec.random, spec.random_constants)
+    data = prepare(inputs.data, spec)
+    data, random = random_or_all(data, spec.random, spec.random_constants, spec.used_columns())
     heterogeneity = HeterogeneitySpec(
         random, "correlated" if spec.correlated else "independent", spec.draws
     )
+    if spec.correlated_levels:
+        heterogeneity = heterogeneity.with_correlated_levels(data.sample.coding)
     heterogeneity.check(data, 1)
     return Checked(data, heterogeneity)
 

@@ -1,4 +1,4 @@
-"""The hierarchical Bayes logit by Markov chain Monte Carlo, with every chain in step.
+"""The hierarchical Bayes logit under the inverse Wishart prior of Sawtooth and bayesm.
 
     beta_n ~ N(mu, Sigma),  mu | Sigma ~ N(0, 100 Sigma),  Sigma ~ inverse Wishart
 
@@ -10,11 +10,12 @@ Axes: c chains, k coefficients (scaled), n respondents, b kept draws, p paramete
 `MixingDistribution`).
 """
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
-from preflab.choice.logit.individual_likelihood import PersonalBlock, personal_blocks
+from preflab.choice.bayes.sampler import SINGLE, People, Sampler, squares
+from preflab.choice.logit.individual_likelihood import PersonalBlock
 from preflab.choice.logit.likelihood import Choices
 from preflab.choice.logit.mixing.distribution import MixingDistribution
 from preflab.choice.logit.mixing.likelihood import at_modes
@@ -25,9 +26,6 @@ from preflab.numerics.parallel import map_blocks
 _MEAN_PRECISION = 0.01
 _TAILS = 10.0  # degrees of freedom of the approximation
 _ACCEPTANCE = 0.4
-_MOST_KEPT = 1000  # in each chain
-# Single precision halves the time, and its error in a log-likelihood is about 1e-5.
-_SINGLE = np.float32
 
 
 @dataclass(frozen=True)
@@ -36,49 +34,26 @@ class Prior:
     scale_kk: Floats
 
 
-class _People:
-    """One block's coefficients in every chain, and their Metropolis steps."""
-
+class _People(People):
     def __init__(self, block: PersonalBlock, chains: int, random: np.random.Generator) -> None:
-        self.exact, self.random = block, random
-        x_njtk, chosen_nk = block.x_njtk.astype(_SINGLE), block.chosen_nk.astype(_SINGLE)
-        self.block = replace(block, x_njtk=x_njtk, chosen_nk=chosen_nk)
-        people, size = chosen_nk.shape
-        self.beta_ckn: Floats = np.zeros((chains, size, people), _SINGLE)
-        self.step_n: Floats = np.full(people, 0.5, _SINGLE)
-        self.accepted_n = np.zeros(people)
-        self.forget()
-
-    def forget(self) -> None:
-        people, size = self.block.chosen_nk.shape
-        self.count, self.logs_n = 0, np.zeros(people)
-        self.sum_nk, self.products_nkk = np.zeros((people, size)), np.zeros((people, size, size))
-
-    def remember(self) -> None:
-        beta_nkc = self.beta_ckn.T.astype(float, order="C")
-        self.count += beta_nkc.shape[2]
-        self.sum_nk += beta_nkc.sum(axis=2)
-        self.products_nkk += beta_nkc @ self.beta_ckn.transpose(2, 0, 1).astype(float, order="C")
-        self.logs_n += self.logs_cn.sum(axis=0)
-
-    def moments(self) -> tuple[Floats, Floats]:
-        mean_nk = self.sum_nk / self.count
-        return mean_nk, self.products_nkk / self.count - mean_nk[:, :, None] * mean_nk[:, None]
+        super().__init__(block, chains, random)
+        people = len(block.people)
+        self.step_n: Floats = np.full(people, 0.5, SINGLE)
 
     def _logs(self, beta_ckn: Floats) -> Floats:
         return self.block.log_likelihood(np.ascontiguousarray(beta_ckn.T)[:, None])[0][:, 0].T
 
     def move_to(self, beta_ckn: Floats) -> None:
-        self.beta_ckn = beta_ckn.astype(_SINGLE)
+        self.beta_ckn = beta_ckn.astype(SINGLE)
         self.logs_cn = self._logs(self.beta_ckn).copy()
 
     def _aim(self, centre_nk: Floats, root_nkk: Floats) -> None:
         """Express the coefficients as centre + root u."""
-        self.centre_kn = centre_nk.T.astype(_SINGLE, order="C")
-        self.root_kkn = root_nkk.transpose(1, 2, 0).astype(_SINGLE, order="C")
+        self.centre_kn = centre_nk.T.astype(SINGLE, order="C")
+        self.root_kkn = root_nkk.transpose(1, 2, 0).astype(SINGLE, order="C")
         u_nkc = np.linalg.solve(root_nkk, (self.beta_ckn - self.centre_kn).T)
-        self.u_ckn = u_nkc.T.astype(_SINGLE, order="C")
-        self.radius_cn: Floats = _TAILS + _squares(self.u_ckn)
+        self.u_ckn = u_nkc.T.astype(SINGLE, order="C")
+        self.radius_cn: Floats = _TAILS + squares(self.u_ckn)
 
     def aim_at_modes(self, distribution: MixingDistribution, theta_p: Floats) -> None:
         mu_k, root_kk = theta_p[: distribution.size], distribution.loadings(theta_p)
@@ -96,25 +71,25 @@ class _People:
     def tune(self, sweeps: int) -> None:
         rate_n = self.accepted_n / (sweeps * len(self.beta_ckn))
         step_n = np.clip(self.step_n * np.exp(1.5 * (rate_n - _ACCEPTANCE)), 0.02, 1)
-        self.step_n, self.accepted_n = step_n.astype(_SINGLE), np.zeros(len(rate_n))
+        self.step_n, self.accepted_n = step_n.astype(SINGLE), np.zeros(len(rate_n))
 
     def step(self, mu_ck1: Floats, whitener_ckk: Floats) -> tuple[Floats, Floats]:
         """One Metropolis step; then the sums of beta - mu and of its products."""
         random, shape, power = self.random, self.radius_cn.shape, (_TAILS + len(self.centre_kn)) / 2
-        width_cn = np.sqrt(self.radius_cn / (2 * random.standard_gamma(power, shape, _SINGLE)))
-        u_ckn = np.asarray(random.standard_normal(self.u_ckn.shape, _SINGLE))
+        width_cn = np.sqrt(self.radius_cn / (2 * random.standard_gamma(power, shape, SINGLE)))
+        u_ckn = np.asarray(random.standard_normal(self.u_ckn.shape, SINGLE))
         u_ckn *= (width_cn * self.step_n)[:, None]
         u_ckn += np.sqrt(1 - self.step_n**2) * self.u_ckn
         beta_ckn = np.einsum("kdn,cdn->ckn", self.root_kkn, u_ckn)
         beta_ckn += self.centre_kn
-        logs_cn, radius_cn = self._logs(beta_ckn), _TAILS + _squares(u_ckn)
-        gain_cn = _squares(whitener_ckk @ (self.beta_ckn - mu_ck1))
-        gain_cn -= _squares(whitener_ckk @ (beta_ckn - mu_ck1))
+        logs_cn, radius_cn = self._logs(beta_ckn), _TAILS + squares(u_ckn)
+        gain_cn = squares(whitener_ckk @ (self.beta_ckn - mu_ck1))
+        gain_cn -= squares(whitener_ckk @ (beta_ckn - mu_ck1))
         gain_cn = gain_cn / 2 + logs_cn - self.logs_cn + power * np.log(radius_cn / self.radius_cn)
-        taken_cn = gain_cn > -random.standard_exponential(shape, _SINGLE)
+        taken_cn = gain_cn > -random.standard_exponential(shape, SINGLE)
         self.accepted_n += taken_cn.sum(axis=0)
         # Multiplying by 0 or 1 is exact, and several times quicker than a masked copy.
-        new_cn = taken_cn.astype(_SINGLE)
+        new_cn = taken_cn.astype(SINGLE)
         old_cn = 1 - new_cn
         self.logs_cn = old_cn * self.logs_cn + new_cn * logs_cn
         self.radius_cn = old_cn * self.radius_cn + new_cn * radius_cn
@@ -124,24 +99,12 @@ class _People:
         return exact_ckn.sum(axis=2), exact_ckn @ exact_ckn.swapaxes(1, 2)
 
 
-def _squares(values_ckn: Floats) -> Floats:
-    return np.einsum("ckn,ckn->cn", values_ckn, values_ckn)
-
-
-class Sampler:
+class InverseWishartSampler(Sampler[_People]):
     def __init__(
         self, choices: Choices, prior: Prior, pooled_k: Floats, chains: int, seed: int
     ) -> None:
-        size = len(pooled_k)
-        self.prior, self.people, self.chains = prior, choices.people, chains
-        self.distribution = MixingDistribution.of(np.zeros(size), range(size), "correlated")
-        self.random = np.random.default_rng([seed, 0])
-        self.blocks = [
-            _People(block, chains, np.random.default_rng([seed, number]))
-            for number, block in enumerate(personal_blocks(choices, chains), start=1)
-        ]
-        self.kept: list[Floats] = []
-        self.thinning, self.warm_up, self.sweeps = 1, 0, 0
+        super().__init__(choices, _People, chains, seed)
+        self.prior = prior
         # The chains start far apart, so that their agreement means something.
         centre_ck1 = (pooled_k * self.random.uniform(0.7, 2, (chains, 1)))[..., None]
         centre_ck1 += self.random.normal(0, 0.2, centre_ck1.shape)
@@ -168,17 +131,15 @@ class Sampler:
         noise_ck1 = self.root_ckk @ normal_ckk[:, :, size:]
         self.mu_ck1 = sum_ck[:, :, None] / weight + noise_ck1 / np.sqrt(weight)
 
+    def _population(self) -> tuple[Floats, Floats]:
+        return self.mu_ck1[:, :, 0], self.root_ckk
+
     def _sweep(self) -> None:
-        mu_ck1, whitener_ckk = self.mu_ck1.astype(_SINGLE), self.whitener_ckk.astype(_SINGLE)
+        mu_ck1, whitener_ckk = self.mu_ck1.astype(SINGLE), self.whitener_ckk.astype(SINGLE)
         sums, products = zip(
             *map_blocks(lambda b: b.step(mu_ck1, whitener_ckk), self.blocks), strict=True
         )
         self._draw_population(sum(sums[1:], sums[0]), sum(products[1:], products[0]))
-
-    def _theta(self, mu_k: Floats, root_kk: Floats) -> Floats:
-        return np.concatenate(
-            [mu_k, root_kk[..., self.distribution.rows, self.distribution.columns]], axis=-1
-        )
 
     def warm(self, sweeps: int, progress: Progress) -> None:
         """Follow the modes while the chains travel, then fit the steps to where they have been."""
@@ -205,32 +166,3 @@ class Sampler:
         for block in self.blocks:
             block.forget()
             block.accepted_n[:] = 0
-
-    def run(self, sweeps: int, progress: Progress) -> None:
-        """Sample on from where the chains stand."""
-        while (self.sweeps + sweeps) // self.thinning > _MOST_KEPT:
-            self.kept, self.thinning = self.kept[1::2], 2 * self.thinning
-        for sweep in range(sweeps):
-            progress.update(sweep / sweeps)
-            self._sweep()
-            self.sweeps += 1
-            if self.sweeps % self.thinning == 0:
-                self.kept.append(self._theta(self.mu_ck1[:, :, 0], self.root_ckk))
-                for block in self.blocks:
-                    block.remember()
-
-    def individuals(self) -> tuple[Floats, Floats, Floats]:
-        """Each person's posterior mean (n, k), its standard deviation, and mean log-likelihood."""
-        back_n = np.argsort(np.concatenate([block.block.people for block in self.blocks]))
-        parts = []
-        for block in self.blocks:
-            mean_nk, covariance_nkk = block.moments()
-            sd_nk = np.sqrt(np.maximum(np.diagonal(covariance_nkk, axis1=1, axis2=2), 0))
-            parts.append((mean_nk, sd_nk, block.logs_n / block.count))
-        mean_nk, sd_nk, logs_n = (np.concatenate(p)[back_n] for p in zip(*parts, strict=True))
-        return mean_nk, sd_nk, logs_n
-
-    @property
-    def acceptance(self) -> float:
-        accepted = sum(block.accepted_n.sum() for block in self.blocks)
-        return float(accepted / (self.sweeps * self.chains * self.people))

@@ -15,7 +15,7 @@ from preflab.core.figure import Axis, Figure, Series
 from preflab.core.flow import flow_table
 from preflab.core.problem import Note, counted, info, quoted, warning
 from preflab.core.record import Floats
-from preflab.core.references import HAUBER, ROSSI, VEHTARI
+from preflab.core.references import HAUBER, HUANG_WAND, ROSSI, VEHTARI
 from preflab.core.result import Result, Verdict, View
 from preflab.core.table import Field, Table
 
@@ -76,7 +76,7 @@ class BayesReport:
                 warning(
                     f"People vary less than the prior expects on {quoted(labels, 4)}, so those "
                     "standard deviations are upper bounds, and all the mean weights may be "
-                    "somewhat too large. The mixed logit estimates both without a prior."
+                    "somewhat too large. The half-t prior does not have this fault."
                 )
             )
         return sorted([*notes, *fit.notes], key=lambda note: note.level != "warning")
@@ -229,6 +229,6 @@ class BayesReport:
             "logit model (Rossi et al. 2005), in which each respondent's weights are drawn from a "
             f"multivariate normal distribution. {methods.utility_sentences(self.coding)} "
             f"{fit.prior} {self._run_sentence()} {mixing} (Vehtari et al. 2021).",
-            references=[HAUBER, ROSSI, VEHTARI],
+            references=[HAUBER, *([] if fit.prior_sd_k.any() else [HUANG_WAND]), ROSSI, VEHTARI],
             switches=[self.trace],
         )

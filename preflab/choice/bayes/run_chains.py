@@ -4,11 +4,13 @@ Axes: c chains, b kept draws, n respondents, k coefficients, p parameters (see `
 m monitored quantities: every mean, then every standard deviation.
 """
 
-from typing import Literal
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
-from preflab.choice.bayes.sampler import Prior, Sampler
+from preflab.choice.bayes import half_t
+from preflab.choice.bayes.inverse_wishart import InverseWishartSampler, Prior
+from preflab.choice.bayes.sampler import Sampler
 from preflab.choice.data.prepare import ChoiceData
 from preflab.choice.logit.mixing.distribution import MixingDistribution, balanced_normals
 from preflab.choice.logit.mixing.moments import MixingMoments
@@ -27,9 +29,15 @@ NAME = "Hierarchical Bayes"
 AIMED_R_HAT, AIMED_SAMPLE = 1.01, 400
 WORST_R_HAT = 1.1
 _USUAL_SWEEPS, _MOST_SWEEPS = 20_000, 140_000
+_HALF_T_COST = 2.5  # its sweeps take longer, and fewer are needed
 _MOST_UTILITIES = 2e10  # over all sweeps; an automatic run is not lengthened past this
 
 PriorUnits = Literal["range", "own"]
+
+
+class WishartPrior(NamedTuple):
+    sd: float
+    units: PriorUnits
 
 
 class BayesFit(ChoiceFit):
@@ -43,7 +51,7 @@ class BayesFit(ChoiceFit):
     logs_n: Floats  # the posterior mean of each log-likelihood, given that person's own weights
     tasks_n: Floats
     prior: str  # in words, for the methods
-    prior_sd_k: Floats  # the root of the prior scale over its degrees of freedom
+    prior_sd_k: Floats  # what an inverse Wishart pulls towards; zero under the half-t
     warm_up: int  # in each chain, as are the next two
     sweeps: int
     thinning: int
@@ -116,32 +124,55 @@ def monitored(distribution: MixingDistribution, draws_cbp: Floats) -> Floats:
     return np.concatenate([draws_cbp[..., : distribution.size], np.sqrt(variances_cbk)], axis=2)
 
 
+def _sampler(
+    data: ChoiceData, wishart: WishartPrior | None, chains: int, seed: int, progress: Progress
+) -> tuple[Sampler[Any], str, Floats]:
+    """With its prior in words, and the standard deviations that this pulls towards."""
+    choices, units_k = data.choices, np.diag(data.to_natural_kk)
+    size, x_djk = len(units_k), choices.x_djk
+    range_k = (np.maximum(x_djk.max(axis=1), 0) - np.minimum(x_djk.min(axis=1), 0)).max(axis=0)
+    single = Mixture(choices.blocks(), size, 1, Membership.of(choices.people, {}), data.weights_n)
+    pooled_k = np.clip(newton(single, np.zeros(size), progress).theta_p, -3, 3)
+    if wishart is None:
+        words = (
+            "For attributes rescaled to a range of 1, the covariance matrix had Huang and Wand's "
+            f"(2013) prior, so that each standard deviation was half-t with {half_t.DEGREES} "
+            f"degrees of freedom and scale {half_t.SCALE:g}; each mean had a normal prior with "
+            f"standard deviation {half_t.SCALE * half_t.MEAN_SCALES:g}."
+        )
+        return half_t.HalfTSampler(choices, range_k, pooled_k, chains, seed), words, np.zeros(size)
+    sd_k = wishart.sd / (units_k if wishart.units == "own" else range_k)
+    prior = Prior(size + 3, (size + 3) * np.diag(sd_k**2))
+    words = (
+        f"The covariance matrix had an inverse Wishart prior with {prior.degrees} degrees of "
+        f"freedom and scale matrix {prior.degrees * wishart.sd**2:g} I, for attributes "
+        f"{'in their own units' if wishart.units == 'own' else 'rescaled to a range of 1'}; the "
+        "means had a normal prior with 100 times that covariance."
+    )
+    return InverseWishartSampler(choices, prior, pooled_k, chains, seed), words, sd_k
+
+
 def fit_bayes(
     data: ChoiceData,
     sweeps: int | None,
     chains: int,
-    prior_sd: float,
-    prior_units: PriorUnits,
+    wishart: WishartPrior | None,
     seed: int,
     progress: Progress,
 ) -> BayesFit:
-    """`sweeps` counts those of every chain, warm-up included."""
+    """`sweeps` counts those of every chain, warm-up included. The usual prior is the half-t."""
     data = data.on_own_axes()
     choices, units_k = data.choices, np.diag(data.to_natural_kk)
-    size, x_djk = len(units_k), choices.x_djk
-    range_k = (np.maximum(x_djk.max(axis=1), 0) - np.minimum(x_djk.min(axis=1), 0)).max(axis=0)
-    sd_k = prior_sd / (units_k if prior_units == "own" else range_k)
-    single = Mixture(choices.blocks(), size, 1, Membership.of(choices.people, {}), data.weights_n)
-    pooled = newton(single, np.zeros(size), progress.part(0, 0.02, "Conditional logit"))
-    prior = Prior(size + 3, (size + 3) * np.diag(sd_k**2))
-    sampler = Sampler(choices, prior, np.clip(pooled.theta_p, -3, 3), chains, seed)
-
-    each = (sweeps or _USUAL_SWEEPS) // chains
+    stage = progress.part(0, 0.02, "Conditional logit")
+    sampler, prior, sd_k = _sampler(data, wishart, chains, seed, stage)
+    cost = 1 if wishart else _HALF_T_COST
+    each = (sweeps or int(_USUAL_SWEEPS / cost)) // chains
     warm_up = min(max(each // 5, min(each // 2, 500)), 5000)
     done = 1.0 if sweeps else 0.5
     sampler.warm(warm_up, progress.part(0.02, done * warm_up / each, "Warming up"))
     sampler.run(each - warm_up, progress.part(done * warm_up / each, done, "Sampling"))
-    most = min(_MOST_SWEEPS, _MOST_UTILITIES / (len(choices.person_t) * x_djk.shape[1])) / chains
+    utilities = len(choices.person_t) * choices.x_djk.shape[1]
+    most = min(_MOST_SWEEPS, _MOST_UTILITIES / utilities) / cost / chains
     while True:
         draws_cbp = np.stack(sampler.kept, axis=1)
         watched_cbm = monitored(sampler.distribution, draws_cbp)
@@ -167,10 +198,7 @@ def fit_bayes(
         sd_nk=sd_nk * units_k,
         logs_n=logs_n,
         tasks_n=np.bincount(choices.person_t).astype(float),
-        prior=f"The covariance matrix had an inverse Wishart prior with {prior.degrees} degrees of "
-        f"freedom and scale matrix {prior.degrees * prior_sd**2:g} I, for attributes "
-        f"{'in their own units' if prior_units == 'own' else 'rescaled to a range of 1'}; the "
-        "means had a normal prior with 100 times that covariance.",
+        prior=prior,
         prior_sd_k=sd_k * units_k,
         warm_up=warm_up,
         sweeps=sampler.sweeps,

@@ -1,6 +1,6 @@
 """How preferences may vary beyond the taste classes: random coefficients and scale classes."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Annotated, Any
 
@@ -9,7 +9,7 @@ from pydantic import BeforeValidator
 
 from preflab.choice.data.coding import Coding
 from preflab.choice.data.prepare import ChoiceData
-from preflab.choice.logit.mixing.distribution import Form, MixingDistribution
+from preflab.choice.logit.mixing.distribution import MixingDistribution, Structure
 from preflab.core.dataset import fold
 from preflab.core.problem import info, refuse, suggestion
 from preflab.core.record import Floats
@@ -43,7 +43,7 @@ def random_control(section: str = "") -> PerColumn:
     return PerColumn(
         "Random coefficients",
         "How each weight varies between people. A log-normal weight has one sign for everyone, "
-        "which suits a cost or a risk. Each level of a categorical attribute varies on its own.",
+        "which suits a cost or a risk.",
         roles=("numeric", "categorical", "opt_out", "status_quo"),
         labels=DISTRIBUTIONS,
         default="Fixed",
@@ -72,13 +72,21 @@ DRAWS = Number(
 @dataclass(frozen=True)
 class HeterogeneitySpec:
     random: Mapping[int, str] = field(default_factory=dict)  # by coefficient: of DISTRIBUTIONS
-    form: Form = "independent"
+    form: Structure = "independent"
     draws: int | None = None
     scale_classes: int = 1
+    term_k: Sequence[int] = ()  # for "by-attribute"
 
     @property
     def is_plain(self) -> bool:
         return not self.random and self.scale_classes == 1
+
+    def with_correlated_levels(self, coding: Coding) -> "HeterogeneitySpec":
+        """Independent levels would make the fit depend on which of them is the reference."""
+        term_k = [column.term for column in coding.columns() if column.free]
+        if self.form != "independent" or len({term_k[k] for k in self.random}) == len(self.random):
+            return self
+        return replace(self, form="by-attribute", term_k=term_k)
 
     def distribution(self, pooled_k: Floats, units_k: Floats) -> MixingDistribution:
         """For scaled columns, whose coefficients times `units_k` are the user's."""
@@ -86,12 +94,14 @@ class HeterogeneitySpec:
         for k, kind in self.random.items():
             own = -1 if pooled_k[k] < 0 else 1
             signs_k[k] = {"normal": 0, "lognormal": own, "negative-lognormal": -1}.get(kind, 1)
-        return MixingDistribution.of(signs_k / units_k, sorted(self.random), self.form)
+        return MixingDistribution.of(signs_k / units_k, sorted(self.random), self.form, self.term_k)
 
     def check(self, data: ChoiceData, classes: int) -> None:
         """Refuse a model that the data are too few, or too many, for."""
         size, people = len(data.to_natural_kk), len(data.weights_n)
-        own = MixingDistribution.of(np.zeros(size), sorted(self.random), self.form).parameters
+        own = MixingDistribution.of(
+            np.zeros(size), sorted(self.random), self.form, self.term_k
+        ).parameters
         parameters = classes * (own + len(data.membership.terms) + 1)
         if parameters > MOST_PARAMETERS:
             raise refuse(
@@ -162,10 +172,17 @@ def random_coefficients(
 
 
 def random_or_all(
-    data: ChoiceData, wanted: Mapping[str, str], constants: bool
+    data: ChoiceData, wanted: Mapping[str, str], constants: bool, columns: Collection[str]
 ) -> tuple[ChoiceData, dict[int, str]]:
-    """For models that need some: if none is named, all but the interactions are normal."""
+    """For models that need some: if none is named, all but the interactions are normal.
+
+    An opt-out that is none of the `columns` cannot be named in the form, so it varies unless a
+    recipe fixes it.
+    """
     coding = data.sample.coding
+    unmarked = [f.name for f in coding.factors if f.title == "Opt-out" and f.name not in columns]
+    if unmarked and any(kind != "fixed" for kind in wanted.values()):
+        wanted = {unmarked[0]: "normal", **wanted}
     random = random_coefficients(coding, wanted, constants)
     if wanted or random:
         return data, random

@@ -1,6 +1,6 @@
 """The conditional logit likelihood where each respondent has coefficients of their own.
 
-It is the formula of `panel`, which can share work between people only when they share coefficients.
+It is the formula of `likelihood`, which can share work only where coefficients are shared.
 Axes: n respondents, j options after the first, t tasks, k coefficients, m classes or chains,
 r coefficient vectors of each. People with fewer tasks are padded with tasks that offer nothing.
 """

@@ -86,7 +86,7 @@ class LogitSearch:
     def varied(self, model: LogitModel, nested: Fitted, progress: Progress) -> Fitted:
         """With scale classes or random coefficients; `nested` has the same classes without them."""
         draw = ClassStarts(model, self.pooled, nested.theta_p).draw
-        if model.cells > 1 or model.distribution.form not in ("independent", "correlated"):
+        if model.cells > 1 or model.distribution.has_factors:
             driver = (
                 self._integrated_driver if model.distribution.dimensions else self._scale_driver
             )

@@ -71,7 +71,7 @@ class ClassStarts:
 
     def _with_loadings(self, beta_qk: Floats, random: np.random.Generator) -> Floats:
         distribution = self.model.distribution
-        if distribution.form in ("one-factor", "two-factor"):
+        if distribution.has_factors:
             normal_qkd = random.standard_normal((*beta_qk.shape, distribution.dimensions))
             loadings_qp = (
                 0.5 * (self.root_kk @ normal_qkd)[:, distribution.rows, distribution.columns]

@@ -15,11 +15,17 @@ SECTION = "Importance"
 
 def importance(coding: Coding, every_level: Estimates) -> Floats:
     """Rows of estimate, SE, lower and upper limit, with a column per attribute."""
-    return _rows(_shares_of_range(coding, every_level))
+    return _rows(coding, every_level, _shares_of_range(coding, every_level))
 
 
-def _rows(shares: Estimates) -> Floats:
-    return np.array([shares.values, shares.se, *np.clip(shares.interval(), 0, 1)])
+def _rows(coding: Coding, every_level: Estimates, shares: Estimates) -> Floats:
+    """Noise alone gives several levels a range, so the interval reaches 0 unless they differ."""
+    low_a, high_a = np.clip(shares.interval(), 0, 1)
+    for a, attribute in enumerate(coding.attributes):
+        profiles_lf = coding.profiles(attribute)
+        if low_a[a] > 0 and every_level.linear(profiles_lf[1:] - profiles_lf[0]).wald()[2] > 0.05:
+            low_a[a] = 0
+    return np.array([shares.values, shares.se, low_a, high_a])
 
 
 def _shares_of_range(coding: Coding, every_level: Estimates) -> Estimates:
@@ -44,7 +50,11 @@ def importance_items(weights: Weights, of_means: bool = False) -> list[Table | F
     if len(factors) < 2 or not names:
         return []
     shares = [_shares_of_range(coding, weights.every_level[q]) for q in weights.trading]
-    found, on_prior = list(map(_rows, shares)), np.hstack([part.on_prior for part in shares])
+    found = [
+        _rows(coding, weights.every_level[q], own)
+        for q, own in zip(weights.trading, shares, strict=True)
+    ]
+    on_prior = np.hstack([part.on_prior for part in shares])
     single = len(weights.names) == 1
     titles = [factor.title for factor in factors]
     spans = [

@@ -222,7 +222,7 @@ class LogitReport:
         distribution, names = mixing.distribution, self._names(solution)
         own_terms = scale_and_nesting.parameter_names(distribution, terms, flat=True)
         yield names, own_terms, self._recoded(solution.coefficients)
-        if distribution.form == "correlated" and distribution.dimensions:
+        if distribution.form in ("correlated", "by-attribute") and distribution.dimensions:
             for q, name in enumerate(names):
                 yield [name], [f"sd.{terms[k]}" for k in distribution.random], mixing.sds(q)
         if self.fit.covariates and solution.classes > 1:

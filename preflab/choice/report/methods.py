@@ -7,6 +7,7 @@ from preflab.core.problem import counted, listing
 
 _FORMS = {
     "independent": "independently",
+    "by-attribute": "with correlations between the levels of each attribute",
     "correlated": "with a full covariance matrix",
     "one-factor": "through one common factor",
     "two-factor": "through two common factors",

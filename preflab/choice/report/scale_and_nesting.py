@@ -38,7 +38,7 @@ def parameter_names(
     for k, d in zip(distribution.rows.tolist(), distribution.columns.tolist(), strict=True):
         if distribution.form == "independent":
             found.append(f"sd.{names[k]}" if flat else f"spread of {names[k]}")
-        elif distribution.form == "correlated":
+        elif not distribution.has_factors:
             other = names[distribution.random[d]]
             found.append(f"chol.{other}:{names[k]}" if flat else f"spread of {names[k]}")
         else:
@@ -95,14 +95,14 @@ def parameters_table(
     """Those that the table of means and standard deviations does not show."""
     distribution = mixing.distribution
     labels = [column.label for column in coding.columns() if column.free]
-    factors = distribution.form in ("one-factor", "two-factor")
+    factors = distribution.has_factors
     rows = [(k, labels[k], "Mean of the log") for k in distribution.logged.tolist()]
     for cell, (k, d) in enumerate(
         zip(distribution.rows, distribution.columns, strict=True), distribution.size
     ):
         if factors:
             rows.append((cell, labels[k], f"Loading on factor {d + 1}"))
-        elif distribution.multipliers_k[k] and distribution.form == "independent":
+        elif distribution.multipliers_k[k] and distribution.varies_alone(k):
             rows.append((cell, labels[k], "SD of the log"))
     if not rows:
         return []

@@ -221,14 +221,21 @@ class Integrator:
                 theta_p, information_pp, count, stage.part(0, 0.6)
             )
             step, posterior_nm, conditional_nk = self._check(theta_p, transform, count)
+            last = bool(draws) or 2 * count > most
+            if last or step.error < self.tolerance:
+                likelihood = self._likelihood(transform, count)
+                optimum = newton(
+                    likelihood, theta_p, stage.part(0.7, 1), 40, self.limits.final_step
+                )
+                if optimum.iterations:
+                    step, posterior_nm, conditional_nk = self._check(
+                        optimum.theta_p, transform, count
+                    )
             steps.append(step)
-            if draws or step.error < self.tolerance or 2 * count > most:
+            # Newton's steps may have fitted the noise of these draws. More draws then start afresh.
+            if last or step.error < self.tolerance:
                 break
             count *= 4 if step.error > _FAR_TOO_FEW * self.tolerance and 4 * count <= most else 2
-        likelihood = self._likelihood(transform, count)
-        optimum = newton(likelihood, theta_p, stage.part(0.7, 1), 40, self.limits.final_step)
-        if optimum.iterations:
-            steps[-1], posterior_nm, conditional_nk = self._check(optimum.theta_p, transform, count)
         integration = Integration(
             on_grid=self.on_grid, steps=tuple(steps), tolerance=self.tolerance
         )

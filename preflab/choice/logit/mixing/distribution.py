@@ -15,17 +15,22 @@ from scipy import special
 from preflab.core.record import Floats, Ints, Record
 
 Form = Literal["independent", "correlated", "one-factor", "two-factor"]
+# With "by-attribute", each attribute's levels are correlated, and attributes are independent.
+Structure = Literal[Form, "by-attribute"]
 
 
 class MixingDistribution(Record):
     multipliers_k: Floats  # zero unless the coefficient is log-normal
     rows: Ints  # of the free cells of A
     columns: Ints
-    form: Form = "independent"
+    form: Structure = "independent"
 
     @staticmethod
     def of(
-        multipliers_k: Floats, random: Sequence[int], form: Form = "independent"
+        multipliers_k: Floats,
+        random: Sequence[int],
+        form: Structure = "independent",
+        term_k: Sequence[int] = (),
     ) -> "MixingDistribution":
         """Common factors are the first columns of a Cholesky factor, which fixes their rotation."""
         width = {"one-factor": 1, "two-factor": 2}.get(form, len(random))
@@ -33,6 +38,7 @@ class MixingDistribution(Record):
             (k, d)
             for place, k in enumerate(random)
             for d in ([place] if form == "independent" else range(min(place + 1, width)))
+            if form != "by-attribute" or term_k[k] == term_k[random[d]]
         ]
         rows, columns = np.array(cells, dtype=np.intp).reshape(-1, 2).T
         return MixingDistribution(
@@ -74,6 +80,15 @@ class MixingDistribution(Record):
             "lognormal" if multiplier else "normal" if k in self.rows else "fixed"
             for k, multiplier in enumerate(self.multipliers_k)
         ]
+
+    @property
+    def has_factors(self) -> bool:
+        return self.form in ("one-factor", "two-factor")
+
+    def varies_alone(self, k: int) -> bool:
+        """Whether one cell of A is this coefficient's standard deviation, and moves no other."""
+        own = self.columns[self.rows == k]
+        return self.form != "correlated" and np.isin(self.columns, own).sum() == 1
 
     def loadings(self, theta_p: Floats) -> Floats:
         """A (k, d)."""
@@ -118,7 +133,7 @@ class MixingDistribution(Record):
 
         The likelihood is level wherever a diagonal cell of A is zero, and BFGS would stall.
         """
-        if self.form in ("one-factor", "two-factor"):
+        if self.has_factors:
             return theta_p
         loadings_kd = self.loadings(theta_p)
         square_dd = loadings_kd[self.random]

@@ -50,10 +50,10 @@ def posterior_rows(draws_bm: Floats) -> Floats:
 
 def correlated_pairs(distribution: MixingDistribution) -> list[tuple[int, int]]:
     """With a single factor every correlation is 1 or -1, and the loadings say more."""
-    random = (
-        distribution.random.tolist() if distribution.form in ("correlated", "two-factor") else []
-    )
-    return [(k, other) for place, k in enumerate(random) for other in random[place + 1 :]]
+    if distribution.form == "one-factor":
+        return []
+    free_kd = distribution.loadings(np.ones(distribution.parameters))
+    return [(k, other) for k, other in np.argwhere(np.triu(free_kd @ free_kd.T, 1)).tolist()]
 
 
 def _quantities(distribution: MixingDistribution, theta_p: Floats, signs_k: Floats) -> Floats:

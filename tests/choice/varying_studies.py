@@ -1,0 +1,37 @@
+"""Choice studies in which people's weights follow a stated distribution."""
+
+import numpy as np
+
+from preflab.core.dataset import Dataset
+
+ROLES = {"respondent": "id", "task": "task", "chosen": "chosen"}
+ROLES |= {"numeric": ["cost", "risk"], "categorical": ["route"]}
+MEANS = np.array([-0.03, -0.12, 0.5, 1.0])  # cost, risk, and routes B and C against A
+
+
+def normal_weights(sds, seed, people=200):
+    return MEANS + sds * np.random.default_rng([seed, 1]).standard_normal((people, 4))
+
+
+def answers(beta_nk, seed, tasks=10, opt_out_n=None):
+    """Two treatments in each task, and a row with no attributes if the opt-out has weights."""
+    random, shape = np.random.default_rng(seed), (len(beta_nk), tasks, 2 + (opt_out_n is not None))
+    cost, risk, route = random.integers(3, size=(3, *shape)) * np.reshape([30, 5, 1], (3, 1, 1, 1))
+    x_ntjk = np.stack([cost, risk, route == 1, route == 2], axis=-1)
+    utility = np.einsum("ntjk,nk->ntj", x_ntjk, beta_nk)
+    if opt_out_n is not None:
+        utility[:, :, 2] = opt_out_n[:, None]
+    person, task, option = np.indices(shape).reshape(3, -1)
+    picked = (utility + random.gumbel(size=shape)).argmax(axis=2)[person, task] == option
+    real = option < 2
+    columns = {"id": person, "task": task, "chosen": picked}
+    columns |= {"cost": np.where(real, cost.ravel(), np.nan)}
+    columns |= {"risk": np.where(real, risk.ravel(), np.nan)}
+    return Dataset.of(columns | {"route": np.where(real, np.array(list("ABC"))[route.ravel()], "")})
+
+
+def log_normal_cost(seed, people=300):
+    """The median willingness to pay for route C is 1 / 0.03, and the mean exp(0.32) times that."""
+    beta_nk = normal_weights(0, seed, people)
+    beta_nk[:, 0] *= np.exp(0.8 * np.random.default_rng([seed, 2]).standard_normal(people))
+    return answers(beta_nk, seed)
