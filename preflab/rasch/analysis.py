@@ -48,7 +48,7 @@ def report(fitted: RaschFit, spec: RaschSpec, view: View) -> Result:
             *_curves(fitted, item.value),
             *fit_tables.item_fit_tables(fitted, spec),
             *fit_tables.dependence_tables(fitted),
-            *fit_tables.group_tables(fitted),
+            *fit_tables.group_tables(fitted, spec),
             figures.information_curve(fitted),
             tables.conversion_table(fitted),
             tables.person_table(fitted, spec),

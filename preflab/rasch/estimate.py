@@ -14,13 +14,15 @@ from preflab.core.record import Record
 from preflab.rasch.data.answers import Item, ItemAnswers, read_answers
 from preflab.rasch.fit_statistics.assessment import Assessment, assess
 from preflab.rasch.fit_statistics.classical import Classical, alpha, classical
+from preflab.rasch.fit_statistics.conditional_residuals import ConditionalResiduals
+from preflab.rasch.fit_statistics.dimensionality import Dimensionality, dimensionality
 from preflab.rasch.fit_statistics.likelihood_ratios import (
     RatioTest,
     against_partial_credit,
     andersen,
     by_score,
 )
-from preflab.rasch.model.calibration import ItemCalibration
+from preflab.rasch.model.calibration import ItemCalibration, calibrate
 from preflab.rasch.model.item_changes import Plan, Treatment, after, replayed, untouched
 from preflab.rasch.model.persons import Measures, measure
 from preflab.rasch.model.scored_items import ScoredItems, build_scale
@@ -76,6 +78,7 @@ class RaschFit(Fit):
     domains: tuple[Subscale, ...]
     final: Subscale | None
     digest: str  # of the scored answers
+    dimensionality: Dimensionality | None = None  # none in a fit saved by 0.1.0
 
     def sample_digest(self) -> str:
         return self.digest
@@ -91,6 +94,7 @@ class RaschFit(Fit):
 @dataclass(frozen=True)
 class _State:
     scale: ScoredItems
+    residuals: ConditionalResiduals
     guide: Guide
 
     @property
@@ -131,9 +135,12 @@ class _Bench:
     def state(self, plan: Plan, taken: Sequence[Step], progress: Progress) -> _State:
         answers, spec = self.answers, self.spec
         scale = build_scale(answers, plan, spec.model)
-        assessment = assess(scale, answers, spec, progress)
+        model = calibrate(scale, progress.part(0, 0.7))
+        residuals = ConditionalResiduals.of(model.thresholds_ik, scale.x_ni, progress)
+        assessment = assess(scale, model, residuals, answers, spec, progress.part(0.8, 1))
         faults = find_faults(assessment, answers.items, spec)
-        return _State(scale, Guide(assessment, faults, plan, taken, spec.keep, self.domains))
+        guide = Guide(assessment, faults, plan, taken, spec.keep, self.domains)
+        return _State(scale, residuals, guide)
 
     def replay(
         self, known: Sequence[Iteration], progress: Progress
@@ -203,7 +210,12 @@ def fit(
     if spec.guided and advice.step is not None:
         text = f"The guided steps stopped: no model can be fitted after '{advice.step.text}'."
         notes.append(warning(text))
-    tests = bench.tests(state, progress.part(0.8 if spec.guided else 0.6, 0.95, "Testing the fit"))
+    tests = bench.tests(state, progress.part(0.8 if spec.guided else 0.6, 0.9, "Testing the fit"))
+    simulating = progress.part(0.9, 0.95, "Testing for one dimension")
+    current = guide.assessment
+    dimensions = dimensionality(
+        current.model, state.residuals, current.persons, spec.seed, simulating
+    )
     closing, start = progress.part(0.95, 1), untouched(answers.items)
     fitted = {(one.name, one.items): one for one in earlier.domains} if earlier else {}
     domains = []
@@ -220,14 +232,15 @@ def fit(
         plan=dict(guide.plan),
         bars={item: tuple(reasons) for item, reasons in guide.bars.items()},
         history=tuple(history),
-        current=guide.assessment,
+        current=current,
         faults=tuple(guide.faults),
         advice=advice,
-        conversions=_conversions(guide.assessment.model, answers),
+        conversions=_conversions(current.model, answers),
         tests=tuple(tests),
         domains=tuple(domains),
         final=bench.subscale("Final set", final, closing) if advice.stage == "done" else None,
         digest=hashlib.sha256(np.ascontiguousarray(state.scale.x_ni, np.int8).data).hexdigest(),
+        dimensionality=dimensions,
     )
 
 

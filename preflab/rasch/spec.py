@@ -88,7 +88,8 @@ class ItemSpec(Spec):
         bool,
         Flag(
             "Also reverse items that run against the rest",
-            "An item with a clearly negative correlation is reversed, and named in a warning.",
+            "An item that clearly measures the same trait from its other end is reversed, and "
+            "named in a warning.",
             section=_CODING,
         ),
     ] = True
@@ -148,6 +149,16 @@ class RaschSpec(ItemSpec):
             section=_GUIDE,
         ),
     ] = 10
+    least_dif: Annotated[
+        float,
+        Number(
+            "Least DIF that matters",
+            "In logits. A smaller difference between groups is not a fault, however significant.",
+            least=0,
+            most=5,
+            section=_TESTS,
+        ),
+    ] = 0.4
     class_intervals: Annotated[
         int | None,
         Number(

@@ -6,7 +6,7 @@ from pytest import approx
 
 from preflab.rasch.fit_statistics.classical import correlations
 from preflab.rasch.fit_statistics.residuals import Residuals
-from preflab.rasch.report.fit_warnings import residual_pairs
+from preflab.rasch.report.dimensions import residual_pairs
 from tests.rasch.cases import FOUR, by_item, fitted, key, reference
 from tests.support import column, run_analysis, warnings_of
 
@@ -207,9 +207,12 @@ def test_dif(case, data, groups, slack, absolute, relative):
 def check_pairs(run, expected):
     mean, pairs = residual_pairs(run.fit)
     assert mean == approx(expected["mean_off_diagonal"], abs=0.001)
-    assert sum(r > mean + 0.2 for *_, r in pairs) == expected["pairs_more_than_0.2_above_mean"]
-    for (a, b, r), pair in zip(pairs, expected["largest_pairs"], strict=False):
-        assert (a, b, r) == (pair["a"], pair["b"], approx(pair["r"], abs=0.001))
+    assert sum(p.r > mean + 0.2 for p in pairs) == expected["pairs_more_than_0.2_above_mean"]
+    for own, pair in zip(
+        sorted(pairs, key=lambda p: -p.r), expected["largest_pairs"], strict=False
+    ):
+        assert (own.first, own.second) == (pair["a"], pair["b"])
+        assert own.r == approx(pair["r"], abs=0.001)
 
 
 def test_residual_correlations():

@@ -4,6 +4,7 @@ import json
 
 import docx
 import openpyxl
+import pandas as pd
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QComboBox, QLineEdit, QTreeWidget
 
@@ -16,6 +17,7 @@ from preflab_ui.panels.rasch.card import Sentence
 from preflab_ui.panels.rasch.dialogs import OverrideDialog
 from preflab_ui.panels.rasch.workbench import Workbench
 from preflab_ui.pictures import render
+from tests.rasch.cases import questionnaire
 from tests.support import cached_example, column
 
 
@@ -171,3 +173,16 @@ def pain_levels(driver):
     menu = driver.find(name="Level of pain in State 3").menu()
     menu.aboutToShow.emit()
     return [action.text() for action in menu.actions()]
+
+
+def test_the_guide_says_when_the_items_measure_two_things(driver, tmp_path):
+    file = tmp_path / "answers.csv"
+    pd.DataFrame(questionnaire(1, second=5, correlation=0.3)).drop(columns="g").to_csv(
+        file, index=False
+    )
+    driver.drop_file(file)
+    driver.click("Analyse these data")
+    driver.click("Rasch analysis")
+    driver.click("Run")
+    open_tab(driver, "Workbench")
+    assert "more than one dimension" in driver.window.findChild(Workbench).explanation.text()

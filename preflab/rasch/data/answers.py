@@ -11,8 +11,9 @@ import numpy as np
 
 from preflab.core.dataset import Dataset, natural_key, number_text
 from preflab.core.problem import Note, counted, info, listing, quoted, refuse, warning
-from preflab.core.record import Bools, Floats, Ints, Record
+from preflab.core.record import Floats, Ints, Record
 from preflab.data.respondents import Respondents
+from preflab.rasch.data.direction import running_backwards
 from preflab.rasch.data.levels import (
     answer_key,
     are_numbers,
@@ -22,7 +23,7 @@ from preflab.rasch.data.levels import (
     split_words,
     word_order,
 )
-from preflab.rasch.fit_statistics.classical import correlations, level_counts
+from preflab.rasch.fit_statistics.classical import level_counts
 from preflab.rasch.spec import ItemSpec
 
 MOST_ITEMS = 150
@@ -78,7 +79,7 @@ def read_answers(
     notes += (
         [info(f"Scored in reverse, as set: {quoted(spec.reverse, 20)}.")] if spec.reverse else []
     )
-    if spec.find_reversed and (found_i := _running_backwards(level_ni, flip_i)).any():
+    if spec.find_reversed and (found_i := running_backwards(level_ni, flip_i)).any():
         flip_i = flip_i | found_i
         notes.append(
             warning(
@@ -242,22 +243,6 @@ def _bad_answers(data: Dataset, family: list[_Found], odd: list[str], cause: str
         "Under 'Coding of the answers', add it to 'Not answers' (the key 'missing'), or list all "
         "the levels in order (the key 'levels').",
     )
-
-
-def _running_backwards(level_ni: Ints, flipped_i: Bools) -> Bools:
-    """Items clearly opposed to the rest, with the first principal component as the judge."""
-    answered_ni = level_ni >= 0
-    x_ni = np.where(answered_ni, np.where(flipped_i, -level_ni, level_ni), np.nan)
-    r_ii = np.nan_to_num(correlations(x_ni))
-    loading_i = np.linalg.eigh(r_ii)[1][:, -1]
-    # The way that most items run is forwards; on a tie, the way of the first.
-    side_i = np.sign(loading_i * (np.sign(np.sign(loading_i).sum()) or np.sign(loading_i[0]) or 1))
-    turned_ii = r_ii * side_i * side_i[:, None]
-    with_rest_i = turned_ii.sum(axis=1) - np.diag(turned_ii)
-    rest_variance_i = turned_ii.sum() - 2 * with_rest_i - np.diag(turned_ii)
-    rest_r_i = with_rest_i / np.sqrt(np.maximum(rest_variance_i, 1e-9))
-    chance_i = 3.5 / np.sqrt(np.maximum(answered_ni.sum(axis=0), 1))
-    return (side_i < 0) & (rest_r_i > np.maximum(chance_i, 0.15)) & ~flipped_i
 
 
 def read_grouping(data: Dataset, name: str) -> Grouping:

@@ -10,7 +10,9 @@ from preflab.core.progress import SILENT, Progress
 from preflab.core.record import Floats, Ints, Record
 from preflab.rasch.data.answers import ItemAnswers
 from preflab.rasch.fit_statistics.classical import correlations, level_counts
+from preflab.rasch.fit_statistics.conditional_dif import conditional_dif
 from preflab.rasch.fit_statistics.conditional_fit import conditional_fit
+from preflab.rasch.fit_statistics.conditional_residuals import ConditionalResiduals
 from preflab.rasch.fit_statistics.residuals import (
     GroupTest,
     Observed,
@@ -19,8 +21,7 @@ from preflab.rasch.fit_statistics.residuals import (
     group_anova,
     interval_fit,
 )
-from preflab.rasch.model.calibration import ItemCalibration, calibrate
-from preflab.rasch.model.likelihood import ScoreGroups
+from preflab.rasch.model.calibration import ItemCalibration
 from preflab.rasch.model.persons import Measures, measure
 from preflab.rasch.model.scored_items import ScoredItems
 from preflab.rasch.spec import RaschSpec
@@ -47,12 +48,16 @@ class Assessment(Record):
 
 
 def assess(
-    scale: ScoredItems, answers: ItemAnswers, spec: RaschSpec, progress: Progress = SILENT
+    scale: ScoredItems,
+    model: ItemCalibration,
+    conditional: ConditionalResiduals,
+    answers: ItemAnswers,
+    spec: RaschSpec,
+    progress: Progress = SILENT,
 ) -> Assessment:
-    model = calibrate(scale, progress.part(0, 0.7))
-    thresholds_ik, groups = model.thresholds_ik, ScoreGroups.of(scale.x_ni)
+    thresholds_ik, groups = model.thresholds_ik, conditional.groups
     persons = measure(thresholds_ik, groups.answered_gi, groups.score_g).take(groups.group_n)
-    progress.update(0.8)
+    progress.update(0.3)
     inner_n = persons.inner
     x_ni, theta_n = scale.x_ni[inner_n], persons.wle[inner_n]
     residuals = Residuals.at(thresholds_ik, theta_n, x_ni)
@@ -67,10 +72,11 @@ def assess(
         np.maximum(found["df"], 1), found["chi_square"] * shrinkage
     )
     found["fit_residual"], found["fit_residual_df"] = residuals.fit_residuals(model.parameters, 0)
-    progress.update(0.85)
+    progress.update(0.5)
     found |= Residuals.at(thresholds_ik, persons.ml[inner_n], x_ni).mean_squares()
-    found |= conditional_fit(thresholds_ik, scale.x_ni, groups, progress)
-    progress.update(0.95)
+    found |= conditional_fit(conditional)
+    inner_theta_n = np.where(inner_n, persons.wle, np.nan)
+    progress.update(0.8)
     return Assessment(
         model=model,
         left_out=scale.left_out,
@@ -83,7 +89,7 @@ def assess(
         groups=tuple(
             group_anova(
                 residuals, theta_n, interval_n[inner_n], g.name, g.labels, g.group_n[inner_n]
-            )
+            ).replace(conditional=conditional_dif(conditional, inner_theta_n, g))
             for g in answers.groupings
         ),
         residual_r_ii=correlations(np.where(x_ni < 0, np.nan, residuals.z)),

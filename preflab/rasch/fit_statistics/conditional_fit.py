@@ -7,32 +7,26 @@ Müller (2020), J Stat Distrib Appl 7:5; Kreiner (2011), Appl Psychol Meas 35:55
 import numpy as np
 from scipy import special
 
-from preflab.core.progress import Progress
 from preflab.core.record import Floats, Ints
 from preflab.rasch.fit_statistics.classical import ratio
-from preflab.rasch.model.likelihood import ScoreGroups, given_score
+from preflab.rasch.fit_statistics.conditional_residuals import ConditionalResiduals
+from preflab.rasch.model.likelihood import ScoreGroups
 
 
-def conditional_fit(
-    thresholds_ik: Floats, x_ni: Ints, groups: ScoreGroups, progress: Progress
-) -> dict[str, Floats]:
-    p_gix = given_score(thresholds_ik, groups, progress).probability_gix
-    p_xgi = np.ascontiguousarray(np.moveaxis(np.where(p_gix > 1e-13, p_gix, 0), 2, 0))
-    return _mean_squares(p_xgi, x_ni, groups) | _restscore(p_xgi, x_ni, groups)
+def conditional_fit(residuals: ConditionalResiduals) -> dict[str, Floats]:
+    return _mean_squares(residuals) | _restscore(residuals.p_xgi, residuals.x_ni, residuals.groups)
 
 
 def _two_sided(z_i: Floats) -> Floats:
     return 2 * special.ndtr(-np.abs(z_i))
 
 
-def _mean_squares(p_xgi: Floats, x_ni: Ints, groups: ScoreGroups) -> dict[str, Floats]:
-    score_x = np.arange(len(p_xgi), dtype=float)[:, None, None]
-    mean_gi = (p_xgi * score_x).sum(axis=0)
-    squares_xgi = (score_x - mean_gi) ** 2
-    variance_gi = (p_xgi * squares_xgi).sum(axis=0)
+def _mean_squares(residuals: ConditionalResiduals) -> dict[str, Floats]:
+    p_xgi, variance_gi, groups = residuals.p_xgi, residuals.variance_gi, residuals.groups
+    squares_xgi = (np.arange(len(p_xgi))[:, None, None] - residuals.mean_gi) ** 2
     free_gi = variance_gi > 1e-9  # the score does not settle the answer
     spread_gi = np.maximum((p_xgi * squares_xgi**2).sum(axis=0) - variance_gi**2, 0)
-    squares_ni = (x_ni - mean_gi[groups.group_n]) ** 2
+    squares_ni = residuals.residual_ni**2
     found: dict[str, Floats] = {}
     for name, weight_gi in (
         ("conditional_infit", free_gi * 1.0),

@@ -4,6 +4,7 @@ Andersen (1973), Psychometrika 38:123-140.
 """
 
 from dataclasses import replace
+from itertools import combinations
 
 import numpy as np
 from scipy import special
@@ -28,6 +29,7 @@ class RatioTest(Record):
     log_likelihoods: tuple[float, ...] = ()  # each group's, and last the restricted model's
     lacking: tuple[str, ...] = ()  # items with a level that some group does not use
     obstacle: str = ""  # why it could not be run
+    largest_shift: float | None = None  # of an item between two groups, in logits
 
     @property
     def remark(self) -> str:
@@ -111,4 +113,13 @@ def _compared(
         statistic=2 * (sum(values) - restricted.log_likelihood),
         df=sum(fit.parameters for fit in free) - restricted.parameters,
         log_likelihoods=(*values, restricted.log_likelihood),
+        largest_shift=max((_shift(*pair) for pair in combinations(free, 2)), default=None),
     )
+
+
+def _shift(first: ItemCalibration, second: ItemCalibration) -> float:
+    """The most that an item's thresholds move on average, with the precise ones counting most."""
+    weight_ik = np.nan_to_num(1 / (first.threshold_se_ik**2 + second.threshold_se_ik**2))
+    moved_ik = np.nan_to_num(first.thresholds_ik - second.thresholds_ik)
+    moved_ik -= np.median(np.average(moved_ik, axis=1, weights=weight_ik))
+    return float(np.average(np.abs(moved_ik), axis=1, weights=weight_ik).max())

@@ -121,6 +121,7 @@ class GroupTest(Record):
     persons: int
     statistics: dict[str, Floats]  # by part
     observed: tuple[Observed, ...]  # by group
+    conditional: dict[str, Floats] | None = None  # by part; none if the ANOVA alone was run
 
 
 def group_anova(

@@ -26,6 +26,7 @@ class ItemCalibration(Record):
     location_i: Floats
     location_se_i: Floats
     step_se_ik: Floats  # of a threshold's distance from its item's location
+    gap_se_ik: Floats | None = None  # of `gaps_ik`
 
     @property
     def names(self) -> list[str]:
@@ -80,6 +81,7 @@ def calibrate(
         )
     locations = thresholds.linear(mean_ik)
     steps = thresholds.linear(np.eye(len(part_k)) - mean_ik[part_k])
+    gaps = thresholds.linear(np.eye(len(part_k)) - np.eye(len(part_k), k=-1))
 
     def padded(values_k: Floats) -> Floats:
         values_ik = np.full(likelihood.exists_ik.shape, np.nan)
@@ -95,6 +97,7 @@ def calibrate(
         location_i=locations.values,
         location_se_i=locations.se,
         step_se_ik=padded(steps.se),
+        gap_se_ik=padded(gaps.se)[:, 1:],
     )
 
 

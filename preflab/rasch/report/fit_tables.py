@@ -5,16 +5,20 @@ from collections.abc import Iterator
 import numpy as np
 from scipy import special
 
+from preflab.core.record import Floats
 from preflab.core.table import Field, Style, Table
 from preflab.rasch.estimate import RaschFit
 from preflab.rasch.fit_statistics.classical import ratio
-from preflab.rasch.report.fit_warnings import DEPENDENCE_MARGIN, residual_pairs
-from preflab.rasch.selection.item_faults import ALPHA, number
+from preflab.rasch.fit_statistics.error_rates import DEPENDENCE_ALPHA, DIF_ALPHA
+from preflab.rasch.fit_statistics.residuals import GroupTest
+from preflab.rasch.report.dimensions import DEPENDENCE_MARGIN, dimension_tables, residual_pairs
+from preflab.rasch.selection.item_faults import DIF_TERMS, dif_limit, number
 from preflab.rasch.spec import RaschSpec
 
 _FIT = "Item fit"
 _DIGITS = {"fit_residual_df": 1, "fit_residual": 2, "chi_square": 2, "anova_f": 2}
 _LEAST_RHO = 0.7
+_ANOVA_ALPHA = 0.05
 _Column = tuple[str, str, Style, str]  # key, title, style and spanning heading
 
 
@@ -147,22 +151,32 @@ def _overall(fit: RaschFit) -> Iterator[Table]:
 
 
 def dependence_tables(fit: RaschFit) -> Iterator[Table]:
+    yield from dimension_tables(fit, _FIT)
     mean, pairs = residual_pairs(fit)
-    close = sum(r > mean + DEPENDENCE_MARGIN for *_, r in pairs)
+    close = sum(pair.dependent for pair in pairs)
     if not (pairs := pairs[: max(5, min(close, 50))]):
         return
-    first, second, r_q = zip(*pairs, strict=True)
+    r_q, own = np.array([pair.r for pair in pairs]), fit.dimensionality
+    rule = ", a rule of thumb for local dependence."
+    if own:
+        rule = (
+            f" whose z exceeds {number(own.pair_cut_off)}. The largest z of all pairs does so in "
+            f"{DEPENDENCE_ALPHA:.0%} of samples from the fitted model. z allows for how many "
+            "people answered both."
+        )
     yield Table(
         "residual_pairs",
         "Highest residual correlations",
         [
-            Field("a", "Item", first, "text"),
-            Field("b", "With", second, "text"),
+            Field("a", "Item", [pair.first for pair in pairs], "text"),
+            Field("b", "With", [pair.second for pair in pairs], "text"),
             Field("r", "r", r_q, bold=frozenset(range(close))),
-            Field("above_mean", "Above the mean", np.array(r_q) - mean),
+            Field("above_mean", "Above the mean", r_q - mean),
+            Field("z", "z", [pair.z for pair in pairs], digits=2, hidden=not own),
+            Field("dependent", "Dependent", [p.dependent for p in pairs], "text", hidden=True),
         ],
         note=f"Yen's Q3 at the WLE. The mean over all pairs is {number(mean)}. Bold marks a pair "
-        f"more than {DEPENDENCE_MARGIN} above it, a rule of thumb for local dependence.",
+        f"more than {DEPENDENCE_MARGIN} above it{rule}",
         section=_FIT,
     )
     names, r_ii = fit.current.model.names, fit.current.residual_r_ii
@@ -179,7 +193,8 @@ def dependence_tables(fit: RaschFit) -> Iterator[Table]:
             Field("eigenvalue", "Eigenvalue", shown),
             Field("share", "Of residual variance", shown / len(names), "percent"),
         ],
-        note="A first eigenvalue above about 2 suggests a second dimension.",
+        note="For comparison with other programs. These eigenvalues grow with more items, fewer "
+        "people and missing answers, so no fixed cut-off marks a second dimension.",
         section=_FIT,
     )
     yield Table(
@@ -195,13 +210,45 @@ def dependence_tables(fit: RaschFit) -> Iterator[Table]:
     )
 
 
-def group_tables(fit: RaschFit) -> Iterator[Table]:
+def _conditional_dif_table(
+    fit: RaschFit, spec: RaschSpec, test: GroupTest, own: dict[str, Floats]
+) -> Table:
+    fields = [Field("item", "Item", fit.current.model.names, "text")]
+    for term, span in DIF_TERMS.items():
+        size_i, p_i = own[f"{term}_size"], own[f"{term}_p"]
+        faulty_i = (p_i < dif_limit(fit.current)) & (size_i >= spec.least_dif)
+        bold = frozenset(np.flatnonzero(faulty_i).tolist())
+        fields += [
+            Field(f"{term}_size", "Logits", size_i, digits=2, span=span, bold=bold),
+            Field(f"{term}_chi_square", "χ²", own[f"{term}_chi_square"], digits=2, span=span),
+            Field(f"{term}_df", "df", own[f"{term}_df"], "integer", span=span),
+            Field(f"{term}_p", "p", p_i, "p", span=span, bold=bold),
+        ]
+    return Table(
+        f"conditional_dif_{test.name}",
+        f"Differential item functioning by {test.name}, given the raw score",
+        fields,
+        note=f"The verdict rests on these score tests ({'; '.join(test.labels)}). Logits are "
+        "approximate: the widest gap between two groups (uniform), and its change over one SD of "
+        f"the measures (non-uniform). Bold: at least {spec.least_dif:g} logits, with p below "
+        f"{DIF_ALPHA} shared over all these tests. A group with too few answers to an item is "
+        "left out of its test.",
+        section="Groups",
+    )
+
+
+def group_tables(fit: RaschFit, spec: RaschSpec) -> Iterator[Table]:
     names = fit.current.model.names
     for test in fit.current.groups:
+        limit, reading = _ANOVA_ALPHA / len(names), f"Bold: p below .05 / {len(names)}."
+        if test.conditional:
+            yield _conditional_dif_table(fit, spec, test, test.conditional)
+            limit = 0
+            reading = "For comparison with RUMM. The verdict does not use it."
         fields = [Field("item", "Item", names, "text")]
-        for term, span in (("uniform", "Uniform"), ("non_uniform", "Non-uniform")):
+        for term, span in DIF_TERMS.items():
             f_i, df_i, p_i = (test.statistics[f"{term}_{key}"] for key in ("f", "df", "p"))
-            bold = frozenset(np.flatnonzero(p_i < ALPHA / len(names)).tolist())
+            bold = frozenset(np.flatnonzero(p_i < limit).tolist())
             fields += [
                 Field(f"{term}_f", "F", f_i, digits=2, span=span),
                 Field(f"{term}_df", "df", df_i, "integer", span=span),
@@ -215,7 +262,7 @@ def group_tables(fit: RaschFit) -> Iterator[Table]:
             f"Differential item functioning by {test.name}",
             fields,
             note=f"Two-way analysis of variance of {test.persons:,} people's residuals, by class "
-            f"interval and group ({'; '.join(test.labels)}). Bold: p below .05 / {len(names)}.",
+            f"interval and group ({'; '.join(test.labels)}). {reading}",
             section="Groups",
         )
 

@@ -2,16 +2,25 @@
 
 from collections.abc import Iterator
 
-import numpy as np
+from scipy import special
 
 from preflab.core.problem import Note, counted, info, listing, quoted, warning
 from preflab.core.result import Verdict
 from preflab.rasch.estimate import RaschFit
+from preflab.rasch.fit_statistics.error_rates import DISORDER_ALPHA, RATIO_TEST_ALPHA
+from preflab.rasch.model.calibration import ItemCalibration
 from preflab.rasch.model.item_changes import score_labels
-from preflab.rasch.selection.item_faults import ALPHA, CHI_SQUARE_ALPHA, LABELS, p_text
+from preflab.rasch.report.dimensions import dimension_notes, dimension_sentence, second_dimension
+from preflab.rasch.selection.item_faults import (
+    CHI_SQUARE_ALPHA,
+    DIF_TERMS,
+    LABELS,
+    dif_limit,
+    number,
+    p_text,
+)
 from preflab.rasch.spec import RaschSpec
 
-DEPENDENCE_MARGIN = 0.2
 _LEAST_PSI = 0.7
 _FEWEST_PERSONS = 100
 _FEWEST_IN_GROUP = 10
@@ -31,20 +40,14 @@ def status(fit: RaschFit, item: str, part: str = "") -> str:
     return ", ".join(dict.fromkeys(words))
 
 
-def residual_pairs(fit: RaschFit) -> tuple[float, list[tuple[str, str, float]]]:
-    """The mean residual correlation, and every pair from the highest down."""
-    r_ii, names = fit.current.residual_r_ii, fit.current.model.names
-    first, second = np.nonzero(np.triu(np.isfinite(r_ii), 1))
-    r_q = r_ii[first, second]
-    pairs = [(names[first[q]], names[second[q]], float(r_q[q])) for q in np.argsort(-r_q)]
-    return float(r_q.mean()) if pairs else np.nan, pairs
-
-
 def notes(fit: RaschFit, spec: RaschSpec) -> list[Note]:
     found = [
         *(note for note in fit.notes if note.level == "warning"),
+        *dimension_notes(fit),
         *_guide_notes(fit),
         *_coding_notes(fit),
+        *_item_notes(fit, spec),
+        *_ratio_test_notes(fit, spec),
         *_fit_notes(fit, spec),
         *_sample_notes(fit),
         *(note for note in fit.notes if note.level != "warning"),
@@ -60,9 +63,10 @@ def verdict(fit: RaschFit, found: list[Note]) -> Verdict:
     )
     if fit.steps:
         text = f"After {counted(len(fit.steps), 'step')}, t{text[1:]}"
+    text += f" {dimension_sentence(fit)}"
     if fit.final and fit.steps:
         text += f" The final set is {listing(fit.final.items, 8)}."
-    elif fit.advice.step:
+    elif fit.advice.step and not second_dimension(fit):
         text += " The Workbench tab proposes a next step."
     return Verdict.of(found, text)
 
@@ -71,8 +75,9 @@ def _guide_notes(fit: RaschFit) -> Iterator[Note]:
     if fit.advice.stage == "short" and fit.steps:
         yield warning("The strict rules leave too few items. The Workbench tab offers overrides.")
     alone = fit.final.summary if fit.final else None
-    if alone and alone.items < fit.history[-1].after.items:
-        counts = (alone.misfitting, alone.disordered, alone.differing)
+    if fit.final and fit.final.model and alone and alone.items < fit.history[-1].after.items:
+        disordered = len(_clearly_disordered(fit.final.model))
+        counts = (alone.misfitting, disordered, alone.differing)
         if faults := [
             words.lower() for words, n in zip(_FAULTS.values(), counts, strict=True) if n
         ]:
@@ -108,26 +113,56 @@ def _coding_notes(fit: RaschFit) -> Iterator[Note]:
         )
 
 
-def _fit_notes(fit: RaschFit, spec: RaschSpec) -> Iterator[Note]:
+def _clearly_disordered(model: ItemCalibration) -> list[str]:
+    se_ik = 0.0 if model.gap_se_ik is None else model.gap_se_ik
+    clear_i = (model.gaps_ik < special.ndtri(DISORDER_ALPHA) * se_ik).any(axis=1)
+    return [name for name, clear in zip(model.names, clear_i, strict=True) if clear]
+
+
+def _item_notes(fit: RaschFit, spec: RaschSpec) -> Iterator[Note]:
+    current = fit.current
+    having = {k: list(dict.fromkeys(f.part for f in fit.faults if f.kind == k)) for k in _FAULTS}
+    clear = _clearly_disordered(current.model)
+    if doubtful := [part for part in having["disordered"] if part not in clear]:
+        yield info(f"Thresholds are out of order, but within chance, in {quoted(doubtful, 5)}.")
+        having["disordered"] = [part for part in having["disordered"] if part in clear]
     for kind, words in _FAULTS.items():
-        if parts := list(dict.fromkeys(f.part for f in fit.faults if f.kind == kind)):
-            yield warning(f"{words} in {quoted(parts, 5)}.")
-    mean, pairs = residual_pairs(fit)
-    if close := [f"{a} with {b}" for a, b, r in pairs if r > mean + DEPENDENCE_MARGIN]:
-        # With few items or people, the margin is soon passed by chance or by the items' spacing.
-        firm = len(fit.current.model.parts) >= 8 and fit.current.persons.inner.sum() >= 400
-        text = f"Items may depend on each other, as their residuals correlate: {listing(close, 4)}."
-        yield warning(text) if firm else info(text)
+        if having[kind]:
+            yield warning(f"{words} in {quoted(having[kind], 5)}.")
+    slight = [
+        name
+        for test in current.groups
+        if test.conditional
+        for term in DIF_TERMS
+        for name, p in zip(current.model.names, test.conditional[f"{term}_p"], strict=True)
+        if p < dif_limit(current) and name not in having["dif"]
+    ]
+    if slight:
+        yield info(
+            f"Differential functioning is significant but under {spec.least_dif:g} logits in "
+            f"{quoted(dict.fromkeys(slight), 5)}."
+        )
+
+
+def _ratio_test_notes(fit: RaschFit, spec: RaschSpec) -> Iterator[Note]:
     for test in fit.tests:
         if test.remark:
             yield info(f"{test.name}: {test.remark}")
-        if test.p < ALPHA / len(fit.tests):
-            advice = (
-                "The thresholds differ between the groups"
-                if test.sizes
-                else "Prefer partial credit"
+        if not test.p < RATIO_TEST_ALPHA / len(fit.tests):
+            continue
+        evidence = f"({test.name}, {p_text(test.p)})"
+        if not test.sizes:
+            yield warning(f"Prefer partial credit {evidence}.")
+        elif test.largest_shift is None or test.largest_shift >= spec.least_dif:
+            yield warning(f"The thresholds differ between the groups {evidence}.")
+        else:
+            yield info(
+                f"The thresholds differ between the groups {evidence}, but no item moves by more "
+                f"than {number(test.largest_shift)} logits."
             )
-            yield warning(f"{advice} ({test.name}, {p_text(test.p)}).")
+
+
+def _fit_notes(fit: RaschFit, spec: RaschSpec) -> Iterator[Note]:
     if (p := fit.current.item_trait()[2]) < CHI_SQUARE_ALPHA:
         yield info(
             f"The item-trait chi-square is significant ({p_text(p)}). It rejects even a perfect "
@@ -151,7 +186,18 @@ def _sample_notes(fit: RaschFit) -> Iterator[Note]:
             f"Only {counted(inner, 'person has', 'people have')} a score that is not extreme. The "
             "thresholds are imprecise, and the tests will miss most faults."
         )
+    if inner < len(persons.top) / 2:
+        yield warning(
+            f"The thresholds and tests rest on {inner:,} of {len(persons.top):,} people. The rest "
+            "gave no answers or have an extreme score, so these items do not measure most of the "
+            "sample."
+        )
     for test in fit.current.groups:
+        if test.persons < inner / 2:
+            yield warning(
+                f"{test.name} is known for only {test.persons:,} of the {inner:,} people in the "
+                "tests, so its tests of differential functioning leave most of them out."
+            )
         sizes = zip(
             test.labels, (own.count.sum(axis=0).max() for own in test.observed), strict=True
         )

@@ -5,6 +5,9 @@ from collections import Counter
 from preflab.core.problem import counted, listing
 from preflab.core.references import ANDRICH_MARAIS, MCTAGGART_COWAN
 from preflab.rasch.estimate import RaschFit
+from preflab.rasch.fit_statistics.dimensionality import ONE_TRAIT_CORRELATION, Dimensionality
+from preflab.rasch.fit_statistics.error_rates import DEPENDENCE_ALPHA, DIF_ALPHA, DIMENSION_ALPHA
+from preflab.rasch.report.dimensions import DEPENDENCE_MARGIN
 from preflab.rasch.spec import RaschSpec
 
 WARM = (
@@ -43,6 +46,22 @@ _DONE = {
 }
 
 
+def _dimension_methods(own: Dimensionality) -> str:
+    text = (
+        "The covariances of the residuals given the raw score were standardised and compared with "
+        f"{own.samples} samples simulated from the fitted model. A pair of items counted as "
+        f"locally dependent if it passed the {DEPENDENCE_ALPHA} critical value of their maximum "
+        f"and its Q3 lay more than {DEPENDENCE_MARGIN} above the mean."
+    )
+    if own.test:
+        text += (
+            f" Unidimensionality was rejected if their first eigenvalue passed its "
+            f"{DIMENSION_ALPHA} critical value and the traits of the two most opposed sets of "
+            f"items correlated below {ONE_TRAIT_CORRELATION}."
+        )
+    return text
+
+
 def methods(fit: RaschFit, spec: RaschSpec) -> tuple[str, list[str]]:
     """The paragraph and its references."""
     model, source = _MODELS[spec.model]
@@ -61,7 +80,15 @@ def methods(fit: RaschFit, spec: RaschSpec) -> tuple[str, list[str]]:
         sentences.append(f"We scored {listing(turned, 20)} in reverse.")
     if any("empty level" in bars for bars in fit.bars.values()):
         sentences.append("Empty levels were scored with a neighbouring level.")
-    if spec.groups:
+    if fit.dimensionality:
+        sentences.append(_dimension_methods(fit.dimensionality))
+    if any(test.conditional for test in fit.current.groups):
+        sentences.append(
+            f"Differential item functioning by {listing(spec.groups, 20)} was tested by score "
+            f"tests conditional on the raw score (Bonferroni, overall level {DIF_ALPHA}), and "
+            f"counted as a fault from {spec.least_dif:g} logits."
+        )
+    elif spec.groups:
         sentences.append(
             f"Differential item functioning by {listing(spec.groups, 20)} was tested by two-way "
             "analysis of variance of the standardised residuals."

@@ -3,13 +3,13 @@
 from collections.abc import Iterator, Sequence
 from typing import Literal
 
-import numpy as np
 from scipy import special
 
 from preflab.core.problem import counted
 from preflab.core.record import Record
 from preflab.rasch.data.answers import Item
 from preflab.rasch.fit_statistics.assessment import Assessment
+from preflab.rasch.fit_statistics.error_rates import DIF_ALPHA, MISFIT_ALPHA
 from preflab.rasch.model.item_changes import merge_step, score_labels
 from preflab.rasch.spec import RaschSpec, Step
 
@@ -22,7 +22,7 @@ LABELS: dict[Kind, str] = {
     "chi-square": "χ² misfit",
     "dif": "DIF",
 }
-ALPHA = 0.05  # shared among the items
+DIF_TERMS = {"uniform": "Uniform", "non_uniform": "Non-uniform"}
 CHI_SQUARE_ALPHA = 0.01
 # In a large sample, one bad item makes slight departures of all the others significant.
 LEAST_INFIT_DEPARTURE = 0.1
@@ -57,7 +57,7 @@ def find_faults(
     for i, part in enumerate(assessment.model.parts):
         found += _level_faults(assessment, i, named[part.item], spec)
         found += _misfit(assessment, i, spec)
-        found += _differences(assessment, i)
+        found += _differences(assessment, i, spec)
     return tuple(sorted(found, key=lambda f: (list(LABELS).index(f.kind), -round(f.size, 8))))
 
 
@@ -106,7 +106,7 @@ def _misfit(assessment: Assessment, i: int, spec: RaschSpec) -> Iterator[Fault]:
         step = Step(action="drop", item=parts[i].item, reason=reason, guided=True)
         return Fault(kind=kind, part=parts[i].name, size=_deviate(p), remedy=step)
 
-    limit = ALPHA / (2 * len(parts))
+    limit = MISFIT_ALPHA / (2 * len(parts))
     infit, gamma = own["conditional_infit"], own["restscore_gamma"]
     expected = own["restscore_gamma_expected"]
     evidence = []
@@ -125,14 +125,25 @@ def _misfit(assessment: Assessment, i: int, spec: RaschSpec) -> Iterator[Fault]:
         yield fault("chi-square", own["adjusted_p"], reason)
 
 
-def _differences(assessment: Assessment, i: int) -> Iterator[Fault]:
+def dif_limit(assessment: Assessment) -> float:
+    """The p below which one item's DIF, of one kind and by one grouping, is significant."""
+    return DIF_ALPHA / (len(DIF_TERMS) * len(assessment.model.parts) * len(assessment.groups))
+
+
+def _differences(assessment: Assessment, i: int, spec: RaschSpec) -> Iterator[Fault]:
     part = assessment.model.parts[i]
     for test in assessment.groups:
-        p, term = min(
-            (float(np.nan_to_num(test.statistics[f"{key}_p"][i], nan=1)), key.replace("_", "-"))
-            for key in ("uniform", "non_uniform")
-        )
-        if p < ALPHA / len(assessment.model.parts):
-            reason = f"Differential functioning by {test.name} ({term}, {p_text(p)})."
+        own = {key: float(values[i]) for key, values in (test.conditional or {}).items()}
+        evidence = [
+            (own[f"{term}_p"], own[f"{term}_size"], words.lower())
+            for term, words in DIF_TERMS.items()
+            if own[f"{term}_p"] < dif_limit(assessment) and own[f"{term}_size"] >= spec.least_dif
+        ]
+        if evidence:
+            p, size, words = min(evidence)
+            reason = (
+                f"Differential functioning by {test.name} ({words}, {number(size)} logits, "
+                f"{p_text(p)})."
+            )
             step = Step(action="split", item=part.item, group=test.name, reason=reason, guided=True)
             yield Fault(kind="dif", part=part.name, size=_deviate(p), remedy=step)

@@ -5,6 +5,7 @@ from PySide6.QtCore import QSignalBlocker, Qt
 from PySide6.QtWidgets import QHeaderView, QTreeWidget, QTreeWidgetItem, QWidget
 
 from preflab.core.problem import counted
+from preflab.rasch.report.dimensions import second_dimension
 from preflab.rasch.report.fit_warnings import status
 from preflab.rasch.selection.item_faults import number
 from preflab.rasch.selection.next_step import STAGES
@@ -143,6 +144,9 @@ class Workbench(QWidget):
             level, heading, action = "caution", "Too few items are left", "Choose overrides…"
         else:
             level, heading, action = "good", "Finished", "Build health states"
+        if second_dimension(self.bench.fit) and not self.bench.stale:
+            level = "caution"
+            text += " These items measure more than one dimension, and the steps assume one."
         set_role(self._guide, level)
         self._icon.show_icon(level, "link" if level == "info" else level)
         self.heading.setText(heading)

@@ -1,0 +1,113 @@
+"""What the residuals say about a second dimension and about dependent pairs of items."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from preflab.core.problem import Note, info, listing, quoted, warning
+from preflab.core.table import Field, Table
+from preflab.rasch.estimate import RaschFit
+from preflab.rasch.fit_statistics.dimensionality import (
+    FEWEST_ITEMS,
+    ONE_TRAIT_CORRELATION,
+    DimensionTest,
+)
+from preflab.rasch.fit_statistics.error_rates import DIMENSION_ALPHA
+from preflab.rasch.selection.item_faults import number, p_text
+
+DEPENDENCE_MARGIN = 0.2
+
+
+@dataclass(frozen=True)
+class Pair:
+    first: str
+    second: str
+    r: float
+    z: float
+    dependent: bool
+
+
+def residual_pairs(fit: RaschFit) -> tuple[float, list[Pair]]:
+    """The mean residual correlation, and every pair: the dependent ones first, highest first."""
+    r_ii, names, own = fit.current.residual_r_ii, fit.current.model.names, fit.dimensionality
+    first, second = np.nonzero(np.triu(np.isfinite(r_ii), 1))
+    r_q = r_ii[first, second]
+    mean = float(r_q.mean()) if len(r_q) else np.nan
+    dependent_q, z_q = r_q > mean + DEPENDENCE_MARGIN, np.full(len(r_q), np.nan)
+    if own:
+        z_q = own.pair_z_ii[first, second]
+        dependent_q &= z_q > own.pair_cut_off
+    return mean, [
+        Pair(names[first[q]], names[second[q]], float(r_q[q]), float(z_q[q]), bool(dependent_q[q]))
+        for q in np.lexsort((-r_q, ~dependent_q))
+    ]
+
+
+def second_dimension(fit: RaschFit) -> DimensionTest | None:
+    """The failed test, unless all that it found is one dependent pair among other items."""
+    test = fit.dimensionality.test if fit.dimensionality else None
+    if test is None or not test.failed:
+        return None
+    dependent = [{pair.first, pair.second} for pair in residual_pairs(fit)[1] if pair.dependent]
+    return None if len(test.sets[1]) > 2 and set(test.sets[0]) in dependent else test
+
+
+def dimension_sentence(fit: RaschFit) -> str:
+    """For the verdict."""
+    if fit.dimensionality is None:
+        return "Run it again to test whether the items measure one dimension."
+    if (test := fit.dimensionality.test) is None:
+        return f"A test of one dimension needs {FEWEST_ITEMS} items."
+    if second_dimension(fit):
+        return "The items fail the test of one dimension."
+    if test.significant:
+        return "The test of one dimension found a departure, but no distinct second trait."
+    return "The test of one dimension found no second trait."
+
+
+def dimension_notes(fit: RaschFit) -> Iterator[Note]:
+    if failed := second_dimension(fit):
+        remedy = "Analyse each set alone"
+        if failed.correlation < 0:
+            remedy += ", or reverse one if it is worded the other way round"
+        yield warning(
+            f"The items measure more than one dimension ({p_text(failed.p)}): "
+            f"{quoted(failed.sets[0], 12)} stand apart from {quoted(failed.sets[1], 12)}. The two "
+            f"traits correlate about {number(failed.correlation)}, and the person measures mix "
+            f"them. {remedy}."
+        )
+    if close := [f"{p.first} with {p.second}" for p in residual_pairs(fit)[1] if p.dependent]:
+        text = f"Items may depend on each other, as their residuals correlate: {listing(close, 4)}."
+        if fit.dimensionality:
+            firm = not failed  # a second dimension explains such pairs
+        else:  # the margin alone is soon passed by chance
+            firm = len(fit.current.model.parts) >= 8 and fit.current.persons.inner.sum() >= 400
+        yield warning(text) if firm else info(text)
+
+
+def dimension_tables(fit: RaschFit, section: str) -> Iterator[Table]:
+    if fit.dimensionality is None or (test := fit.dimensionality.test) is None:
+        return
+    # Without a significant contrast, the sets are chance and their correlation is biased low.
+    sets = ["; ".join(own) if test.significant else "" for own in test.sets]
+    correlation = test.correlation if test.significant else None
+    yield Table(
+        "dimension_test",
+        "Test of one dimension",
+        [
+            Field("eigenvalue", "Eigenvalue", [test.eigenvalue], digits=2),
+            Field("cut_off", "Cut-off", [test.cut_off], digits=2),
+            Field("p", "p", [test.p], "p"),
+            Field("correlation", "Traits' correlation", [correlation], digits=2),
+            Field("first_set", "One set", sets[:1], "text", hidden=not test.significant),
+            Field("second_set", "The other", sets[1:], "text", hidden=not test.significant),
+        ],
+        note="The first eigenvalue of the pairs' z values, against "
+        f"{fit.dimensionality.samples} samples from the fitted model, so p cannot be below "
+        f"{1 / (fit.dimensionality.samples + 1):g}. The items fail if p is at most "
+        f"{DIMENSION_ALPHA} and the two most opposed sets have traits that correlate below "
+        f"{ONE_TRAIT_CORRELATION}. The data chose the sets, so that correlation errs on the low "
+        "side.",
+        section=section,
+    )
