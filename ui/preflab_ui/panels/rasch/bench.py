@@ -9,6 +9,7 @@ from preflab import __version__
 from preflab.core.problem import InputError
 from preflab.rasch.estimate import RaschFit
 from preflab.rasch.spec import RaschSpec, Step
+from preflab.study.freshness import as_read_by
 from preflab.study.run import Run
 from preflab.study.running import Request
 from preflab.study.updating import Refit, with_refit
@@ -62,7 +63,8 @@ class Bench(QObject):
         session = self.session
         spec = self.spec.replace(**({"steps": self.fit.steps, "guided": False} | settings))
         try:
-            request = Request.of(session.study, self.run.analysis, self.run.sources, spec)
+            study = as_read_by(session.study, self.run)
+            request = Request.of(study, self.run.analysis, self.run.sources, spec)
         except InputError as error:
             session.report(_FAILURE, error.problems)
             return
