@@ -22,7 +22,7 @@ from preflab.core.flow import FlowStep
 from preflab.core.problem import counted, listing, refuse, warning
 from preflab.core.progress import Progress
 from preflab.core.record import Floats, Ints
-from preflab.core.result import Result, View
+from preflab.core.result import Addition, Result, View
 from preflab.core.spec import Number, Option, Role
 from preflab.core.table import Table
 from preflab.data.respondents import place_in_group
@@ -261,7 +261,14 @@ def report(fitted: BestWorstClassesFit, spec: BestWorstClassesSpec, view: View) 
         parts = AnswerClassesReport(fitted, view, "task", tied=True)
         items = _pick_items(parts, fitted, spec.indicators)
         subject = f"the {spec.indicators} answers to {counted(count, 'task')}"
-    return parts.result("Latent classes of best-worst answers", spec, subject, items)
+    result = parts.result("Latent classes of best-worst answers", spec, subject, items)
+    if parts.opened.classes > 1 or len(fitted.solutions) == 1:
+        return result
+    weak = warning(
+        "One class is no evidence that people are alike. Each further class costs this method so "
+        "many parameters that it often misses real groups. Look for them with Best-worst scaling."
+    )
+    return result.extended(Addition(cautions=[weak]))
 
 
 def guess(inputs: Inputs) -> BestWorstClassesSpec:

@@ -139,3 +139,8 @@ def test_intervals_of_the_scores_variant_cover_the_truth():
         low, high = (np.array([row[key] for row in rows], float) for key in ("low", "high"))
         found.append((low < truth.ravel()) & (truth.ravel() < high))
     assert np.mean(found) == pytest.approx(0.95, abs=0.025)
+
+
+def test_finding_one_class_is_not_taken_for_evidence():
+    result = run("best-worst-classes", simulate(40), **ROLES, classes=[1, 2], starts=10)
+    assert result.verdict.level == "caution" and "often misses" in warnings_of(result)

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from pytest import approx
 
+from preflab.core.dataset import Column
 from tests.choice.varying_studies import ROLES, answers, log_normal_cost, normal_weights
 from tests.support import column, run_analysis, viewed, warnings_of
 
@@ -82,3 +83,11 @@ def test_the_mixed_logit_does_not_depend_on_the_reference_level():
     assert heights[0] == approx(heights[1], abs=0.05)
     assert first.fit.mixing[0].sds(0).values == approx([1.12, 2.06], abs=0.4)
     assert column(first.result(), "correlations", "correlation") == approx([0.87], abs=0.15)
+
+
+def test_subgroups_are_said_to_differ_only_if_the_overall_test_says_so():
+    data = answers(normal_weights(0, 7), 7)
+    data = data.with_column(Column.of("arm", data.numbers("id") % 2))
+    run = run_analysis("subgroup-logit", data, **ROLES, subgroup="arm")
+    tests = [t.replace(adjusted_p=p) for t, p in zip(run.fit.tests, (0.07, 0.04, 0.9), strict=True)]
+    assert "do not differ" in run.replace(fit=run.fit.replace(tests=tests)).result().verdict.text

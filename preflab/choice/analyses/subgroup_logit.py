@@ -195,14 +195,17 @@ def _warnings(fitted: SubgroupFit, weights: Weights) -> list[Note]:
 def _conclusion(fitted: SubgroupFit) -> str:
     if not fitted.converged:
         return NO_ESTIMATES
-    _, mixing, scale = (
+    overall, preferences, scale = (
         test.adjusted_p is not None and test.adjusted_p < 0.05 for test in fitted.tests
     )
-    if mixing:
+    # The two parts are asked only after the whole, or they would have two chances of a false alarm.
+    if not overall:
+        return "The groups do not differ at the 5% level."
+    if preferences:
         return "The groups differ in their preferences, and not only in consistency (p < .05)."
     if scale:
         return "The groups differ in consistency (p < .05), with no sign of different trade-offs."
-    return "Neither the groups' trade-offs nor their consistency differ at the 5% level."
+    return "The groups differ (p < .05), but the data do not say if in trade-offs or consistency."
 
 
 def report(fitted: SubgroupFit, spec: SubgroupSpec, view: View) -> Result:
