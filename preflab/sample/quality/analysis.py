@@ -87,6 +87,13 @@ def fit(answers: Answered, spec: QualitySpec, progress: Progress) -> QualityFit:
                     f"{expected:,.0f}. Check that the answers were joined to the right tasks."
                 )
             )
+    if 2 * len(answers.ids) < (everyone := answers.flow[0].respondents):
+        notes.append(
+            warning(
+                f"Only {len(answers.ids):,} of {everyone:,} respondents answered a task and could "
+                "be checked. Check the column of choices."
+            )
+        )
     if lacking := [text for kind, text in _NEEDS.items() if all(c.kind != kind for c in checks)]:
         notes.append(info(f"Not checked: {listing(lacking)}."))
     return QualityFit(

@@ -9,6 +9,7 @@ import numpy as np
 from scipy.special import ndtr
 
 from preflab.core.dataset import level_key, number_text
+from preflab.core.problem import counted
 from preflab.core.record import Bools, Floats, Ints, Record
 from preflab.numerics.grouping import distinct_rows
 from preflab.sample.quality.answered_tasks import Answered, favoured
@@ -177,19 +178,45 @@ def median_seconds(a: Answered, column: str) -> Floats:
     return np.where(known_n > 0, middle_n, np.nan)
 
 
+def _share_completed(a: Answered, column: str) -> Floats:
+    """How much of a full survey each person's time covers: all of it, if times are per task."""
+    seconds_t = a.per_task(a.data.numbers(column), np.fmax)
+    start_n = np.searchsorted(a.person_t, np.arange(len(a.ids)))
+    several_n = a.per_person(~np.isnan(seconds_t)) > 1
+    varies_n = np.fmax.reduceat(seconds_t, start_n) > np.fmin.reduceat(seconds_t, start_n)
+    if varies_n.sum() > 0.1 * several_n.sum():
+        return np.ones(len(a.ids))
+    tasks_n = a.per_person(a.size_t > 0)
+    # Not the most, which may be someone who took the survey twice.
+    return np.minimum(tasks_n / np.quantile(tasks_n, 0.9, method="higher"), 1)
+
+
 def _speeding(a: Answered, spec: QualitySpec) -> Check:
     """Chance here is ordinary variation: a log-normal with the sample's median and quartiles."""
-    seconds_n = median_seconds(a, spec.seconds)
+    completed_n = _share_completed(a, spec.seconds)
+    seconds_n = median_seconds(a, spec.seconds) / completed_n
     tested_n, limit, chance = ~np.isnan(seconds_n), 0.0, np.nan
     if tested_n.any():
-        low, median, high = np.quantile(seconds_n[tested_n], [0.25, 0.5, 0.75])
+        # Scaling up a drop-out's time also multiplies the introduction, so theirs sets no norm.
+        norm_n = tested_n & (completed_n >= 0.75 * completed_n[tested_n].max())
+        low, median, high = np.quantile(seconds_n[norm_n], [0.25, 0.5, 0.75])
         limit = (
             spec.speeding_share * median if spec.speeding_seconds is None else spec.speeding_seconds
         )
         if high > low > 0 < limit:
             chance = ndtr(np.log(limit / median) / (np.log(high / low) / 1.349))
     shown = number_text(float(f"{limit:.3g}"))
-    share = f", {spec.speeding_share:.0%} of the sample's" * (spec.speeding_seconds is None)
+    share = f", {spec.speeding_share:.0%} of the sample's" if spec.speeding_seconds is None else ""
+    rule = (
+        f"Speeding was a median time under {shown} seconds{share}; its expected share is that of "
+        "log-normal times with the sample's median and quartiles."
+    )
+    if partial := int((tested_n & (completed_n < 1)).sum()):
+        rule += (
+            f" Times were for the whole survey, so for {counted(partial, 'person', 'people')} with "
+            "fewer tasks answered they were scaled up in proportion, and the sample's median was "
+            "that of people who answered at least three quarters."
+        )
     return Check(
         kind="speeding",
         key="speeding",
@@ -197,6 +224,5 @@ def _speeding(a: Answered, spec: QualitySpec) -> Check:
         tested_n=tested_n,
         failed_n=seconds_n < limit,
         chance_n=np.full(len(a.ids), chance),
-        rule=f"Speeding was a median time under {shown} seconds{share}; its expected share is that "
-        "of log-normal times with the sample's median and quartiles.",
+        rule=rule,
     )
