@@ -85,7 +85,9 @@ def _mean_items(fit: DirichletFit) -> list[Table | Figure]:
         places_k = np.arange(len(values_k), dtype=float)
         series.append(Series(name, "bars", places_k, values_k, low=low_k, high=high_k))
     note = f"{len(fit.ids):,} people. Intervals are from {interval_source(fit)}."
-    if fit.terms:
+    if fit.by_moments:
+        note += " With zeros kept, the model's means are the sample's."
+    elif fit.terms:
         note += " The model's means are averaged over these people's covariates."
     axes = Axis(categories=fit.titles), Axis("Mean weight")
     return [
@@ -121,8 +123,8 @@ def _alpha_table(fit: DirichletFit) -> Table:
             Field("se_log", "SE of log", logs.se),
         ],
         note=f"{'For a person with average covariates. ' if fit.terms else ''}The higher the "
-        "concentration, the more people agree. Standard errors come from the inverse of the "
-        "observed Hessian, and intervals are symmetric in log alpha.",
+        f"concentration, the more people agree. Standard errors come from {fit.error_source}, "
+        "and intervals are symmetric in log alpha.",
         section=_SECTION,
         use="main",
     )
@@ -154,17 +156,24 @@ def _flat_estimates(fit: DirichletFit) -> Table:
 
 
 def _methods(fit: DirichletFit, spec: DirichletSpec) -> str:
+    method, errors = "maximum likelihood (Tervonen et al. 2019)", "the observed Hessian"
+    if fit.by_moments:
+        method = (
+            "matching its means and total variance to theirs, in place of the maximum likelihood "
+            "of Tervonen et al. (2019)"
+        )
+        errors = fit.error_source
     sentences = [
         f"We rescaled the weights that {len(fit.ids):,} respondents gave to "
         f"{listing(fit.titles, 99)} to sum to 1, and fitted a Dirichlet distribution to them by "
-        "maximum likelihood (Tervonen et al. 2019)."
+        f"{method}."
     ]
     if fit.terms:
         sentences.append(f"The log of each alpha was linear in {listing(spec.covariates, 99)}.")
     if fit.zero_effects:
         sentences.append(checks.zero_sentence(spec))
     sentences.append(
-        "Standard errors of the parameters came from the observed Hessian, and 95% intervals for "
+        f"Standard errors of the parameters came from {errors}, and 95% intervals for "
         f"the fitted and the sample mean weights from {interval_source(fit)}."
     )
     return " ".join(sentences)

@@ -20,8 +20,9 @@ def fit_notes(fit: DirichletFit, spec: DirichletSpec) -> list[Note]:
     if not fit.converged:
         return [
             warning(
-                "The likelihood has no finite peak, as happens when the people at one level of a "
-                "covariate all gave the same weights. Merge levels or remove covariates."
+                "The estimates are not finite, as happens when the people at one level of a "
+                "covariate all gave the same weights, or all gave one attribute none. Merge levels "
+                "or remove covariates."
             )
         ]
     if len(fit.ids) < _FEW_PEOPLE:
@@ -61,21 +62,26 @@ def _is_used(effect: ZeroEffect, spec: DirichletSpec) -> bool:
 
 
 def _zero_note(fit: DirichletFit, spec: DirichletSpec) -> Note:
-    everyone, without = fit.zero_effects[0].people, fit.zero_effects[-1].people
-    means = [normalised(e.alpha_k) for e in fit.zero_effects]
-    used_k = next(m for m, e in zip(means, fit.zero_effects, strict=True) if _is_used(e, spec))
+    effects = fit.zero_effects
+    zeros = effects[0].people - next(e.people for e in effects if e.rule == "exclude")
+    text = f"{counted(zeros, 'person', 'people')} gave a weight of zero. {zero_sentence(spec)}"
+    if fit.by_moments:
+        return info(
+            f"{text} A Dirichlet distribution has no zeros, so its alphas and plots only sketch "
+            "how people differ."
+        )
+    used_k = next(normalised(e.alpha_k) for e in effects if _is_used(e, spec))
     # Leaving people out describes another population, and is no measure of the adjustment.
-    shift = np.nan_to_num(np.abs(np.array(means[:-1]) - used_k)).max()
-    text = (
-        f"{counted(everyone - without, 'person', 'people')} gave a weight of zero. "
-        f"{zero_sentence(spec)} Other adjustments move a mean weight by up to {shift:.3f}; see "
-        "Checks."
-    )
+    others_ek = np.array([normalised(e.alpha_k) for e in effects if e.rule != "exclude"])
+    shift = np.nan_to_num(np.abs(others_ek - used_k)).max()
+    text += f" Other treatments move a mean weight by up to {shift:.3f}; see Checks."
     return warning(text) if shift >= _NOTICEABLE else info(text)
 
 
 def zero_sentence(spec: DirichletSpec) -> str:
     return {
+        "keep": "Zeros were kept, so mean weights, trade-offs and treatment shares come from the "
+        "respondents' own weights.",
         "replace": f"Zeros were replaced with {spec.small_weight:g}, and the person's other "
         "weights reduced in proportion.",
         "shrink": "To remove zeros, every weight w became (w (N − 1) + 1 / K) / N, for N people "
@@ -86,7 +92,11 @@ def zero_sentence(spec: DirichletSpec) -> str:
 
 def zero_table(fit: DirichletFit, spec: DirichletSpec) -> Table:
     effects = fit.zero_effects
-    names = {"shrink": "Shrink towards equal weights", "exclude": "Leave those people out"}
+    names = {
+        "shrink": "Shrink towards equal weights",
+        "exclude": "Leave those people out",
+        "keep": "Keep them, and fit by moments",
+    }
     labels = [
         names.get(e.rule, f"Replace with {e.small:g}") + (" (used)" if _is_used(e, spec) else "")
         for e in effects
@@ -125,7 +135,9 @@ def fit_table(fit: DirichletFit) -> Table:
             Field("bic", "BIC", [criteria["bic"]], digits=1),
             Field("converged", "Converged", [fit.converged], "text"),
         ],
-        note="BIC takes the number of people as N. A density's log-likelihood may be positive.",
+        note="Weights of zero have no Dirichlet likelihood, so the model was fitted by moments."
+        if fit.by_moments
+        else "BIC takes the number of people as N. A density's log-likelihood may be positive.",
         section=SECTION,
     )
 
@@ -141,6 +153,12 @@ def agreement_tables(fit: DirichletFit) -> list[Table]:
     size, p_m = len(fit.swings), fit.gaps.p_values
     covariances = np.cov(fit.weights_nk.T, bias=True), _fitted_covariance(fit)
     sample_sd_k, fitted_sd_k = (np.sqrt(np.maximum(np.diag(c), 0)) for c in covariances)
+    tests = (
+        "The model was fitted to the sample's means and total variance, and is not tested."
+        if fit.by_moments
+        else "Each p tests that model and sample agree, by the bootstrap standard error of their "
+        "difference."
+    )
     agreement = Table(
         "agreement",
         "The model against the sample",
@@ -154,8 +172,7 @@ def agreement_tables(fit: DirichletFit) -> list[Table]:
             Field("sd_p", "p", p_m[size:], "p", span="SD between people"),
             Field("distance", "Largest gap", fit.distances_k, "percent"),
         ],
-        note="Each p tests that model and sample agree, by the bootstrap standard error of their "
-        "difference. The largest gap is the Kolmogorov–Smirnov distance between the weight's "
+        note=f"{tests} The largest gap is the Kolmogorov–Smirnov distance between the weight's "
         "cumulative distributions in the sample and in the model.",
         section=SECTION,
     )

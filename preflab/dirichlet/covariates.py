@@ -70,15 +70,23 @@ def _means_table(fit: DirichletFit) -> Table:
     )
 
 
+def _wald(fit: DirichletFit, contrasts_mp: Floats) -> tuple[float, int, float]:
+    """A sandwich covariance is itself estimated, which Hotelling's F allows for."""
+    statistic, df, p = fit.coefficients.linear(contrasts_mp).wald()
+    if fit.by_moments:
+        residual = len(fit.ids) - fit.z_gc.shape[1]
+        free = residual - df + 1
+        p = float(special.fdtrc(df, free, statistic * free / (df * residual)))
+    return statistic, df, p
+
+
 def _tests_table(fit: DirichletFit) -> Table:
     size, width, columns = len(fit.swings), fit.z_gc.shape[1], _columns(fit)
     ratios_kk = np.eye(size)[1:] - np.eye(size)[0]
     any_effect, on_means = (
-        [fit.coefficients.linear(np.kron(over, np.eye(width)[c])).wald() for c in columns.values()]
+        [_wald(fit, np.kron(over, np.eye(width)[c])) for c in columns.values()]
         for over in (np.eye(size), ratios_kk)
     )
-    gain, df = max(2 * (fit.log_likelihood - fit.plain_log_likelihood), 0), size * len(fit.terms)
-    p = Field("p", "p", [special.chdtrc(df, gain)], "p").text(0)
     return Table(
         "covariate_tests",
         "Tests of the covariates",
@@ -87,10 +95,30 @@ def _tests_table(fit: DirichletFit) -> Table:
             *wald_fields(on_means, "means", "No effect on the mean weights"),
             *wald_fields(any_effect, "zero", "No effect on means or concentration"),
         ],
-        note=f"All covariates together: likelihood-ratio χ²({df}) = {gain:.2f}, p "
-        f"{p if p.startswith('<') else '= ' + p}, against a log-likelihood of "
-        f"{fit.plain_log_likelihood:,.2f} for the same people without them.",
+        note=f"All covariates together{_joint_test(fit)}.",
         section=SECTION,
+    )
+
+
+def _joint_test(fit: DirichletFit) -> str:
+    def outcome(statistic: float, df: int, p_value: float) -> str:
+        p = Field("p", "p", [p_value], "p").text(0)
+        return f"χ²({df}) = {statistic:.2f}, p {p if p.startswith('<') else '= ' + p}"
+
+    size = len(fit.swings)
+    if fit.by_moments:
+        slopes = np.kron(np.eye(size)[1:] - np.eye(size)[0], np.eye(fit.z_gc.shape[1])[1:])
+        statistic, df, p = _wald(fit, slopes)
+        if np.isnan(p):
+            return " cannot be tested"
+        return (
+            f", on the mean weights: Wald {outcome(statistic, df, p)}. Each statistic is referred "
+            "to Hotelling's F distribution"
+        )
+    gain, df = max(2 * (fit.log_likelihood - fit.plain_log_likelihood), 0), size * len(fit.terms)
+    return (
+        f": likelihood-ratio {outcome(gain, df, special.chdtrc(df, gain))}, against a "
+        f"log-likelihood of {fit.plain_log_likelihood:,.2f} for the same people without them"
     )
 
 
@@ -112,6 +140,6 @@ def _coefficient_table(fit: DirichletFit) -> Table:
         ],
         note="A covariate raises an attribute's mean weight only if it raises its alpha more than "
         "the others'. Raising them all alike makes people agree more. Standard errors come from "
-        "the inverse of the observed Hessian.",
+        f"{fit.error_source}.",
         section=SECTION,
     )

@@ -5,6 +5,7 @@ p = k * c parameters, b resamples.
 """
 
 import hashlib
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -12,10 +13,11 @@ from scipy import sparse, special
 
 from preflab.core.analysis import Fit
 from preflab.core.flow import FlowStep
-from preflab.core.problem import warning
+from preflab.core.problem import Note, warning
 from preflab.core.progress import SILENT, Progress
 from preflab.core.record import Floats, Ints, Record
 from preflab.dirichlet.likelihood import MOST_CONCENTRATION, Samples, draw_log_weights
+from preflab.dirichlet.moments import fit_moments
 from preflab.dirichlet.prepare import DirichletSpec, WeightData, ZeroRule, without_zeros
 from preflab.dirichlet.swings import Swing
 from preflab.mixture.membership import CovariateTerm
@@ -77,6 +79,8 @@ class DirichletFit(Fit):
     zero_effects: tuple[ZeroEffect, ...]
     flow: tuple[FlowStep, ...]
     digest: str  # of the weights that the likelihood describes
+    # Zeros were kept: there is no likelihood, and what is derived comes from the sample.
+    by_moments: bool = False
 
     def sample_digest(self) -> str:
         return self.digest
@@ -84,6 +88,11 @@ class DirichletFit(Fit):
     @property
     def titles(self) -> list[str]:
         return [swing.title for swing in self.swings]
+
+    @property
+    def error_source(self) -> str:
+        """Of the parameters' standard errors."""
+        return "a sandwich estimator" if self.by_moments else "the inverse of the observed Hessian"
 
     @property
     def shares_g(self) -> Floats:
@@ -133,9 +142,13 @@ class _People:
     """In an order that owes nothing to the file's, so that neither does the bootstrap."""
 
     given_nk: Floats
-    used_nk: Floats  # without zeros
+    used_nk: Floats  # after the treatment of zeros
     group_n: Ints
     z_gc: Floats
+
+    @property
+    def sample_means(self) -> Estimates:
+        return Estimates.of(self.given_nk.mean(axis=0), np.cov(self.given_nk.T) / len(self.group_n))
 
     def samples(self, counts_nb: Floats) -> Samples:
         """The samples in which each person appears so many times."""
@@ -173,6 +186,17 @@ def fit_plain(weights_nk: Floats, progress: Progress = SILENT) -> Optimum:
     return newton(sample, np.log(means_k * np.clip(ratio - 1, 0.1, MOST_CONCENTRATION)), progress)
 
 
+@dataclass(frozen=True)
+class _Solution:
+    scaled: Estimates  # of log alpha, for the scaled covariates
+    converged: bool
+    fitted: Means
+    sample: Means
+    gaps: Estimates
+    log_likelihoods: tuple[float, float] = (np.nan, np.nan)  # with and without the covariates
+    notes: tuple[Note, ...] = ()
+
+
 def fit_dirichlet(data: WeightData, spec: DirichletSpec, progress: Progress) -> DirichletFit:
     scaled_nc, to_natural_cc = data.covariates.scaled_nc, data.covariates.to_natural_cc
     # Rounded, so that the order does not hang on the last digit of a rescaled weight.
@@ -181,21 +205,66 @@ def fit_dirichlet(data: WeightData, spec: DirichletSpec, progress: Progress) -> 
     group_n, member_g = distinct_rows(scaled_nc.round(9).T)
     used_nk = without_zeros(given_nk, spec.zeros, spec.small_weight)
     people = _People(given_nk, used_nk, group_n, scaled_nc[member_g])
-    (count, size), everyone_n1 = given_nk.shape, np.ones((len(given_nk), 1))
+    by_moments = not used_nk.all()
+    found = (_by_moments if by_moments else _by_likelihood)(people, spec, progress)
+    digest = hashlib.sha256(np.sort(used_nk.round(9), axis=None).tobytes()).hexdigest()[:24]
+    return DirichletFit(
+        notes=(*data.notes, *found.notes),
+        swings=data.swings,
+        ids=data.ids,
+        weights_nk=data.weights_nk,
+        terms=data.covariates.terms,
+        z_gc=np.linalg.solve(to_natural_cc.T, people.z_gc.T).T,
+        counts_g=np.bincount(group_n).astype(float),
+        coefficients=found.scaled.linear(np.kron(np.eye(len(data.swings)), to_natural_cc)),
+        log_likelihood=found.log_likelihoods[0],
+        plain_log_likelihood=found.log_likelihoods[1],
+        converged=found.converged,
+        fitted=found.fitted,
+        sample=found.sample,
+        gaps=found.gaps,
+        distances_k=_distances(used_nk, _alpha(found.scaled.point_p, scaled_nc)),
+        zero_effects=_zero_effects(data.with_zeros_nk, spec),
+        flow=data.flow,
+        digest="" if by_moments else digest,
+        by_moments=by_moments,
+    )
 
-    whole, notes = people.samples(everyone_n1), list(data.notes)
-    optimum = plain = fit_plain(used_nk, progress.part(0, 0.02))
-    if data.covariates.terms:
-        start_kc = np.outer(plain.theta_p, scaled_nc.mean(axis=0))
+
+def _by_moments(people: _People, spec: DirichletSpec, progress: Progress) -> _Solution:
+    """The model's mean weights are the sample's, in every resample too, so none is refitted."""
+    count, size = people.given_nk.shape
+    scaled, converged = fit_moments(people.given_nk, people.z_gc[people.group_n])
+
+    def means(counts_nb: Floats) -> Floats:
+        return counts_nb.T @ people.given_nk / count
+
+    resampled_bk = _bootstrap(means, (size,), count, count, spec.bootstrap, spec.seed, progress)
+    sample = Means.of(people.sample_means, resampled_bk)
+    untested = Estimates.of(np.zeros(2 * size), np.zeros((2 * size, 2 * size)))
+    return _Solution(scaled, converged, sample, sample, untested)
+
+
+def _by_likelihood(people: _People, spec: DirichletSpec, progress: Progress) -> _Solution:
+    (count, size), everyone_n1 = people.given_nk.shape, np.ones((len(people.given_nk), 1))
+    whole, notes = people.samples(everyone_n1), []
+    optimum = plain = fit_plain(people.used_nk, progress.part(0, 0.02))
+    if people.z_gc.shape[1] > 1:
+        start_kc = np.outer(plain.theta_p, people.z_gc[people.group_n].mean(axis=0))
         optimum = newton(whole, start_kc.ravel(), progress.part(0.02, 0.05))
-    alpha_gk = whole.alpha(optimum.theta_p[None])[0]
-    scaled = Estimates.at(optimum)
+    theta_p, scaled = optimum.theta_p, Estimates.at(optimum)
+    alpha_gk = whole.alpha(theta_p[None])[0]
     converged = (
         optimum.converged and not scaled.flat_pf.size and alpha_gk.max() < MOST_CONCENTRATION
     )
+    wanted, rest = spec.bootstrap if converged else 0, progress.part(0.05, 1)
 
-    wanted = spec.bootstrap if converged else 0
-    resampled_bmk = _bootstrap(people, optimum.theta_p, wanted, spec.seed, progress.part(0.05, 1))
+    def refitted(counts_nb: Floats) -> Floats:
+        samples = people.samples(counts_nb)
+        return people.summaries(counts_nb, samples, samples.refit(theta_p, rest))
+
+    cells = max(count, len(people.z_gc) * len(theta_p) // 2, len(theta_p) ** 2 // 4)
+    resampled_bmk = _bootstrap(refitted, (4, size), count, cells, wanted, spec.seed, rest)
     if (lost := wanted - len(resampled_bmk)) > 0.025 * wanted:
         notes.append(
             warning(
@@ -203,53 +272,43 @@ def fit_dirichlet(data: WeightData, spec: DirichletSpec, progress: Progress) -> 
                 "out, so the intervals may be too narrow. Some group has too few people."
             )
         )
-    gaps_m = people.summaries(everyone_n1, whole, optimum.theta_p[None])[0, 2:].ravel()
+    gaps_m = people.summaries(everyone_n1, whole, theta_p[None])[0, 2:].ravel()
     no_spread = Estimates.of(gaps_m, np.zeros((2 * size, 2 * size)))
-    sample_means = Estimates.of(given_nk.mean(axis=0), np.cov(given_nk.T) / count)
-    counts_g = whole.counts_bg[0]
-    fitted_means = mean_weights(scaled, people.z_gc, counts_g / count)
-    fitted_means = with_sampled_covariates(fitted_means, normalised(alpha_gk)[group_n], count)
-    return DirichletFit(
-        notes=tuple(notes),
-        swings=data.swings,
-        ids=data.ids,
-        weights_nk=data.weights_nk,
-        terms=data.covariates.terms,
-        z_gc=np.linalg.solve(to_natural_cc.T, people.z_gc.T).T,
-        counts_g=counts_g,
-        coefficients=scaled.linear(np.kron(np.eye(size), to_natural_cc)),
-        log_likelihood=optimum.log_likelihood,
-        plain_log_likelihood=plain.log_likelihood,
-        converged=bool(converged),
-        fitted=Means.of(fitted_means, resampled_bmk[:, 0]),
-        sample=Means.of(sample_means, resampled_bmk[:, 1]),
-        gaps=Means.of(no_spread, resampled_bmk[:, 2:].reshape(-1, 2 * size)).estimates,
-        distances_k=_distances(used_nk, alpha_gk[group_n]),
-        zero_effects=_zero_effects(data.with_zeros_nk, spec),
-        flow=data.flow,
-        digest=hashlib.sha256(np.sort(used_nk.round(9), axis=None).tobytes()).hexdigest()[:24],
+    means = mean_weights(scaled, people.z_gc, whole.counts_bg[0] / count)
+    means = with_sampled_covariates(means, normalised(alpha_gk)[people.group_n], count)
+    return _Solution(
+        scaled,
+        bool(converged),
+        Means.of(means, resampled_bmk[:, 0]),
+        Means.of(people.sample_means, resampled_bmk[:, 1]),
+        Means.of(no_spread, resampled_bmk[:, 2:].reshape(-1, 2 * size)).estimates,
+        (optimum.log_likelihood, plain.log_likelihood),
+        tuple(notes),
     )
 
 
 def _bootstrap(
-    people: _People, theta_p: Floats, count: int, seed: int, progress: Progress
+    statistic: Callable[[Floats], Floats],
+    shape: tuple[int, ...],
+    people: int,
+    cells: int,
+    count: int,
+    seed: int,
+    progress: Progress,
 ) -> Floats:
-    """The summaries (b, 4, k) of the resamples that have an estimate."""
-    size, parameters = len(people.group_n), len(theta_p)
-    cells = max(size, len(people.z_gc) * parameters // 2, parameters**2 // 4)
+    """(b, *shape), for the resamples that have the statistic. One of them takes `cells` numbers."""
     step = max(1, _BLOCK_CELLS // cells)
 
     def resample(first: int) -> Floats:
         block = min(step, count - first)
-        drawn_bn = np.random.default_rng([seed, first]).integers(size, size=(block, size))
+        drawn_bn = np.random.default_rng([seed, first]).integers(people, size=(block, people))
         places = (drawn_bn * block + np.arange(block)[:, None]).ravel()
-        counts_nb = np.bincount(places, minlength=size * block).reshape(size, block).astype(float)
-        samples = people.samples(counts_nb)
-        return people.summaries(counts_nb, samples, samples.refit(theta_p, progress))
+        counts_nb = np.bincount(places, minlength=people * block).reshape(people, block)
+        return statistic(counts_nb.astype(float))
 
-    parts: list[Floats] = [np.empty((0, 4, people.used_nk.shape[1]))]
+    parts: list[Floats] = [np.empty((0, *shape))]
     for part in map_blocks(resample, range(0, count, step)):
-        parts.append(part[np.isfinite(part).all(axis=(1, 2))])
+        parts.append(part[np.isfinite(part).reshape(len(part), -1).all(axis=1)])
         progress.update((len(parts) - 1) * step / count, "Bootstrap")
     return np.concatenate(parts)
 
@@ -267,12 +326,14 @@ def _zero_effects(weights_nk: Floats, spec: DirichletSpec) -> tuple[ZeroEffect, 
     rules: list[tuple[ZeroRule, float]] = [
         ("replace", small) for small in sorted({0.001, 0.005, 0.02, spec.small_weight})
     ]
-    rules += [("shrink", 0.0), ("exclude", 0.0)]
+    rules += [("shrink", 0.0), ("exclude", 0.0), ("keep", 0.0)]
     effects = []
     for rule, small in rules:
         used_nk = without_zeros(weights_nk, rule, small)
         alpha_k = np.full(weights_nk.shape[1], np.nan)
-        if len(used_nk) > 2 and used_nk.var(axis=0).sum() > 1e-6:
+        if rule == "keep":
+            alpha_k = np.exp(fit_moments(used_nk, np.ones((len(used_nk), 1)))[0].point_p)
+        elif len(used_nk) > 2 and used_nk.var(axis=0).sum() > 1e-6:
             optimum = fit_plain(used_nk)
             alpha_k = np.exp(optimum.theta_p) if optimum.converged else alpha_k
         effects.append(ZeroEffect(rule=rule, small=small, people=len(used_nk), alpha_k=alpha_k))

@@ -31,7 +31,7 @@ from preflab.dirichlet.swings import Swing, swings_of
 from preflab.mixture.membership import Membership
 from preflab.numerics.shares import normalised
 
-ZeroRule = Literal["replace", "shrink", "exclude"]
+ZeroRule = Literal["keep", "replace", "shrink", "exclude"]
 MOST_ATTRIBUTES = 30
 _MOST_PARAMETERS = 300
 _MOST_CELLS = 20_000_000  # people × parameters
@@ -68,16 +68,17 @@ class DirichletSpec(Spec):
         ZeroRule,
         Option(
             "Treatment of zeros",
-            "A weight of exactly 0 has no Dirichlet density. The result shows what each of these "
-            "treatments would give.",
+            "A weight of exactly 0 has no Dirichlet density. Keeping zeros fits the model by its "
+            "moments; the other treatments allow maximum likelihood, but bias the mean weights.",
             labels={
+                "keep": "Keep them",
                 "replace": "Replace with a small weight",
                 "shrink": "Shrink all towards equal weights",
                 "exclude": "Leave those people out",
             },
             section=_ZEROS,
         ),
-    ] = "replace"
+    ] = "keep"
     small_weight: Annotated[
         float,
         Number(
@@ -126,7 +127,7 @@ class WeightData:
 def without_zeros(weights_nk: Floats, rule: ZeroRule, small: float) -> Floats:
     """Weights that hold no zero come back unchanged."""
     zero_nk = weights_nk == 0
-    if not zero_nk.any():
+    if rule == "keep" or not zero_nk.any():
         return weights_nk
     people, size = weights_nk.shape
     if rule == "exclude":

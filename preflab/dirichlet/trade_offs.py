@@ -1,6 +1,7 @@
 """The Dirichlet weights as a linear utility, from which trade-offs follow as for choices."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -41,13 +42,33 @@ def group_of_weights(
     return Group(name, slopes, means.resampled_bk / lengths_k, True, people_nk)
 
 
-def of_weights(fit: DirichletFit) -> LinearUtility:
-    people_nk = np.exp(np.maximum(fit.draw_log_weights(2 * DRAWS, 1), -100))
+def _addition(fit: DirichletFit, people_nk: Floats | None, view: View) -> Addition | None:
     group = group_of_weights("", fit.swings, fit.fitted, people_nk)
-    return LinearUtility(linear_coding(fit.swings), [group], group.means.point_p, directed=True)
+    utility = LinearUtility(linear_coding(fit.swings), [group], group.means.point_p, directed=True)
+    return trade_off_addition(utility, view)
+
+
+def _from_respondents(fit: DirichletFit, view: View) -> Addition | None:
+    """Someone who gives the yardstick no weight has no trade-off in it."""
+    if (first := _addition(fit, None, view)) is None:
+        return None
+    yardstick = next(switch.value for switch in first.switches if switch.key == "yardstick")
+    k = [swing.column for swing in fit.swings].index(yardstick)
+    trading_n = fit.weights_nk[:, k] > 0
+    addition = _addition(fit, fit.weights_nk[trading_n], view) or first
+    note = "The respondents' own trade-offs."
+    if ignoring := int((~trading_n).sum()):
+        note += (
+            f" Left out: {ignoring:,} of {len(trading_n):,}, who give {fit.titles[k]} no weight, "
+            "so that no amount of it makes up for anything."
+        )
+    items = [replace(i, note=note) if i.key == "trade_off_spread" else i for i in addition.items]
+    return replace(addition, items=items)
 
 
 def trade_offs(fit: Fit, view: View) -> Addition | None:
-    if isinstance(fit, DirichletFit) and fit.converged:
-        return trade_off_addition(of_weights(fit), view)
-    return None
+    if not isinstance(fit, DirichletFit) or not fit.converged:
+        return None
+    if fit.by_moments:
+        return _from_respondents(fit, view)
+    return _addition(fit, np.exp(np.maximum(fit.draw_log_weights(2 * DRAWS, 1), -100)), view)

@@ -5,7 +5,7 @@ Axes: n people or draws, t treatments, r ranks, k attributes, p parameters.
 """
 
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 from pydantic import TypeAdapter, ValidationError
@@ -20,7 +20,7 @@ from preflab.core.table import Field, Style, Table
 from preflab.dirichlet.estimate import DirichletFit, with_sampled_covariates
 from preflab.dirichlet.swings import Amount, Swing, partial_values
 from preflab.numerics.estimate_columns import interval_fields
-from preflab.numerics.inference import Estimates
+from preflab.numerics.inference import Z95, Estimates
 from preflab.numerics.shares import normalised
 
 SECTION = "Treatments"
@@ -98,6 +98,56 @@ def _preferring(fit: DirichletFit, logs_nk: Floats, first_nt: Floats) -> Estimat
     return with_sampled_covariates(shares, centred_nc @ effects_ct, len(fit.ids))
 
 
+@dataclass(frozen=True)
+class _Preferences:
+    """Among the people who stand for the population."""
+
+    weights_nk: Floats
+    first_nt: Floats
+    ranks_tr: Floats
+    wins_tt: Floats
+    limits: tuple[Floats, Floats]  # of each treatment's share
+    source: str
+    precision: str
+
+
+def _among_draws(fit: DirichletFit, partial_tk: Floats, seed: int) -> _Preferences:
+    draws = max(10_000, _DRAWN_WEIGHTS // len(fit.swings) // 1000 * 1000)
+    logs_nk = fit.draw_log_weights(draws, seed)
+    weights_nk = np.exp(logs_nk)
+    first_nt, ranks_tr, wins_tt = rank_shares(weights_nk @ partial_tk.T)
+    shares = _preferring(fit, logs_nk, first_nt)
+    settled_t = np.isnan(shares.se)  # nobody's or everybody's choice
+    low_t, high_t = (np.where(settled_t, np.nan, limit) for limit in shares.share_interval())
+    return _Preferences(
+        weights_nk,
+        first_nt,
+        ranks_tr,
+        wins_tt,
+        (low_t, high_t),
+        f"{draws:,} draws of weights from the fitted distribution",
+        f"(simulation error at most {0.5 / draws**0.5:.1%}), with delta-method intervals, and "
+        "among the respondents themselves",
+    )
+
+
+def _among_respondents(fit: DirichletFit, partial_tk: Floats) -> _Preferences:
+    """With the score interval of Wilson (1927), J. Am. Stat. Assoc. 22, 209-212."""
+    first_nt, ranks_tr, wins_tt = rank_shares(fit.weights_nk @ partial_tk.T)
+    share_t, pull = first_nt.mean(axis=0), Z95**2 / len(first_nt)
+    centre_t = (share_t + pull / 2) / (1 + pull)
+    half_t = np.sqrt(pull * share_t * (1 - share_t) + pull**2 / 4) / (1 + pull)
+    return _Preferences(
+        fit.weights_nk,
+        first_nt,
+        ranks_tr,
+        wins_tt,
+        (np.maximum(centre_t - half_t, 0), np.minimum(centre_t + half_t, 1)),
+        f"the {len(first_nt):,} respondents' own weights",
+        "(some are zero, which the model cannot draw), with Wilson intervals",
+    )
+
+
 def _usable(fit: DirichletFit, view: View) -> tuple[list[str], Floats, list[Note]]:
     """The names and amounts (t, k) of the treatments to compare."""
     notes, rows = [], []
@@ -141,13 +191,12 @@ def treatment_items(fit: DirichletFit, view: View, seed: int) -> Addition:
                 "level) to 100 (the best). To use real units, enter ranges in the settings."
             )
         )
-    draws = max(10_000, _DRAWN_WEIGHTS // len(fit.swings) // 1000 * 1000)
-    logs_nk = fit.draw_log_weights(draws, seed)
-    weights_nk = np.exp(logs_nk)
-    first_nt, ranks_tr, wins_tt = rank_shares(weights_nk @ partial_tk.T)
-    shares = _preferring(fit, logs_nk, first_nt)
-    settled_t = np.isnan(shares.se)  # nobody's or everybody's choice
-    low_t, high_t = (np.where(settled_t, np.nan, limit) for limit in shares.share_interval())
+    found = (
+        _among_respondents(fit, partial_tk)
+        if fit.by_moments
+        else _among_draws(fit, partial_tk, seed)
+    )
+    first_nt, ranks_tr = found.first_nt, found.ranks_tr
     own_t = rank_shares(fit.weights_nk @ partial_tk.T)[1][:, 0]
     label = Field("treatment", "Treatment", names, "text")
     places = np.arange(len(names), dtype=float)
@@ -167,14 +216,13 @@ def treatment_items(fit: DirichletFit, view: View, seed: int) -> Addition:
             "Who prefers each treatment",
             [
                 label,
-                Field("share", "Population", shares.values, "percent"),
-                *interval_fields(low_t, high_t, "percent"),
+                Field("share", "Population", first_nt.mean(axis=0), "percent"),
+                *interval_fields(*found.limits, "percent"),
                 Field("sample_share", "Sample", own_t, "percent"),
                 Field("value", "Mean value", partial_tk @ fit.fitted.estimates.values),
             ],
-            note=f"The share for whom the treatment has the highest value: among {draws:,} draws "
-            f"from the fitted model (simulation error at most {0.5 / draws**0.5:.1%}), with "
-            "delta-method intervals, and among the respondents themselves. Value is 0 with every "
+            note=f"The share for whom the treatment has the highest value: among {found.source} "
+            f"{found.precision}. Value is 0 with every "
             "attribute at its worst and 1 at its best. Treatments' levels are taken as certain.",
             section=SECTION,
         ),
@@ -193,7 +241,7 @@ def treatment_items(fit: DirichletFit, view: View, seed: int) -> Addition:
             [
                 label,
                 *columns("rank", ranks, ranks_tr, "Share that gives it"),
-                *columns("over", names, wins_tt, "Share that prefers it to"),
+                *columns("over", names, found.wins_tt, "Share that prefers it to"),
             ],
             note="Tied treatments share their places equally.",
             section=SECTION,
@@ -205,7 +253,10 @@ def treatment_items(fit: DirichletFit, view: View, seed: int) -> Addition:
                 label,
                 *columns("level", fit.titles, amounts_tk, "Level"),
                 *columns(
-                    "central", fit.titles, normalised(first_nt.T @ weights_nk), "Central weight"
+                    "central",
+                    fit.titles,
+                    normalised(first_nt.T @ found.weights_nk),
+                    "Central weight",
                 ),
             ],
             note="Central weights are the mean weights of those who prefer the treatment.",
@@ -220,6 +271,6 @@ def treatment_items(fit: DirichletFit, view: View, seed: int) -> Addition:
         notes=notes,
         methods=f"We compared {listing(names, 99)} with an additive value model that was linear in "
         f"each attribute, and computed rank acceptabilities (Lahdelma and Salminen 2001) from "
-        f"{draws:,} draws of weights from the fitted distribution.",
+        f"{found.source}.",
         references=[references.LAHDELMA],
     )

@@ -132,7 +132,7 @@ def test_zeros_are_adjusted_as_stated_and_the_effect_is_shown():
         "shrink": (shares * 199 + 1 / 3) / 200,
         "exclude": shares[clean],
     }
-    result = fit_weights(weights).result()
+    result = fit_weights(weights, zeros="replace").result()
     shown = column(result, "zeros", "concentration")
     for (rule, adjusted), row in zip(by_hand.items(), (1, 3, 4), strict=True):
         expected = alpha_of(fit_weights(adjusted, bootstrap=0))
