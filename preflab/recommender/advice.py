@@ -15,6 +15,7 @@ from preflab.recommender.model.likelihood import Ratings
 from preflab.recommender.model.membership_step import log_priors
 from preflab.recommender.model.run_chains import Draws
 from preflab.recommender.model.sampler import outcome_logs
+from preflab.recommender.resemblance import misfit
 
 _CELLS = 1_000_000  # of the matrices for one batch of draws
 
@@ -23,9 +24,15 @@ class Advice(Record):
     probability_nk: Floats
     confidence_nt: Floats  # that the treatment is best on average in the patient's phenotype
     satisfaction_nt: Floats  # predicted, standardised; NaN where too few similar patients had it
-    treatment_n: Ints  # -1 where the evidence is too thin
+    treatment_n: Ints  # -1 where the evidence is too thin, or the ratings are atypical
     log_likelihood: float  # the mean over the draws
     waic: float
+    # Above 1, the ratings resemble no phenotype and get no advice. None if that was not checked.
+    misfit_n: Floats | None = None
+
+    @property
+    def atypical_n(self) -> Bools:
+        return np.zeros(len(self.treatment_n), bool) if self.misfit_n is None else self.misfit_n > 1
 
     @property
     def confidence_n(self) -> Floats:
@@ -35,8 +42,8 @@ class Advice(Record):
 class Adviser:
     """A treatment that too few of a phenotype had has only its prior, and takes no part."""
 
-    def __init__(self, draws: Draws, fewest: int) -> None:
-        self.draws = draws
+    def __init__(self, draws: Draws, fewest: int, tolerance: float) -> None:
+        self.draws, self._tolerance = draws, tolerance
         self.known_kt: Bools = draws.count_kt.mean(axis=0).round() >= fewest
         self.comparable_k: Bools = self.known_kt.sum(axis=1) >= 2
         self._means_bkt = np.where(self.known_kt, draws.satisfaction_kt, -np.inf)
@@ -68,7 +75,7 @@ class Adviser:
         count, clusters, size = draws.mean_kp.shape
         probability_kn = np.zeros((clusters, people))
         confidence_tn, satisfaction_tn = np.zeros((2, self.known_kt.shape[1], people))
-        values = []
+        values, shifts_bn = [], draws.shifts(z_nv)
         step = max(1, _CELLS // (clusters * size**2 * people))
         for first in range(0, count, step):
             progress.update(first / count)
@@ -81,8 +88,9 @@ class Adviser:
             ).log_likelihood_mn.reshape(-1, clusters, people)
             logs_bkn += log_priors(draws.gamma_kv[part], z_nv.T)[0]
             if outcomes is not None:
+                adjusted_bn = outcomes[1] - shifts_bn[part]
                 own_bkn = outcome_logs(
-                    draws.satisfaction_kt[part], draws.scatter_k[part], *outcomes
+                    draws.satisfaction_kt[part], draws.scatter_k[part], outcomes[0], adjusted_bn
                 )
                 logs_bkn += own_bkn * (outcomes[0] >= 0)
             values.append(softmax_in_place(logs_bkn))
@@ -95,13 +103,16 @@ class Adviser:
         # Watanabe (2010), J. Mach. Learn. Res. 11, 3571-3594, with a patient as the unit.
         predictive_n = special.logsumexp(logs_bn, axis=0) - np.log(count) - logs_bn.var(axis=0)
         covered_tn = self.known_kt.T @ probability_kn
+        misfit_n = misfit(draws, ratings) / self._tolerance
+        typical_n = misfit_n <= 1
+        satisfaction_tn /= np.where((covered_tn > 0.8) & typical_n, covered_tn, np.nan)
+        advised_n = typical_n & (self.comparable_k @ probability_kn > 0.5)
         return Advice(
             probability_nk=probability_kn.T,
             confidence_nt=confidence_tn.T,
-            satisfaction_nt=(satisfaction_tn / np.where(covered_tn > 0.8, covered_tn, np.nan)).T,
-            treatment_n=np.where(
-                self.comparable_k @ probability_kn > 0.5, confidence_tn.argmax(axis=0), -1
-            ),
+            satisfaction_nt=(satisfaction_tn + shifts_bn.mean(axis=0)).T,
+            treatment_n=np.where(advised_n, confidence_tn.argmax(axis=0), -1),
             log_likelihood=logs_bn.sum() / count,
             waic=-2 * predictive_n.sum(),
+            misfit_n=misfit_n,
         )

@@ -23,6 +23,7 @@ def example() -> Example:
     settings = {
         "differences": DIFFERENCES,
         "covariates": COVARIATES,
+        "randomised": "yes",
         "clusters": (2, 3),
         "iterations": 1000,
     }

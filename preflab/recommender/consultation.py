@@ -18,6 +18,7 @@ class Opinion:
     detail: str
     recommended: bool = False
     tables: tuple[Table, ...] = ()
+    atypical: bool = False
 
 
 class Consultation:
@@ -46,6 +47,8 @@ class Consultation:
         )
         z_1c = covariate_columns(fit.covariates, [np.array([value]) for value in covariates], 1)
         advice = adviser.advise(own, z_1c)
+        if advice.atypical_n[0]:
+            return Opinion("No recommendation", wording.ATYPICAL, atypical=True)
         probability_k, best = advice.probability_nk[0], int(advice.treatment_n[0])
         own_best_t = probability_k @ adviser.own_best_kt
         # A treatment can be the likeliest best while a doubtful phenotype hides its satisfaction.

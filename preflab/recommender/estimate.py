@@ -25,6 +25,7 @@ from preflab.recommender.model.sampler import Priors, Sampler
 from preflab.recommender.model.two_stage import best_by_cluster, partition
 from preflab.recommender.prepare import StudyData, levels_by_person
 from preflab.recommender.questions import Survey
+from preflab.recommender.resemblance import misfit, tolerated_misfit
 from preflab.recommender.spec import RecommenderSpec
 
 _SUMMARY_DRAWS = 1500
@@ -68,6 +69,8 @@ def fit_recommender(
         two_stage_converged=data.pooled.converged,
         truth=truth,
         solutions=tuple(solutions),
+        allocation=data.allocation,
+        adjusting_nv=None if spec.randomised == "yes" else data.adjusting_nv,
     )
 
 
@@ -93,6 +96,7 @@ def _started(
         (int(cluster_cn.max()) + 1, len(data.treatments)),
         Priors(mean_variance=10 * size),
         random,
+        data.adjusting_nv,
     )
     sampler.start(cluster_cn, data.pooled.partworths_np.T, max(data.pooled.noise, 0.01))
     return sampler
@@ -134,13 +138,18 @@ def _solution(
         r_hats, sizes = _mixing(chains)
 
     draws = chains.draws.pooled().thinned(_SUMMARY_DRAWS)
-    draws = draws.replace(gamma_kv=draws.gamma_kv @ data.membership.to_natural_cc.T)
-    outcomes = (data.treatment_n, data.outcome_n)
-    scoring = Adviser(draws.thinned(SCORING_DRAWS), spec.fewest_outcomes)
-    advice = scoring.advise(data.ratings, data.z_nc, outcomes, progress.part(end, end + 0.03))
-    centre = Adviser(
-        draws.each(lambda values: values.mean(axis=0, keepdims=True)), spec.fewest_outcomes
+    to_natural_cc = data.membership.to_natural_cc
+    draws = draws.replace(
+        gamma_kv=draws.gamma_kv @ to_natural_cc.T,
+        slope_v=None if draws.slope_v is None else draws.slope_v @ to_natural_cc.T,
     )
+    tolerance = tolerated_misfit(misfit(draws, data.ratings))
+    outcomes = (data.treatment_n, data.outcome_n)
+    scoring = Adviser(draws.thinned(SCORING_DRAWS), spec.fewest_outcomes, tolerance)
+    advice = scoring.advise(data.ratings, data.z_nc, outcomes, progress.part(end, end + 0.03))
+    mean_draw = draws.each(lambda values: values.mean(axis=0, keepdims=True))
+    centre = Adviser(mean_draw, spec.fewest_outcomes, tolerance)
+    adjusted_n = data.outcome_n - mean_draw.shifts(data.z_nc)[0]
     at_centre = centre.advise(data.ratings, data.z_nc, outcomes).log_likelihood
     jacobian = data.ratings.count_n.sum() * np.log(data.units.rating)
     jacobian += known_cn[0].sum() * np.log(data.units.satisfaction)
@@ -155,6 +164,7 @@ def _solution(
         waic=advice.waic + 2 * jacobian,
         parameters=clusters * (size * (size + 3) // 2 + treatments + 1)
         + (clusters - 1) * data.z_nc.shape[1]
+        + data.adjusting_nv.shape[1]
         + 1,
         r_hat=r_hats,
         sample_size=sizes,
@@ -165,10 +175,13 @@ def _solution(
             if name in watched
         },
         two_stage_n=groups_n,
-        two_stage_treatment_n=best_by_cluster(groups_n, *outcomes, spec.fewest_outcomes),
-        held_out=_validate(data, groups_n, spec, random, progress.part(end + 0.03, 1))
+        two_stage_treatment_n=best_by_cluster(
+            groups_n, data.treatment_n, adjusted_n, spec.fewest_outcomes
+        ),
+        held_out=_validate(data, groups_n, spec, tolerance, random, progress.part(end + 0.03, 1))
         if spec.folds
         else None,
+        tolerance=tolerance,
     )
 
 
@@ -182,6 +195,8 @@ def _watched(chains: Chains, jacobian: float) -> dict[str, Floats]:
         "Mean satisfaction": draws.satisfaction_kt,
         "Rating noise": draws.noise,
     }
+    if draws.slope_v is not None:
+        watched["Covariates' effects on satisfaction"] = draws.slope_v[:, :, 1:]
     if draws.size_k.shape[2] > 1:
         watched["Membership"] = draws.gamma_kv[:, :, 1:] - draws.gamma_kv[:, :, :1]
         if np.ptp(draws.size_k, axis=(0, 1)).any():
@@ -193,6 +208,7 @@ def _validate(
     data: StudyData,
     groups_n: Ints,
     spec: RecommenderSpec,
+    tolerance: float,
     random: np.random.Generator,
     progress: Progress,
 ) -> HeldOut:
@@ -211,24 +227,26 @@ def _validate(
         had_n = data.treatment_n[own_n]
         draws = chains.draws.each(itemgetter(fold)).thinned(60)
         part = progress.part(0.9 + 0.1 * fold / spec.folds, 1)
-        advice = Adviser(draws, spec.fewest_outcomes).advise(
+        shift_n = draws.shifts(data.membership.scaled_nc).mean(axis=0)
+        adjusted_n = data.outcome_n - shift_n
+        advice = Adviser(draws, spec.fewest_outcomes, tolerance).advise(
             data.ratings, data.membership.scaled_nc, None, part
         )
         advised_n[own_n], predicted_n[own_n] = (
             advice.treatment_n[own_n],
             advice.satisfaction_nt[own_n, had_n],
         )
-        two_stage_n[own_n] = best_by_cluster(
-            groups_n, seen_n, data.outcome_n, spec.fewest_outcomes
-        )[own_n]
+        two_stage_n[own_n] = best_by_cluster(groups_n, seen_n, adjusted_n, spec.fewest_outcomes)[
+            own_n
+        ]
         counts_t = np.bincount(seen_n[known_n], minlength=len(data.treatments))
-        means_t = np.bincount(seen_n[known_n], data.outcome_n[known_n], len(counts_t)) / np.maximum(
+        means_t = np.bincount(seen_n[known_n], adjusted_n[known_n], len(counts_t)) / np.maximum(
             counts_t, 1
         )
         enough_t = counts_t >= min(spec.fewest_outcomes, counts_t.max())
         single_n[own_n], plain_n[own_n] = (
             np.where(enough_t, means_t, -np.inf).argmax(),
-            means_t[had_n],
+            means_t[had_n] + shift_n[own_n],
         )
     return HeldOut(
         treatment_n=advised_n,

@@ -12,6 +12,7 @@ from preflab.mixture.class_tables import distinct_names
 from preflab.mixture.segmentation import PersonValues, Segmentation, Segmented, name_key
 from preflab.numerics.inference import information_criteria
 from preflab.recommender.advice import Advice, Adviser
+from preflab.recommender.allocation import Allocation
 from preflab.recommender.model.run_chains import Draws
 from preflab.recommender.patients import Covariate
 from preflab.recommender.prepare import Units
@@ -47,6 +48,7 @@ class Phenotypes(Record):
     two_stage_n: Ints  # clusters
     two_stage_treatment_n: Ints
     held_out: HeldOut | None
+    tolerance: float = 1.0  # of the misfit of a patient's ratings
 
     @property
     def clusters(self) -> int:
@@ -70,7 +72,7 @@ class Phenotypes(Record):
         return usual | {"waic": self.waic}
 
     def adviser(self, fewest: int) -> Adviser:
-        return Adviser(self.draws.thinned(SCORING_DRAWS), fewest)
+        return Adviser(self.draws.thinned(SCORING_DRAWS), fewest, self.tolerance)
 
 
 class Truth(Record):
@@ -97,6 +99,8 @@ class RecommenderFit(Segmented):
     two_stage_converged: bool
     truth: Mapping[str, Truth]  # "cluster" and "treatment", where given
     solutions: tuple[Phenotypes, ...]
+    allocation: Allocation | None = None  # None if it was not asked, and nothing was adjusted
+    adjusting_nv: Floats | None = None  # scaled covariates; None if analysed as a trial
 
     @property
     def suggested(self) -> Phenotypes:

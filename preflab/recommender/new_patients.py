@@ -19,9 +19,12 @@ from preflab.recommender.fitted import Phenotypes, RecommenderFit
 from preflab.recommender.guess import guess_roles
 from preflab.recommender.patients import Patients, read_patients
 from preflab.recommender.prepare import Units
-from preflab.recommender.report.advice_tables import advice_tables
+from preflab.recommender.report.advice_tables import advice_tables, declined_notes
+from preflab.recommender.report.result import evidence_notes
 from preflab.recommender.simulation import COVARIATES, DIFFERENCES, simulate_study
 from preflab.recommender.spec import RatingsSpec
+
+_GROSS_MISFIT = 1.5  # times the limit
 
 
 class NewPatientsSpec(RatingsSpec):
@@ -89,9 +92,12 @@ def check(inputs: Inputs, spec: NewPatientsSpec) -> _Checked:
     if beyond:
         text = f"Values of {quoted(beyond)} lie outside those that the model was fitted to."
         notes.append(warning(f"{text} Check that the units and the rating scale are the same."))
-    return _Checked(
-        model, model.opened(view), model.names(view), patients, z_nc, [*patients.notes, *notes]
-    )
+    solution = model.opened(view)
+    notes += [
+        note.replace(text=f"In the fitted model: {note.text}")
+        for note in evidence_notes(model, solution)
+    ]
+    return _Checked(model, solution, model.names(view), patients, z_nc, [*patients.notes, *notes])
 
 
 def fit(checked: _Checked, _spec: NewPatientsSpec, progress: Progress) -> NewPatientsFit:
@@ -116,7 +122,11 @@ def report(fitted: NewPatientsFit, spec: NewPatientsSpec, _view: View) -> Result
         counted(len(fitted.ids), "new patient"),
         counted(len(fitted.names), "phenotype"),
     )
-    notes = [*fitted.notes, info(wording.RESEARCH_ONLY)]
+    notes = [
+        *declined_notes(fitted.advice, _GROSS_MISFIT),
+        *fitted.notes,
+        info(wording.RESEARCH_ONLY),
+    ]
     if not fitted.sound:
         notes.insert(
             0, warning("The fitted model did not converge. Open another solution, or refit it.")
@@ -125,6 +135,7 @@ def report(fitted: NewPatientsFit, spec: NewPatientsSpec, _view: View) -> Result
         fitted.treatments, fitted.units, fitted.advice, fitted.names, fitted.ids, spec.respondent
     )
     summary = f"{patients} scored with {phenotypes}. This is a research tool, not clinical advice."
+    screening = "" if fitted.advice.misfit_n is None else f" {wording.SCREENING}"
     return Result(
         "Recommendations for new patients",
         Verdict.of(notes, summary, sound=fitted.sound),
@@ -133,7 +144,7 @@ def report(fitted: NewPatientsFit, spec: NewPatientsSpec, _view: View) -> Result
         f"We scored {patients} with a Bayesian collaborative filtering model (Shaoibi et al. 2020) "
         f"of {phenotypes}, without refitting. Phenotype probabilities came from each patient's "
         "ratings and covariates under the stored posterior draws, and the treatment most often "
-        "best in their phenotype was recommended.",
+        f"best in their phenotype was recommended.{screening}",
         references=[SHAOIBI],
     )
 

@@ -8,7 +8,7 @@ import numpy as np
 from preflab.core.dataset import Dataset, fold
 from preflab.core.flow import FlowStep
 from preflab.core.problem import Note, counted, quoted, refuse, warning
-from preflab.core.record import Floats, Ints, Record
+from preflab.core.record import Bools, Floats, Ints, Record
 from preflab.data.respondents import Respondents
 from preflab.mixture.membership import CovariateTerm
 from preflab.recommender.spec import RatingsSpec
@@ -28,7 +28,7 @@ class Covariate(Record):
             raise refuse(
                 f"'{name}' is the same for every patient, so it cannot predict their phenotype.",
                 f"Column '{name}'",
-                "Remove it from the membership covariates.",
+                "Remove it from the covariates.",
             )
         codes, counts = np.unique(known, return_counts=True)
         return Covariate(
@@ -90,6 +90,13 @@ class Patients:
     @property
     def ids(self) -> tuple[str, ...]:
         return tuple(self.people.ids[n] for n in self.kept_n.tolist())
+
+    def lacks(self, names: Sequence[str]) -> Bools:
+        """Who has no value for one of these variables."""
+        lacking_n = np.zeros(len(self.kept_n), dtype=bool)
+        for name in names:
+            lacking_n |= np.isnan(self.people.variable(name)[0][self.kept_n])
+        return lacking_n
 
     def covariates(self, covariates: Sequence[Covariate]) -> tuple[Floats, list[Note]]:
         """Their columns, with a warning if anyone's are missing."""

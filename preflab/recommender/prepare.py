@@ -9,6 +9,7 @@ from preflab.core.problem import Note, counted, info, quoted, refuse, warning
 from preflab.core.record import Floats, Ints, Record
 from preflab.mixture.membership import Membership
 from preflab.numerics.inference import dependent_sets
+from preflab.recommender.allocation import Allocation
 from preflab.recommender.model.likelihood import Ratings
 from preflab.recommender.model.two_stage import MixedModel, fit_mixed_model
 from preflab.recommender.patients import Covariate, Patients, read_patients
@@ -48,7 +49,14 @@ class StudyData:
     treatments: tuple[str, ...]
     treatment_n: Ints  # -1 without an outcome
     outcome_n: Floats  # standardised; 0 without an outcome
+    allocation: Allocation
     notes: tuple[Note, ...]
+
+    @property
+    def adjusting_nv(self) -> Floats:
+        """The scaled covariates that satisfaction is adjusted for; perhaps none."""
+        scaled_nc = self.membership.scaled_nc
+        return scaled_nc[:, 1:] if self.allocation.adjusted_for else scaled_nc[:, :0]
 
 
 def read_study(data: Dataset, spec: RecommenderSpec) -> StudyData:
@@ -79,6 +87,14 @@ def read_study(data: Dataset, spec: RecommenderSpec) -> StudyData:
     membership = Membership.of(
         people, {n: (z_n, ()) for n, z_n in zip(names, z_nc.T[1:], strict=True)}
     )
+    treated_n = treatment_n >= 0
+    allocation = Allocation.of(
+        spec.randomised,
+        spec.covariates,
+        treatment_n[treated_n],
+        membership.scaled_nc[treated_n, 1:],
+        pooled.partworths_np[treated_n],
+    )
     return StudyData(
         patients,
         units,
@@ -90,6 +106,7 @@ def read_study(data: Dataset, spec: RecommenderSpec) -> StudyData:
         treatments,
         treatment_n,
         np.where(treatment_n >= 0, satisfaction_n - known.mean(), 0) / known.std(),
+        allocation,
         (*patients.notes, *notes, *lacking),
     )
 
@@ -149,13 +166,18 @@ def _outcomes(
     codes_n, levels = levels_by_person(patients, spec.treatment)
     satisfaction_n = patients.people.variable(spec.satisfaction, numeric=True)[0][patients.kept_n]
     known_n = (codes_n >= 0) & ~np.isnan(satisfaction_n)
+    # An average in place of a confounder would leave these patients' outcomes confounded.
+    unadjustable_n = known_n & patients.lacks(() if spec.randomised == "yes" else spec.covariates)
+    known_n &= ~unadjustable_n
+    unadjustable = int(unadjustable_n.sum())
     used = np.unique(codes_n[known_n])
     if not 2 <= len(used) <= _MOST_TREATMENTS:
         raise refuse(
             f"There are outcomes for {counted(len(used), 'treatment')}; the recommender compares "
             f"2 to {_MOST_TREATMENTS}.",
             f"Columns '{spec.treatment}' and '{spec.satisfaction}'",
-            "Give the treatment received and the satisfaction of the patients already treated.",
+            "Give the treatment received and the satisfaction of the patients already treated"
+            f"{', and their covariates' if unadjustable else ''}.",
         )
     if not np.ptp(satisfaction_n[known_n]):
         raise refuse(
@@ -167,7 +189,14 @@ def _outcomes(
     if halves := int(((codes_n >= 0) != ~np.isnan(satisfaction_n)).sum()):
         text = f"For {counted(halves, 'patient')}, only one of treatment and satisfaction is known."
         notes.append(warning(f"{text} Their ratings are used, but no outcome."))
-    if waiting := int((~known_n).sum()) - halves:
+    if unadjustable:
+        notes.append(
+            warning(
+                f"The satisfaction of {counted(unadjustable, 'patient')} is not used: a covariate "
+                "is empty, so it cannot be adjusted."
+            )
+        )
+    if waiting := int((~known_n).sum()) - halves - unadjustable:
         notes.append(info(f"{counted(waiting, 'patient is', 'patients are')} still to be advised."))
     treatment_n = np.where(known_n, np.searchsorted(used, codes_n), -1)
     return tuple(levels[code] for code in used), treatment_n, satisfaction_n, notes

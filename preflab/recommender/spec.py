@@ -2,7 +2,8 @@
 
 from typing import Annotated
 
-from preflab.core.spec import Number, Role, Spec
+from preflab.core.spec import Number, Option, Role, Spec
+from preflab.recommender.allocation import Randomised
 
 _TRUTH = "Known truth, for simulated data"
 
@@ -33,7 +34,11 @@ class RatingsSpec(Spec):
     ] = ()
     covariates: Annotated[
         tuple[str, ...],
-        Role("Membership covariates", "Patient variables that may predict their phenotype."),
+        Role(
+            "Covariates",
+            "What was known before treatment and may predict a patient's phenotype, treatment or "
+            "satisfaction, such as severity.",
+        ),
     ] = ()
     task_role: Annotated[
         str,
@@ -64,6 +69,14 @@ class RecommenderSpec(RatingsSpec):
             required=True,
         ),
     ] = ""
+    randomised: Annotated[
+        Randomised,
+        Option(
+            "Was treatment randomised?",
+            "Unless it was, satisfaction and the validation are adjusted for the covariates.",
+            labels={"unknown": "Not stated", "yes": "Yes", "no": "No"},
+        ),
+    ] = "unknown"
     clusters: Annotated[
         tuple[int, ...],
         Number("Phenotypes", "One model is fitted for each number, such as 2-4.", least=1, most=8),

@@ -13,21 +13,23 @@ from preflab.numerics.estimate_columns import interval_fields
 from preflab.numerics.inference import Z95
 from preflab.recommender.fitted import HeldOut, Phenotypes, RecommenderFit
 from preflab.recommender.model.run_chains import matching
+from preflab.recommender.rule_values import standardised_value, weighted_value
 
 _SECTION = "Validation"
 _METHODS = ("Recommender", "Two-stage method")
 
 
-def rule_value(advised_n: Ints, had_n: Ints, outcome_n: Floats) -> tuple[float, Floats, int]:
-    """Mean satisfaction if everyone had what was advised; its influence values; and how many did.
-
-    Those who did are weighted by the inverse of how often their treatment was given (Hájek).
-    """
-    weights_n = (advised_n == had_n) * len(had_n) / np.bincount(had_n)[had_n]
-    if not weights_n.any():
-        return np.nan, np.full(len(had_n), np.nan), 0
-    value = float(np.average(outcome_n, weights=weights_n))
-    return value, weights_n * (outcome_n - value) / weights_n.sum(), int((weights_n > 0).sum())
+def _gain(fit: RecommenderFit, advised_n: Ints, best: int) -> tuple[float, float, float]:
+    """A rule's value, its gain over giving everyone `best`, and the gain's standard error."""
+    treated = fit.treatment_n >= 0
+    observed = fit.treatment_n[treated], fit.outcome_n[treated]
+    (value, own_n), (plain, plain_n) = (
+        weighted_value(rule_n, *observed)
+        if fit.adjusting_nv is None
+        else standardised_value(rule_n, *observed, advised_n, fit.adjusting_nv[treated])
+        for rule_n in (advised_n, np.full(len(advised_n), best))
+    )
+    return value, value - plain, float(np.linalg.norm(own_n - plain_n))
 
 
 def held_out_table(fit: RecommenderFit, held: HeldOut) -> tuple[Table, list[Note]]:
@@ -39,18 +41,16 @@ def held_out_table(fit: RecommenderFit, held: HeldOut) -> tuple[Table, list[Note
     )
     # Chosen on everyone, since a choice that changes from fold to fold does worse than any one
     # treatment when they are close, and would flatter the recommender.
-    best = np.bincount(single_n).argmax()
+    best = int(np.bincount(single_n).argmax())
     rules = [
         np.where(own[treated] >= 0, own[treated], single_n)
         for own in (held.treatment_n, held.two_stage_n)
     ]
-    values, influences, counts = zip(
-        *(rule_value(rule, had_n, outcome_n) for rule in (*rules, np.full(len(had_n), best))),
-        strict=True,
-    )
+    counts = [(rule == had_n).sum() for rule in (*rules, best)]
     unit = fit.units.satisfaction
-    gains = unit * np.array([values[0] - values[2], values[1] - values[2], np.nan])
-    half = unit * Z95 * np.linalg.norm(np.array(influences) - influences[2], axis=1)
+    own, two_stage = (_gain(fit, rule, best) for rule in rules)
+    values, gains, se = unit * np.array([own, two_stage, (own[0] - own[1], np.nan, np.nan)]).T
+    half = Z95 * se
     plain_n = held.single_satisfaction_n[treated]
     own_n = np.where(np.isnan(held.satisfaction_n[treated]), plain_n, held.satisfaction_n[treated])
     errors = [unit * np.sqrt(np.mean((outcome_n - p) ** 2)) for p in (own_n, plain_n)]
@@ -60,18 +60,23 @@ def held_out_table(fit: RecommenderFit, held: HeldOut) -> tuple[Table, list[Note
         Field(
             "satisfaction",
             "Mean satisfaction",
-            fit.units.satisfaction_centre + unit * np.array(values),
+            fit.units.satisfaction_centre + values,
             digits=2,
         ),
         Field("gain", "Gain", gains, digits=2),
         *interval_fields(gains - half, gains + half),
         Field("rmse", "Prediction RMSE", [errors[0], None, errors[1]], digits=2),
     ]
+    method = (
+        "that of the patients who happened to have what the rule advises, weighted by how often "
+        "each treatment was given. It is unbiased only if treatment was given at random"
+        if fit.adjusting_nv is None
+        else "predicted for everyone from a regression on the treatment advised, the treatment "
+        "had and any covariates. It is unbiased only if nothing else guided treatment"
+    )
     note = (
         f"Each of the {treated.sum():,} patients with an outcome was advised by a refit that did "
-        "not see it. Mean satisfaction is that of the patients who happened to have what the rule "
-        "advises, weighted by how often each treatment was given; the gain is over the one best "
-        "treatment. It is unbiased only if treatment was given at random."
+        f"not see it. The gain is over the one best treatment. Mean satisfaction is {method}."
     )
     notes = []
     if not gains[0] - half[0] > 0:

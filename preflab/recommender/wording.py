@@ -9,3 +9,11 @@ CONFIDENCE = (
     "preferences. It is not the chance that it is best for this one patient."
 )
 DECLINED = "No recommendation is made where too few similar patients have outcomes."
+ATYPICAL = (
+    "These answers resemble no phenotype in the study, so its patients are no guide. Check that "
+    "the pairs and the scale were understood."
+)
+SCREENING = (
+    "No treatment was recommended to patients who gave every pair the same rating, or whose "
+    "ratings lay too far from every phenotype by Mahalanobis distance."
+)

@@ -41,21 +41,26 @@ def test_likelihood_and_partworths_equal_longhand(versions):
         assert given.log_likelihood_mn[m, n] == pytest.approx(
             stats.multivariate_normal(x @ mean_mp[m], spread).logpdf(y)
         )
+        gap = y - x @ mean_mp[m]
+        distances = given.ratings.distances(mean_mp, precision_mpq, noise_m[m])
+        assert distances[m, n] == pytest.approx(gap @ np.linalg.solve(spread, gap))
         expected = mean_mp[m] + covariance_mpq[m] @ x.T @ np.linalg.solve(
             spread, y - x @ mean_mp[m]
         )
         assert given.partworths()[m, :, n] == pytest.approx(expected)
 
 
-def test_geweke_joint_distribution():
+@pytest.mark.parametrize("adjusted", [pytest.param(0, marks=pytest.mark.slow), 1])
+def test_geweke_joint_distribution(adjusted):
     """Alternating a sweep with fresh data must leave the prior in place (Geweke 2004)."""
     random, people, rounds = np.random.default_rng(1), 5, 8000
     x_rp, person_r = tasks(random, people, people, 2)
     x_rp, z_nv = x_rp / 4, np.column_stack([np.ones(people), np.linspace(-1, 1, people)])
     treatment_n, priors = np.array([0, 1, 0, 1, -1]), Priors(1, 6, (4, 3), 1, (5, 4))
     ratings = Ratings.of(x_rp, np.zeros(len(x_rp)), person_r, people)
+    known_cn, w_nv = treatment_n[None] >= 0, np.array([[-1, 1, 0, 0.5, 2]]).T[:, :adjusted]
     sampler = Sampler(
-        ratings, z_nv, treatment_n, np.zeros(people), treatment_n[None] >= 0, (2, 2), priors, random
+        ratings, z_nv, treatment_n, np.zeros(people), known_cn, (2, 2), priors, random, w_nv
     )
     sampler.start(np.array([[0, 1, 0, 1, 0]]), np.zeros((2, people)), 1.0)
     seen = []
@@ -66,6 +71,7 @@ def test_geweke_joint_distribution():
         ) * random.normal(size=len(x_rp))
         sampler.ratings = Ratings.of(x_rp, y_r, person_r, people)
         scatter_n = np.sqrt(sampler.scatter_ck[0, cluster_n]) * random.normal(size=people)
+        scatter_n += w_nv @ sampler.slope_cv[0]
         sampler.set_outcomes(sampler.satisfaction_ckt[0, cluster_n, treatment_n] + scatter_n)
         sampler.sweep()
         gamma_kv, own = sampler.membership.gamma_ckv[0], sampler.member_ckn[0, :, 0].argmax()
@@ -82,11 +88,12 @@ def test_geweke_joint_distribution():
                 (gamma_kv**2).mean(),
                 gap_p @ sampler.precision_ckpq[0, own] @ gap_p,
                 softmax(gamma_kv @ z_nv[0])[own] - (softmax(gamma_kv @ z_nv[0]) ** 2).sum(),
+                *sampler.slope_cv[0] ** 2,
             ]
         )
     draws = np.array(seen[200:])
     errors = draws.std(axis=0) / np.sqrt(effective_sample_size(draws[None]))
-    expected = [1, 8, 8, 8, 4 / 3, 1, 5 / 4, PRIOR_VARIANCE, 2, 0]
+    expected = [1, 8, 8, 8, 4 / 3, 1, 5 / 4, PRIOR_VARIANCE, 2, 0, *np.ones(adjusted)]
     assert np.abs((draws.mean(axis=0) - expected) / errors).max() < 3.5
 
 

@@ -13,7 +13,7 @@ from functools import cached_property
 import numpy as np
 from scipy.linalg import lapack
 
-from preflab.core.record import Floats, Ints
+from preflab.core.record import Bools, Floats, Ints
 from preflab.numerics.grouping import distinct_rows
 
 _FEW_MATRICES = 30
@@ -26,6 +26,7 @@ class Ratings:
     cross_pn: Floats  # X'y
     squares_n: Floats  # y'y
     count_n: Floats
+    sum_n: Floats
 
     @staticmethod
     def of(x_rp: Floats, y_r: Floats, person_r: Ints, people: int) -> "Ratings":
@@ -46,7 +47,12 @@ class Ratings:
         products_pqg[rows, columns] = products_pqg[columns, rows] = upper_un[:, member_g]
         cross_pn = np.array([total(x_r * y_r) for x_r in x_rp.T])
         groups = group_n if gathered else slice(None)
-        return Ratings(products_pqg, groups, cross_pn, total(y_r**2), total(np.ones(len(y_r))))
+        return Ratings(products_pqg, groups, cross_pn, total(y_r**2), total(y_r**0), total(y_r))
+
+    @property
+    def alike_n(self) -> Bools:
+        """Who gave every pair the same rating."""
+        return self.sum_n**2 >= (1 - 1e-9) * self.count_n * self.squares_n
 
     @cached_property
     def _totals_2n(self) -> Floats:
@@ -80,6 +86,13 @@ class Ratings:
         logs_mn -= np.array([1 / noise_m, np.log(2 * np.pi * noise_m)]).T @ self._totals_2n
         logs_mn *= 0.5
         return Given(logs_mn, root_pqmg, half_mpn, self)
+
+    def distances(self, mean_mp: Floats, precision_mpq: Floats, noise: float) -> Floats:
+        """The squared Mahalanobis distance of each patient's ratings from X mu, (m, n)."""
+        zeros_m = np.zeros(len(mean_mp))
+        half_mpn = self.given(mean_mp, precision_mpq, zeros_m, zeros_m + noise).half_mpn
+        prior_m = np.einsum("mp,mpq,mq->m", mean_mp, precision_mpq, mean_mp)
+        return self.squares_n / noise + prior_m[:, None] - (half_mpn**2).sum(axis=1)
 
     def residual_squares(self, beta_mpn: Floats) -> Floats:
         """The sum of |y - X b|^2 over everyone, (m)."""

@@ -26,16 +26,23 @@ class Draws(Record):
     count_kt: Floats  # patients with an outcome
     size_k: Floats
     noise: Floats  # s^2
+    slope_v: Floats | None = None  # of satisfaction on the constant and covariates, if adjusted
 
     def each(self, change: Callable[[Floats], Floats]) -> "Draws":
-        return Draws(**{name: change(values) for name, values in self})
+        return Draws(**{name: change(values) for name, values in self if values is not None})
+
+    def shifts(self, z_nv: Floats) -> Floats:
+        """What each patient's covariates add to their satisfaction, (b, n)."""
+        if self.slope_v is None:
+            return np.zeros((len(self.noise), len(z_nv)))
+        return self.slope_v @ z_nv.T
 
     def relabelled(self, order_cbk: Ints) -> "Draws":
         def reorder(values: Floats) -> Floats:
             order = order_cbk.reshape(order_cbk.shape + (1,) * (values.ndim - 3))
             return np.take_along_axis(values, order, axis=2) if values.ndim > 2 else values
 
-        return self.each(reorder)
+        return self.replace(slope_v=None).each(reorder).replace(slope_v=self.slope_v)
 
     def pooled(self) -> "Draws":
         """The chains as one."""
@@ -82,10 +89,14 @@ def run_chains(sampler: Sampler, sweeps: int, progress: Progress) -> Chains:
                     "scatter_k": sampler.scatter_ck,
                     "count_kt": sampler.count_ckt,
                     "noise": sampler.noise_c,
+                    "slope_v": sampler.slope_cv,
                 }
             )
     overlap_cbkl = np.stack(overlaps, axis=1)
     stacked = {name: np.stack([one[name] for one in kept], axis=1) for name in kept[0]}
+    # The cell means leave the constant no slope, until the covariates return to their own units.
+    if (slope_cbv := stacked.pop("slope_v")).size:
+        stacked["slope_v"] = np.pad(slope_cbv, [(0, 0), (0, 0), (1, 0)])
     draws = Draws(**stacked, size_k=overlap_cbkl.sum(axis=3)).relabelled(matching(overlap_cbkl))
     by_size_k = np.argsort(-draws.size_k.mean(axis=(0, 1)), kind="stable")
     return Chains(

@@ -1,9 +1,10 @@
 """The unified Gibbs sampler of Shaoibi, Neelon and Lenert (2020), with its chains side by side.
 
     y_n ~ N(X_n b_n, s^2 I)      b_n | C_n = k ~ N(mu_k, Sigma_k)
-    C_n ~ logit(z_n' gamma_k)    Z_n | C_n = k ~ N(m_k,t(n), u_k^2)
+    C_n ~ logit(z_n' gamma_k)    Z_n | C_n = k ~ N(m_k,t(n) + w_n' d, u_k^2)
 
-Axes: c chains, k phenotypes, p and q partworths, n patients, t treatments.
+The term w'd, which adjusts satisfaction for covariates, is not in the paper.
+Axes: c chains, k phenotypes, p and q partworths, n patients, t treatments, v covariates.
 """
 
 import math
@@ -27,15 +28,15 @@ class Priors:
     mean_variance: float  # mu_k ~ N(0, this I)
     wishart_extra: float = 2  # Sigma_k ~ InverseWishart(p + this, I)
     noise: tuple[float, float] = (1, 1)  # s^2 ~ InverseGamma(shape, scale)
-    satisfaction_variance: float = 9  # m_kt ~ N(0, this)
+    satisfaction_variance: float = 9  # m_kt and d_v ~ N(0, this)
     scatter: tuple[float, float] = (1, 0.25)  # u_k^2 ~ InverseGamma(shape, scale)
 
 
 def outcome_logs(
-    mean_ckt: Floats, scatter_ck: Floats, treatment_n: Ints, outcome_n: Floats
+    mean_ckt: Floats, scatter_ck: Floats, treatment_n: Ints, outcome_cn: Floats
 ) -> Floats:
     """The log density of each patient's satisfaction in each phenotype, (c, k, n)."""
-    gap_ckn = np.take(mean_ckt, treatment_n, axis=2) - outcome_n
+    gap_ckn = np.take(mean_ckt, treatment_n, axis=2) - outcome_cn[:, None]
     return (
         gap_ckn * gap_ckn * (-0.5 / scatter_ck)[:, :, None]
         - np.log(2 * np.pi * scatter_ck)[:, :, None] / 2
@@ -68,8 +69,11 @@ class Sampler:
         shape: tuple[int, int],
         priors: Priors,
         random: np.random.Generator,
+        adjusting_nv: Floats,
     ) -> None:
         """`known_cn` says whose outcome each chain may use; `shape` is (phenotypes, treatments)."""
+        self._adjusting_nv = adjusting_nv
+        self.slope_cv = np.zeros((len(known_cn), adjusting_nv.shape[1]))
         self.ratings, self.priors, self.random = ratings, priors, random
         self.treatment_n, self.known_c1n = np.maximum(treatment_n, 0), known_cn[:, None] * 1.0
         chains, (clusters, self.treatments), size = len(known_cn), shape, len(ratings.cross_pn)
@@ -89,8 +93,13 @@ class Sampler:
     def set_outcomes(self, outcome_n: Floats) -> None:
         self.outcome_n = outcome_n
         had_nt = self.treatment_n[:, None] == np.arange(self.treatments)
-        # One product with these gives each cell's count, sum and sum of squares.
-        self._powers_nx = np.hstack([had_nt * outcome_n[:, None] ** power for power in range(3)])
+        self._adjusted_cn = outcome_n - self.slope_cv @ self._adjusting_nv.T
+        # One product with each of these gives the sums of the covariates and the outcome by cell,
+        # and of their products by phenotype.
+        both_nw = np.column_stack([self._adjusting_nv, outcome_n])
+        with_count_nw = np.column_stack([np.ones(len(both_nw)), both_nw])
+        self._cells_nx = (had_nt[:, :, None] * with_count_nw[:, None]).reshape(len(both_nw), -1)
+        self._products_nx = (both_nw[:, :, None] * both_nw[:, None]).reshape(len(both_nw), -1)
 
     def start(self, cluster_cn: Ints, beta_pn: Floats, noise: float) -> None:
         """From a grouping of the patients and rough partworths."""
@@ -124,7 +133,7 @@ class Sampler:
             self.noise_c.repeat(clusters),
         )
         logs_ckn = outcome_logs(
-            self.satisfaction_ckt, self.scatter_ck, self.treatment_n, self.outcome_n
+            self.satisfaction_ckt, self.scatter_ck, self.treatment_n, self._adjusted_cn
         )
         logs_ckn *= self.known_c1n
         logs_ckn += given.log_likelihood_mn.reshape(logs_ckn.shape) + self.membership.logs_ckn
@@ -161,20 +170,39 @@ class Sampler:
         self.precision_ckpq = factor_ckpq @ factor_ckpq.mT
         self.log_det_ck = 2 * np.log(chi_ckp * root_ckpq.diagonal(0, 2, 3)).sum(axis=2)
 
+    def _draw_slopes(self, sums_cktw: Floats, products_ckww: Floats, variance_ckt: Floats) -> None:
+        """With the cell means integrated out, since confounding ties the two together.
+
+        The axis w holds the covariates and then the outcome.
+        """
+        scatter_ck11 = self.scatter_ck[:, :, None, None]
+        between_ckww = sums_cktw.mT @ (sums_cktw * variance_ckt[..., None]) / scatter_ck11
+        within_cww = ((products_ckww - between_ckww) / scatter_ck11).sum(axis=1)
+        prior_vv = np.eye(self.slope_cv.shape[1]) / self.priors.satisfaction_variance
+        root_cvv = inverse_roots(within_cww[:, :-1, :-1] + prior_vv)
+        half_cv = np.matvec(root_cvv, within_cww[:, :-1, -1])
+        self.slope_cv = np.vecmat(half_cv + self.random.standard_normal(half_cv.shape), root_cvv)
+        self._adjusted_cn = self.outcome_n - self.slope_cv @ self._adjusting_nv.T
+
     def _draw_satisfaction(self) -> None:
-        sums_ckx, t = (self.member_ckn * self.known_c1n) @ self._powers_nx, self.treatments
-        self.count_ckt, total_ckt, squares_ckt = (
-            sums_ckx[..., :t],
-            sums_ckx[..., t : 2 * t],
-            sums_ckx[..., 2 * t :],
-        )
+        seen_ckn, width = self.member_ckn * self.known_c1n, self.slope_cv.shape[1] + 1
+        chains, clusters = self.scatter_ck.shape
+        cells_cktw = (seen_ckn @ self._cells_nx).reshape(chains, clusters, self.treatments, -1)
+        products_ckww = (seen_ckn @ self._products_nx).reshape(chains, clusters, width, width)
+        self.count_ckt, sums_cktw = cells_cktw[..., 0], cells_cktw[..., 1:]
         scatter_ck1 = self.scatter_ck[:, :, None]
         variance_ckt = 1 / (self.count_ckt / scatter_ck1 + 1 / self.priors.satisfaction_variance)
+        if width > 1:
+            self._draw_slopes(sums_cktw, products_ckww, variance_ckt)
+        adjusting_c1w = np.ones((chains, 1, width))
+        adjusting_c1w[:, 0, :-1] = -self.slope_cv
+        total_ckt = np.matvec(sums_cktw, adjusting_c1w)
         normals_ckt = self.random.standard_normal(variance_ckt.shape)
         self.satisfaction_ckt = mean_ckt = (
             variance_ckt * total_ckt / scatter_ck1 + np.sqrt(variance_ckt) * normals_ckt
         )
-        residual_ck = (squares_ckt + mean_ckt * (self.count_ckt * mean_ckt - 2 * total_ckt)).sum(2)
+        residual_ck = np.vecdot(np.matvec(products_ckww, adjusting_c1w), adjusting_c1w)
+        residual_ck += np.vecdot(mean_ckt, self.count_ckt * mean_ckt - 2 * total_ckt)
         shape, scale = self.priors.scatter
         self.scatter_ck = (scale + residual_ck / 2) / _gammas(
             self.random, shape + self.count_ckt.sum(axis=2) / 2

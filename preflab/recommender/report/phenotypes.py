@@ -234,6 +234,8 @@ class Profiles:
             "satisfaction would scatter independently under each treatment, which no data can "
             f"show. {wording.RESEARCH_ONLY}"
         )
+        if fit.allocation and fit.allocation.adjusted_for:
+            note += f" {fit.allocation.adjustment} Means are at the sample's average covariates."
         places = np.arange(len(self.names), dtype=float)
         series = [
             Series(

@@ -10,7 +10,7 @@ from preflab.core.result import Result, Verdict, View
 from preflab.core.table import Field, Table
 from preflab.recommender import wording
 from preflab.recommender.fitted import FEWEST_EFFECTIVE, WORST_R_HAT, Phenotypes, RecommenderFit
-from preflab.recommender.report.advice_tables import advice_tables
+from preflab.recommender.report.advice_tables import advice_tables, declined_notes
 from preflab.recommender.report.phenotypes import Profiles
 from preflab.recommender.spec import RecommenderSpec
 from preflab.recommender.validation import held_out_table, truth_tables
@@ -19,12 +19,11 @@ from preflab.recommender.validation import held_out_table, truth_tables
 def report(fit: RecommenderFit, spec: RecommenderSpec, view: View) -> Result:
     opened, names = fit.opened(view), fit.names(view)
     profiles = Profiles(fit, opened, names, view)
-    notes = [*_faults(opened), *_thin_evidence(fit, opened, names)]
+    notes = [*_faults(opened), *_thin_evidence(fit, opened, names), *evidence_notes(fit, opened)]
+    notes += declined_notes(opened.advice)
     validation = truth_tables(fit, opened, names)
     if opened.held_out is not None:
-        table, doubts = held_out_table(fit, opened.held_out)
-        validation.insert(0, table)
-        notes += doubts
+        validation.insert(0, held_out_table(fit, opened.held_out)[0])
     notes += [*fit.notes, info(wording.RESEARCH_ONLY)]
     if not fit.two_stage_converged:
         notes.append(info("The two-stage method's mixed model was still changing after 500 steps."))
@@ -61,6 +60,14 @@ def report(fit: RecommenderFit, spec: RecommenderSpec, view: View) -> Result:
         references=[SHAOIBI, VEHTARI],
         switches=[*switches, *profiles.contour_switches, *[profiles.reference_switch] * len(odds)],
     )
+
+
+def evidence_notes(fit: RecommenderFit, solution: Phenotypes) -> list[Note]:
+    """What bears on any advice from this solution, to new patients too."""
+    notes = fit.allocation.notes() if fit.allocation else []
+    if solution.held_out is not None:
+        notes += held_out_table(fit, solution.held_out)[1]
+    return notes
 
 
 def _faults(solution: Phenotypes) -> list[Note]:
@@ -199,10 +206,18 @@ def _methods(fit: RecommenderFit, opened: Phenotypes, spec: RecommenderSpec) -> 
         f"report the solution with {opened.name}. A treatment was considered for a phenotype only "
         f"if at least {fit.fewest} of its patients had it."
     )
+    if fit.allocation:
+        text += f" {fit.allocation.methods}"
+    if fit.allocation and fit.allocation.adjusted_for:
+        text += " The slopes were common to all phenotypes, and needed complete covariates."
+    if opened.advice.misfit_n is not None:
+        text += f" {wording.SCREENING}"
     if opened.held_out is not None:
         text += (
             f" Recommendations were validated by {spec.folds}-fold cross-validation of outcomes, "
             "against one treatment for all and against a two-stage method: a linear mixed model "
             "fitted by maximum likelihood, then k-means on the standardised partworths."
         )
+        if fit.adjusting_nv is not None:
+            text += " Each rule's mean satisfaction was estimated by regression standardisation."
     return text

@@ -159,7 +159,8 @@ class ConsultationScreen(QWidget):
     def _advise(self) -> None:
         self._ratings = [card.rating for card in self.cards]
         self.opinion = opinion = self._consultation.opinion(self._ratings, self._covariate_values())
-        level = "caution" if opinion.tables and not opinion.recommended else "info"
+        declined = opinion.atypical or (opinion.tables and not opinion.recommended)
+        level = "caution" if declined else "info"
         self.notice.say(level, opinion.headline, opinion.detail)
         clear(self._tables)
         for table in opinion.tables:
