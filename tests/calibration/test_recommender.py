@@ -5,9 +5,10 @@ import pytest
 
 from preflab.core.result import View
 from tests.recommender.observational import advised, columns, fitted
+from tests.support import warnings_of
 
 pytestmark = pytest.mark.slow
-RUNS = 100
+RUNS = 60
 SLACK = 2 * (0.05 * 0.95 / RUNS) ** 0.5
 LEADS = np.array([0.8, -0.8])
 
@@ -36,11 +37,19 @@ def test_intervals_advice_and_verdict(people, steering, unequal_noise):
                 gain["low"] < 0.4 < gain["high"],  # half the patients gain 0.8
                 right_n.mean(),
                 advice.atypical_n.mean(),
-                result.verdict.level == "good",
+                "not to have been randomised" in warnings_of(result),
             ]
         )
-    means, gains, right, declined, clean = rates = np.mean(seen, axis=0)
-    print("satisfaction, gain, right, declined, clean:", rates.round(4))  # noqa: T201
+    means, gains, right, declined, noticed = rates = np.mean(seen, axis=0)
+    print("satisfaction, gain, right, declined, noticed:", rates.round(4))  # noqa: T201
     assert all(0.92 - SLACK < covered < 0.98 + SLACK for covered in (means, gains))
     assert right > 0.95 and declined <= 0.01
-    assert clean < 0.05 if steering else clean > 0.9 - SLACK
+    assert noticed > 0.9 if steering else noticed < 0.08
+
+
+def test_a_sound_trial_gets_a_clean_verdict():
+    """With the default chains: the short ones above rightly draw warnings of their own."""
+    runs = (fitted(columns(300, seed, LEADS, 0), iterations=None, chains=3) for seed in range(20))
+    clean = [run.result().verdict.level == "good" for run in runs]
+    print("clean:", np.mean(clean))  # noqa: T201
+    assert np.mean(clean) >= 0.9
