@@ -18,7 +18,7 @@ from preflab.mapping.models.assemble import Choice, MappingModel, Workshop, choi
 from preflab.mapping.models.distinct_rows import Estimated, Rows, SubModel, Unfit
 from preflab.mapping.models.prediction import Equation
 from preflab.mapping.report import predicted_distribution as simulation
-from preflab.mapping.validation.accuracy import BOOTSTRAP, Validated
+from preflab.mapping.validation.accuracy import HeldOut, Validated
 from preflab.mapping.validation.cross_validate import CrossValidation
 from preflab.mapping.validation.splits import held_out_rows
 from preflab.numerics.inference import Estimates, information_criteria
@@ -61,6 +61,11 @@ class MappingFit(Fit):
     pooled: bool  # whether the cross-validation was k-fold
     held_out_rows: float  # in an average split
     external_rows: int
+
+    @property
+    def averaged(self) -> bool:
+        """Whether the cross-validated figures are means over splits, as 0.1.0 made them."""
+        return any(model.crossed and model.crossed.averaged for model in self.models)
 
 
 @dataclass(frozen=True)
@@ -108,7 +113,7 @@ def fit(checked: Checked, spec: MappingSpec, progress: Progress) -> MappingFit:
     crossed = validation.run(models, progress.part(marks[-3], marks[-2], "Cross-validation"))
     gains = validation.gains(sample.terms, crossed, progress.part(marks[-2], 1, "R² gains"))
     repeated = rows.patients < len(sample.y_n)
-    robust = spec.standard_errors == "robust" or (spec.standard_errors == "automatic" and repeated)
+    robust = spec.standard_errors != "model"
     parts = {choice: [estimated[piece] for piece in m.pieces] for choice, m in models.items()}
     keys = _keys(wanted, parts, len(sample.y_n))
     fitted = []
@@ -133,7 +138,7 @@ def fit(checked: Checked, spec: MappingSpec, progress: Progress) -> MappingFit:
                 predicted_n=equation.predict(theta_p, rows.x_dk, rows.scale)[rows.group_n],
                 simulated_g=_simulated(equation, theta_p, rows, spec.seed),
                 crossed=crossed.get(choice),
-                external=_external(equation, theta_p, sample, spec.seed),
+                external=_external(equation, theta_p, sample),
                 gains_v=gains.get(choice),
             )
         )
@@ -148,7 +153,7 @@ def fit(checked: Checked, spec: MappingSpec, progress: Progress) -> MappingFit:
         patients=rows.patients,
         flow=sample.flow,
         errors=("clustered" if repeated else "robust") if robust else "model",
-        pooled=validation.pooled,
+        pooled=validation.folded,
         held_out_rows=float((checked.held_sh >= 0).sum() / max(len(checked.held_sh), 1)),
         external_rows=len(sample.external.y_n) if sample.external else 0,
     )
@@ -193,8 +198,10 @@ def _simulated(equation: Equation, theta_p: Floats, rows: Rows, seed: int) -> Fl
     return None if y_n is None else simulation.cumulative(y_n, rows.scale)
 
 
-def _external(equation: Equation, theta_p: Floats, sample: Sample, seed: int) -> Validated | None:
+def _external(equation: Equation, theta_p: Floats, sample: Sample) -> Validated | None:
     if (other := sample.external) is None:
         return None
     predicted_n = equation.predict(theta_p, sample.terms.matrix(other.values_nv), sample.scale)
-    return Validated.pooled(other.y_n, predicted_n, other.patient_n, sample.scale, seed, BOOTSTRAP)
+    pool = HeldOut(other.y_n, other.patient_n, sample.scale)
+    pool.add(np.arange(len(predicted_n))[None], predicted_n[None])
+    return pool.validated(by_split=False)

@@ -8,6 +8,7 @@ from preflab.mapping.eq5d.value_sets import DIMENSIONS
 from tests.mapping.cases import FIVE, estimates, mapped, model, nhs, row
 from tests.support import answer_key, shared_table
 
+MODEL_BASED = {"standard_errors": "model"}
 CODES = ("mo", "sc", "ua", "pd", "ad")
 
 
@@ -36,7 +37,7 @@ def same_accuracy(run, key, expected, tolerance):
 def test_huangs_models(case, file, outcome):
     key = answer_key("mapping", case)["values"]
     settings = {"outcome": outcome, "predictors": list(key["ols"]["coefficients"])[1:]}
-    run = mapped(nhs(file), models=FIVE, **settings)
+    run = mapped(nhs(file), models=FIVE, **MODEL_BASED, **settings)
     result = run.result()
     for name, ours, group in [
         ("ols", "ols", ""),
@@ -74,7 +75,7 @@ def test_huangs_models(case, file, outcome):
         {"r1": key["clad"]["R1"], "r2": key["clad"]["R2"]},
         abs=0.01,
     )
-    robust = mapped(nhs(file), models=["ols"], standard_errors="robust", **settings).result()
+    robust = mapped(nhs(file), models=["ols"], **settings).result()
     same(estimates(robust, "ols", field="se"), key["ols"]["se_hc1"], rel=1e-3)
 
 
@@ -91,7 +92,7 @@ def test_fixed_splits():
         "fixed_splits"
     ].items():
         crossed = model(run, name.replace("_", "-")).crossed
-        assert crossed.centre_m[:2] == approx([key["R1"], key["R2"]], abs=0.005)
+        assert crossed.over_splits()[0][:2] == approx([key["R1"], key["R2"]], abs=0.005)
         if name != "clad":
             expected = np.array([key["R1_by_split"], key["R2_by_split"]]).T
             assert crossed.by_split_sm[:, :2] == approx(expected, abs=1e-5)
@@ -102,10 +103,9 @@ def test_random_splits():
     for name, key in answer_key("mapping", "cross_validation_knee")["values"][
         "random_1000"
     ].items():
-        found = row(result, "cross_validation", name.replace("_", "-"))
-        same(found, {"r1": key["R1"], "r2": key["R2"]}, abs=0.015)
-        same(found, {"r1_sd": key["R1_sd"], "r2_sd": key["R2_sd"]}, rel=0.12)
-        assert found["r2_high"] == approx(found["r2"] + 1.96 * found["r2_sd"], abs=1e-4)
+        found = row(result, "by_split", name.replace("_", "-"))
+        same(found, {"split_r1": key["R1"], "split_r2": key["R2"]}, abs=0.015)
+        same(found, {"split_r1_sd": key["R1_sd"], "split_r2_sd": key["R2_sd"]}, rel=0.12)
 
 
 @pytest.mark.parametrize(
@@ -154,6 +154,7 @@ def test_aldvmm(file, name):
         models=["aldvmm"],
         components=[int(name[1])],
         starts=None,
+        **MODEL_BASED,
         **({"floor": -0.594, "gap": 0.883} if "utility" in file else {"value_set": "3L_UK"}),
     )
     result, fitted = run.result(), model(run, "aldvmm")
@@ -190,6 +191,7 @@ def test_limits_proposed_from_the_data_or_stored_in_single_precision():
 
 
 def hip(**settings):
+    settings |= MODEL_BASED
     return mapped(nhs("hip_postop"), outcome="eq5d", predictors=["ohs_total", "female"], **settings)
 
 

@@ -7,6 +7,7 @@ import openpyxl
 import pytest
 from pytest import approx
 
+from preflab.core.dataset import Dataset
 from preflab.core.problem import InputError
 from preflab.export.excel import workbook_bytes
 from preflab.mapping.example import ANSWERS, SCORES
@@ -73,8 +74,72 @@ def test_error_of_a_groups_mean_is_the_delta_methods():
         def mean(theta_p, one=one):
             return np.minimum(one.equation.predict(theta_p, x_nk, fit.scale), 1).mean(keepdims=True)
 
-        found = column(viewed(run, model=key), "summary", "se")[2]
+        found = column(viewed(run, model=key), "summary", "mapping_se")[2]
         assert found == approx(one.estimates.apply(mean).se[0], rel=1e-4)
+
+
+def simple_mapping(**settings):
+    data = changed(patients(), female=1.0 - patients().categories("sex")[0])
+    settings = {"predictors": ["pain_score", "female"], "models": ["ols"]} | settings
+    return data, mapped(data, **SCORED, **settings)
+
+
+def test_a_groups_error_adds_the_sampling_of_patients_and_its_sd_the_residuals():
+    data, run = simple_mapping()
+    result = applied(data, run).result()
+    (once,), y = result.table("summary").records(), data.numbers("eq5d")
+    utility, low, high = (
+        np.array(column(result, "predictions", f"mapped_{key}"))
+        for key in ("utility", "low", "high")
+    )
+    assert once["se"] == approx(np.hypot(once["mapping_se"], utility.std(ddof=1) / 20))
+    assert once["high"] - once["mean"] == approx(1.965 * once["se"], rel=1e-3)
+    assert once["sd"] == approx(y.std(ddof=1), rel=0.03) and once["mapped_sd"] < 0.8 * once["sd"]
+    assert 0.94 < np.mean((low <= y) & (y <= high)) < 0.99 and high.max() == 1
+    visits = applied(data.take(np.repeat(np.arange(400), 3)), run).result()
+    assert column(visits, "summary", "se") == approx([once["se"]])
+    assert "clustered by patient" in visits.methods and "clustered" not in result.methods
+
+
+def test_each_predictor_is_given_its_own_column():
+    data, run = simple_mapping()
+    trial = Dataset.of({"Is woman": data.numbers("female"), "Ache": data.numbers("pain_score")})
+    pairs = {"female": "is woman", "pain_score": "Ache"}
+    own = applied(trial, run, predictor_columns=pairs)
+    assert own.result().verdict.level == "good"
+    assert own.fit.models[0].predicted_r == approx(model(run, "ols").predicted_n)
+    renamed = own.spec.with_renamed_columns({"Ache": "Pain"})
+    assert renamed.used_columns() == ("is woman", "Pain")
+    for settings, said in (
+        ({"predictors": trial.names}, "'Is woman' runs from 0 to 1"),
+        ({"predictor_columns": {"female": "Ache", "pain_score": "Is woman"}}, "runs from 0 to 1"),
+        ({"predictor_columns": pairs | {"female": "Ache"}}, "its own column"),
+        ({"predictor_columns": pairs | {"femal": "Ache"}}, "Did you mean 'female'"),
+        ({"predictor_columns": pairs | {"female": "Absent"}}, "no column called 'Absent'"),
+    ):
+        with pytest.raises(InputError, match=said):
+            applied(trial, run, **settings)
+
+
+def test_another_scoring_is_never_green():
+    data, run = simple_mapping()
+    pain = data.numbers("pain_score")
+    with pytest.raises(InputError, match="runs from 1 to 2"):
+        applied(changed(data, female=data.numbers("female") + 1), run)
+    assert "same scale" in warnings_of(applied(changed(data, pain_score=pain / 10), run).result())
+    assert applied(changed(data, pain_score=pain * 10), run).result().verdict.level == "unsound"
+
+
+def test_the_verdict_covers_lost_rows_medians_and_the_mappings_own_faults():
+    data, run = simple_mapping(models=["ols", "clad"])
+    pain = data.numbers("pain_score")
+    gaps = changed(data, pain_score=np.where(np.arange(400) < 250, np.nan, pain))
+    assert "250 rows have a missing predictor" in warnings_of(applied(gaps, run).result())
+    barely = changed(data, pain_score=np.append(pain[1:], pain.max() + 2))
+    assert applied(barely, run).result().verdict.level == "good"
+    assert "medians" in warnings_of(viewed(applied(data, run), model="clad"))
+    weak = simple_mapping(predictors=["female"])[1]
+    assert "The mapping: No model reaches" in warnings_of(applied(data, weak).result())
 
 
 def five_level_mapping():

@@ -109,6 +109,59 @@ def test_answers_are_found_by_name(names):
     assert find_answers(Dataset.of({f"q{number}": [1] for number in range(1, 6)})) == ()
 
 
+def own_rows(**changes):
+    losses = {f"{code.upper()}{level}": -0.05 * level for code in CODES for level in (2, 3)}
+    return [{"term": t, "coefficient": c} for t, c in (losses | changes).items() if c != "absent"]
+
+
+@pytest.mark.parametrize(
+    ("changes", "said"),
+    [
+        ({}, ""),
+        ({"UA2": 0}, ""),
+        ({"UA2": "absent", "SC2": "absent"}, "no coefficient for SC2 and UA2"),
+        ({"PD3": -0.04}, "11131 scores above 11121"),
+        ({"I2": -0.2}, "31112 scores above 21112"),
+    ],
+)
+def test_absent_and_disordered_own_coefficients(changes, said):
+    found = warnings_of(scored([12321], value_set="own-3L", coefficients=own_rows(**changes)))
+    assert said in found and bool(said) == bool(found)
+
+
+def test_an_empty_own_coefficient_is_refused():
+    with pytest.raises(InputError, match="No coefficient is given for 'AD3'"):
+        scored([12321], value_set="own-3L", coefficients=own_rows(AD3=None))
+
+
+@pytest.mark.parametrize("first_row_only", [False, True])
+@pytest.mark.parametrize(("name", "settings"), [("respondent", {}), ("who", {"respondent": "who"})])
+def test_joined_data_count_each_respondent_once(name, settings, first_row_only):
+    person = np.repeat(np.arange(4), [12, 2, 6, 4])
+    state = np.array([11111, 11223, 11211, np.nan])[person]
+    if first_row_only:
+        state[1:][np.diff(person) == 0] = np.nan
+    data = Dataset.of({name: person, "state": state})
+    result = run_analysis("eq5d", data, value_set="3L_UK", **settings).result()
+    (found,), each = result.table("summary").records(), [1, 0.255, 0.883]
+    assert (found["rows"], found["mean"]) == (3, approx(np.mean(each)))
+    assert found["sd"] == approx(np.std(each, ddof=1))
+    assert column(result, "sample", "respondents") == [4, -1, 3]
+    assert column(result, "levels", "n1")[0] == 3
+    assert result.table("scores").size == 24 and "counted once" in result.methods
+
+
+def test_joined_visits_count_once_each():
+    columns = {"patient": [1, 1, 2, 2], "visit": [1, 2, 1, 2], "state": [11223, 11211] * 2}
+    data = Dataset.of(columns).take(np.repeat(np.arange(4), 3))
+    result = run_analysis("eq5d", data, value_set="3L_UK", group="visit").result()
+    assert column(result, "summary", "rows") == [4, 2, 2]
+
+
+def test_losing_most_answers_is_not_green():
+    assert "in 2 of 3" in warnings_of(scored([11223, 19111, np.nan], value_set="3L_UK"))
+
+
 def test_a_patient_with_two_visits_is_known_by_row():
     data = Dataset.of({"patient": [1, 1, 2], "state": [11111, 11223, 11211], "arm": list("aab")})
     result = run_analysis("eq5d", data, value_set="3L_UK", group="arm").result()

@@ -116,7 +116,7 @@ def test_gains_and_folds_match_longhand():
     data, settings = patients(), ROLES | {"models": ["ols"], "repeats": 30, "gain_repeats": 20}
 
     def r2(y, predicted):
-        return np.mean(1 - ((y - predicted) ** 2).mean(axis=-1) / y.var(axis=-1))
+        return 1 - ((y - predicted) ** 2).mean() / y.var()
 
     held_sh = check(Inputs(data=data), MappingSpec.parse(settings)).held_sh[:20]
     full = r2(*ols_r2(data, SCORES, held_sh))
@@ -128,6 +128,36 @@ def test_gains_and_folds_match_longhand():
     found = row(mapped(data, **settings).result(), "cross_validation", "ols")
     assert found["r2"] == approx(r2(*map(np.ravel, ols_r2(data, SCORES, held_sh))))
     assert found["r2_low"] < found["r2"] < found["r2_high"]
+
+
+def test_small_splits_are_pooled_and_huangs_mean_stands_beside_them():
+    data, settings = patients(60, 5), ROLES | {"models": ["ols"], "repeats": 205}
+    y, predicted = ols_r2(
+        data, SCORES, check(Inputs(data=data), MappingSpec.parse(settings)).held_sh
+    )
+    result = mapped(data, **settings).result()
+    found, errors = row(result, "accuracy", "ols"), y - predicted
+    assert found["cv_r2"] == approx(1 - (errors**2).mean() / y.var())
+    assert found["cv_r1"] == approx(1 - np.abs(errors).mean() / np.abs(y - y.mean()).mean())
+    varies = np.ptp(y, axis=1) > 0
+    huang = np.mean(1 - (errors[varies] ** 2).mean(axis=1) / y[varies].var(axis=1))
+    assert found["split_r2"] == approx(huang) and huang < found["cv_r2"] - 0.1
+    assert found["cv_r2"] < row(result, "cross_validation", "ols")["r2_high"] < 1
+    assert found["failed"] == 0 and result.verdict.level == "good"
+    assert "pooled held-out predictions" in result.methods
+
+
+def test_errors_of_pooled_accuracy_are_those_of_resampling_patients():
+    other = patients(300, 9).take(np.repeat(np.arange(300), 2))
+    run = mapped({"data": patients(), "validation": other}, **ROLES, models=["ols"])
+    x = np.column_stack([np.ones(600), *map(other.numbers, SCORES)])
+    predicted = np.minimum(x @ model(run, "ols").estimates.values[:4], 1)
+    drawn = 2 * np.random.default_rng(0).integers(300, size=(4000, 300))
+    y = other.numbers("eq5d")[drawn]
+    errors, spread = predicted[drawn] - y, y - y.mean(axis=1, keepdims=True)
+    mae, mse = np.abs(errors).mean(axis=1), (errors**2).mean(axis=1)
+    resampled = [mae / np.abs(spread).mean(axis=1), mse / y.var(axis=1), mae, np.sqrt(mse)]
+    assert model(run, "ols").external.sd_m[:4] == approx(np.std(resampled, axis=1), rel=0.06)
 
 
 def test_external_sample():
@@ -228,4 +258,4 @@ def test_the_methods_name_the_errors_that_each_model_has():
     alone = mapped(patients(), **ROLES, models=["clad"], bootstrap=20).result().methods
     assert "from 20 bootstrap samples" in alone and "model-based" not in alone
     both = mapped(patients(), predictors=SCORES, models=["ols", "latent-class"], **SCORED)
-    assert "were model-based. Latent class: standard errors were robust" in both.result().methods
+    assert "unequal variances. Latent class: standard errors were robust" in both.result().methods

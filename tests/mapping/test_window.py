@@ -1,14 +1,16 @@
 """Scoring, mapping and applying, through the real widgets."""
 
 import numpy as np
-from PySide6.QtWidgets import QAbstractButton, QComboBox, QLineEdit
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QAbstractButton, QApplication, QComboBox, QLineEdit
 
 from preflab.mapping.example import ANSWERS, SCORES, simulated_patients
 from preflab.study.document import Study
 from preflab.study.items import DataItem
 from preflab.study.run import Run
+from preflab_ui.models.grid_editor import RecordGrid
 from preflab_ui.results.table_view import TableView
-from tests.mapping.cases import patients
+from tests.mapping.cases import SCORED, changed, mapped, patients
 
 
 def run_and_wait(driver, count):
@@ -22,6 +24,39 @@ def run_and_wait(driver, count):
 def add_utilities(driver):
     driver.window.workspace("results").page.open_section("Utilities")
     driver.click("Add to the data")
+
+
+def test_each_predictor_has_its_own_box(driver):
+    mapping = mapped(patients(), predictors=SCORES, models=["ols"], **SCORED)
+    trial = changed(patients().select(SCORES[::2]), ache=patients().numbers("pain_score"))
+    study = Study().put(DataItem(id="trial", name="Trial", source=trial))
+    driver.show_study(study.put(mapping.replace(id="mapping", name="Mapping")))
+    driver.session.form_wanted.emit("apply-mapping", {"data": "trial", "mapping": "mapping"}, None)
+    boxes = [driver.find(QComboBox, f"Column for {name}") for name in SCORES]
+    assert [box.currentText() for box in boxes] == [SCORES[0], "Choose…", SCORES[2]]
+    driver.wait(lambda: not driver.find(QAbstractButton, "Run").isEnabled())
+    driver.window.grab().save("/tmp/wa/apply.png")  # SHOT
+    driver.choose(boxes[1], "ache")
+    applied = run_and_wait(driver, 2)
+    driver.window.grab().save("/tmp/wa/applied.png")  # SHOT
+    assert np.allclose(applied.fit.models[0].predicted_r, mapping.fit.models[0].predicted_n)
+
+
+def test_own_coefficients_start_from_every_level(driver):
+    driver.show_study(Study().put(DataItem(id="data", name="Data", source=patients())))
+    driver.session.form_wanted.emit("eq5d", {"data": "data"}, None)
+    for version, count in (("5L", 20), ("3L", 10)):
+        driver.choose(driver.find(QComboBox, "Value set"), f"My own coefficients, EQ-5D-{version}")
+        grid = driver.find(RecordGrid, "Own coefficients")
+        terms = [item.text() for row in range(grid.rowCount()) if (item := grid.item(row, 0))]
+        assert (len(terms), terms[-1]) == (count, f"AD{version[0]}")
+    driver.wait(lambda: not driver.find(QAbstractButton, "Run").isEnabled())
+    driver.window.grab().save("/tmp/wa/own.png")  # SHOT
+    QApplication.clipboard().setText("-0.1\n-0.2\n" * 5)
+    grid.setCurrentCell(0, 1)
+    driver.qtbot.keyClick(grid, Qt.Key.Key_V, Qt.KeyboardModifier.ControlModifier)
+    losses = sum(patients().numbers(name) - 1 for name in ANSWERS)
+    assert np.allclose(run_and_wait(driver, 1).fit.index_r, 1 - 0.1 * losses)
 
 
 def test_score_then_map_then_apply_to_a_trial(driver):

@@ -1,10 +1,22 @@
 """Applying a fitted mapping to patients who did not answer the EQ-5D."""
 
-from preflab.core.analysis import Analysis, Example, Slot
+from preflab.core.analysis import Analysis, Example, Inputs, Slot
 from preflab.mapping import analysis
-from preflab.mapping.apply.predict import AppliedFit, ApplyingSpec, check, fit, guess
+from preflab.mapping.apply.matching import check
+from preflab.mapping.apply.predict import AppliedFit, fit
 from preflab.mapping.apply.report import report
+from preflab.mapping.apply.spec import ApplyingSpec
+from preflab.mapping.data.patients import find_patient
+from preflab.mapping.estimate import MappingFit
 from preflab.mapping.example import SCORES, simulated_patients
+
+
+def guess(inputs: Inputs) -> ApplyingSpec:
+    spec, mapping = ApplyingSpec(patient=find_patient(inputs.data)), inputs.get("mapping")
+    if not isinstance(mapping, MappingFit):
+        return spec
+    return spec.replace(predictor_columns=spec.pairs(inputs.data, mapping.terms)[0])
+
 
 ANALYSIS = Analysis(
     spec_type=ApplyingSpec,
@@ -16,7 +28,7 @@ ANALYSIS = Analysis(
     example=lambda: Example(
         "An arthritis trial without the EQ-5D (simulated)",
         {"mapping": analysis.example(), "data": simulated_patients(300, 12, trial=True)},
-        ApplyingSpec(predictors=(*SCORES, "age"), group="arm"),
+        ApplyingSpec(predictor_columns={name: name for name in (*SCORES, "age")}, group="arm"),
     ),
     slots=(Slot("data", "New data"), Slot("mapping", "Mapping", "fit", analyses=("mapping",))),
     instant=True,

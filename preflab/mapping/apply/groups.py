@@ -19,8 +19,8 @@ class People(Record):
     group_r: Floats
 
     @staticmethod
-    def of(data: Dataset, group: str) -> "People":
-        identifier, ids = guess_respondent(data), tuple[str, ...]()
+    def of(data: Dataset, group: str, identifier: str) -> "People":
+        identifier, ids = identifier or guess_respondent(data), tuple[str, ...]()
         if identifier:
             codes_r, texts = data.column(identifier).coded()
             ids = tuple(texts[code] for code in codes_r.tolist()) if len(texts) == data.size else ()

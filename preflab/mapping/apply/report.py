@@ -1,19 +1,30 @@
 """The report of a mapping that has been applied to new patients."""
 
+from dataclasses import replace
+
 import numpy as np
 
-from preflab.core.problem import Note, counted, info, listing, warning
+from preflab.core.problem import counted, listing, warning
+from preflab.core.record import Floats
 from preflab.core.result import Result, Verdict, View
 from preflab.core.table import Field, Table
-from preflab.mapping.apply.predict import Applied, AppliedFit, ApplyingSpec
+from preflab.mapping.apply.cautions import cautions, is_sound
+from preflab.mapping.apply.predict import Applied, AppliedFit
+from preflab.mapping.apply.spec import ApplyingSpec
+from preflab.mapping.apply.uncertainty import combined, sampling_error
 from preflab.mapping.report import descriptives
 from preflab.numerics.estimate_columns import interval_fields
 from preflab.numerics.inference import Z95
 
 _FLAGS = np.array(["Within range", "Outside range", "Unknown level", "Missing predictor"], object)
-_SPREAD = (
+_COEFFICIENTS_ONLY = (
     "The SE and interval reflect only the uncertainty of the mapping's coefficients, not the "
     "sampling of these patients. Mapped values vary less than observed ones would."
+)
+_SPREAD = (
+    "The SE and interval allow for the mapping's coefficients and the sampling of patients. The SD "
+    "is that of the patients' own utilities, with the scatter about the mapping; the quantiles are "
+    "of mapped values, which vary less."
 )
 
 
@@ -33,20 +44,15 @@ def report(applied: AppliedFit, _spec: ApplyingSpec, view: View) -> Result:
     unknown_r = (applied.outside_rv & np.isnan(applied.values_rv)).any(axis=1)
     flag_r = np.where(known_r, 1 * outside_r, np.where(unknown_r, 2, 3))
     counts = np.bincount(flag_r, minlength=len(_FLAGS)).tolist()
-    notes = sorted(
-        [*_notes(applied, model, counts), *applied.notes], key=lambda n: n.level == "info"
-    )
+    summary, se_g = _summary(applied, model, utility_r)
+    notes, spread = cautions(applied, model, counts, se_g), _SPREAD
+    if applied.patient_r is None:
+        spread = _COEFFICIENTS_ONLY
+        notes.insert(
+            0, warning("These intervals leave out the sampling of patients. Run it again.")
+        )
     index = scale.value_set.description if scale.value_set else "the mapping's index"
     source = f"Model: {model.name}. On the scale of {index}."
-    samples = people.by_group(utility_r)
-    rows, mean, *spread = descriptives.spread_fields(samples)
-    means_g = np.array(mean.values, dtype=float)
-    summary = [
-        *(people.group_field(), rows, mean),
-        Field("se", "Mapping SE", model.se_g),
-        *interval_fields(means_g - Z95 * model.se_g, means_g + Z95 * model.se_g),
-        *spread,
-    ]
     by_model = [
         Field("model", "Key", list(names), "text", hidden=True),
         Field("name", "Model", list(names.values()), "text"),
@@ -54,6 +60,7 @@ def report(applied: AppliedFit, _spec: ApplyingSpec, view: View) -> Result:
     ]
     own = [
         Field("mapped_utility", f"Utility ({model.name})", utility_r),
+        *_patient_limits(applied, model, utility_r),
         Field("mapped_flag", "Predictors", _FLAGS[flag_r], "text"),
         *(
             Field(one.key, one.name, np.minimum(one.predicted_r, scale.ceiling), hidden=True)
@@ -65,14 +72,14 @@ def report(applied: AppliedFit, _spec: ApplyingSpec, view: View) -> Result:
     mapped = counted(int(known_r.sum()), "row")
     return Result(
         "Mapped utilities",
-        Verdict.of(notes, f"{mapped} mapped. {source}", sound=model.converged),
+        Verdict.of(notes, f"{mapped} mapped. {source}", sound=is_sound(model, counts)),
         notes,
         [
             Table(
                 "summary",
                 "Mapped utility",
                 summary,
-                note=f"{source} {_SPREAD}",
+                note=f"{source} {spread}",
                 section="Summary",
                 use="main",
             ),
@@ -91,7 +98,7 @@ def report(applied: AppliedFit, _spec: ApplyingSpec, view: View) -> Result:
         f"We predicted utilities for {mapped} from {listing(applied.columns, 40)}, with a mapping "
         f"({model.name}) fitted to {applied.fitted_rows:,} observations of {index}. Predictions "
         f"were capped at the ceiling. In {counted(counts[1], 'row')} a predictor lay outside the "
-        "range of the data to which the mapping was fitted.",
+        f"range of the data to which the mapping was fitted.{_interval_methods(applied)}",
         references=applied.references,
         switches=[switch],
     )
@@ -106,36 +113,60 @@ def _means_by_model(applied: AppliedFit) -> list[Field]:
     ]
 
 
-def _notes(applied: AppliedFit, model: Applied, counts: list[int]) -> list[Note]:
-    scale, (_, outside, unknown, missing) = applied.scale, counts
-    above = int((model.predicted_r > scale.ceiling + 1e-9 * scale.unit).sum())
-    below = int((model.predicted_r < scale.floor).sum())
-    too_low = "below the floor, which is impossible. Try another model."
-    if scale.proposed[2]:
-        too_low = "below any in the fitted data. Check that the value set allows it."
-    found = [
-        (
-            warning,
-            outside,
-            "a predictor outside the fitted range: the utility is an extrapolation.",
-        ),
-        (warning, unknown, "a level that the mapping has not seen, and so no utility."),
-        (warning, below, f"a utility {too_low}"),
-        (info, above, "a prediction above the ceiling, which was capped."),
-        (info, missing, "a missing predictor, and so no utility."),
+def _summary(applied: AppliedFit, model: Applied, utility_r: Floats) -> tuple[list[Field], Floats]:
+    """The fields of the main table, and the SE of each group's mean."""
+    people, samples = applied.people, applied.people.by_group(utility_r)
+    rows, mean, sd, *quantiles = descriptives.spread_fields(samples)
+    means_g, mapping_se = np.array(mean.values, dtype=float), Field("se", "Mapping SE", model.se_g)
+    if applied.patient_r is None or model.residuals is None:
+        limits = interval_fields(means_g - Z95 * model.se_g, means_g + Z95 * model.se_g)
+        return [people.group_field(), rows, mean, mapping_se, *limits, sd, *quantiles], model.se_g
+    members = (own[~np.isnan(utility_r[own])] for own in people.members())
+    sampled = [sampling_error(utility_r[own], applied.patient_r[own]) for own in members]
+    sampling_g, patients_g = map(np.array, zip(*sampled, strict=True))
+    se_g, half_g = combined(model.se_g, applied.fitted_patients, sampling_g, patients_g)
+    fields = [
+        people.group_field(),
+        rows,
+        Field("patients", "Patients", patients_g, "integer", hidden=not _repeated(applied)),
+        mean,
+        Field("se", "SE", se_g),
+        *interval_fields(means_g - half_g, np.minimum(means_g + half_g, applied.scale.ceiling)),
+        replace(sd, values=[model.residuals.sd(sample) for sample in samples]),
+        *quantiles,
+        replace(mapping_se, key="mapping_se", hidden=True),
+        Field("sampling_se", "Sampling SE", sampling_g, hidden=True),
+        replace(sd, key="mapped_sd", title="SD of mapped values", hidden=True),
     ]
-    notes = [
-        kind(f"{counted(count, 'row has', 'rows have')} {text}")
-        for kind, count, text in found
-        if count
+    return fields, se_g
+
+
+def _repeated(applied: AppliedFit) -> bool:
+    patient_r = applied.patient_r
+    return patient_r is not None and bool(patient_r.max() + 1 < (patient_r >= 0).sum())
+
+
+def _patient_limits(applied: AppliedFit, model: Applied, utility_r: Floats) -> list[Field]:
+    if model.residuals is None:
+        return []
+    low_r, high_r = model.residuals.interval(utility_r, applied.scale)
+    span = "95% prediction interval"
+    return [
+        Field("mapped_low", "Lower limit", low_r, span=span),
+        Field("mapped_high", "Upper limit", high_r, span=span),
     ]
-    if not model.converged:
-        notes.append(warning("This model did not converge. Choose another."))
-    if scale.unit != 1:
-        notes.append(
-            warning("This index is not on the scale where 1 is full health: unfit for QALYs.")
-        )
-    return notes
+
+
+def _interval_methods(applied: AppliedFit) -> str:
+    if applied.patient_r is None:
+        return ""
+    clustered = ", clustered by patient" if _repeated(applied) else ""
+    return (
+        " The standard error of a mean combined the uncertainty of the mapping's coefficients "
+        f"(delta method) with the sampling of patients{clustered}; 95% intervals used Welch's t. "
+        "SDs and individual prediction intervals included the mapping's residuals among fitted "
+        "patients with similar predictions."
+    )
 
 
 def _ranges(applied: AppliedFit) -> Table:

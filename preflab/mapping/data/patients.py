@@ -11,6 +11,7 @@ from preflab.data.column_names import ROW_ID, looks_like_identifier, names_peopl
 from preflab.data.reading.suspect_values import odd_identifiers
 
 FEWEST_PATIENTS = 10
+MOST_LOST = 0.2  # of the rows, before those that are left may be unlike the rest
 
 
 def _distinct(column: Column) -> int:
@@ -21,37 +22,38 @@ def _repeats(column: Column) -> bool:
     return _distinct(column) < (~column.missing).sum()
 
 
-def find_patient(data: Dataset) -> str:
+def find_patient(data: Dataset, fewest: int = FEWEST_PATIENTS) -> str:
     """Of the columns named for patients, the one with fewest values: another may number visits."""
     named = [
         column
         for column in data.columns
         if names_people(column)
-        and _distinct(column) >= FEWEST_PATIENTS
+        and _distinct(column) >= fewest
         and (_repeats(column) or squeezed(column.name) not in ROW_ID)
     ]
     return min(named, key=_distinct).name if named else ""
 
 
 def read_patients(
-    data: Dataset, used_r: Bools, chosen: str, taken: Collection[str]
+    data: Dataset, used_r: Bools, chosen: str, taken: Collection[str], *, fitting: bool = True
 ) -> tuple[Ints, list[Note]]:
-    """Each used row's patient, from 0. `taken` are the columns that have another role."""
+    """Each used row's patient, from 0. `taken` are the columns that have another role.
+
+    Fitting a mapping needs enough patients; applying one does not.
+    """
     free = (column for column in data.columns if column.name not in taken)
     names = [c.name for c in free if looks_like_identifier(c)]
     data, notes = data.select(filter(None, (chosen, *names))).take(used_r), []
-    found = chosen or find_patient(data)
+    found = chosen or find_patient(data, FEWEST_PATIENTS if fitting else 1)
     if found != chosen and _repeats(data.column(found)):
         chosen = found
-        text = (
-            f"'{found}' repeats, so it was given the role Patient: errors allow for that, and "
-            "validation holds out whole patients."
-        )
+        text = f"'{found}' repeats, so it was given the role Patient: errors allow for that"
+        text += ", and validation holds out whole patients." if fitting else "."
         notes.append(info(text))
     patient_n: Ints = np.arange(data.size)
     if chosen:
         patient_n, ids = data.identifiers(chosen)
-        if len(ids) < FEWEST_PATIENTS:
+        if fitting and len(ids) < FEWEST_PATIENTS:
             cause = f"A mapping needs {FEWEST_PATIENTS} patients, and the data have {len(ids)}."
             raise refuse(cause, f"Column '{chosen}'", "Check that this identifies patients.")
         for odd in odd_identifiers(data, chosen):
@@ -74,5 +76,5 @@ def _doubt(column: Column, patient: str) -> Note | None:
     return (warning if named or not patient else info)(
         f"'{column.name}' looks like an identifier, and repeats, but every row was treated as "
         "another patient. If it identifies patients, give it the role Patient: otherwise errors "
-        "are too small, and validation flatters the models."
+        "are too small, and any validation flatters the models."
     )

@@ -9,6 +9,7 @@ from preflab.core.analysis import Inputs
 from preflab.core.dataset import Dataset
 from preflab.core.problem import InputError, Note, counted, info, quoted, refuse, warning
 from preflab.core.record import Bools, Floats, Ints
+from preflab.mapping.data.collinearity import check_rank
 from preflab.mapping.data.index_limits import (
     IndexScale,
     likely_value_set,
@@ -17,18 +18,17 @@ from preflab.mapping.data.index_limits import (
     signed,
     value_set_behind,
 )
-from preflab.mapping.data.patients import read_patients
+from preflab.mapping.data.leakage import Leakage
+from preflab.mapping.data.patients import MOST_LOST, read_patients
 from preflab.mapping.data.spec import MappingSpec
 from preflab.mapping.data.terms import (
     Terms,
     build_terms,
-    check_rank,
     predictor_names,
     read_predictor,
 )
 from preflab.mapping.eq5d import answers as eq5d
 from preflab.mapping.eq5d.value_sets import ValueSet
-from preflab.numerics.grouping import distinct_rows
 
 FEWEST_ROWS = 10
 MOST_ROWS = 200_000
@@ -63,7 +63,8 @@ def prepare(inputs: Inputs, spec: MappingSpec) -> Sample:
     columns = eq5d.answer_columns(spec.dimensions, spec.state)
     names = predictor_names(spec)
     names += [name for name in spec.membership if name not in names and "aldvmm" in spec.models]
-    _refuse_own_answers(data, spec, names, columns)
+    _refuse_leaks([name for name in names if name in (spec.outcome, *columns)])
+    given = columns
     if spec.needs_answers and not columns:
         found = eq5d.find_answers(data)
         columns = () if set(found) & set(names) else found
@@ -83,7 +84,7 @@ def prepare(inputs: Inputs, spec: MappingSpec) -> Sample:
     _require_enough(data, spec, y_r, used_r, (*names, *columns))
     if size < data.size:
         text = f"{data.size - size:,} of {data.size:,} rows are incomplete and were left out."
-        notes.append(warning(text) if size < 0.8 * data.size else info(text))
+        notes.append(warning(text) if size < (1 - MOST_LOST) * data.size else info(text))
 
     y_r = np.where(used_r, y_r, np.nan)
     scale = scale_for(data, y_r, spec, value_set)
@@ -95,10 +96,12 @@ def prepare(inputs: Inputs, spec: MappingSpec) -> Sample:
     elif "response" in spec.models and answers_n5 is not None:
         scale = scale.replace(value_set=value_set_behind(y_n, answers_n5))
     terms, values_nv = build_terms(spec, read, used_r)
-    check_rank(terms, terms.matrix(values_nv))
+    leakage = Leakage(data, y_r, given, spec.patient)
+    _refuse_leaks([name for name in names if leakage.is_certain(name)])
+    notes += check_rank(terms, terms.matrix(values_nv))
     taken = {spec.outcome, *names, *columns}
     patient_n, about_patients = read_patients(data, used_r, spec.patient, taken)
-    notes += [*_scale_notes(scale, y_n), *_predictor_notes(terms, values_nv, y_n)]
+    notes += [*_scale_notes(scale, y_n), *_predictor_notes(data, terms, values_nv, y_n, leakage)]
     notes += about_patients
     steps = (*flow, ("Analysed", size))
     sample = Sample(terms, scale, values_nv, y_n, answers_n5, patient_n, used_r, steps, (*notes,))
@@ -148,22 +151,11 @@ def _check_settings(spec: MappingSpec, data: Dataset) -> None:
             raise refuse(f"No {name} are chosen.", f"The setting '{name}'", "Choose at least one.")
 
 
-def _refuse_own_answers(
-    data: Dataset, spec: MappingSpec, names: list[str], columns: tuple[str, ...]
-) -> None:
-    own = {spec.outcome, *columns}
-    found = eq5d.find_answers(data)
-    if spec.outcome and set(found) & set(names):
-        # Another questionnaire may use the same names, but its answers would not fix the index.
-        y_r, cells = data.numbers(spec.outcome), [data.column(name).cells for name in found]
-        known_r = ~np.isnan(y_r)
-        if known_r.any():
-            group_n, member = distinct_rows(column[known_r] for column in cells)
-            if len(member) < len(group_n) and (y_r[known_r] == y_r[known_r][member][group_n]).all():
-                own |= set(found)
-    if leaking := [name for name in names if name in own]:
+def _refuse_leaks(leaking: list[str]) -> None:
+    if leaking:
         raise refuse(
-            f"The EQ-5D cannot be predicted from itself, as it would be with {quoted(leaking)}.",
+            f"The EQ-5D cannot be predicted from itself, as it would be with {quoted(leaking)}, "
+            "whose values follow from the index or its answers.",
             "The setting 'predictors'",
             "Use only what will be known about patients who did not answer the EQ-5D.",
         )
@@ -229,10 +221,21 @@ def _scale_notes(scale: IndexScale, y_n: Floats) -> list[Note]:
     return notes
 
 
-def _predictor_notes(terms: Terms, values_nv: Floats, y_n: Floats) -> list[Note]:
+def _predictor_notes(
+    data: Dataset, terms: Terms, values_nv: Floats, y_n: Floats, leakage: Leakage
+) -> list[Note]:
     notes = []
     for variable, values_n in zip(terms.variables, values_nv.T, strict=True):
-        if variable.levels:
+        suspect = not variable.levels and (
+            abs(np.corrcoef(values_n, y_n)[0, 1]) > 0.97 or eq5d.names_eq5d(variable.name)
+        )
+        if suspect or leakage.is_likely(variable.name):
+            text = (
+                f"'{variable.name}' may come from the EQ-5D itself. If so, remove it: it would "
+                "flatter the mapping, and other studies will not have it."
+            )
+            notes.append(warning(text))
+        elif variable.levels:
             counts = zip(variable.levels, np.bincount(values_n.astype(int)), strict=True)
             if rare := [level for level, count in counts if count < _FEWEST_IN_LEVEL]:
                 text = (
@@ -240,10 +243,10 @@ def _predictor_notes(terms: Terms, values_nv: Floats, y_n: Floats) -> list[Note]
                     "few to estimate or validate. Merge rare levels with their neighbours."
                 )
                 notes.append(warning(text))
-        elif abs(np.corrcoef(values_n, y_n)[0, 1]) > 0.97 or eq5d.names_eq5d(variable.name):
+        elif eq5d.holds_states(data.column(variable.name)):
             text = (
-                f"'{variable.name}' may come from the EQ-5D itself. If so, remove it: it would "
-                "flatter the mapping, and other studies will not have it."
+                f"'{variable.name}' holds five-digit states, which are codes and not amounts. Use "
+                "their five levels instead."
             )
             notes.append(warning(text))
         elif len(values_n) - np.unique(values_n, return_counts=True)[1].max() < _FEWEST_IN_LEVEL:
@@ -278,4 +281,5 @@ def _with_external(
     patient_n, about_patients = read_patients(data, used_r, patient, taken)
     notes = [note.replace(text=f"The external sample: {note.text}") for note in about_patients]
     external = External(values_rv[used_r], y_r[used_r], patient_n)
-    return replace(sample, external=external, notes=(*sample.notes, info(text), *notes))
+    count = warning(text) if np.mean(~used_r) > MOST_LOST else info(text)
+    return replace(sample, external=external, notes=(*sample.notes, count, *notes))

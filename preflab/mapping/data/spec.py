@@ -8,7 +8,8 @@ from preflab.core.record import Record
 from preflab.core.spec import Flag, Hidden, Number, Option, Pairs, Role, Spec
 from preflab.data.column_names import looks_like_identifier
 from preflab.mapping.eq5d import answers
-from preflab.mapping.eq5d.answers import Coefficient, dimension_role
+from preflab.mapping.eq5d.answers import dimension_role
+from preflab.mapping.eq5d.own_value_set import Coefficient
 
 MODELS = {
     "ols": "OLS",
@@ -204,7 +205,7 @@ class MappingSpec(Spec):
         Literal["splits", "k-fold"],
         Option(
             "Cross-validation",
-            "Random splits follow Huang. K-fold pools its predictions, which suits small samples.",
+            "Both pool the held-out predictions. Random splits also give Huang's mean over splits.",
             labels={"splits": "Random 90/10 splits", "k-fold": "K-fold"},
             section=_VALIDATION,
         ),
@@ -250,8 +251,8 @@ class MappingSpec(Spec):
         Literal["automatic", "model", "robust"],
         Option(
             "Standard errors",
-            "Automatic is clustered by patient if patients have several rows, and else "
-            "model-based. CLAD's are always bootstrapped.",
+            "Automatic is robust, and clustered if patients have several rows. Model-based errors "
+            "assume a spread that utilities seldom have. CLAD's are always bootstrapped.",
             labels={
                 "automatic": "Automatic",
                 "model": "Model-based",

@@ -9,11 +9,11 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 
 from preflab.core.dataset import Dataset, level_key
-from preflab.core.problem import counted, quoted, refuse
+from preflab.core.problem import quoted, refuse
 from preflab.core.record import Bools, Floats, Ints, Record
 from preflab.data.respondents import read_variable
+from preflab.mapping.data.index_limits import signed
 from preflab.mapping.data.spec import MappingSpec
-from preflab.numerics.inference import dependent_sets
 
 MOST_TERMS = 120
 _RARE = 0.05
@@ -27,6 +27,10 @@ class Variable(Record):
     reference: int = 0  # the first level or, if that is rare, the commonest
     least: float
     most: float
+
+    @property
+    def extent(self) -> str:
+        return quoted(self.levels) or f"values from {signed(self.least)} to {signed(self.most)}"
 
     @property
     def coded(self) -> list[int]:
@@ -163,27 +167,6 @@ def _term(factors: tuple[tuple[int, int], ...], variables: Sequence[Variable]) -
         name=":".join(names) or "intercept",
         label=" × ".join(labels) or "Intercept",
     )
-
-
-def check_rank(terms: Terms, x_nk: Floats) -> None:
-    if len(x_nk) < len(terms.mean) + 2:
-        raise refuse(
-            f"{counted(len(x_nk), 'complete row')} are too few for {len(terms.mean)} terms.",
-            "The setting 'predictors'",
-            "Use fewer predictors, or more patients.",
-        )
-    for columns in (terms.mean[1:], terms.membership[1:]):
-        own_nk = x_nk[:, np.array(columns, dtype=int)]
-        own_nk = own_nk - own_nk.mean(axis=0)
-        for dependent in dependent_sets(own_nk.T @ own_nk):
-            labels = quoted(terms.terms[columns[k]].label for k in dependent)
-            cause = (
-                f"The terms {labels} overlap completely: one of them follows from the others."
-                if len(dependent) > 1
-                else f"The term {labels} is the same in every row."
-            )
-            remedy = "Remove one of them: use a total or its items, not both. Merge rare levels."
-            raise refuse(cause, "The setting 'predictors'", remedy)
 
 
 def bands(variable: Variable, values_n: Floats, most: int) -> tuple[Ints, list[str]]:

@@ -1,23 +1,27 @@
 """EQ-5D scoring: each row's index under a value set that the user names."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Annotated
 
 import numpy as np
 
 from preflab.core.analysis import Analysis, Example, Fit, Inputs
 from preflab.core.dataset import Dataset
-from preflab.core.problem import counted, info, refuse
+from preflab.core.problem import counted, info, refuse, warning
 from preflab.core.progress import Progress
-from preflab.core.record import Floats, Ints, Record
+from preflab.core.record import Bools, Floats, Ints, Record
 from preflab.core.result import Result, Verdict, View
 from preflab.core.spec import Hidden, Role, Spec
 from preflab.core.table import Field, Table
 from preflab.data.column_names import guess_respondent
 from preflab.mapping.apply.groups import People
 from preflab.mapping.data.index_limits import IndexScale
+from preflab.mapping.data.patients import MOST_LOST
 from preflab.mapping.eq5d import answers
-from preflab.mapping.eq5d.answers import Coefficient, dimension_role
+from preflab.mapping.eq5d.answers import dimension_role
+from preflab.mapping.eq5d.own_value_set import Coefficient
+from preflab.mapping.eq5d.repeated_rows import questionnaires
 from preflab.mapping.eq5d.value_sets import DIMENSIONS, ValueSet
 from preflab.mapping.example import ANSWERS, simulated_patients
 from preflab.mapping.report import descriptives
@@ -30,6 +34,14 @@ class ScoringSpec(Spec):
     pain: Annotated[str, dimension_role(3)] = ""
     anxiety: Annotated[str, dimension_role(4)] = ""
     state: Annotated[str, answers.state_role()] = ""
+    respondent: Annotated[
+        str,
+        Role(
+            "Respondent",
+            "Rows that repeat a respondent's answers, as in data joined to choice tasks, count "
+            "once. Without it, a column with a name such as respondent or id is used.",
+        ),
+    ] = ""
     group: Annotated[str, Role("Summarise by", "Such as the trial's arm or visit. Optional.")] = ""
     value_set: Annotated[
         str,
@@ -60,6 +72,7 @@ class ScoringFit(Fit):
     people: People
     answers_r5: Ints  # 0 where missing
     index_r: Floats
+    counted_r: Bools | None = None  # where some rows only repeat a respondent's answers
 
 
 def check(inputs: Inputs, spec: ScoringSpec) -> ScoringFit:
@@ -76,16 +89,22 @@ def check(inputs: Inputs, spec: ScoringSpec) -> ScoringFit:
             "Choose the set for your questionnaire (3L or 5L) and your country.",
         )
     answers_r5 = answers.read_answers(data, columns, value_set.levels)
-    complete_r = answers_r5.all(axis=1)
+    complete_r = answers_r5.min(axis=1) > 0
     if not complete_r.any():
         raise refuse("No row has all five answers.", "The EQ-5D answers", "Check their columns.")
     notes = answers.value_set_notes(value_set, answers_r5[complete_r])
     if not named:
         notes.append(answers.found_note(columns))
-    if lacking := int((~complete_r).sum()):
-        notes.append(
-            info(f"An answer is missing (empty or 9) in {counted(lacking, 'row')}: no index.")
+    people = People.of(data, spec.group, spec.respondent)
+    counted_r, about_rows = questionnaires(data, spec.respondent, answers_r5, people.group_r)
+    notes += about_rows
+    lacking_n = ~(complete_r if counted_r is None else complete_r[counted_r])
+    if lacking_n.any():
+        text = (
+            f"An answer is missing (empty or 9) in {lacking_n.sum():,} of "
+            f"{counted(len(lacking_n), 'questionnaire')}: no index."
         )
+        notes.append(warning(text) if lacking_n.mean() > MOST_LOST else info(text))
     values = value_set.attainable()
     source = "from the value set"
     return ScoringFit(
@@ -97,7 +116,8 @@ def check(inputs: Inputs, spec: ScoringSpec) -> ScoringFit:
             sources=(source,) * 3,
             value_set=value_set,
         ),
-        people=People.of(data, spec.group),
+        people=people,
+        counted_r=counted_r,
         answers_r5=answers_r5,
         index_r=np.where(complete_r, value_set.score(answers_r5), np.nan),
     )
@@ -112,8 +132,14 @@ def report(scored: ScoringFit, _spec: ScoringSpec, _view: View) -> Result:
     scale, index_r, value_set = scored.scale, scored.index_r, scored.scale.value_set
     assert value_set is not None
     known_r = ~np.isnan(index_r)
-    y_n, rows = index_r[known_r], counted(int(known_r.sum()), "row")
-    samples = scored.people.by_group(index_r)
+    by_row = scored.counted_r is None
+    counted_r = np.ones_like(known_r) if scored.counted_r is None else scored.counted_r
+    y_n, total = index_r[known_r & counted_r], int(counted_r.sum())
+    rows = counted(len(y_n), "row" if by_row else "questionnaire")
+    once = "" if by_row else " Rows that repeated a respondent's answers were counted once."
+    samples = scored.people.by_group(np.where(counted_r, index_r, np.nan))
+    size, *spread = descriptives.spread_fields(samples)
+    size = size if by_row else replace(size, title="Respondents")
     shares = [
         Field(key, title, [g.mean() if g.size else None for g in marks], "percent")
         for key, title, marks in (
@@ -126,7 +152,7 @@ def report(scored: ScoringFit, _spec: ScoringSpec, _view: View) -> Result:
         Field("eq5d_state", "EQ-5D state", np.where(known_r, states_r.astype(str), ""), "text"),
         Field("eq5d_index", value_set.name, index_r),
     ]
-    flow = [("In the data", len(index_r)), ("An EQ-5D answer is missing", len(y_n) - len(index_r))]
+    flow = [("In the data", total), ("An EQ-5D answer is missing", len(y_n) - total)]
     source = f"{value_set.description}. {value_set.citation}".strip()
     return Result(
         "EQ-5D scoring",
@@ -136,23 +162,25 @@ def report(scored: ScoringFit, _spec: ScoringSpec, _view: View) -> Result:
             Table(
                 "summary",
                 "The index",
-                [scored.people.group_field(), *descriptives.spread_fields(samples), *shares],
+                [scored.people.group_field(), size, *spread, *shares],
                 note=source,
                 section="Summary",
                 use="main",
             ),
             descriptives.histogram(y_n, scale, "Summary"),
-            _levels_table(scored.answers_r5, value_set),
+            _levels_table(scored.answers_r5[counted_r], value_set),
             scored.people.table("scores", "Each row's index", own, "Utilities", source),
             descriptives.limits_table(y_n, scale, "Value set"),
             _coefficients_table(value_set),
             descriptives.rows_flow(
-                [*(step for step in flow if step[1]), ("Scored", len(y_n))], "Summary"
+                [*(step for step in flow if step[1]), ("Scored", len(y_n))],
+                "Summary",
+                by_row=by_row,
             ),
         ],
         f"We scored the EQ-5D answers of {rows} with the value set {value_set.description}, "
         f"which has {scale.text}. A row with any missing answer was given no index. Indices "
-        "were not rounded, and negative values were kept.",
+        f"were not rounded, and negative values were kept.{once}",
         references=[value_set.citation] if value_set.citation else [],
     )
 
@@ -165,7 +193,7 @@ def _levels_table(answers_r5: Ints, value_set: ValueSet) -> Table:
     fields = [Field("dimension", "Dimension", DIMENSIONS, "text")]
     for level in range(1, value_set.levels + 1):
         span = f"Level {level}"
-        fields.append(Field(f"n{level}", "Rows", counts_l5[level], "integer", span=span))
+        fields.append(Field(f"n{level}", "Count", counts_l5[level], "integer", span=span))
         fields.append(Field(f"share{level}", "Share", shares_l5[level], "percent", span=span))
     fields.append(Field("missing", "Missing", counts_l5[0], "integer"))
     note = "Level 1 is the best. Shares are of those who answered that dimension."

@@ -6,14 +6,21 @@ from typing import Any
 
 import numpy as np
 
-from preflab.core.dataset import Dataset, fold
-from preflab.core.problem import Note, counted, info, quoted, refuse, suggestion, warning
-from preflab.core.record import Ints, Record
-from preflab.core.spec import Grid, Option, Role, Text
+from preflab.core.dataset import Column, Dataset
+from preflab.core.problem import Note, counted, info, quoted, refuse, warning
+from preflab.core.record import Floats, Ints
+from preflab.core.spec import Option, Role, Text
 from preflab.data.column_names import words
-from preflab.mapping.eq5d.value_sets import DIMENSIONS, ValueSet, published, term_names
+from preflab.mapping.controls import PrefilledGrid
+from preflab.mapping.eq5d.own_value_set import (
+    OWN,
+    Coefficient,
+    doubts,
+    own_value_set,
+    starting_rows,
+)
+from preflab.mapping.eq5d.value_sets import DIMENSIONS, ValueSet, published
 
-_OWN = {"own-3L": 3, "own-5L": 5}
 _NOT_ANSWERED = 9
 DIMENSION_ROLES = ("mobility", "self_care", "usual_activities", "pain", "anxiety")
 _SPELLINGS = (
@@ -24,11 +31,6 @@ _SPELLINGS = (
     "ad|anx|anxiety|(anxiety ?)?depression",
 )
 _EQ5D = r"eq ?(5 ?d)? ?([35] ?l)?"
-
-
-class Coefficient(Record):
-    term: str
-    coefficient: float
 
 
 def dimension_role(index: int) -> Role:
@@ -44,49 +46,26 @@ def state_role() -> Role:
 
 def value_set_option(unset: str, text: str) -> Option:
     labels = {key: value_set.name for key, value_set in published().items()}
-    own = {key: f"My own coefficients, EQ-5D-{levels}L" for key, levels in _OWN.items()}
+    own = {key: f"My own coefficients, EQ-5D-{levels}L" for key, levels in OWN.items()}
     return Option("Value set", text, labels={"": unset, **labels, **own})
 
 
-OWN_COEFFICIENTS = Grid(
+OWN_COEFFICIENTS = PrefilledGrid(
     "Own coefficients",
-    "The index is the sum of coefficient × term, so losses are negative: start 1, MO2 −0.069, "
-    "N3 −0.269. Paste two columns from a spreadsheet.",
-    when=("value_set", tuple(_OWN)),
+    "The index is 1 plus the sum of coefficient × term, so losses are negative: MO2 −0.069. Add "
+    "rows for other terms, such as N3, or paste two columns from a spreadsheet.",
+    rows=starting_rows,
+    when=("value_set", tuple(OWN)),
 )
 OWN_SOURCE = Text(
     "Their source",
     "The citation of your coefficients, for the report.",
-    when=("value_set", tuple(_OWN)),
+    when=("value_set", tuple(OWN)),
 )
 
 
 def chosen_value_set(key: str, own: Sequence[Coefficient], source: str) -> ValueSet | None:
-    if key not in _OWN:
-        return published().get(key)
-    levels, place = _OWN[key], "The setting 'coefficients'"
-    known = {fold(name): name for name in term_names(levels)}
-    coefficients: dict[str, float] = {}
-    for entry in own:
-        term = known.get(fold(entry.term))
-        if term is None:
-            cause = f"'{entry.term}' is not a term of an EQ-5D-{levels}L value set."
-            raise refuse(cause, place, suggestion(entry.term, known.values()))
-        if term in coefficients or not abs(entry.coefficient) < 1e6:
-            raise refuse(f"'{term}' needs exactly one number.", place, "Correct its row.")
-        coefficients[term] = entry.coefficient
-    name = f"EQ-5D-{levels}L, own coefficients"
-    value_set = ValueSet(
-        name=name, levels=levels, coefficients={"start": 1.0} | coefficients, citation=source
-    )
-    best, worst = value_set.score(np.array([[1] * 5, [levels] * 5]))
-    if best <= worst or best < value_set.attainable()[-1]:
-        raise refuse(
-            f"These coefficients must make 11111 the best state, and {str(levels) * 5} worse.",
-            place,
-            "Give a row for each term, with losses as negative numbers, such as MO2 and −0.069.",
-        )
-    return value_set
+    return own_value_set(OWN[key], own, source) if key in OWN else published().get(key)
 
 
 def answer_columns(dimensions: Sequence[str], state: str) -> tuple[str, ...]:
@@ -104,13 +83,26 @@ def answer_columns(dimensions: Sequence[str], state: str) -> tuple[str, ...]:
     return tuple(filter(None, (state, *dimensions)))
 
 
+def state_digits(states_n: Floats) -> Floats:
+    return states_n[:, None] // 10 ** np.arange(4, -1, -1) % 10
+
+
+def holds_states(column: Column) -> bool:
+    """Whether nearly all its values are five digits that could be EQ-5D levels."""
+    values_n = column.as_floats()[0]
+    values_n = values_n[~np.isnan(values_n) & (values_n != _NOT_ANSWERED)]
+    coded_n = values_n[(values_n >= 11111) & (values_n <= 99999) & (values_n == values_n.round())]
+    valid_n = np.isin(state_digits(coded_n), (1, 2, 3, 4, 5, _NOT_ANSWERED)).all(axis=1)
+    return bool(valid_n.sum() > 0.9 * len(values_n))
+
+
 def read_answers(data: Dataset, columns: Sequence[str], levels: int) -> Ints:
     """Levels (n, 5), with 0 for a missing answer."""
     if len(columns) == 1:
         states_n = data.numbers(columns[0])
         empty_n = np.isnan(states_n) | (states_n == _NOT_ANSWERED)
         whole_n = (states_n >= 10_000) & (states_n < 100_000) & (states_n == np.round(states_n))
-        cells_n5 = np.where(whole_n, states_n, 0)[:, None] // 10 ** np.arange(4, -1, -1) % 10
+        cells_n5 = state_digits(np.where(whole_n, states_n, 0))
         cells_n5[empty_n] = np.nan
     else:
         cells_n5 = np.column_stack([data.numbers(name) for name in columns])
@@ -124,13 +116,15 @@ def read_answers(data: Dataset, columns: Sequence[str], levels: int) -> Ints:
             name, bad_n = columns[index], bad_n5[:, index]
             cause = f"A level is a whole number from 1 to {levels}, but the column holds"
         remedy = "Code the best level as 1, and a missing answer as 9 or an empty cell."
-        hint = " If these are EQ-5D-5L answers, choose a 5L value set." * (levels == 3)
+        hint = " If these are EQ-5D-5L answers, choose a 5L value set." if levels == 3 else ""
         raise data.bad_cells(name, bad_n, cause, remedy + hint)
     return np.where(valid_n5, cells_n5, 0).astype(np.intp)
 
 
 def value_set_notes(value_set: ValueSet, answers_n5: Ints | None) -> list[Note]:
     notes = [info(f"{value_set.name}: {value_set.caution}")] if value_set.caution else []
+    if value_set not in published().values():
+        notes += doubts(value_set)
     if answers_n5 is not None and value_set.levels == 5 and answers_n5.max() <= 3:
         notes.append(
             warning(

@@ -1,6 +1,7 @@
 """The tables and the figure that set the models' accuracy side by side."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
@@ -11,7 +12,7 @@ from preflab.core.record import Floats
 from preflab.core.result import View
 from preflab.core.table import Field, Table
 from preflab.mapping.estimate import Fitted, MappingFit
-from preflab.mapping.validation.accuracy import MEASURES, R2, Validated, measures
+from preflab.mapping.validation.accuracy import MEASURES, R2, Validated, measures, shared_r2
 from preflab.numerics.inference import information_criteria
 
 SECTION = "Accuracy"
@@ -37,17 +38,14 @@ class Comparison:
     @cached_property
     def common(self) -> tuple[Floats, int]:
         """Each model's cross-validated R² on the splits that all have, and their number."""
-        r2_q, usable = np.full(len(self.models), np.nan), {}
-        for place, model in enumerate(self.models):
-            if model.crossed and model.crossed.failed <= model.crossed.tried / 2:
-                usable[place] = model.crossed.by_split_sm[:, R2]
-                r2_q[place] = model.crossed.centre_m[R2]
-        count = min(map(len, usable.values()), default=0)
-        r2_qs = np.array([r2_s[:count] for r2_s in usable.values()]).reshape(len(usable), count)
-        r2_qs = r2_qs[:, ~np.isnan(r2_qs).any(axis=0)]
-        if r2_qs.size:
-            r2_q[list(usable)] = r2_qs.mean(axis=1)
-        return r2_q, r2_qs.shape[1]
+        usable = {
+            place: crossed
+            for place, model in enumerate(self.models)
+            if (crossed := model.crossed) and crossed.failed <= crossed.tried / 2
+        }
+        r2_q = np.full(len(self.models), np.nan)
+        r2_q[list(usable)], count = shared_r2(list(usable.values()))
+        return r2_q, count
 
     @cached_property
     def ranking(self) -> tuple[Floats, str]:
@@ -92,12 +90,11 @@ class Comparison:
         if any(model.crossed for model in self.models):
             held = [model.crossed for model in self.models]
             items += self._held_out("cross_validation", "Cross-validated", held, self.scheme)
+            items += self._over_splits()
         if self.fit.external_rows:
-            note = (
-                f"{counted(self.fit.external_rows, 'row')} that had no part in the fit. Intervals "
-                "are ± 1.96 bootstrap SDs, resampling patients."
-            )
             held = [model.external for model in self.models]
+            rows = counted(self.fit.external_rows, "row")
+            note = f"{rows} that had no part in the fit. {_about_intervals(held)}"
             items += self._held_out("external", "External", held, note)
         if self.fit.unfit:
             keys, names, reasons = zip(*self.fit.unfit, strict=True)
@@ -111,16 +108,41 @@ class Comparison:
 
     @property
     def scheme(self) -> str:
+        intervals = _about_intervals([model.crossed for model in self.models])
         if self.fit.pooled:
             return (
                 "Each patient is predicted once, from the other folds, and the predictions are "
-                "pooled. Intervals are ± 1.96 bootstrap SDs, resampling patients."
+                f"pooled. {intervals}"
             )
+        if not self.fit.averaged:
+            return f"The held-out predictions of all the splits are pooled. {intervals}"
         return (
             f"Means over splits that each hold out about {self.fit.held_out_rows:,.0f} rows. "
             "Intervals are ± 1.96 SDs between splits, as in Huang et al.: they show how one "
             "sample of that size varies, and are no test of one model against another."
         )
+
+    def _split_fields(self) -> list[Field]:
+        """Huang's mean and SD of R¹ and R² over splits, where those are not the main figures."""
+        held = [model.crossed for model in self.models]
+        if self.fit.pooled or self.fit.averaged or not any(held):
+            return []
+        found_q2m = np.array([one.over_splits() if one else (_NONE_M, _NONE_M) for one in held])
+        return [
+            Field(f"split_{key}{suffix}", title, found_q2m[:, which, place], digits=3, span=name)
+            for place, (key, name) in enumerate(list(MEASURES.items())[: R2 + 1])
+            for which, (suffix, title) in enumerate((("", "Mean"), ("_sd", "SD")))
+        ]
+
+    def _over_splits(self) -> list[Table]:
+        if not (fields := self._split_fields()):
+            return []
+        note = (
+            f"As in Huang et al., each split's {self.fit.held_out_rows:,.0f} or so rows are scored "
+            "about their own mean. This runs low when they are few, so report the pooled figures."
+        )
+        title = "R¹ and R² split by split"
+        return [Table("by_split", title, [*self._names(), *fields], note=note, section=SECTION)]
 
     def _accuracy(self) -> Table:
         fit, crossed = self.fit, [model.crossed for model in self.models]
@@ -143,6 +165,7 @@ class Comparison:
             fields.append(
                 Field(f"cv_{key}", title, values_q, digits=3, span=span, bold=bold, hidden=hidden)
             )
+        fields += [replace(field, hidden=True) for field in self._split_fields()]
         note = (
             "R¹ and R² are the shares of absolute and squared error that are predicted. "
             "Predictions are capped at the ceiling; Impossible counts those beyond the ceiling or "
@@ -213,7 +236,7 @@ class Comparison:
             Axis(categories=[model.name for model in self.models]),
             Axis(title),
             series,
-            note="Lines are 95% intervals." * (len(series) > 1)
+            note=("Lines are 95% intervals." if len(series) > 1 else "")
             + (" Not every model rests on the same splits." if self._differing_splits else ""),
             section=SECTION,
             horizontal=True,
@@ -252,6 +275,12 @@ class Comparison:
         if (self.fit.y_n == self.fit.scale.floor).any() and any(m.kind == "aldvmm" for m in models):
             note += " Only the ALDVMM treats rows at the floor as censored."
         return Table("fit", "Information criteria", fields, note=note, section=SECTION)
+
+
+def _about_intervals(held: Sequence[Validated | None]) -> str:
+    if any(one and one.limits_2m is None for one in held):
+        return "Intervals are ± 1.96 bootstrap SDs, resampling patients."
+    return "Intervals allow for the sampling of patients, and are no test between models."
 
 
 def _centres(held: Sequence[Validated | None]) -> Floats:

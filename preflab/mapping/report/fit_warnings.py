@@ -28,18 +28,18 @@ def cautions(fit: MappingFit, spec: MappingSpec, comparison: Comparison) -> list
         (warning if warned else info)(f"{'; '.join(names)}. {text}")
         for (warned, text), names in shared.items()
     ]
-    notes += [*_sample_notes(fit, comparison), *fit.notes]
+    notes += [*sample_notes(fit, comparison), *fit.notes]
     return sorted(notes, key=lambda note: note.level != "warning")
 
 
-def _sample_notes(fit: MappingFit, comparison: Comparison) -> Iterator[Note]:
+def sample_notes(fit: MappingFit, comparison: Comparison) -> Iterator[Note]:
     crossed = any(model.crossed for model in fit.models)
     if not crossed and not fit.external_rows:
         yield info("Nothing was validated, and accuracy in the fitted sample is too hopeful.")
-    if crossed and not fit.pooled and fit.held_out_rows < _FEW_HELD_OUT:
+    if fit.averaged and fit.held_out_rows < _FEW_HELD_OUT:
         yield warning(
             f"A split holds out only about {fit.held_out_rows:.0f} rows, which makes its R¹ and "
-            "R² erratic and too low. Use k-fold cross-validation."
+            "R² erratic and too low. Run it again, to pool the held-out predictions."
         )
     if fit.errors == "clustered" and fit.patients < _FEW_PATIENTS:
         yield warning(f"With only {fit.patients} patients, clustered errors may be too small.")
@@ -68,9 +68,9 @@ def _model_notes(fit: MappingFit, spec: MappingSpec, model: Fitted) -> Iterator[
         text = (
             f"{crossed.failed:,} of {counted(crossed.tried, 'fold' if fit.pooled else 'split')} "
             "failed and are left out of the cross-validated figures. A split fails if the model "
-            "cannot be fitted to it, as when a rare level is held out altogether, or if its "
-            "held-out index does not vary."
+            "cannot be fitted to it, as when a rare level is held out altogether"
         )
+        text += ", or if its held-out index does not vary." if crossed.averaged else "."
         yield warning(text) if crossed.failed > crossed.tried / 20 else info(text)
     at_ceiling = int((fit.y_n == fit.scale.ceiling).sum())
     if model.equation.parts[0].group == "Ceiling" and at_ceiling < _FEW_AT_CEILING:

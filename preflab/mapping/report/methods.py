@@ -83,9 +83,15 @@ def _validation(fit: MappingFit, spec: MappingSpec) -> list[str]:
         kind = "given splits" if spec.held_out else "random 90/10 splits"
         fewer = f" ({tried[0]:,} for the mixtures)" * (len(tried) > 1)
         sentences.append(f"We cross-validated in {tried[-1]:,} {kind} of whole patients{fewer}.")
+    if any(model.crossed and model.crossed.limits_2m is not None for model in fit.models):
+        sentences.append(
+            "Accuracy was computed from the pooled held-out predictions, with 95% intervals by "
+            "the delta method over patients."
+        )
     if any(model.gains_v is not None for model in fit.models):
+        unit = "folds" if fit.pooled else "splits"
         count = tried[-1] if fit.pooled else min(tried[-1], spec.gain_repeats)
-        sentences.append(f"Each predictor's R² gain came from {count:,} of these.")
+        sentences.append(f"Each predictor's R² gain came from {count:,} of the {unit}.")
     if fit.external_rows:
         sentences.append(f"We also validated in {fit.external_rows:,} external observations.")
     return sentences

@@ -1,8 +1,12 @@
-"""How near predictions come to the observed index. Axes: s samples, h their rows, m measures."""
+"""How near predictions come to the observed index.
+
+Axes: s splits or samples, h their rows, n all rows, g patients, m measures.
+"""
 
 import numpy as np
+from scipy import special
 
-from preflab.core.record import Floats, Ints, Record
+from preflab.core.record import Bools, Floats, Ints, Record
 from preflab.mapping.data.index_limits import IndexScale
 from preflab.numerics.inference import Z95
 
@@ -15,7 +19,28 @@ MEASURES = {
     "impossible": "Impossible",
 }
 R2 = list(MEASURES).index("r2")
-BOOTSTRAP = 500
+_SLACK = 1e-9
+
+
+def _losses(y: Floats, predicted: Floats, scale: IndexScale) -> list[Floats]:
+    """The absolute, squared and signed error after capping, and whether it was impossible."""
+    error, slack = np.minimum(predicted, scale.ceiling) - y, _SLACK * scale.unit
+    beyond = (predicted > scale.ceiling + slack) | (predicted < scale.floor - slack)
+    return [np.abs(error), error**2, error, 1.0 * beyond]
+
+
+def _of_losses(y_sh: Floats, losses: list[Floats], weights_sh: Floats, scale: IndexScale) -> Floats:
+    with np.errstate(all="ignore"):
+        share_sh = weights_sh / weights_sh.sum(axis=1, keepdims=True)
+        spread_sh = y_sh - np.vecdot(share_sh, y_sh)[:, None]
+        absolute_s, square_s, error_s, beyond_s = (np.vecdot(share_sh, one) for one in losses)
+        variance_s = np.vecdot(share_sh, spread_sh**2)
+        r1_s = 1 - absolute_s / np.vecdot(share_sh, np.abs(spread_sh))
+        values_sm = np.column_stack(
+            [r1_s, 1 - square_s / variance_s, absolute_s, np.sqrt(square_s), error_s, beyond_s]
+        )
+    sound_s = np.isfinite(values_sm).all(axis=1) & (variance_s > (_SLACK * scale.unit) ** 2)
+    return np.where(sound_s[:, None], values_sm, np.nan)
 
 
 def measures(y_sh: Floats, predicted_sh: Floats, weights_sh: Floats, scale: IndexScale) -> Floats:
@@ -24,71 +49,143 @@ def measures(y_sh: Floats, predicted_sh: Floats, weights_sh: Floats, scale: Inde
     Each sample is compared with its own mean. NaN if it was not predicted, or does not vary.
     """
     with np.errstate(all="ignore"):
-        share_sh = weights_sh / weights_sh.sum(axis=1, keepdims=True)
-        error_sh = np.minimum(predicted_sh, scale.ceiling) - y_sh
-        spread_sh = y_sh - np.vecdot(share_sh, y_sh)[:, None]
-        absolute_s, square_s = (np.vecdot(share_sh, e) for e in (np.abs(error_sh), error_sh**2))
-        variance_s, slack = np.vecdot(share_sh, spread_sh**2), 1e-9 * scale.unit
-        beyond_sh = (predicted_sh > scale.ceiling + slack) | (predicted_sh < scale.floor - slack)
-        values_sm = np.column_stack(
-            [
-                1 - absolute_s / np.vecdot(share_sh, np.abs(spread_sh)),
-                1 - square_s / variance_s,
-                absolute_s,
-                np.sqrt(square_s),
-                np.vecdot(share_sh, error_sh),
-                np.vecdot(share_sh, beyond_sh),
-            ]
-        )
-    sound_s = np.isfinite(values_sm).all(axis=1) & (variance_s > slack**2)
-    return np.where(sound_s[:, None], values_sm, np.nan)
+        return _of_losses(y_sh, _losses(y_sh, predicted_sh, scale), weights_sh, scale)
 
 
 class Validated(Record):
-    """Accuracy on patients who had no part in the fit."""
+    """Accuracy on patients who had no part in the fit.
+
+    A result of 0.1.0 has no `sums_s4` or `limits_2m`. Its centre and SD are over the splits, or
+    else pooled and bootstrapped.
+    """
 
     centre_m: Floats
     sd_m: Floats
-    by_split_sm: Floats  # NaN for a split that failed; empty if the predictions were pooled
+    by_split_sm: Floats  # Huang's, NaN where they do not exist; empty for folds
     tried: int
     failed: int
+    # Each split's rows, and its sums of y, y² and squared errors. NaN if it failed.
+    sums_s4: Floats | None = None
+    limits_2m: Floats | None = None
+
+    @property
+    def averaged(self) -> bool:
+        """Whether the centre is a mean over splits, and not pooled."""
+        return self.sums_s4 is None and len(self.by_split_sm) > 0
 
     def interval(self) -> tuple[Floats, Floats]:
+        if self.limits_2m is not None:
+            return self.limits_2m[0], self.limits_2m[1]
         return self.centre_m - Z95 * self.sd_m, self.centre_m + Z95 * self.sd_m
 
-    @staticmethod
-    def over_splits(by_split_sm: Floats) -> "Validated":
-        centre_m, sd_m = _mean_and_sd(by_split_sm)
-        tried, failed = len(by_split_sm), int(np.isnan(by_split_sm[:, 0]).sum())
-        return Validated(
-            centre_m=centre_m, sd_m=sd_m, by_split_sm=by_split_sm, tried=tried, failed=failed
+    def over_splits(self) -> tuple[Floats, Floats]:
+        """Huang's mean and SD of the splits' own measures."""
+        sound_sm = self.by_split_sm[~np.isnan(self.by_split_sm[:, 0])]
+        none_m = np.full(len(MEASURES), np.nan)
+        return (
+            sound_sm.mean(axis=0) if len(sound_sm) else none_m,
+            sound_sm.std(axis=0, ddof=1) if len(sound_sm) > 1 else none_m,
         )
 
-    @staticmethod
-    def pooled(
-        y_n: Floats, predicted_n: Floats, patient_n: Ints, scale: IndexScale, seed: int, draws: int
-    ) -> "Validated":
-        """One prediction per row, or NaN. The spread is over bootstrap samples of patients."""
-        known_n, patients = np.isfinite(predicted_n), int(patient_n.max()) + 1
-        predicted_1n, random = np.where(known_n, predicted_n, 0)[None], np.random.default_rng(seed)
-        found: list[Floats] = [np.empty((0, len(MEASURES)))]
-        batch = max(1, 500_000 // len(y_n))
-        for first in range(0, draws, batch):
-            drawn_sp = random.integers(patients, size=(min(batch, draws - first), patients))
-            times_sp = np.array([np.bincount(drawn, minlength=patients) for drawn in drawn_sp])
-            found.append(measures(y_n[None], predicted_1n, times_sp[:, patient_n] * known_n, scale))
+    def succeeded(self) -> Bools:
+        return ~np.isnan((self.by_split_sm if self.sums_s4 is None else self.sums_s4)[:, 0])
+
+    def r2_in(self, splits: Ints) -> float:
+        if self.sums_s4 is None:
+            return float(self.by_split_sm[splits, R2].mean())
+        rows, total, squares, errors = self.sums_s4[splits].sum(axis=0)
+        spread = squares - total**2 / rows
+        return float(1 - errors / spread) if spread > _SLACK * squares else np.nan
+
+
+def shared_r2(validated: list[Validated]) -> tuple[Floats, int]:
+    """The R² of each on the splits that all of them have, and the number of those."""
+    succeeded = [one.succeeded() for one in validated]
+    count = min(map(len, succeeded), default=0)
+    splits = np.flatnonzero(np.all([own_s[:count] for own_s in succeeded], axis=0) if count else [])
+    r2 = [one.r2_in(splits) if splits.size else one.centre_m[R2] for one in validated]
+    return np.array(r2), len(splits)
+
+
+class HeldOut:
+    """Pools one model's held-out predictions, a block of splits at a time."""
+
+    def __init__(self, y_n: Floats, patient_n: Ints, scale: IndexScale) -> None:
+        self._y_n, self._patient_n, self._scale = y_n, patient_n, scale
+        self._times_n, self._losses_4n = np.zeros(len(y_n)), np.zeros((4, len(y_n)))
+        self._by_split, self._sums = list[Floats](), list[Floats]()
+
+    def add(self, held_sh: Ints, predicted_sh: Floats) -> None:
+        """`held_sh` is padded with -1. A split with any prediction missing has failed."""
+        real_sh, y_sh, size = held_sh >= 0, self._y_n[held_sh], len(self._y_n)
+        with np.errstate(all="ignore"):
+            losses = [np.where(real_sh, one, 0) for one in _losses(y_sh, predicted_sh, self._scale)]
+        sound_s = np.isfinite(losses[1].sum(axis=1))
+        pooled_sh = real_sh & sound_s[:, None]
+        rows = held_sh[pooled_sh]
+        self._times_n += np.bincount(rows, minlength=size)
+        self._losses_4n += [np.bincount(rows, one[pooled_sh], size) for one in losses]
+        centred_sh = real_sh * (y_sh - self._y_n.mean())
+        sums_s4 = np.column_stack(
+            [one.sum(axis=1) for one in (real_sh, centred_sh, centred_sh**2, losses[1])]
+        )
+        self._sums.append(np.where(sound_s[:, None], sums_s4, np.nan))
+        self._by_split.append(_of_losses(y_sh, losses, 1.0 * real_sh, self._scale))
+
+    def validated(self, *, by_split: bool) -> Validated:
+        seen_n, sums_s4 = self._times_n > 0, np.vstack(self._sums)
+        y_n, times_n = self._y_n[seen_n], self._times_n[seen_n]
+        losses = list(self._losses_4n[:, seen_n] / times_n)
+        centre_m = _of_losses(y_n[None], losses, times_n[None], self._scale)[0]
+        sd_m, limits_2m = np.full(len(MEASURES), np.nan), np.full((2, len(MEASURES)), np.nan)
+        if np.isfinite(centre_m).all() and np.ptp(self._patient_n[seen_n]):
+            sd_m, limits_2m = _uncertainty(centre_m, y_n, losses, times_n, self._patient_n[seen_n])
         return Validated(
-            centre_m=measures(y_n[None], predicted_1n, 1.0 * known_n[None], scale)[0],
-            sd_m=_mean_and_sd(np.vstack(found))[1],
-            by_split_sm=found[0],
-            tried=1,
-            failed=0,
+            centre_m=centre_m,
+            sd_m=sd_m,
+            by_split_sm=np.vstack(self._by_split) if by_split else np.empty((0, len(MEASURES))),
+            tried=len(sums_s4),
+            failed=int(np.isnan(sums_s4[:, 0]).sum()),
+            sums_s4=sums_s4,
+            limits_2m=limits_2m,
         )
 
 
-def _mean_and_sd(values_sm: Floats) -> tuple[Floats, Floats]:
-    sound_sm, none_m = values_sm[~np.isnan(values_sm[:, 0])], np.full(len(MEASURES), np.nan)
-    return (
-        sound_sm.mean(axis=0) if len(sound_sm) else none_m,
-        sound_sm.std(axis=0, ddof=1) if len(sound_sm) > 1 else none_m,
-    )
+def _uncertainty(
+    centre_m: Floats, y_n: Floats, losses: list[Floats], times_n: Floats, patient_n: Ints
+) -> tuple[Floats, Floats]:
+    """Standard errors and 95% limits, by the delta method over patients.
+
+    1 - R¹, 1 - R², MAE and RMSE are positive, so their limits are symmetric in the logarithm.
+    Squared errors have long tails, which make their variance uncertain: the degrees of freedom are
+    Satterthwaite's, 2 / Var(s² / σ²), from the kurtosis of the patients' contributions.
+    """
+    share_n = times_n / times_n.sum()
+    spread_n = y_n - share_n @ y_n
+
+    def relative(values_n: Floats) -> Floats:
+        return values_n / max(share_n @ values_n, 1e-300) - 1
+
+    absolute_n, square_n = relative(losses[0]), relative(losses[1])
+    # The mean absolute deviation also moves with the mean about which it is taken.
+    deviation_n = relative(np.abs(spread_n) - (share_n @ np.sign(spread_n)) * spread_n)
+    influences = [
+        *(absolute_n - deviation_n, square_n - relative(spread_n**2), absolute_n, square_n / 2),
+        *(one - share_n @ one for one in losses[2:]),
+    ]
+    pulls_mg = np.array([np.bincount(patient_n, share_n * one) for one in influences])
+    patients = np.count_nonzero(np.bincount(patient_n))
+    squares_m = (pulls_mg**2).sum(axis=1)
+    se_m = np.sqrt(squares_m * patients / (patients - 1))
+    with np.errstate(all="ignore"):
+        freedom_m = np.fmin(
+            2 / np.abs((pulls_mg**4).sum(axis=1) / squares_m**2 - 1 / patients), patients - 1
+        )
+    reach_2m = np.outer([-1, 1], special.stdtrit(freedom_m, 0.975) * se_m)
+    shares, sizes = slice(0, 2), slice(2, 4)
+    limits_2m = centre_m + reach_2m
+    limits_2m[:, shares] = 1 - (1 - centre_m[shares]) * np.exp(-reach_2m[:, shares])
+    limits_2m[:, sizes] = centre_m[sizes] * np.exp(reach_2m[:, sizes])
+    se_m[shares] *= 1 - centre_m[shares]
+    se_m[sizes] *= centre_m[sizes]
+    return se_m, limits_2m

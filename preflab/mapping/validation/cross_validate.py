@@ -16,7 +16,7 @@ from preflab.mapping.data.spec import MappingSpec
 from preflab.mapping.data.terms import Terms
 from preflab.mapping.models.assemble import Choice, MappingModel, Workshop
 from preflab.mapping.models.distinct_rows import Basis, Rows, SubModel, Unfit
-from preflab.mapping.validation.accuracy import BOOTSTRAP, R2, Validated, measures
+from preflab.mapping.validation.accuracy import HeldOut, Validated, shared_r2
 from preflab.numerics.parallel import map_blocks
 
 
@@ -75,14 +75,14 @@ class CrossValidation:
     held_sh: Ints
 
     @property
-    def pooled(self) -> bool:
+    def folded(self) -> bool:
         return self.spec.validation == "k-fold" and not self.spec.held_out
 
     def splits(self, choice: Choice, most: int | None = None) -> int:
         """How many of the splits a model gets. K-fold needs all of them or none."""
         limits = [len(self.held_sh), *([self.spec.mixture_repeats] if choice.slow else [])]
         count = min(limits if most is None else [*limits, most])
-        return len(self.held_sh) if self.pooled and count else count
+        return len(self.held_sh) if self.folded and count else count
 
     def _batches(
         self,
@@ -115,28 +115,16 @@ class CrossValidation:
         reduced: Rows | None = None,
         most: int | None = None,
     ) -> dict[Choice, Validated]:
-        """`reduced` are the rows with fewer terms, for which only the averages are wanted."""
+        """`reduced` are the rows with fewer terms, for the R² gains."""
         rows = reduced or self.rows
         y_n = rows.y_d[rows.group_n]
-        by_split: dict[Choice, list[Floats]] = {}
-        predicted = {choice: np.full(len(y_n), np.nan) for choice in models}
+        pools: dict[Choice, HeldOut] = {}
         for block, found in self._batches(rows, models, most, progress):
-            held_sh = self.held_sh[block]
-            real_sh = held_sh >= 0
             for choice, predicted_sh in found.items():
-                if self.pooled:
-                    predicted[choice][held_sh[real_sh]] = predicted_sh[real_sh]
-                values_sm = measures(y_n[held_sh], predicted_sh, 1.0 * real_sh, rows.scale)
-                by_split.setdefault(choice, []).append(values_sm)
-        if not self.pooled:
-            return {c: Validated.over_splits(np.vstack(parts)) for c, parts in by_split.items()}
-        draws, firsts_s = 0 if reduced else BOOTSTRAP, self.held_sh[:, 0]
-        return {
-            choice: Validated.pooled(
-                y_n, predicted[choice], rows.patient_n, rows.scale, self.spec.seed, draws
-            ).replace(tried=len(firsts_s), failed=int(np.isnan(predicted[choice][firsts_s]).sum()))
-            for choice in by_split
-        }
+                if choice not in pools:
+                    pools[choice] = HeldOut(y_n, rows.patient_n, rows.scale)
+                pools[choice].add(self.held_sh[block], predicted_sh)
+        return {choice: pool.validated(by_split=not self.folded) for choice, pool in pools.items()}
 
     def gains(
         self, terms: Terms, full: Mapping[Choice, Validated], progress: Progress
@@ -168,8 +156,5 @@ class CrossValidation:
 
 
 def _gain(full: Validated, without: Validated) -> float:
-    pairs_2s = np.array([[full.centre_m[R2]], [without.centre_m[R2]]])
-    if count := len(without.by_split_sm):
-        pairs_2s = np.array([full.by_split_sm[:count, R2], without.by_split_sm[:, R2]])
-    with_it, without_it = pairs_2s[:, ~np.isnan(pairs_2s).any(axis=0)].sum(axis=1)
+    with_it, without_it = shared_r2([full, without])[0]
     return float(1 - without_it / with_it) if with_it > 0 else np.nan

@@ -118,7 +118,7 @@ class AnalysisPage(QWidget):
 
     def _show(self, spec: Spec) -> None:
         self._data = self._read_data()
-        self.form.show_spec(spec, self._data)
+        self.form.show_spec(spec, self._session.study.inputs(self.sources))
 
     def _missing_inputs(self) -> list[str]:
         return [s.label for s in self._analysis.slots if s.required and s.name not in self.sources]
@@ -153,7 +153,7 @@ class AnalysisPage(QWidget):
             self._guess()
         elif any(data[name] is not self._data.get(name) for name in data):
             self._data = data
-            self.form.show_data(data)
+            self.form.show_data(self._session.study.inputs(self.sources))
 
     def _request(self) -> Request | None:
         spec = self.form.spec

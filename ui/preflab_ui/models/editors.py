@@ -9,9 +9,11 @@ from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QLayout, QLineEdit, QWidget
 
 from preflab.core.dataset import Dataset, number_text
+from preflab.core.record import Record
 from preflab.core.spec import Control, Flag, Grid, LevelOf, Number, Option, Pairs, PerColumn, Text
+from preflab.mapping.controls import ColumnFor, PrefilledGrid
 from preflab_ui.models.grid_editor import RecordGrid
-from preflab_ui.widgets.basics import Choice, button, clear, label, row, stack, tick_box, tip
+from preflab_ui.widgets.basics import Choice, button, clear, frame, label, row, stack, tick_box, tip
 from preflab_ui.widgets.numbers import typed_number
 
 _MOST_LEVELS = 200
@@ -23,6 +25,7 @@ class Context:
 
     values: Mapping[str, Any]
     data: Dataset | None
+    inputs: Mapping[str, Record]  # earlier fits among them
 
     def columns(self, roles: tuple[str, ...]) -> list[str]:
         found: list[str] = []
@@ -218,6 +221,33 @@ class PerColumnEditor(Editor):
             choice.setCurrentIndex(max(choice.findData(value.get(name, "")), 0))
 
 
+class ColumnForEditor(Editor):
+    def build(self) -> QLayout:
+        self._rows = stack(gap=6)
+        self._choices: dict[str, Choice] = {}
+        self._shown: object = None
+        return stack(label(self.control.label, "caption"), self._rows, gap=6)
+
+    def _emit(self) -> None:
+        self.edited.emit({name: choice.currentData() for name, choice in self._choices.items()})
+
+    def show_value(self, _value: Mapping[str, str], context: Context) -> None:
+        boxes = self.control.boxes(context.values, context.inputs)
+        if self._shown != (wanted := [(box.name, box.holds) for box in boxes]):
+            self._shown, self._choices = wanted, {}
+            clear(self._rows)
+            for box in boxes:
+                choice = self._choices[box.name] = Choice(f"Column for {box.name}")
+                choice.activated.connect(self._emit)
+                title = label(box.name, wrap=True)
+                title.setFixedWidth(150)
+                own = frame(stack(choice, label(box.holds, "small", wrap=True), gap=2))
+                self._rows.addLayout(row(stack(4, title, None, gap=0), own, grow=own))
+        for box in boxes:
+            names = filter(None, (*(context.data.names if context.data else ()), box.column))
+            self._choices[box.name].offer({"": "Choose…", **{n: n for n in names}}, box.column)
+
+
 class PairsEditor(Editor):
     def build(self) -> QLayout:
         self._pairs: tuple[tuple[str, str], ...] = ()
@@ -276,6 +306,8 @@ _EDITORS: dict[type[Control], type[Editor]] = {
     PerColumn: PerColumnEditor,
     Pairs: PairsEditor,
     Grid: GridEditor,
+    PrefilledGrid: GridEditor,
+    ColumnFor: ColumnForEditor,
 }
 
 

@@ -8,7 +8,9 @@ from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QLabel, QMenu, QWidget
 
 from preflab.core.dataset import Dataset
+from preflab.core.record import Record
 from preflab.core.spec import Hidden, Pairs, PerColumn, Role, Spec
+from preflab.mapping.controls import ColumnFor, PrefilledGrid
 from preflab_ui.models.editors import INVALID, Context, Editor, editor_for
 from preflab_ui.models.roles import ColumnList, RoleBox, refusal
 from preflab_ui.widgets.basics import (
@@ -39,6 +41,7 @@ class SpecForm(QWidget):
         self._controls = {k: c for k, c in spec.controls().items() if not isinstance(c, Hidden)}
         self._values: dict[str, Any] = dict(spec)
         self._data: Mapping[str, Dataset] = {}
+        self._inputs: Mapping[str, Record] = {}
         self._parts: dict[str, QWidget] = {}
         self._refusals: dict[str, QLabel] = {}
         self.boxes: dict[str, RoleBox] = {}
@@ -77,6 +80,7 @@ class SpecForm(QWidget):
         layout.setStretch(1, 1)
         layout.setStretch(2, 1)
         self.setLayout(layout)
+        right.setVisible(not all(isinstance(c, Role | ColumnFor) for c in self._controls.values()))
         self._input.setVisible(len(inputs) > 1)
         left.setVisible(bool(inputs))
         middle.setVisible(bool(inputs))
@@ -88,7 +92,10 @@ class SpecForm(QWidget):
             if isinstance(control, Role):
                 self._parts[name], main = self._role_part(name, control), roles
             else:
-                self._parts[name], main = self._editor(name), options
+                self._parts[name], main = (
+                    self._editor(name),
+                    (roles if isinstance(control, ColumnFor) else options),
+                )
             home = self.folds[control.section].body if control.section else main
             home.addWidget(self._parts[name])
         self._show_values()
@@ -138,12 +145,13 @@ class SpecForm(QWidget):
     def _lenient_spec(self) -> Spec:
         return self._type.parse({k: v for k, v in self._values.items() if v is not INVALID})
 
-    def show_spec(self, spec: Spec, data: Mapping[str, Dataset]) -> None:
+    def show_spec(self, spec: Spec, inputs: Mapping[str, Record]) -> None:
         self._values = dict(spec)
-        self.show_data(data)
+        self.show_data(inputs)
 
-    def show_data(self, data: Mapping[str, Dataset]) -> None:
-        self._data = data
+    def show_data(self, inputs: Mapping[str, Record]) -> None:
+        self._inputs = inputs
+        self._data = {name: one for name, one in inputs.items() if isinstance(one, Dataset)}
         self._list_columns()
         self.changed.emit()
 
@@ -207,11 +215,22 @@ class SpecForm(QWidget):
 
     def _set(self, name: str, value: object) -> None:
         self._values[name] = tuple(value) if isinstance(value, list) else value
+        for other, control in self._controls.items():
+            follows = control.when is not None and control.when[0] == name
+            if (
+                isinstance(control, PrefilledGrid)
+                and follows
+                and self._values[other] is not INVALID
+            ):
+                self._values[other] = control.rows(self._values)
         self._after_edit()
+
+    def _context(self) -> Context:
+        return Context(self._values, self._data.get("data"), self._inputs)
 
     def _after_edit(self) -> None:
         """Drop the settings of columns that have left their role, and show the rest."""
-        context = Context(self._values, self._data.get("data"))
+        context = self._context()
         for name, control in self._controls.items():
             if isinstance(control, PerColumn | Pairs):
                 kept, value = context.columns(control.roles), self._values[name]
@@ -224,7 +243,7 @@ class SpecForm(QWidget):
         self.changed.emit()
 
     def _show_values(self) -> None:
-        spec, context = self._lenient_spec(), Context(self._values, self._data.get("data"))
+        spec, context = self._lenient_spec(), self._context()
         for name, part in self._parts.items():
             part.setVisible(spec.is_shown(name))
         for section, fold in self.folds.items():

@@ -1,0 +1,28 @@
+"""Controls whose content follows the rest of the form. The window imports this at start-up."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+from preflab.core.record import Record
+from preflab.core.spec import Control, Grid
+
+
+class Box(NamedTuple):
+    name: str
+    holds: str  # what its column should hold
+    column: str  # empty if none is chosen
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class ColumnFor(Control):
+    """A `dict[str, str]` from each variable of an earlier fit to a column of the data."""
+
+    boxes: Callable[[Mapping[str, Any], Mapping[str, Record]], Sequence[Box]]  # settings, inputs
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class PrefilledGrid(Grid):
+    """A Grid that starts with rows for the user to complete."""
+
+    rows: Callable[[Mapping[str, Any]], tuple[Record, ...]]  # to show, given the form's settings
