@@ -93,7 +93,9 @@ def test_a_groups_error_adds_the_sampling_of_patients_and_its_sd_the_residuals()
         for key in ("utility", "low", "high")
     )
     assert once["se"] == approx(np.hypot(once["mapping_se"], utility.std(ddof=1) / 20))
-    assert once["high"] - once["mean"] == approx(1.965 * once["se"], rel=1e-3)
+    assert once["high"] - once["mean"] == approx(
+        1.965 * np.hypot(once["se"], np.mean(utility - y)), rel=1e-3
+    )
     assert once["sd"] == approx(y.std(ddof=1), rel=0.03) and once["mapped_sd"] < 0.8 * once["sd"]
     assert 0.94 < np.mean((low <= y) & (y <= high)) < 0.99 and high.max() == 1
     visits = applied(data.take(np.repeat(np.arange(400), 3)), run).result()

@@ -35,10 +35,8 @@ def test_each_predictor_has_its_own_box(driver):
     boxes = [driver.find(QComboBox, f"Column for {name}") for name in SCORES]
     assert [box.currentText() for box in boxes] == [SCORES[0], "Choose…", SCORES[2]]
     driver.wait(lambda: not driver.find(QAbstractButton, "Run").isEnabled())
-    driver.window.grab().save("/tmp/wa/apply.png")  # SHOT
     driver.choose(boxes[1], "ache")
     applied = run_and_wait(driver, 2)
-    driver.window.grab().save("/tmp/wa/applied.png")  # SHOT
     assert np.allclose(applied.fit.models[0].predicted_r, mapping.fit.models[0].predicted_n)
 
 
@@ -51,7 +49,6 @@ def test_own_coefficients_start_from_every_level(driver):
         terms = [item.text() for row in range(grid.rowCount()) if (item := grid.item(row, 0))]
         assert (len(terms), terms[-1]) == (count, f"AD{version[0]}")
     driver.wait(lambda: not driver.find(QAbstractButton, "Run").isEnabled())
-    driver.window.grab().save("/tmp/wa/own.png")  # SHOT
     QApplication.clipboard().setText("-0.1\n-0.2\n" * 5)
     grid.setCurrentCell(0, 1)
     driver.qtbot.keyClick(grid, Qt.Key.Key_V, Qt.KeyboardModifier.ControlModifier)

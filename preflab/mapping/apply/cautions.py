@@ -13,7 +13,7 @@ from preflab.mapping.data.patients import MOST_LOST
 # A second sample of the same patients passes the first one's extremes now and then, by a little.
 _USUAL_OUTSIDE = 0.15  # of the rows
 _NEAR = 0.25  # of the fitted range
-_MOST_BIAS = 0.6  # standard errors: beyond this a 95% interval covers under 91%
+_MOST_BIAS = 1.5  # standard errors: beyond this it decides the interval's width
 
 
 def is_sound(model: Applied, counts: list[int]) -> bool:
@@ -69,6 +69,6 @@ def _model_notes(applied: AppliedFit, model: Applied, se_g: Floats) -> Iterator[
     elif model.residuals and abs(bias := model.residuals.bias) > _MOST_BIAS * se_g[0]:
         yield warning(
             f"In the data to which it was fitted, this model's mean is off by "
-            f"{signed(float(f'{bias:.2g}'))}, which the intervals leave out. Choose a model with "
+            f"{signed(float(f'{bias:.2g}'))}, which widens the intervals. Choose a model with "
             "a smaller mean error."
         )

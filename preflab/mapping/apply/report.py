@@ -22,7 +22,8 @@ _COEFFICIENTS_ONLY = (
     "sampling of these patients. Mapped values vary less than observed ones would."
 )
 _SPREAD = (
-    "The SE and interval allow for the mapping's coefficients and the sampling of patients. The SD "
+    "The SE and interval allow for the mapping's coefficients and the sampling of patients, and "
+    "the interval also for the model's mean error in the fitted data. The SD "
     "is that of the patients' own utilities, with the scatter about the mapping; the quantiles are "
     "of mapped values, which vary less."
 )
@@ -125,6 +126,7 @@ def _summary(applied: AppliedFit, model: Applied, utility_r: Floats) -> tuple[li
     sampled = [sampling_error(utility_r[own], applied.patient_r[own]) for own in members]
     sampling_g, patients_g = map(np.array, zip(*sampled, strict=True))
     se_g, half_g = combined(model.se_g, applied.fitted_patients, sampling_g, patients_g)
+    half_g = half_g * np.hypot(1, model.residuals.bias / se_g)
     fields = [
         people.group_field(),
         rows,
@@ -163,7 +165,8 @@ def _interval_methods(applied: AppliedFit) -> str:
     clustered = ", clustered by patient" if _repeated(applied) else ""
     return (
         " The standard error of a mean combined the uncertainty of the mapping's coefficients "
-        f"(delta method) with the sampling of patients{clustered}; 95% intervals used Welch's t. "
+        f"(delta method) with the sampling of patients{clustered}; 95% intervals used Welch's t, "
+        "and added in quadrature the model's mean error in the fitted data. "
         "SDs and individual prediction intervals included the mapping's residuals among fitted "
         "patients with similar predictions."
     )

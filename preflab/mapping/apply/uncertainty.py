@@ -64,6 +64,7 @@ class Residuals(Record):
     low_b: Floats
     high_b: Floats
     variance_b: Floats
+    slope: float  # of the residual on the prediction, which capping and a wrong form both tilt
     bias: float  # the mean of predicted minus observed
 
     @staticmethod
@@ -91,6 +92,7 @@ class Residuals(Record):
             low_b=limits_b2[:, 0],
             high_b=limits_b2[:, 1],
             variance_b=np.array([np.mean(one**2) for one in samples]),
+            slope=float(np.cov(residual_n, predicted_n)[0, 1] / (predicted_n.var(ddof=1) or 1)),
             bias=float(-residual_n.mean()),
         )
 
@@ -111,4 +113,5 @@ class Residuals(Record):
         """Of the indices that these patients would have given."""
         if len(utility_r) < 2:
             return np.nan
-        return float(np.sqrt(utility_r.var(ddof=1) + self.variance_b[self._band(utility_r)].mean()))
+        between = utility_r.var(ddof=1) * max(1 + 2 * self.slope, 0)
+        return float(np.sqrt(between + self.variance_b[self._band(utility_r)].mean()))

@@ -41,7 +41,8 @@ def _disagreement(values_n: Floats, keys: Sequence[Floats]) -> float:
     group_n = distinct_rows(key[known_n] for key in keys)[0]
     sizes_g = np.bincount(group_n)
     # In a file that holds every row twice, a tie of two says nothing.
-    tied_n = sizes_g[group_n] > np.gcd.reduce(sizes_g)
+    copies = np.gcd.reduce(sizes_g)
+    tied_n = sizes_g[group_n] > copies
     if not tied_n.any():
         return np.nan
     values_n, group_n = values_n[known_n][tied_n], group_n[tied_n]
@@ -51,7 +52,7 @@ def _disagreement(values_n: Floats, keys: Sequence[Floats]) -> float:
         return np.bincount(cell_n)[cell_n] - 1
 
     by_chance = np.mean(1 - alike(values_n) / (len(values_n) - 1))
-    if by_chance * (len(values_n) - len(np.unique(group_n))) < _EVIDENCE:
+    if by_chance * (len(values_n) / copies - len(np.unique(group_n))) < _EVIDENCE:
         return np.nan
     return float(np.mean(1 - alike(group_n, values_n) / alike(group_n)) / by_chance)
 

@@ -86,7 +86,7 @@ def _validation(fit: MappingFit, spec: MappingSpec) -> list[str]:
     if any(model.crossed and model.crossed.limits_2m is not None for model in fit.models):
         sentences.append(
             "Accuracy was computed from the pooled held-out predictions, with 95% intervals by "
-            "the delta method over patients."
+            "the jackknife over patients."
         )
     if any(model.gains_v is not None for model in fit.models):
         unit = "folds" if fit.pooled else "splits"

@@ -154,7 +154,7 @@ class HeldOut:
 def _uncertainty(
     centre_m: Floats, y_n: Floats, losses: list[Floats], times_n: Floats, patient_n: Ints
 ) -> tuple[Floats, Floats]:
-    """Standard errors and 95% limits, by the delta method over patients.
+    """Standard errors and 95% limits, by the jackknife over patients.
 
     1 - R¹, 1 - R², MAE and RMSE are positive, so their limits are symmetric in the logarithm.
     Squared errors have long tails, which make their variance uncertain: the degrees of freedom are
@@ -163,20 +163,23 @@ def _uncertainty(
     share_n = times_n / times_n.sum()
     spread_n = y_n - share_n @ y_n
 
-    def relative(values_n: Floats) -> Floats:
-        return values_n / max(share_n @ values_n, 1e-300) - 1
+    patient_n = np.unique(patient_n, return_inverse=True)[1]
+    share_g = np.bincount(patient_n, share_n)
 
-    absolute_n, square_n = relative(losses[0]), relative(losses[1])
+    def log_pulls(values_n: Floats) -> Floats:
+        """How far the log of their mean falls without each patient."""
+        part_g = np.bincount(patient_n, share_n * values_n) / max(share_n @ values_n, 1e-300)
+        return np.log1p(-share_g) - np.log1p(-np.minimum(part_g, 1 - _SLACK))
+
+    absolute_g, square_g = log_pulls(losses[0]), log_pulls(losses[1])
     # The mean absolute deviation also moves with the mean about which it is taken.
-    deviation_n = relative(np.abs(spread_n) - (share_n @ np.sign(spread_n)) * spread_n)
-    influences = [
-        *(absolute_n - deviation_n, square_n - relative(spread_n**2), absolute_n, square_n / 2),
-        *(one - share_n @ one for one in losses[2:]),
-    ]
-    pulls_mg = np.array([np.bincount(patient_n, share_n * one) for one in influences])
-    patients = np.count_nonzero(np.bincount(patient_n))
+    deviation_g = log_pulls(np.abs(spread_n) - (share_n @ np.sign(spread_n)) * spread_n)
+    plain = [np.bincount(patient_n, share_n * (one - share_n @ one)) for one in losses[2:]]
+    logged = [absolute_g - deviation_g, square_g - log_pulls(spread_n**2), absolute_g, square_g / 2]
+    pulls_mg, patients = np.array([*logged, *(plain / (1 - share_g))]), len(share_g)
+    pulls_mg -= pulls_mg.mean(axis=1, keepdims=True)
     squares_m = (pulls_mg**2).sum(axis=1)
-    se_m = np.sqrt(squares_m * patients / (patients - 1))
+    se_m = np.sqrt(squares_m * (patients - 1) / patients)
     with np.errstate(all="ignore"):
         freedom_m = np.fmin(
             2 / np.abs((pulls_mg**4).sum(axis=1) / squares_m**2 - 1 / patients), patients - 1
