@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from preflab.core.record import Record
-from preflab.core.spec import Control, Grid
+from preflab.core.spec import Control, Grid, Role
 
 
 class Box(NamedTuple):
@@ -19,6 +19,11 @@ class ColumnFor(Control):
     """A `dict[str, str]` from each variable of an earlier fit to a column of the data."""
 
     boxes: Callable[[Mapping[str, Any], Mapping[str, Record]], Sequence[Box]]  # settings, inputs
+
+
+@dataclass(frozen=True, eq=False)
+class ListedColumns(Role):
+    """A recipe's short way to fill a ColumnFor. An edit to that in the form empties it."""
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)

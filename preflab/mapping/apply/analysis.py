@@ -28,7 +28,7 @@ ANALYSIS = Analysis(
     example=lambda: Example(
         "An arthritis trial without the EQ-5D (simulated)",
         {"mapping": analysis.example(), "data": simulated_patients(300, 12, trial=True)},
-        ApplyingSpec(predictor_columns={name: name for name in (*SCORES, "age")}, group="arm"),
+        ApplyingSpec(predictors=(*SCORES, "age"), group="arm"),
     ),
     slots=(Slot("data", "New data"), Slot("mapping", "Mapping", "fit", analyses=("mapping",))),
     instant=True,

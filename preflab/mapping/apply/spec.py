@@ -9,7 +9,7 @@ from preflab.core.problem import InputError
 from preflab.core.record import Record
 from preflab.core.spec import Hidden, Role, Spec
 from preflab.data.column_names import guess_respondent, looks_like_identifier
-from preflab.mapping.controls import Box, ColumnFor
+from preflab.mapping.controls import Box, ColumnFor, ListedColumns
 from preflab.mapping.data.terms import Terms
 from preflab.mapping.estimate import MappingFit
 
@@ -33,9 +33,9 @@ class ApplyingSpec(Spec):
     ] = {}  # noqa: RUF012
     predictors: Annotated[
         tuple[str, ...],
-        Hidden(
+        ListedColumns(
             "Predictors in order",
-            "Used only without 'predictor_columns'. Columns with a predictor's name are matched "
+            "For recipes without 'predictor_columns'. Columns with a predictor's name are matched "
             "by it, and the others in the mapping's order.",
         ),
     ] = ()
@@ -72,7 +72,7 @@ class ApplyingSpec(Spec):
         return columns | by_order, list(by_order)
 
     def used_columns(self, input_name: str = "data") -> tuple[str, ...]:
-        own = (*self.listed, *self.predictor_columns.values()) if input_name == "data" else ()
+        own = self.predictor_columns.values() if input_name == "data" else ()
         return tuple(dict.fromkeys((*filter(None, own), *super().used_columns(input_name))))
 
     def found_columns(self, inputs: Mapping[str, Record], input_name: str) -> tuple[str, ...]:
@@ -90,14 +90,8 @@ class ApplyingSpec(Spec):
         return tuple(name for name in self.used_columns() if name != self.patient)
 
     def with_renamed_columns(self, names: Mapping[str, str]) -> Self:
-        return (
-            super()
-            .with_renamed_columns(names)
-            .replace(
-                predictors=tuple(names.get(column, column) for column in self.predictors),
-                predictor_columns={k: names.get(c, c) for k, c in self.predictor_columns.items()},
-            )
-        )
+        columns = {name: names.get(own, own) for name, own in self.predictor_columns.items()}
+        return super().with_renamed_columns(names).replace(predictor_columns=columns)
 
 
 def _spelled(data: Dataset, name: str) -> str:

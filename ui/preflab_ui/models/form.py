@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QLabel, QMenu, QWidget
 from preflab.core.dataset import Dataset
 from preflab.core.record import Record
 from preflab.core.spec import Hidden, Pairs, PerColumn, Role, Spec
-from preflab.mapping.controls import ColumnFor, PrefilledGrid
+from preflab.mapping.controls import ColumnFor, ListedColumns, PrefilledGrid
 from preflab_ui.models.editors import INVALID, Context, Editor, editor_for
 from preflab_ui.models.roles import ColumnList, RoleBox, refusal
 from preflab_ui.widgets.basics import (
@@ -38,7 +38,9 @@ class SpecForm(QWidget):
     ) -> None:
         super().__init__(parent)
         self._type = type(spec)
-        self._controls = {k: c for k, c in spec.controls().items() if not isinstance(c, Hidden)}
+        self._controls = {
+            k: c for k, c in spec.controls().items() if not isinstance(c, Hidden | ListedColumns)
+        }
         self._values: dict[str, Any] = dict(spec)
         self._data: Mapping[str, Dataset] = {}
         self._inputs: Mapping[str, Record] = {}
@@ -215,7 +217,9 @@ class SpecForm(QWidget):
 
     def _set(self, name: str, value: object) -> None:
         self._values[name] = tuple(value) if isinstance(value, list) else value
-        for other, control in self._controls.items():
+        for other, control in self._type.controls().items():
+            if isinstance(control, ListedColumns) and isinstance(self._controls[name], ColumnFor):
+                self._values[other] = ()
             follows = control.when is not None and control.when[0] == name
             if (
                 isinstance(control, PrefilledGrid)
