@@ -58,6 +58,13 @@ def test_what_comes_from_the_eq5d_is_refused(value_set, leak):
         warned(changed(data, x=leak(own, data.numbers("utility"))), ["score", "x", *ITEMS])
 
 
+def test_a_small_sample_is_helped_by_the_answers_names():
+    data, own = survey(size=30)
+    data = changed(data, **dict(zip(("mo", "sc", "ua", "pd", "ad"), own.T, strict=True)))
+    with pytest.raises(InputError, match="with 'pd',"):
+        warned(data, ["score", "pd"])
+
+
 def test_one_answer_is_found_without_the_other_four():
     with pytest.raises(InputError, match="with 'own3',"):
         warned(survey()[0].select(["utility", "score", "own3"]), ["score", "own3"])

@@ -101,8 +101,15 @@ class Leakage:
             answers = [self._read(name) for name in names]
             answers = answers if len(answers) > 1 else list(state_digits(answers[0]).T)
             share = _disagreement(self._ill_n, answers)
-            if share < _FIXED or (np.isnan(share) and names == self._given):
+            if share < _FIXED or (
+                np.isnan(share) and (names == self._given or self._ties_agree(answers))
+            ):
                 yield answers
+
+    def _ties_agree(self, answers: Sequence[Floats]) -> bool:
+        """Beside a name, a few ties will do: some rows share a state, and all those an index."""
+        group_n, member = distinct_rows(answers)
+        return len(member) < len(group_n) and bool((self._y_n == self._y_n[member][group_n]).all())
 
     def _unnamed_answers(self) -> Mapping[str, Floats]:
         """Five columns of few levels that between them fix the index, and all are needed to."""
