@@ -156,7 +156,8 @@ def test_a_shared_study_can_be_run_again_with_the_same_sample():
     assert "old-classes" not in shared.study.items and "out of date" in shared.description
     for run_id in ("mapping", "profiles"):
         again = update(shared.study, run_id).applied_to(shared.study)
-        assert summary(again)[run_id] == pytest.approx(summary(study)[run_id])
+        original = update(study, run_id).applied_to(study)
+        assert summary(again)[run_id] == pytest.approx(summary(original)[run_id])
 
 
 def test_serial_numbers_stand_in_for_the_only_identifier():

@@ -5,11 +5,11 @@ from contextlib import suppress
 from typing import Annotated, Any, Self
 
 from preflab.core.dataset import Dataset, fold
+from preflab.core.linked_controls import Box, ColumnFor, ListedColumns
 from preflab.core.problem import InputError
 from preflab.core.record import Record
 from preflab.core.spec import Hidden, Role, Spec
 from preflab.data.column_names import guess_respondent, looks_like_identifier
-from preflab.mapping.controls import Box, ColumnFor, ListedColumns
 from preflab.mapping.data.terms import Terms
 from preflab.mapping.estimate import MappingFit
 

@@ -7,11 +7,11 @@ from typing import Any
 import numpy as np
 
 from preflab.core.dataset import Column, Dataset
+from preflab.core.linked_controls import PrefilledGrid
 from preflab.core.problem import Note, counted, info, quoted, refuse, warning
 from preflab.core.record import Floats, Ints
 from preflab.core.spec import Option, Role, Text
 from preflab.data.column_names import words
-from preflab.mapping.controls import PrefilledGrid
 from preflab.mapping.eq5d.own_value_set import (
     OWN,
     Coefficient,

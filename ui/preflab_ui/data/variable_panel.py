@@ -107,6 +107,7 @@ class VariablePanel(QFrame):
     def show_column(self, column: Column | None, *, again: bool = False) -> None:
         self.setEnabled(column is not None)
         if column is None or (column is self._column and not again):
+            self._column = column
             return
         same = self._column is not None and self._column.name == column.name
         self._column = column

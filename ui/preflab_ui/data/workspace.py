@@ -240,6 +240,8 @@ class Workspace(QStackedWidget):
         study = self._session.study
         self._session.current_data = self.items.current_id
         if (item := study.get(self.items.current_id, DataItem)) is None:
+            self._shown_id = ""
+            self.variable.show_column(None)
             return
         data = study.data(item.id)
         size = [counted(data.size, "row"), counted(len(data.columns), "column")]

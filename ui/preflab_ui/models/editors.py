@@ -9,9 +9,9 @@ from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QLayout, QLineEdit, QWidget
 
 from preflab.core.dataset import Dataset, number_text
+from preflab.core.linked_controls import ColumnFor, PrefilledGrid
 from preflab.core.record import Record
 from preflab.core.spec import Control, Flag, Grid, LevelOf, Number, Option, Pairs, PerColumn, Text
-from preflab.mapping.controls import ColumnFor, PrefilledGrid
 from preflab_ui.models.grid_editor import RecordGrid
 from preflab_ui.widgets.basics import Choice, button, clear, frame, label, row, stack, tick_box, tip
 from preflab_ui.widgets.numbers import typed_number

@@ -8,9 +8,9 @@ from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QLabel, QMenu, QWidget
 
 from preflab.core.dataset import Dataset
+from preflab.core.linked_controls import ColumnFor, ListedColumns, PrefilledGrid
 from preflab.core.record import Record
 from preflab.core.spec import Hidden, Pairs, PerColumn, Role, Spec
-from preflab.mapping.controls import ColumnFor, ListedColumns, PrefilledGrid
 from preflab_ui.models.editors import INVALID, Context, Editor, editor_for
 from preflab_ui.models.roles import ColumnList, RoleBox, refusal
 from preflab_ui.widgets.basics import (

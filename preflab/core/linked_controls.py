@@ -1,4 +1,4 @@
-"""Controls whose content follows the rest of the form. The window imports this at start-up."""
+"""Controls whose content follows the rest of the form."""
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
