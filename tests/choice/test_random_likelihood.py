@@ -86,6 +86,7 @@ def test_ordering_the_scale_classes_changes_nothing(form):
     "settings",
     [
         {"random": {"route": "normal"}, "correlated": True},
+        {"random": {"cost": "negative log-normal", "route": "Normal"}, "correlated_levels": False},
         {"random": {"cost": "negative log-normal", "route": "Normal"}},
     ],
 )
@@ -98,13 +99,13 @@ def test_mixed_logit_equals_the_longhand_integral(settings):
     z_ri = np.array(np.meshgrid(z_i, z_i, z_i[::4] if "sd.cost" in found else [0])).reshape(3, -1).T
     weights_r = stats.norm.pdf(z_ri).prod(axis=1)
     patch = found["route_patch"] + found["sd.route_patch"] * z_ri[:, 0]
+    cost, rho = found["cost"] + 0 * patch, 0
     if "sd.cost" in found:
         cost = -np.exp(found["cost"] + found["sd.cost"] * z_ri[:, 2])
-        tablet = found["route_tablet"] + found["sd.route_tablet"] * z_ri[:, 1]
-    else:
-        cost, rho = found["cost"] + 0 * patch, column(result, "correlations", "correlation")[0]
-        mixed = rho * z_ri[:, 0] + np.sqrt(1 - rho**2) * z_ri[:, 1]
-        tablet = found["route_tablet"] + found["sd.route_tablet"] * mixed
+    if settings.get("correlated_levels", True):
+        (rho,) = column(result, "correlations", "correlation")
+    mixed = rho * z_ri[:, 0] + np.sqrt(1 - rho**2) * z_ri[:, 1]
+    tablet = found["route_tablet"] + found["sd.route_tablet"] * mixed
     beta_rk = np.column_stack([cost, patch, tablet])
     joint_nr = np.exp(point_log_likelihoods(frame, dummy_columns(frame), beta_rk)) * weights_r
     expected = np.log(joint_nr.sum(axis=1) / weights_r.sum()).sum()
