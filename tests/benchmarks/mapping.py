@@ -25,7 +25,7 @@ def peers():
         subprocess.check_output(["Rscript", script, file, "eq5d_us", ",".join(items)])
     )
     for row in ours["tables"]["accuracy"]:
-        assert abs(row["cv_r2"] - peer["accuracy"][row["model"].replace("-", "_")]["R2"]) < 0.015
+        assert abs(row["split_r2"] - peer["accuracy"][row["model"].replace("-", "_")]["R2"]) < 0.015
     compare("Five models, 1,000 splits, knee", ours, sum(peer["seconds"].values()), 8)
     describe("  with CLAD's bootstrap and the R² gains", run_preflab(recipe | {"models": FIVE}))
     describe("  with the default models", run_preflab(recipe, 1))
