@@ -8,6 +8,7 @@ from preflab.simulator.scenario import saved_simulation
 from preflab.study.corrections import with_edits
 from preflab.study.run import Run
 from preflab_ui.data.applying import add_steps
+from preflab_ui.widgets.editing import finish_editing
 from preflab_ui.widgets.text_grid import TextGrid
 from tests.study.test_updating import longhand_utilities, mapped_trial, segmented, utilities
 from tests.ui.test_typing import start_typing
@@ -101,3 +102,13 @@ def test_a_unit_being_typed_outlives_a_change_to_its_column(driver):
     study = driver.session.study
     driver.session.add_finished(with_edits(study, study.items["trial"], {(0, "a"): "11"}))
     assert line.text() == "days"
+
+
+def test_a_scenario_that_is_still_being_changed_reaches_the_study_before_a_command(driver):
+    driver.show_study(segmented())
+    driver.session.item_wanted.emit("classes")
+    driver.window.workspace("results").page.open_section("Simulator")
+    driver.type(driver.find(QLineEdit, "Name of treatment B"), "Patch")
+    finish_editing()
+    scenario = saved_simulation(driver.session.study.items["classes"].view).scenario
+    assert scenario.treatments[1].name == "Patch"

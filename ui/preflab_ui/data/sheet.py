@@ -310,6 +310,8 @@ class Sheet(QWidget):
         data, changes = self.data, {}
         columns = {column.name: column for column in data.columns}
         for (position, name), text in typed.items():
+            if name not in columns:
+                continue  # renaming a column closes any editor that is open on it
             if columns[name].kind == "numeric" and "," in text:
                 with suppress(ValueError):  # the step will say that it is no number
                     text = number_text(typed_number(text))

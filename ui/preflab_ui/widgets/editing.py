@@ -7,6 +7,7 @@ Every command therefore goes through `finish_editing`: see `button` and `action`
 from collections import deque
 from collections.abc import Callable
 from typing import Protocol, runtime_checkable
+from weakref import WeakSet
 
 from PySide6.QtCore import QTimer
 from PySide6.QtGui import QAction, QKeySequence
@@ -21,6 +22,7 @@ from PySide6.QtWidgets import (
 from shiboken6 import isValid
 
 _waiting: deque[Callable[[], object]] = deque()
+_unsaved: WeakSet[QTimer] = WeakSet()
 
 
 @runtime_checkable
@@ -37,6 +39,18 @@ def finish_editing() -> None:
         if editor is not None and isValid(editor):  # one commit may redraw another's page
             _commit(editor)
     _run_waiting()
+    for timer in list(_unsaved):
+        if isValid(timer) and timer.isActive():
+            timer.stop()
+            timer.timeout.emit()
+
+
+def saving_timer(owner: QWidget, milliseconds: int, save: Callable[[], object]) -> QTimer:
+    """For input that reaches the study only when it comes to rest, or before any command."""
+    timer = QTimer(owner, singleShot=True, interval=milliseconds)
+    timer.timeout.connect(save)
+    _unsaved.add(timer)
+    return timer
 
 
 def _commit(editor: QWidget) -> None:

@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 
 import numpy as np
-from PySide6.QtCore import QTimer
 from PySide6.QtGui import QHideEvent
 from PySide6.QtWidgets import QHBoxLayout, QWidget
 
@@ -39,7 +38,7 @@ from preflab_ui.widgets.basics import (
     stack,
     tick_box,
 )
-from preflab_ui.widgets.editing import on_finished, show_unless_typing
+from preflab_ui.widgets.editing import on_finished, saving_timer, show_unless_typing
 from preflab_ui.widgets.notices import Notice
 from preflab_ui.widgets.overrides import called_by_qt
 
@@ -57,8 +56,7 @@ class SimulatorScreen(QWidget):
         self._basis: object = None
         self.market = self._market("")
         self.simulation = first_simulation(self.market.coding)
-        self._settle = QTimer(self, singleShot=True, interval=_SETTLE_MS)
-        self._settle.timeout.connect(self._save)
+        self._settle = saving_timer(self, _SETTLE_MS, self._save)
         factors = settable(self.market.coding)
         self.grid = TreatmentGrid(factors)
         self.grid.edited.connect(self._set_treatments)
