@@ -46,11 +46,11 @@ def test_own_coefficients_start_from_every_level(driver):
     for version, count in (("5L", 20), ("3L", 10)):
         driver.choose(driver.find(QComboBox, "Value set"), f"My own coefficients, EQ-5D-{version}")
         grid = driver.find(RecordGrid, "Own coefficients")
-        terms = [item.text() for row in range(grid.rowCount()) if (item := grid.item(row, 0))]
+        terms = list(filter(None, grid.texts(0)))
         assert (len(terms), terms[-1]) == (count, f"AD{version[0]}")
     driver.wait(lambda: not driver.find(QAbstractButton, "Run").isEnabled())
     QApplication.clipboard().setText("-0.1\n-0.2\n" * 5)
-    grid.setCurrentCell(0, 1)
+    grid.go_to(0, 1)
     driver.qtbot.keyClick(grid, Qt.Key.Key_V, Qt.KeyboardModifier.ControlModifier)
     losses = sum(patients().numbers(name) - 1 for name in ANSWERS)
     assert np.allclose(run_and_wait(driver, 1).fit.index_r, 1 - 0.1 * losses)
