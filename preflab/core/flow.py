@@ -12,12 +12,14 @@ class FlowStep(Record):
     label: str
     respondents: int
     tasks: int | None = None
+    unit: str = "respondent"  # what `respondents` counts, if a person may count more than once
 
 
 def flow_table(steps: Sequence[FlowStep], section: str = "Checks", note: str = "") -> Table:
+    counted = f"{steps[0].unit.capitalize()}s"
     fields = [
         Field("step", "Step", [step.label for step in steps], "text"),
-        Field("respondents", "Respondents", [step.respondents for step in steps], "integer"),
+        Field("respondents", counted, [step.respondents for step in steps], "integer"),
     ]
     if steps[0].tasks is not None:
         fields.append(Field("tasks", "Tasks", [step.tasks for step in steps], "integer"))

@@ -32,8 +32,9 @@ class LevelGroups(Control):
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class OrderedOption(Option):
-    """An Option that lists first what suits the data."""
+    """An Option that lists first what suits the data, and can be searched."""
 
+    search: str  # what to search by
     suited: Callable[[Mapping[str, Any], Mapping[str, Record]], Sequence[str]]  # settings, inputs
 
 

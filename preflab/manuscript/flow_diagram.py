@@ -48,13 +48,13 @@ def _starts_anew(step: FlowStep, earlier: FlowStep) -> bool:
 
 def _steps(tables: Sequence[Table]) -> list[FlowStep]:
     """Without those at which nobody and nothing was lost."""
-    rows = [row for table in tables for row in table.records()]
+    rows = [(row, _unit(table)) for table in tables for row in table.records()]
     steps = [
         FlowStep.model_validate(
             {"label": _NAMES.get(str(row["step"]), row["step"]), "tasks": row.get("tasks")}
-            | {"respondents": row["respondents"]}
+            | {"respondents": row["respondents"], "unit": unit}
         )
-        for row in rows
+        for row, unit in rows
         if "step" in row and row.get("respondents") is not None
     ]
     steps = [step for step in steps if step.respondents or step.tasks]
@@ -68,12 +68,17 @@ def _steps(tables: Sequence[Table]) -> list[FlowStep]:
     ]
 
 
+def _unit(table: Table) -> str:
+    titles = (own.title for own in table.fields if own.key == "respondents")
+    return next(titles, "Respondents").lower().removesuffix("s")
+
+
 def _is_loss(step: FlowStep) -> bool:
     return step.respondents <= 0
 
 
 def _counts(step: FlowStep) -> str:
-    people = [counted(abs(step.respondents), "respondent")] if step.respondents else []
+    people = [counted(abs(step.respondents), step.unit)] if step.respondents else []
     return ", ".join([*people, *([counted(abs(step.tasks), "task")] if step.tasks else [])])
 
 

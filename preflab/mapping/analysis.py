@@ -39,7 +39,7 @@ def report(fitted: MappingFit, spec: MappingSpec, view: View) -> Result:
             descriptives.histogram(y_n, scale, _SAMPLE),
             descriptives.descriptives(y_n, fitted.values_nv, fitted.terms, scale, _SAMPLE),
             descriptives.limits_table(y_n, scale, _SAMPLE),
-            descriptives.rows_flow(fitted.flow, _SAMPLE),
+            descriptives.rows_flow(fitted.flow, _SAMPLE, repeats=fitted.patients < len(y_n)),
             *coefficients.exports(fitted),
         ],
         methods.paragraph(fitted, spec),

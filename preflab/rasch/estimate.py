@@ -155,6 +155,15 @@ class RaschFit(Fit):
     def item(self, name: str) -> Item:
         return next(item for item in (*self.items, *subtest_items(self.plan)) if item.name == name)
 
+    @property
+    def answering(self) -> int:
+        return self.classical.answering or len(self.ids)
+
+    @property
+    def missing_i(self) -> Floats:
+        """Each item's share of missing answers, among those who answered any."""
+        return 1 - self.classical.counts_ix.sum(axis=1) / self.answering
+
     def depends_on(self, item: str) -> list[str]:
         return [pair.partner(item) for pair in known_pairs(self.history) if item in pair.items]
 
@@ -208,10 +217,12 @@ class _Bench:
         self.answers, self.spec = answers, spec
         named = {fold(item): domain.strip() for item, domain in spec.domains.items()}
         self.domains = {item.name: named.get(fold(item.name), "") for item in answers.items}
-        missing_i = (answers.level_ni < 0).mean(axis=0)
+        missing_ni = answers.level_ni < 0
+        missing_i = missing_ni[~missing_ni.all(axis=1)].mean(axis=0)
         most = np.median(missing_i) + spec.most_missing / 100
         shares = zip(answers.items, missing_i.tolist(), strict=True)
         self.often_missing = {item.name: share for item, share in shares if share > most}
+        self._advised: tuple[Guide, Advice] | None = None  # the latest, which may cost many fits
 
     def state(self, plan: Plan, taken: Sequence[Step], progress: Progress) -> _State:
         answers, spec = self.answers, self.spec
@@ -273,19 +284,22 @@ class _Bench:
         def fit_alone(items: Sequence[str]) -> tuple[Assessment, Sequence[Fault]] | None:
             progress.check()
             plan = {item: guide.plan[item].replace(removed="") for item in items}
-            try:
-                alone = self.state(plan, (), SILENT).guide
-            except InputError:
+            state = self.alone(plan, SILENT)
+            if state is None or len(state.guide.locations) < len(items):
                 return None
-            return (alone.assessment, alone.faults) if len(alone.locations) == len(items) else None
+            return state.guide.assessment, state.guide.faults
 
-        advice = guide.advice()
-        return with_best_overrides(advice, guide, fit_alone) if advice.overrides else advice
+        if self._advised is None or self._advised[0] is not guide:
+            advice = guide.advice()
+            best = with_best_overrides(advice, guide, fit_alone) if advice.overrides else advice
+            self._advised = guide, best
+        return self._advised[1]
 
     def _next_steps(self, guide: Guide, progress: Progress) -> list[Step]:
-        if step := guide.advice().step:
-            return [step]
-        offered = self.advice(guide, progress).overrides if self.spec.compromise else ()
+        advice = self.advice(guide, progress)
+        if advice.step:
+            return [advice.step]
+        offered = advice.overrides if self.spec.compromise else ()
         return [step for step in offered if step.guided and not guide.plan[step.item].overridden]
 
     def follow_guide(self, state: _State, history: list[Iteration], progress: Progress) -> _State:
@@ -302,13 +316,18 @@ class _Bench:
             done += 1
         return state
 
-    def subscale(self, name: str, plan: Plan, progress: Progress) -> Subscale:
+    def alone(self, plan: Plan, progress: Progress) -> _State | None:
+        """Some of the items as a model of their own, if one can be fitted."""
+        try:
+            return self.state(plan, (), progress)
+        except InputError:
+            return None
+
+    def subscale(self, name: str, plan: Plan, state: _State | None) -> Subscale:
         level_ni = self.answers.level_ni[:, [item.name in plan for item in self.answers.items]]
         internal = alpha(np.where(level_ni < 0, np.nan, level_ni * 1.0))[0]
         found = Subscale(name=name, items=tuple(plan), alpha=internal)
-        try:
-            state = self.state(plan, (), progress)
-        except InputError:
+        if state is None:
             return found
         return found.replace(summary=state.summary, model=state.guide.assessment.model)
 
@@ -318,14 +337,13 @@ class _Bench:
             return None
         return dimensionality(own.model, state.residuals, own.persons, spec.seed, progress, samples)
 
-    def short_form(self, plan: Plan, progress: Progress) -> ShortForm:
-        state = self.state(plan, (), progress.part(0, 0.5))
+    def short_form(self, state: _State, progress: Progress) -> ShortForm:
         own = state.guide.assessment
         return ShortForm(
             assessment=own,
             faults=tuple(state.guide.faults),
             conversions=conversions(own.model, self.answers),
-            dimensionality=self.dimensionality(state, progress.part(0.5, 1)),
+            dimensionality=self.dimensionality(state, progress),
             t_test=t_test(own, state.scale.x_ni),
         )
 
@@ -365,13 +383,14 @@ def fit(
     domains = []
     for name in dict.fromkeys(filter(None, bench.domains.values())):
         own = {item: start[item] for item in start if bench.domains[item] == name}
-        domains.append(fitted.get((name, tuple(own))) or bench.subscale(name, own, closing))
+        known_domain = fitted.get((name, tuple(own)))
+        domains.append(known_domain or bench.subscale(name, own, bench.alone(own, closing)))
     chosen = {item: guide.plan[item] for item in advice.candidates}
-    final = bench.subscale("Final set", chosen, closing) if advice.stage == "done" else None
+    alone = bench.alone(chosen, closing) if advice.stage == "done" else None
+    final = bench.subscale("Final set", chosen, alone) if advice.stage == "done" else None
     if final and final.summary:
         span = f"Fitted alone, it spans {number(final.summary.span)} logits."
         advice = advice.replace(text=f"{advice.text} {span}")
-    shortened = final and final.model and len(history) > 1
     most_levels = max(len(item.levels) for item in answers.items)
     return RaschFit(
         notes=(*notes, *answers.notes),
@@ -392,6 +411,6 @@ def fit(
         dimensionality=dimensions,
         t_test=t_test(current, state.scale.x_ni),
         dif_sizes={g.name: group_shifts(state.residuals, g) for g in answers.groupings},
-        short_form=bench.short_form(chosen, closing) if shortened else None,
+        short_form=bench.short_form(alone, closing) if alone and len(history) > 1 else None,
         identified=bool(spec.respondent),
     )

@@ -7,6 +7,7 @@ from preflab import catalog
 from preflab.core.analysis import Inputs
 from preflab.core.dataset import Column, Dataset
 from preflab.core.problem import InputError
+from preflab.manuscript.flow_diagram import flow_steps
 from preflab.surveys.proposal import propose_step
 from tests.data.test_sparing_guesses import guessed, numbered
 from tests.mapping.cases import patients
@@ -166,3 +167,12 @@ def test_items_named_like_background_belong_if_they_go_with_the_others(key):
     own, unrelated = answers(items, 2), answers(["age", "time"], 2, seed=2)
     assert list(guessed(key, Dataset.of(own)).items) == items
     assert list(guessed(key, Dataset.of(own | unrelated)).items) == items[2:]
+
+
+def test_visits_are_not_counted_as_respondents():
+    data = Dataset.of(
+        {"id": np.arange(200) // 2, "visit": np.arange(200) % 2} | answers(five("{}"))
+    )
+    for rows, unit in ((np.arange(200), "questionnaire"), (np.arange(0, 200, 2), "respondent")):
+        result = run_analysis("eq5d", data.take(rows), value_set="5L_England").result()
+        assert (flow_steps(result)[0].respondents, flow_steps(result)[0].unit) == (len(rows), unit)

@@ -2,6 +2,7 @@
 
 import numpy as np
 from PySide6.QtCore import Qt
+from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QAbstractButton, QApplication, QComboBox, QLineEdit
 
 from preflab.mapping.eq5d.value_sets import published
@@ -96,3 +97,15 @@ def test_answers_in_words_take_their_roles_and_are_scored(driver):
     run = run_and_wait(driver, 1)
     assert run.spec.mobility == "Q7_1"
     assert np.allclose(run.fit.index_r, value_set.score(answers))
+
+
+def test_a_value_set_is_found_by_its_country(driver):
+    driver.show_study(Study().put(DataItem(id="data", name="Data", source=patients())))
+    driver.session.form_wanted.emit("eq5d", {"data": "data"}, None)
+    query, sets = driver.find(QLineEdit, "Find a country"), driver.find(QComboBox, "Value set")
+    QTest.keyClicks(query, "uk 3l")
+    assert [sets.itemData(place) for place in range(sets.count())] == ["", "3L_UK", "3L_UK_VAS"]
+    query.clear()
+    QTest.keyClicks(query, "zimb")
+    QTest.keyClick(query, Qt.Key.Key_Return)
+    assert run_and_wait(driver, 1).spec.value_set == "3L_Zimbabwe"

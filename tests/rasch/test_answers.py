@@ -288,3 +288,12 @@ def test_one_list_of_levels_can_order_two_scales():
     run = analyse(coded(["zebra", "yak", "wolf", "vole"]) | {"q1": other}, levels=levels)
     assert "Empty" not in warnings_of(run.result())
     assert column(run.result(), "thresholds", "estimate") == approx(estimates(columns))
+
+
+def test_people_who_answered_nothing_have_no_missing_answers():
+    own = {name: np.append(x, [np.nan] * 50) for name, x in sound_answers().items()}
+    first = next(iter(own.values()))
+    first[:3] = np.nan
+    result = analyse(own).result()
+    assert any(note.text.startswith("3 answers are missing") for note in result.notes)
+    assert column(result, "classical", "missing")[:2] == approx([3 / (len(first) - 50), 0])

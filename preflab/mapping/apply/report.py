@@ -89,7 +89,7 @@ def report(applied: AppliedFit, _spec: ApplyingSpec, view: View) -> Result:
             ),
             people.table("predictions", "Each row's utility", own, "Utilities", source),
             _ranges(applied),
-            descriptives.rows_flow(flow, "Checks"),
+            descriptives.rows_flow(flow, "Checks", repeats=bool(applied.people.repeated)),
         ],
         f"We predicted utilities for {mapped} from {listing(applied.columns, 40)}, with a mapping "
         f"({model.name}) {origin} {index}. Predictions "

@@ -51,7 +51,8 @@ def state_role() -> Role:
 def value_set_option(unset: str, text: str) -> Option:
     labels = {key: value_set.name for key, value_set in published().items()}
     own = {key: f"My own coefficients, EQ-5D-{levels}L" for key, levels in OWN.items()}
-    return OrderedOption("Value set", text, labels={"": unset, **labels, **own}, suited=_suited)
+    labels = {"": unset, **labels, **own}
+    return OrderedOption("Value set", text, labels=labels, suited=_suited, search="Find a country")
 
 
 def _suited(settings: Mapping[str, Any], inputs: Mapping[str, Record]) -> list[str]:

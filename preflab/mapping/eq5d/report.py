@@ -27,10 +27,11 @@ def report(scored: ScoringFit, spec: ScoringSpec, _view: View) -> Result:
     scoring, known_r, by_row = scored.wording(spec), ~np.isnan(index_r), scored.counted_r is None
     counted_r = np.ones_like(known_r) if scored.counted_r is None else scored.counted_r
     y_n, total = index_r[known_r & counted_r], int(counted_r.sum())
+    repeats = bool(scored.people.repeated) and total > len(scored.people.ids)
     rows = counted(len(y_n), "row" if by_row and not scored.wide else "questionnaire")
     samples = scored.people.by_group(np.where(counted_r, index_r, np.nan))
     size, *spread = descriptives.spread_fields(samples)
-    size = size if by_row else replace(size, title="Respondents")
+    size = size if by_row or repeats else replace(size, title="Respondents")
     shares = [
         Field(key, title, [g.mean() if g.size else None for g in marks], "percent")
         for key, title, marks in (
@@ -78,6 +79,7 @@ def report(scored: ScoringFit, spec: ScoringSpec, _view: View) -> Result:
             descriptives.rows_flow(
                 [*(step for step in flow if step[1]), ("Scored", len(y_n))],
                 "Summary",
+                repeats=repeats,
                 by_row=by_row,
             ),
         ],

@@ -115,7 +115,11 @@ def limits_table(y_n: Floats, scale: IndexScale, section: str) -> Table:
     return Table("limits", "Limits of the index", fields, note=note, section=section)
 
 
-def rows_flow(flow: Sequence[tuple[str, int]], section: str, *, by_row: bool = True) -> Table:
-    steps = [FlowStep(label=label, respondents=count) for label, count in flow]
+def rows_flow(
+    flow: Sequence[tuple[str, int]], section: str, *, repeats: bool, by_row: bool = True
+) -> Table:
+    """With `repeats`, some patients count more than once."""
+    unit = "questionnaire" if repeats else "respondent"
+    steps = [FlowStep(label=label, respondents=count, unit=unit) for label, count in flow]
     each = "once for each" if by_row else "once, since they repeat the same answers"
     return flow_table(steps, section, f"A patient with several rows counts {each}.")

@@ -52,6 +52,7 @@ class Classical(Record):
     alpha: float
     alpha_without_i: Floats
     complete: int
+    answering: int = 0  # people with any answer; 0 in older fits, whose shares are of everyone
 
 
 def classical(level_ni: Ints, most_levels: int, domain_i: Sequence[str]) -> Classical:
@@ -74,6 +75,7 @@ def classical(level_ni: Ints, most_levels: int, domain_i: Sequence[str]) -> Clas
         alpha=whole,
         alpha_without_i=without_i,
         complete=complete,
+        answering=int((level_ni >= 0).any(axis=1).sum()),
     )
 
 

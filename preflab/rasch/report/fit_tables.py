@@ -290,7 +290,7 @@ def classical_tables(fit: RaschFit) -> Iterator[Table]:
         [
             Field("item", "Item", names, "text"),
             Field("domain", "Domain", own.domain_i, "text", hidden=not any(own.domain_i)),
-            Field("missing", "Missing", 1 - answered_i / len(fit.ids), "percent"),
+            Field("missing", "Missing", fit.missing_i, "percent"),
             Field("floor", "Floor", ratio(own.counts_ix[:, 0], answered_i), "percent"),
             Field(
                 "ceiling",
@@ -303,7 +303,8 @@ def classical_tables(fit: RaschFit) -> Iterator[Table]:
             Field("alpha_without", "Alpha if dropped", own.alpha_without_i),
             Field("reversed", "Reversed", [item.reversed for item in fit.items], "text"),
         ],
-        note="Before any step. Floor and ceiling are shares of those who answered. Spearman's rho "
+        note="Before any step. Missing is a share of those who answered any item, and floor and "
+        "ceiling of those who answered this one. Spearman's rho "
         "is with the mean of the domain's answered items, or of all items where there is no "
         f"domain, with and without the item itself; bold is below {_LEAST_RHO}. Set domains on "
         "the Workbench tab.",

@@ -248,8 +248,9 @@ def _sample_notes(fit: RaschFit) -> Iterator[Note]:
         )
     if blank:
         yield info(f"{counted(blank, 'person', 'people')} answered none of the model's items.")
-    if missing := int(len(fit.ids) * len(fit.items) - fit.classical.counts_ix.sum()):
+    if missing := int(fit.answering * len(fit.items) - fit.classical.counts_ix.sum()):
+        among = " among those who answered any item" if fit.answering < len(fit.ids) else ""
         yield info(
-            f"{counted(missing, 'answer is', 'answers are')} missing. Each person counts on the "
-            "items that they answered, and nothing is imputed."
+            f"{counted(missing, 'answer is', 'answers are')} missing{among}. Each person counts on "
+            "the items that they answered, and nothing is imputed."
         )

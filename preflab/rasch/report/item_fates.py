@@ -20,7 +20,7 @@ _SPREAD = (
 
 def missing_share(fit: RaschFit, item: str) -> float:
     place = [one.name for one in fit.items].index(item)
-    return float(1 - fit.classical.counts_ix[place].sum() / len(fit.ids))
+    return float(fit.missing_i[place])
 
 
 def merged_levels(fit: RaschFit, item: str) -> str:
@@ -123,7 +123,7 @@ def _shortlist_table(fit: RaschFit) -> Iterator[Table]:
             rasch("spread", "Spread at logit zero"),
             Field("floor", "Floor", ratio(counts_ix[:, 0], answered_i), "percent", span=other),
             Field("ceiling", "Ceiling", ratio(highest_i, answered_i), "percent", span=other),
-            Field("missing", "Missing", 1 - answered_i / len(fit.ids), "percent", span=other),
+            Field("missing", "Missing", fit.missing_i[rows], "percent", span=other),
             Field(
                 "rho", f"Rho with {whole}", fit.classical.with_domain_i[rows], digits=2, span=other
             ),

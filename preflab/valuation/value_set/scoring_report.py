@@ -70,6 +70,7 @@ def report(scored: ScoredFit, spec: ScoringSpec, _view: View) -> Result:
     own = [Field("utility", "Utility", utility_r), Field("health_state", "State", codes_r, "text")]
     flow = [("In the data", size), ("An answer is missing", -missing)]
     rows = counted(size - missing, unit)
+    repeats = bool(scored.people.repeated)
     return Result(
         "Scored utilities",
         Verdict.of(notes, f"{rows} scored. {source}"),
@@ -82,7 +83,7 @@ def report(scored: ScoredFit, spec: ScoringSpec, _view: View) -> Result:
                 "utilities", "Each row's utility", own, "Utilities", source
             ),
             *([] if spec.state else [_reading_table(scored, spec)]),
-            rows_flow([*flow, ("Given a utility", size - missing)], "Checks"),
+            rows_flow([*flow, ("Given a utility", size - missing)], "Checks", repeats=repeats),
         ],
         " ".join(_methods(scored, spec, rows, missing)),
         sheets=value_set_sheets(value_set),

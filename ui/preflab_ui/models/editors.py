@@ -35,6 +35,7 @@ from preflab.core.spec import (
     PerColumn,
     Text,
 )
+from preflab.data.column_names import words
 from preflab_ui import dialogs
 from preflab_ui.models.grid_editor import RecordGrid
 from preflab_ui.widgets.basics import (
@@ -133,9 +134,42 @@ class OptionEditor(Editor):
 
 
 class OrderedOptionEditor(OptionEditor):
+    def build(self) -> QLayout:
+        self._value, self._labels = "", dict[str, str]()
+        self.query = line_edit(self.control.search, self.control.search, "search")
+        self.query.textChanged.connect(self._narrow)
+        self.query.returnPressed.connect(self._take)
+        chooser = super().build()
+        return stack(chooser, row(158, self.query, gap=0, grow=self.query), gap=4)
+
+    def _found(self) -> list[str]:
+        """Each typed word begins a word of the label or the key, so that 'UK 3L' finds its sets."""
+        wanted = [rf"\b{re.escape(word)}" for word in words(self.query.text()).split()]
+        return [
+            key
+            for key, text in self._labels.items()
+            if key and all(re.search(word, words(f"{text} {key}")) for word in wanted)
+        ]
+
+    def _narrow(self) -> None:
+        found = self._found()
+        shown = {
+            key: text for key, text in self._labels.items() if key in ("", self._value, *found)
+        }
+        if self.query.text().strip():
+            shown[""] += f" ({len(found)} found)"
+        self.choice.offer(shown, self._value)
+
+    def _take(self) -> None:
+        if len(found := self._found()) == 1:
+            self.edited.emit(found[0])
+        else:
+            self.choice.showPopup()
+
     def show_value(self, value: str, context: Context) -> None:
         labels, first = self.control.labels, self.control.suited(context.values, context.inputs)
-        self.choice.offer({key: labels[key] for key in first} | dict(labels), value)
+        self._value, self._labels = value, {key: labels[key] for key in first} | dict(labels)
+        self._narrow()
 
 
 class LevelEditor(OptionEditor):
