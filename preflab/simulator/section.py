@@ -43,7 +43,9 @@ def simulator(fit: Fit, view: View) -> Addition | None:
     if saved.by and not market.by:
         text = f"Uptake is not split by '{saved.by}', which this result does not keep (split_by)."
         notes.append(warning(text))
-    kind, split = "nested logit" if market.nests else "logit", ""
+    kind, split = f"{'nested ' if market.nests else ''}logit probability of", ""
+    if market.sample.none_against_pick:
+        kind = "probability of picking and then taking"
     if market.is_conditional and market.people_differ:
         split = (
             f" Uptake by {market.by}, which was not in the model, was averaged over each group's "
@@ -58,7 +60,7 @@ def simulator(fit: Fit, view: View) -> Addition | None:
             report.sensitivity_figure(market, saved),
         ],
         notes=notes,
-        methods=f"Uptake was the {kind} probability of each option, averaged over the fitted "
+        methods=f"Uptake was the {kind} each option, averaged over the fitted "
         f"population, with intervals from {PARAMETER_DRAWS} {draws}.{split}",
         references=[] if is_posterior else [KRINSKY_ROBB],
         sheets=[sheet],

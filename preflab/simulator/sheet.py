@@ -197,6 +197,21 @@ class _Builder:
         inclusive = f"{top}+LN({'+'.join(f'EXP({one}-{top})' for one in scaled)})"
         return f"{address(row, first + j)}/{own}+({own}-1)*({inclusive})"
 
+    def _utility_in_turn(self, row: int, first: int, j: int, offered: list[str]) -> str:
+        """Utilities whose logit probabilities are those of picking, and then taking or declining.
+
+        The options' own utilities start in the column `first`, and the last is the opt-out's.
+        """
+        *own, none = (address(row, first + i) for i in range(self.options))
+
+        def less_log_sum(utility: str) -> str:
+            return f"-MAX({utility},{none})-LN(1+EXP(-ABS({utility}-{none})))"
+
+        if j < len(own):
+            return f"{own[j]}+IF({offered[-1]},{own[j]}{less_log_sum(own[j])},0)"
+        declined = (f"IF({offered[i]},EXP({v}{less_log_sum(v)}),0)" for i, v in enumerate(own))
+        return f"{none}+LN(1E-300+{'+'.join(declined)})"
+
     def _points(self) -> None:
         market, width = self.market, len(self.market.parts)
         weights_mf = market.points.beta_mk @ market.coding.contrasts().T
@@ -214,6 +229,8 @@ class _Builder:
         if market.nests:
             for title in ("Utility before nesting", "Largest in the nest of"):
                 headings += [f"{title} {j + 1}" for j in range(self.options)]
+        elif market.sample.none_against_pick:
+            headings += [f"Own utility {j + 1}" for j in range(self.options)]
         for column, heading in enumerate(headings, start=first_share):
             self.put(self.points_row - 1, column, heading, "heading")
         offered = [f'{address(_OFFERED, j + 2, fixed=True)}="Yes"' for j in range(self.options)]
@@ -225,9 +242,10 @@ class _Builder:
             for j in range(self.options):
                 coded = _fixed(self.coded_row + j, 2, self.coded_row + j, width + 1)
                 utility = f"SUMPRODUCT({_fixed(row, 2, row, width + 1)},{coded})"
-                if market.nests:
+                if market.nests or market.sample.none_against_pick:
                     self.put(row, total + 1 + j, Formula(f"IF({offered[j]},{utility},0)"))
-                    utility = self._nested_utility(row, total + 1, j, offered)
+                    adjusted = self._nested_utility if market.nests else self._utility_in_turn
+                    utility = adjusted(row, total + 1, j, offered)
                 self.put(row, first_utility + j, Formula(f"IF({offered[j]},{utility},-1E+9)"))
             span = _fixed(row, first_utility, row, total - 1)
             self.put(row, total, Formula(f"MAX({span})+LN(SUMPRODUCT(EXP({span}-MAX({span}))))"))

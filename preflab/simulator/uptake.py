@@ -3,6 +3,8 @@
     uptake_j = sum_g w_g sum_m w_gm exp(x_gj' b_m) / sum_i exp(x_gi' b_m)
 
 Train (2009), Discrete Choice Methods with Simulation, 2nd ed., sections 2.6 and 6.6.
+Where a dual response set the opt-out against the pick alone, a treatment is first picked from the
+treatments, and then taken with probability logistic(V_j - V_none).
 A nested fit's points carry its nest parameters, and its probabilities replace the logit's.
 Axes: g cells of similar respondents, m points in coefficient space, j options, f full columns,
 k coefficients, v variants of a scenario, r reported groups, b draws of the parameters.
@@ -10,7 +12,7 @@ k coefficients, v variants of a scenario, r reported groups, b draws of the para
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import product
 
 import numpy as np
@@ -219,15 +221,17 @@ class UptakeSimulator:
             nest_vj = np.array(
                 [self.nests.of_options(variant)[: len(z_jvf)] for variant in variants]
             )
-        share_vrj = _shares(x_jvgk, self.estimate, nest_vj)[0]
+        in_turn = self.sample.none_against_pick and len(z_jvf) > len(variants[0].treatments)
+        shares = partial(_shares, x_jvgk, nest_vj=nest_vj, in_turn=in_turn)
+        share_vrj = shares(self.estimate)[0]
         if not (intervals and self.population.converged):
             return Uptake(share_vrj, *np.full((2, *share_vrj.shape), np.nan))
         # The few points' own error is the same in both, so it cancels in the difference.
-        centre, drawn = (_log_odds(_shares(x_jvgk, mix, nest_vj)) for mix in self._uncertainty)
+        centre, drawn = (_log_odds(shares(mix)) for mix in self._uncertainty)
         errors_bvrj = drawn - centre
         if self.is_conditional:
             # A group has the model's error, which its rows hold, and that of how it differs.
-            own_vxj = _log_odds(_shares(x_jvgk, self._drawn_groups, nest_vj)[0])
+            own_vxj = _log_odds(shares(self._drawn_groups)[0])
             own_vbrj = own_vxj.reshape(len(variants), PARAMETER_DRAWS, -1, len(z_jvf))
             errors_bvrj[:, :, 1:] += own_vbrj.swapaxes(0, 1) - _log_odds(share_vrj[:, 1:])
         limits = special.expit(
@@ -236,8 +240,8 @@ class UptakeSimulator:
         return Uptake(share_vrj, *limits)
 
 
-def _shares(x_jvgk: Floats, mix: _Mix, nest_vj: Ints | None) -> Floats:
-    """(b, v, r, j)."""
+def _shares(x_jvgk: Floats, mix: _Mix, nest_vj: Ints | None, *, in_turn: bool) -> Floats:
+    """(b, v, r, j). With `in_turn`, the last option is an opt-out that meets only the pick."""
     options, variants, cells, size = x_jvgk.shape
     step = max(1, _MOST_AT_ONCE // (options * variants * cells * mix.beta_bkm.shape[2]))
     shares = []
@@ -245,7 +249,9 @@ def _shares(x_jvgk: Floats, mix: _Mix, nest_vj: Ints | None) -> Floats:
         own = slice(first, first + step)
         utility = x_jvgk.reshape(-1, size) @ mix.beta_bkm[own]
         utility_bjvx = utility.reshape(len(utility), options, variants, -1)
-        if mix.lambda_bg is None or nest_vj is None:
+        if in_turn:
+            chance_bjvx = _picked_then_taken(utility_bjvx)
+        elif mix.lambda_bg is None or nest_vj is None:
             chance_bjvx = _logit_in_place(utility_bjvx)
         else:
             utility_bvxj, lambda_b11g = (
@@ -263,6 +269,12 @@ def _logit_in_place(utility_bjvx: Floats) -> Floats:
     odds_bjvx = np.exp(utility_bjvx, out=utility_bjvx)
     odds_bjvx /= odds_bjvx.sum(axis=1, keepdims=True)
     return odds_bjvx
+
+
+def _picked_then_taken(utility_bjvx: Floats) -> Floats:
+    taken_bjvx = special.expit(utility_bjvx[:, :-1] - utility_bjvx[:, -1:])
+    taken_bjvx *= _logit_in_place(utility_bjvx[:, :-1])
+    return np.concatenate([taken_bjvx, 1 - taken_bjvx.sum(axis=1, keepdims=True)], axis=1)
 
 
 def _log_odds(shares: Floats) -> Floats:

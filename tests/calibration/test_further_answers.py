@@ -57,6 +57,21 @@ def test_dual_response():
     tally.judge(Simulation("Conditional logit", "100 people, 5 dual responses"))
 
 
+def test_dual_response_against_the_pick():
+    tally, offer = Tally(), Treatment(name="A", settings={"cost": 20, "wait": 6})
+    uptake = softmax([WEIGHTS @ [20, 6], NONE])[0]
+    for seed in range(STUDIES):
+        frame = dual_responses(people=100, seed=seed)
+        picked = frame[frame.chosen == 1]
+        noise = np.random.default_rng(seed).logistic(size=len(picked))
+        frame["would_take"] = 1.0 * (picked[["cost", "wait"]] @ WEIGHTS + noise > NONE)
+        run = run_analysis("conditional-logit", dataset(frame), **DUAL, none_against_pick=True)
+        found = UptakeSimulator(run.fit, View()).uptake([Scenario(name="", treatments=(offer,))])
+        tally.covered["Weights"].append(holds(rows(run.result(), "estimates"), [*WEIGHTS, NONE]))
+        tally.covered["Uptake"].append(found.low[0, 0, 0] < uptake < found.high[0, 0, 0])
+    tally.judge(Simulation("Conditional logit", "100 people, the opt-out against the pick"))
+
+
 def test_rankings_with_a_random_weight():
     tally = Tally()
     for seed in range(60):

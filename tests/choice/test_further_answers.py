@@ -266,6 +266,10 @@ def test_uptake_and_the_worksheet_are_the_longhand_sum(tmp_path):
     beta, x_jk = weights(run.result()), np.array([[20, 3], [30, 9]])
     take = expit(logsumexp(x_jk @ beta[:2]) - beta[2])
     cases = [(run, [{}, {}], [*take * softmax(x_jk @ beta[:2]), 1 - take])]
+    run = logit(dual_responses(), **DUAL, none_against_pick=True)
+    beta = weights(run.result())
+    taken = softmax(x_jk @ beta[:2]) * expit(x_jk @ beta[:2] - beta[2])
+    cases.append((run, [{}, {}], [*taken, 1 - taken.sum()]))
     run = logit(test_terms.labelled(), **test_terms.LABELLED, specific=["wait"])
     b = test_terms.weights(run.result())
     utility = x_jk[:, 0] * b["cost"] + [0, b["constant_ward"]]
@@ -298,6 +302,7 @@ def test_r_agrees(tmp_path):
         (ranked, "conditional-logit", RANKED | {"alternative": "alt", "constants": True}),
         (ranked, "latent-class-logit", RANKED | {"classes": [2], "starts": 3, "top_ranks": 2}),
         (tied, "conditional-logit", RANKED | {"highest_rank_is_best": True, "stop_at_ties": True}),
+        (dual, "conditional-logit", DUAL | {"none_against_pick": True}),
         (dual, "mixed-logit", DUAL | {"random": {"opt_out": "normal"}}),
         (
             marked.assign(would_take=(1 - marked.would_take) * marked.chosen),
@@ -313,7 +318,7 @@ def test_r_agrees(tmp_path):
     study = None
     for frame, analysis, settings in fits:
         study = study_with(dataset(frame), (analysis, settings), study=study)
-    assert_r_agrees(study, tmp_path / "pack", 7)  # with the mixed logit's comparison
+    assert_r_agrees(study, tmp_path / "pack", 8)  # with the mixed logit's comparison
 
 
 def test_response_quality_checks_first_ranks():
@@ -344,7 +349,11 @@ def test_the_dual_response_key(errors):
     key = answer_key("more-choice", "dual_response")
     data = shared_table("more-choice", key["data"])
     settings = dict(propose_roles(data).settings) | {"standard_errors": errors}
-    for own, values in (({}, key["values"]), ({"would_take": ""}, key["values"]["forced_only"])):
+    for own, values in (
+        ({}, key["values"]),
+        ({"would_take": ""}, key["values"]["forced_only"]),
+        ({"none_against_pick": True}, key["values"]["chosen_against_none"]),
+    ):
         result = run_analysis("conditional-logit", data, **settings | own).result()
         assert_key(result, values, key["tolerance"], errors)
 

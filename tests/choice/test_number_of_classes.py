@@ -194,7 +194,7 @@ def test_one_continuous_population_is_pointed_out():
     frame = study({"thrifty": 1.0}, 300, spread=1.0)
     result = fitted(frame, classes=[1, 2, 3], starts=20).result()
     classes, mixed = result.table("mixed_logit").records()
-    own = opened(fitted(frame, "mixed-logit", correlated_levels=False).result())
+    own = opened(fitted(frame, "mixed-logit", pairs_as_levels=True).result())
     assert mixed["parameters"] == own["parameters"]
     assert mixed["log_likelihood"] == pytest.approx(own["log_likelihood"], abs=1)
     assert mixed["bic"] < classes["bic"] == opened(result)["bic"]

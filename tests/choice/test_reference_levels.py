@@ -5,7 +5,9 @@ from functools import cache
 import numpy as np
 import pytest
 
-from preflab.core.dataset import Column
+from preflab import catalog
+from preflab.core.analysis import Inputs
+from preflab.core.dataset import Column, Dataset
 from tests.choice.varying_studies import ROLES, answers, normal_weights
 from tests.support import column, run_analysis
 
@@ -64,3 +66,70 @@ def test_a_level_that_fills_whole_tasks_counts_as_not_shown(level):
     expected = column(empty, "estimates", "estimate")
     assert column(named, "estimates", "estimate") == pytest.approx(expected)
     assert any(f"'{level}' only ever fills whole tasks" in note.text for note in named.notes)
+
+
+def beside_an_opt_out(people=120):
+    """Two named options with an injection or not, about which people differ widely."""
+    random, shape = np.random.default_rng(5), (people, 10, 3)
+    person, task, option = np.indices(shape)
+    injected, cost = random.integers(2, size=shape), random.integers(3, size=shape)
+    own_n11 = random.normal(0, 1.5, (2, people, 1, 1))
+    utility = np.where(option < 2, own_n11[0] * injected + own_n11[1] * option - 0.5 * cost, -1)
+    picked = (utility + random.gumbel(size=shape)).argmax(axis=2)[..., None] == option
+    shown = {"injected": injected, "oral": 1 - injected, "cost": cost}
+    columns = {name: np.where(option < 2, cells, np.nan) for name, cells in shown.items()}
+    columns |= {"id": person, "task": task, "chosen": picked}
+    columns |= {"option": np.array(["clinic", "home", "neither"])[option]}
+    return Dataset.of({name: cells.ravel() for name, cells in columns.items()})
+
+
+def mixed_log_likelihood(**settings):
+    roles = {"respondent": "id", "task": "task", "chosen": "chosen"}
+    result = run_analysis("mixed-logit", beside_an_opt_out(), **roles, **settings).result()
+    return column(result, "fit", "log_likelihood")[0]
+
+
+def test_a_column_of_0_and_1_gives_the_same_mixed_logit_either_way_round():
+    fits = [
+        mixed_log_likelihood(numeric=["cost", name], random={name: "normal"}, pairs_as_levels=True)
+        for name in ("injected", "oral")
+    ]
+    fits.append(
+        mixed_log_likelihood(numeric=["cost"], categorical=["oral"], random={"oral": "normal"})
+    )
+    assert np.ptp(fits) < 0.1
+
+
+@pytest.mark.parametrize(
+    "key", ["mixed-logit", "latent-class-logit", "random-effects-logit", "subgroup-logit"]
+)
+def test_the_window_counts_0_and_1_as_levels(key):
+    assert catalog.analysis(key).guess(Inputs(data=beside_an_opt_out())).pairs_as_levels
+
+
+def test_a_recipe_that_takes_0_and_1_for_an_amount_is_told_what_follows():
+    settings = {"respondent": "id", "task": "task", "chosen": "chosen", "numeric": ["oral"]}
+    notes = run_analysis("mixed-logit", beside_an_opt_out(), **settings).result().notes
+    assert any("depends on which value is 0 in oral" in note.text for note in notes)
+
+
+def test_random_constants_give_the_same_mixed_logit_from_either_alternative():
+    settings = {"numeric": ["cost"], "alternative": "option", "constants": True}
+    settings |= {"random_constants": True}
+    fits = [mixed_log_likelihood(**settings, reference={"option": o}) for o in ("clinic", "home")]
+    assert np.ptp(fits) < 0.1
+
+
+def test_the_mixed_logit_beside_a_class_search_is_the_same_from_any_reference():
+    settings = ROLES | {"classes": [1, 2], "starts": 3}
+    fits = [
+        run_analysis("latent-class-logit", only_route_c_varies(), **settings, **coding).fit.mixed
+        for coding in ({}, {"reference": {"route": "C"}})
+    ]
+    assert fits[0].log_likelihood == pytest.approx(fits[1].log_likelihood, abs=1.5)
+
+
+def test_log_normal_levels_are_said_to_share_a_side_of_the_reference():
+    random = {"route": "lognormal"}
+    result = run_analysis("mixed-logit", only_route_c_varies(), **ROLES, random=random).result()
+    assert any("same side of the reference level" in note.text for note in result.notes)

@@ -14,11 +14,13 @@ from preflab.choice.logit import bootstrap
 from preflab.choice.logit.estimate import LogitFit, fit_logit
 from preflab.choice.logit.heterogeneity_spec import (
     DRAWS,
+    PAIRS_AS_LEVELS,
     Checked,
     Distributions,
     HeterogeneitySpec,
     constants_control,
     levels_control,
+    pairs_control,
     random_coefficients,
     random_control,
     random_or_all,
@@ -93,6 +95,7 @@ class LatentClassLogitSpec(ChoiceSpec):
     random: Annotated[Distributions, random_control(_RANDOM)] = {}  # noqa: RUF012
     random_form: Annotated[Form, RANDOM_FORM] = "independent"
     correlated_levels: Annotated[bool, levels_control(_RANDOM)] = True
+    pairs_as_levels: Annotated[bool, pairs_control(_RANDOM)] = False
     random_constants: Annotated[bool, constants_control(_RANDOM)] = False
     draws: Annotated[int | None, replace(DRAWS, section=_RANDOM)] = None
     starts: Annotated[
@@ -135,12 +138,14 @@ class LatentClassLogitSpec(ChoiceSpec):
     def settings_in_use(self, inputs: Mapping[str, Record]) -> dict[str, bool]:
         several = max(self.classes, default=1) > 1
         varies = bool(self.always_random or self.random or self.random_constants)
+        by_attribute = varies and self.random_form == "independent"
         return super().settings_in_use(inputs) | {
             "covariates": several,
             "starts": several or varies or self.scale_classes > 1,
             "random_form": varies,
             "draws": varies,
-            "correlated_levels": varies and self.random_form == "independent",
+            "correlated_levels": by_attribute,
+            "pairs_as_levels": by_attribute and self.correlated_levels,
             "compare_mixed": several and 1 in self.classes and not varies,
         }
 
@@ -154,7 +159,7 @@ def check(inputs: Inputs, spec: LatentClassLogitSpec) -> Checked:
         random = random_coefficients(data.sample.coding, spec.random, spec.random_constants)
     heterogeneity = HeterogeneitySpec(random, spec.random_form, spec.draws, spec.scale_classes)
     if spec.correlated_levels:
-        heterogeneity = heterogeneity.with_correlated_levels(data.sample)
+        heterogeneity = heterogeneity.with_correlated_levels(data.sample, spec.pairs_as_levels)
     heterogeneity.check(data, max(spec.classes))
     if spec.bootstrap_test:
         bootstrap.check(data, spec.classes, heterogeneity)
@@ -254,7 +259,7 @@ ANALYSIS = Analysis(
     check=check,
     fit=fit,
     report=report,
-    guess=lambda inputs: LatentClassLogitSpec.parse(guess_roles(inputs.data)),
+    guess=lambda inputs: LatentClassLogitSpec.parse(guess_roles(inputs.data) | PAIRS_AS_LEVELS),
     example=lambda: Example(
         "Diabetes treatment choices (simulated)",
         {"data": simulated_answers()},

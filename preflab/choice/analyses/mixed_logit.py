@@ -13,12 +13,14 @@ from preflab.choice.example import EXAMPLE_ROLES, continuous_weights, simulated_
 from preflab.choice.logit.estimate import fit_logit
 from preflab.choice.logit.heterogeneity_spec import (
     DRAWS,
+    PAIRS_AS_LEVELS,
     AutomaticErrors,
     Checked,
     Distributions,
     HeterogeneitySpec,
     constants_control,
     levels_control,
+    pairs_control,
     random_control,
     random_or_all,
     usual_errors,
@@ -71,6 +73,7 @@ class MixedLogitSpec(ChoiceSpec):
         ),
     ] = False
     correlated_levels: Annotated[bool, levels_control("Estimation")] = True
+    pairs_as_levels: Annotated[bool, pairs_control("Estimation")] = False
     random_constants: Annotated[bool, constants_control("Estimation")] = False
     draws: Annotated[int | None, DRAWS] = None
     standard_errors: AutomaticErrors = "automatic"
@@ -82,7 +85,10 @@ class MixedLogitSpec(ChoiceSpec):
         return self.replace(numeric=(*self.numeric, self.price))
 
     def settings_in_use(self, inputs: Mapping[str, Record]) -> dict[str, bool]:
-        return super().settings_in_use(inputs) | {"correlated_levels": not self.correlated}
+        return super().settings_in_use(inputs) | {
+            "correlated_levels": not self.correlated,
+            "pairs_as_levels": not self.correlated and self.correlated_levels,
+        }
 
 
 @dataclass(frozen=True)
@@ -102,7 +108,7 @@ def check(inputs: Inputs, spec: MixedLogitSpec) -> CheckedMixed:
         random, "correlated" if spec.correlated else "independent", spec.draws
     )
     if spec.correlated_levels:
-        heterogeneity = heterogeneity.with_correlated_levels(data.sample)
+        heterogeneity = heterogeneity.with_correlated_levels(data.sample, spec.pairs_as_levels)
         data = replace(data, notes=(*data.notes, *heterogeneity.reference_notes(data.sample)))
     if price is not None:
         heterogeneity = wtp_space.with_scale(heterogeneity, price)
@@ -151,7 +157,9 @@ ANALYSIS: Analysis[MixedLogitSpec, CheckedMixed, Any] = Analysis(
     check=check,
     fit=fit,
     report=report,
-    guess=lambda inputs: MixedLogitSpec.parse(guess_random(guess_roles(inputs.data))),
+    guess=lambda inputs: MixedLogitSpec.parse(
+        guess_random(guess_roles(inputs.data)) | PAIRS_AS_LEVELS
+    ),
     example=lambda: Example(
         "Diabetes treatment choices, varying weights (simulated)",
         {"data": simulated_answers(weights=continuous_weights)},

@@ -6,7 +6,7 @@ from typing import Annotated, ClassVar
 from preflab.choice.analyses import latent_class_logit as base
 from preflab.choice.data.guess import guess_random, guess_roles
 from preflab.choice.example import EXAMPLE_ROLES, simulated_answers, two_varied_classes
-from preflab.choice.logit.heterogeneity_spec import Distributions, random_control
+from preflab.choice.logit.heterogeneity_spec import PAIRS_AS_LEVELS, Distributions, random_control
 from preflab.choice.logit.mixing.distribution import Form
 from preflab.core.analysis import Example
 from preflab.mixture.spec import ClassCounts
@@ -23,7 +23,9 @@ class RandomEffectsSpec(base.LatentClassLogitSpec):
 ANALYSIS = replace(
     base.ANALYSIS,
     spec_type=RandomEffectsSpec,
-    guess=lambda inputs: RandomEffectsSpec.parse(guess_random(guess_roles(inputs.data))),
+    guess=lambda inputs: RandomEffectsSpec.parse(
+        guess_random(guess_roles(inputs.data)) | PAIRS_AS_LEVELS
+    ),
     example=lambda: Example(
         "Diabetes treatment choices, two varied classes (simulated)",
         {"data": simulated_answers(weights=two_varied_classes)},

@@ -6,6 +6,7 @@ from typing import Annotated
 from preflab.choice.analyses import latent_class_logit as base
 from preflab.choice.data.guess import guess_roles
 from preflab.choice.example import EXAMPLE_ROLES, scaled_weights, simulated_answers
+from preflab.choice.logit.heterogeneity_spec import PAIRS_AS_LEVELS
 from preflab.core.analysis import Example
 from preflab.mixture.spec import ClassCounts
 
@@ -19,7 +20,7 @@ class ScaleAdjustedSpec(base.LatentClassLogitSpec):
 ANALYSIS = replace(
     base.ANALYSIS,
     spec_type=ScaleAdjustedSpec,
-    guess=lambda inputs: ScaleAdjustedSpec.parse(guess_roles(inputs.data)),
+    guess=lambda inputs: ScaleAdjustedSpec.parse(guess_roles(inputs.data) | PAIRS_AS_LEVELS),
     example=lambda: Example(
         "Diabetes treatment choices, unequal consistency (simulated)",
         {"data": simulated_answers(weights=scaled_weights)},

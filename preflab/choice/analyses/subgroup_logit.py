@@ -12,11 +12,13 @@ from preflab.choice.example import EXAMPLE_ROLES, simulated_answers
 from preflab.choice.logit.heterogeneity_spec import (
     DRAWS,
     MOST_PARAMETERS,
+    PAIRS_AS_LEVELS,
     AutomaticErrors,
     Distributions,
     HeterogeneitySpec,
     check_personal_size,
     levels_control,
+    pairs_control,
     random_control,
     random_or_all,
 )
@@ -53,6 +55,7 @@ class SubgroupSpec(ChoiceSpec):
     ] = False
     random: Annotated[Distributions, random_control(_WITHIN)] = {}  # noqa: RUF012 (pydantic copies it)
     correlated_levels: Annotated[bool, levels_control(_WITHIN)] = True
+    pairs_as_levels: Annotated[bool, pairs_control(_WITHIN)] = False
     scale_covariates: Annotated[
         tuple[str, ...],
         Role(
@@ -69,6 +72,7 @@ class SubgroupSpec(ChoiceSpec):
         varies = bool(self.mixed or self.random)
         return super().settings_in_use(inputs) | {
             "correlated_levels": varies,
+            "pairs_as_levels": varies and self.correlated_levels,
             "draws": varies,
             "scale_covariates": not varies,
         }
@@ -79,7 +83,11 @@ def _heterogeneity(data: ChoiceData, spec: SubgroupSpec) -> tuple[ChoiceData, He
         return data, HeterogeneitySpec()
     data, random = random_or_all(data, spec.random, False, spec.used_columns())
     found = HeterogeneitySpec(random, draws=spec.draws)
-    found = found.with_correlated_levels(data.sample) if spec.correlated_levels else found
+    found = (
+        found.with_correlated_levels(data.sample, spec.pairs_as_levels)
+        if spec.correlated_levels
+        else found
+    )
     found.check(data, 1)
     if random and spec.scale_covariates:
         raise refuse(
@@ -149,7 +157,7 @@ ANALYSIS = Analysis(
     check=check,
     fit=fit,
     report=report,
-    guess=lambda inputs: SubgroupSpec.parse(guess_roles(inputs.data)),
+    guess=lambda inputs: SubgroupSpec.parse(guess_roles(inputs.data) | PAIRS_AS_LEVELS),
     example=lambda: Example(
         "Diabetes treatment choices (simulated)",
         {"data": simulated_answers()},

@@ -7,6 +7,8 @@ ranking that includes the opt-out (Brazell et al. 2006):
     taken:     P(j | all and none)             = P(j | all) logistic(log sum exp V - V_none)
     declined:  P(none | all and none) P(j | all)
 
+Where the opt-out is set against the pick alone, it is P(j | all) logistic(V_j - V_none) if taken.
+
 Axes: r rows, t tasks, e choices, s options of those choices.
 """
 
@@ -16,7 +18,7 @@ import numpy as np
 
 from preflab.choice.data.tasks import Tasks
 from preflab.core.problem import refuse
-from preflab.core.record import Bools, Ints
+from preflab.core.record import Bools, Floats, Ints
 from preflab.data.respondents import place_in_group
 
 _MOST_OPTIONS_IN_ALL = 10_000_000
@@ -46,7 +48,22 @@ def first_choices(tasks: Tasks, opt_out_r: Bools) -> ChoiceSets:
     return ChoiceSets.of_rows(tasks, row_s, tasks.task_r[row_s], tasks.picked_r[row_s])
 
 
+def _forced_then_pair(tasks: Tasks, opt_out_r: Bools, taken_t: Floats) -> ChoiceSets:
+    """The forced choice, and then the one between its pick and the opt-out."""
+    asked_t = ~np.isnan(taken_t)
+    forced = np.flatnonzero(~opt_out_r)
+    paired = np.flatnonzero((opt_out_r | tasks.picked_r) & asked_t[tasks.task_r])
+    row_s = np.append(forced, paired)
+    first_t = np.cumsum(1 + asked_t) - (1 + asked_t)
+    set_s = np.append(first_t[tasks.task_r[forced]], first_t[tasks.task_r[paired]] + 1)
+    kept = opt_out_r[paired] == (taken_t[tasks.task_r[paired]] == 0)
+    picked_s, order = np.append(tasks.picked_r[forced], kept), np.argsort(set_s, kind="stable")
+    return ChoiceSets.of_rows(tasks, row_s[order], set_s[order], picked_s[order])
+
+
 def every_choice(tasks: Tasks, opt_out_r: Bools) -> ChoiceSets:
+    if tasks.taken_t is not None and tasks.none_against_pick:
+        return _forced_then_pair(tasks, opt_out_r, tasks.taken_t)
     if tasks.taken_t is not None:
         declined_r = (tasks.taken_t == 0)[tasks.task_r]
         rank_r = np.where(opt_out_r, declined_r, np.where(tasks.picked_r, 1 + declined_r, 0))

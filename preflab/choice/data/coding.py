@@ -34,6 +34,7 @@ class Factor(Record):
     columns: tuple[str, ...] = ()  # by level, if it was gathered from dummy or effects columns
     scheme: Scheme | None = None  # how those were coded, if not as the other attributes are
     source: str = ""  # its column, if it is only one alternative's part of that
+    lacks: tuple[str, ...] = ()  # a constant's: the two-valued numbers that its options do not have
 
     @property
     def width(self) -> int:

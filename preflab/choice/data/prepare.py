@@ -46,6 +46,7 @@ class ChoiceSample(Record):
     hold_out_note: str = ""
     partly_offered: bool = False  # whether some tasks lacked some options
     answers: Literal["choice", "ranking", "dual"] = "choice"
+    none_against_pick: bool = False  # in dual response
     later_choices: int = 0  # those that later ranks, or declined picks, amount to
     deepest_rank: int = 0  # the last that was used, if some tasks had more options to rank
     first_choices: FirstChoiceFit | None = None  # where tasks have further answers
@@ -227,7 +228,7 @@ def _with_further_answers(sample: ChoiceSample, tasks: Tasks, sets: ChoiceSets) 
     choices_t = np.bincount(sets.task_e)
     sample = sample.replace(later_choices=len(sets.task_e) - tasks.count)
     if tasks.rank_r is None:
-        return sample.replace(answers="dual")
+        return sample.replace(answers="dual", none_against_pick=tasks.none_against_pick)
     is_partial = (choices_t < np.bincount(tasks.task_r) - 1).any()
     return sample.replace(answers="ranking", deepest_rank=int(choices_t.max()) if is_partial else 0)
 

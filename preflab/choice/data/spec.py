@@ -153,6 +153,16 @@ class ChoiceSpec(Spec):
             section=_ANSWERS,
         ),
     ] = ""
+    none_against_pick: Annotated[
+        bool,
+        Flag(
+            "Set the opt-out against the pick alone",
+            "As some programs do. Otherwise it competes with all the options of the task, which "
+            "is what follows if people take the best that is on offer.",
+            section=_ANSWERS,
+            needs="would_take",
+        ),
+    ] = False
     yes_no: Annotated[
         bool,
         Flag(

@@ -41,6 +41,7 @@ class Tasks:
     held_t: Bools | None = None  # the hold-out tasks, if they were asked for and there are any
     rank_r: Ints | None = None  # from 1, and 0 for an option that was not ranked
     taken_t: Floats | None = None  # in dual response: 1, 0, or NaN if that was not answered
+    none_against_pick: bool = False
     in_file_r: Ints | None = None  # with ranks: numbers that put the rows in the file's order
 
     @property
@@ -207,6 +208,7 @@ def read_tasks(
         held_t=held_t[kept_t] if held_t is not None and held_t.any() else None,
         rank_r=np.nan_to_num(data.numbers(spec.rank)[rows]).astype(np.intp) if spec.rank else None,
         taken_t=data.numbers(spec.would_take)[rows[picked_r]] if spec.would_take else None,
+        none_against_pick=spec.none_against_pick and bool(spec.would_take),
         in_file_r=rows if spec.rank else None,
     )
 

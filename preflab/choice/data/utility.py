@@ -68,6 +68,7 @@ def read_utility(tasks: Tasks, spec: ChoiceSpec) -> Utility:
             "The settings 'numeric' and 'categorical'",
             "Give at least one column the role of a numeric or categorical attribute.",
         )
+    built = _with_what_constants_lack(built, shown)
     fitted_r = (
         np.ones(data.size, dtype=bool) if tasks.held_t is None else ~tasks.held_t[tasks.task_r]
     )
@@ -83,6 +84,19 @@ def read_utility(tasks: Tasks, spec: ChoiceSpec) -> Utility:
         nested=tuple(nested),
     )
     return Utility(coding, raw, constants.unasked, constants.notes, constants.opt_out_r)
+
+
+def _with_what_constants_lack(
+    built: list[tuple[Factor, Floats]], shown: Mapping[str, Bools]
+) -> list[tuple[Factor, Floats]]:
+    """A number with two values is an attribute with two levels, whose 0 is their reference."""
+    pairs = [f.name for f, _ in built if f.role == "attribute" and len(f.values) == 2]
+
+    def with_lacks(factor: Factor, raw_r: Floats) -> Factor:
+        own_r = raw_r >= 0 if factor.levels else raw_r > 0
+        return factor.replace(lacks=[name for name in pairs if (own_r & ~shown[name]).any()])
+
+    return [(with_lacks(f, raw_r) if f.role == "constant" else f, raw_r) for f, raw_r in built]
 
 
 def _groups(

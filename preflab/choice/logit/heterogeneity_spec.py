@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from itertools import product
+from itertools import combinations, product
 from typing import Annotated, Any, Literal
 
 import numpy as np
@@ -25,6 +25,7 @@ DISTRIBUTIONS = {
 }
 MOST_PARAMETERS = 600
 MOST_WITH_RANDOM = 60  # coefficients
+_MOST_IN_A_RIVAL = 150  # parameters
 _MOST_PERSONAL_CELLS = 30_000_000  # of which there are up to four copies
 
 
@@ -70,6 +71,18 @@ def levels_control(section: str) -> Flag:
     )
 
 
+def pairs_control(section: str) -> Flag:
+    return Flag(
+        "Count 0 and 1 as levels",
+        "A number with only two values is then correlated with a random opt-out, as levels are. "
+        "Otherwise the result depends on which of the two was coded as 0.",
+        section=section,
+    )
+
+
+# The window proposes this. A recipe that calls a column numeric gets an amount with a true zero.
+PAIRS_AS_LEVELS = {"pairs_as_levels": True}
+
 AutomaticErrors = Annotated[
     Literal["automatic", "hessian", "corrected", "clustered"],
     Option(
@@ -107,7 +120,9 @@ class HeterogeneitySpec:
     def is_plain(self) -> bool:
         return not self.random and self.scale_classes == 1
 
-    def with_correlated_levels(self, sample: ChoiceSample) -> "HeterogeneitySpec":
+    def with_correlated_levels(
+        self, sample: ChoiceSample, pairs_as_levels: bool = True
+    ) -> "HeterogeneitySpec":
         """Independent levels would make the fit depend on which of them is the reference.
 
         So would an independent opt-out: its constant is measured from the reference levels.
@@ -116,15 +131,39 @@ class HeterogeneitySpec:
             return self
         term_k = [column.term for column in sample.coding.columns() if column.free]
         normal = {k for k, kind in self.random.items() if kind == "normal"}
-        linked = frozenset(pair for pair in _mixed_by_recoding(sample) if normal.issuperset(pair))
+        mixed = [
+            *_mixed_by_recoding(sample),
+            *(_mixed_by_flipping(sample) if pairs_as_levels else ()),
+        ]
+        pairs = [pair for pair in mixed if normal.issuperset(pair)]
+        pairs += [(c, other) for (c, k), (other, same) in combinations(pairs, 2) if k == same]
+        linked = frozenset((max(pair), min(pair)) for pair in pairs)
         if not linked and len({term_k[k] for k in self.random}) == len(self.random):
             return self
         return replace(self, form="by-attribute", term_k=term_k, linked=linked)
 
     def reference_notes(self, sample: ChoiceSample) -> list[Note]:
-        """A fixed constant cannot follow random levels to another reference."""
-        titles = [column.title for column in sample.coding.columns() if column.free]
-        pairs = [(c, k) for c, k in _mixed_by_recoding(sample) if k in self.random]
+        """Where what the user asked for is another model from another reference."""
+        columns = [column for column in sample.coding.columns() if column.free]
+        titles, notes = [column.title for column in columns], []
+        signed = [k for k, kind in self.random.items() if kind != "normal"]
+        if names := list(dict.fromkeys(titles[k] for k in signed if columns[k].categorical)):
+            text = (
+                f"The log-normal weights of {listing(names)} put everyone on the same side of the "
+                "reference level, which should therefore be the best or the worst for all."
+            )
+            notes.append(info(text))
+        flipped = [(c, k) for c, k in _mixed_by_flipping(sample) if k in self.random]
+        apart = (k for c, k in flipped if c in self.random and (c, k) not in self.linked)
+        if self.form != "correlated" and (
+            names := list(dict.fromkeys(titles[k] for k in apart if k not in signed))
+        ):
+            text = (
+                f"The fit depends on which value is 0 in {listing(names)}. To avoid that, tick "
+                "'Count 0 and 1 as levels' (pairs_as_levels)."
+            )
+            notes.append(info(text))
+        pairs = [(c, k) for c, k in _mixed_by_recoding(sample) if k in self.random] + flipped
         fixed = dict.fromkeys(titles[c] for c, _ in pairs if c not in self.random)
         levels = dict.fromkeys(titles[k] for c, k in pairs if c not in self.random)
         text = (
@@ -132,7 +171,7 @@ class HeterogeneitySpec:
             f"reference level of {listing(list(levels))}. To avoid that, tick 'All constants "
             "random'."
         )
-        return [info(text)] if fixed else []
+        return [*notes, info(text)] if fixed else notes
 
     def distribution(self, pooled_k: Floats, units_k: Floats) -> MixingDistribution:
         """For scaled columns, whose coefficients times `units_k` are the user's."""
@@ -193,14 +232,22 @@ def _mixed_by_recoding(sample: ChoiceSample) -> Iterator[tuple[int, int]]:
     term_k = np.array([column.term for column in columns if column.free])
     constant_k = np.array([factors[term].role == "constant" for term in term_k])
     for term, factor in enumerate(factors):
-        if factor.role != "attribute" or not factor.levels or not constant_k.any():
+        levels = np.flatnonzero(term_k == term)
+        if factor.role == "person" or not factor.levels or not constant_k[term_k != term].any():
             continue
         other = factor.levels[mains.reference_of(factor) - 1]
         moved = mains.replace(reference={**mains.reference, factor.name: other})
         if (map_kk := recoding(mains, moved, products_ff)) is not None:
-            levels = np.flatnonzero(term_k == term)
-            mixed_k = constant_k & map_kk[:, levels].any(axis=1)
+            mixed_k = constant_k & (term_k != term) & map_kk[:, levels].any(axis=1)
             yield from product(np.flatnonzero(mixed_k).tolist(), levels.tolist())
+
+
+def _mixed_by_flipping(sample: ChoiceSample) -> list[tuple[int, int]]:
+    """Each constant, with every two-valued number that its options lack."""
+    coding = sample.coding
+    terms = [coding.terms[column.term] for column in coding.columns() if column.free]
+    mains = {k: coding.factors[term[0]] for k, term in enumerate(terms) if len(term) == 1}
+    return [(c, k) for c, k in product(mains, mains) if mains[k].name in mains[c].lacks]
 
 
 @dataclass(frozen=True)
@@ -297,7 +344,12 @@ def _normal_main_effects(coding: Coding) -> dict[int, str]:
 
 
 def every_coefficient_normal(data: ChoiceData) -> HeterogeneitySpec | None:
-    """Independently, unless these data are past the mixed logit's limit."""
+    """The default mixed logit, as a rival, unless these data are past its limit.
+
+    Long lists of levels stay independent: BIC would never favour so many correlations.
+    """
     if len(data.to_natural_kk) > _most_personal(data):
         return None
-    return HeterogeneitySpec(_normal_main_effects(data.sample.coding))
+    independent = HeterogeneitySpec(_normal_main_effects(data.sample.coding))
+    usual = independent.with_correlated_levels(data.sample)
+    return usual if usual.parameters(data) <= _MOST_IN_A_RIVAL else independent

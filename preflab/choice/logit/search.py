@@ -50,6 +50,14 @@ class MixedLogitFit(Record):
 
     log_likelihood: float
     parameters: int
+    correlated_levels: bool = False
+
+    @property
+    def weights(self) -> str:
+        """In words."""
+        if self.correlated_levels:
+            return "normal weights, correlated within each attribute"
+        return "independent normal weights"
 
 
 def _is_regular(optimum: Optimum) -> bool:
@@ -115,7 +123,11 @@ class LogitSearch:
         near = self._fit_coarse(model, ClassStarts(model, pooled).draw, progress.part(0, 0.5))
         integrator = Integrator(model, self.settings.seed)
         value = integrator.highest_value(near, _COMPARISON_DRAWS, progress.part(0.5, 1))
-        return MixedLogitFit(log_likelihood=value, parameters=model.parameters)
+        return MixedLogitFit(
+            log_likelihood=value,
+            parameters=model.parameters,
+            correlated_levels=heterogeneity.form == "by-attribute",
+        )
 
     def _fit_coarse(self, model: LogitModel, draw: Draw, progress: Progress) -> Optimum:
         """From one start: accurately integrated, a mixed logit seldom has a second maximum."""

@@ -169,7 +169,7 @@ class AttendanceReport(ExtensionReport):
         if mixed := self.fit.mixed:
             rivals["Mixed logit"] = mixed.log_likelihood, mixed.parameters
             note = (
-                "In the mixed logit, every weight is normal and independent of the others. Its "
+                f"In the mixed logit, every attribute varies, with {mixed.weights}. Its "
                 "log-likelihood is simulated, so a gap of a few points in BIC means little."
             )
         rivals["Conditional logit"] = self.fit.conditional_logit, self.fit.size
@@ -275,7 +275,7 @@ class AttendanceReport(ExtensionReport):
             sentences.append("Shares estimated as zero were held there for the standard errors.")
         if fit.mixed:
             sentences.append(
-                "A mixed logit with independent normal weights, fitted for comparison, had a BIC "
+                f"A mixed logit with {fit.mixed.weights}, fitted for comparison, had a BIC "
                 f"{abs(self._mixed_gap):,.1f} {'below' if self._mixed_gap > 0 else 'above'} "
                 "this model's."
             )

@@ -128,7 +128,7 @@ def mixed_logit_methods(comparison: Comparison, mixed: MixedLogitFit | None) -> 
         return ""
     bic, gap = _bic_gap(comparison, mixed)
     return (
-        f"A mixed logit with independent normal weights, fitted for comparison, had a BIC of "
+        f"A mixed logit with {mixed.weights}, fitted for comparison, had a BIC of "
         f"{bic:,.1f}, {abs(gap):,.1f} {'below' if gap > 0 else 'above'} that of "
         f"{comparison.suggested.name}."
     )
@@ -146,8 +146,8 @@ def mixed_logit_table(comparison: Comparison, mixed: MixedLogitFit) -> Table:
             Field("parameters", "Parameters", [fit.parameters for fit in fits], "integer"),
             Field("bic", "BIC", [bic + gap, bic], digits=1, bold=frozenset({int(gap > 0)})),
         ],
-        note="The classes are those with the lowest BIC. In the mixed logit, the weight of every "
-        "attribute and constant is normal and independent of the others. Its log-likelihood is "
+        note="The classes are those with the lowest BIC. In the mixed logit, every attribute and "
+        f"constant varies, with {mixed.weights}. Its log-likelihood is "
         "simulated, so a gap of a few points in BIC means little.",
         section=SECTION,
         use="main",

@@ -40,10 +40,11 @@ def sample_phrase(sample: ChoiceSample) -> str:
 
 def _answer_sentences(sample: ChoiceSample) -> str:
     if sample.answers == "dual":
+        rivals = "all the options of the task (Brazell et al. 2006)"
         return (
             " Each forced choice was followed by the question whether the option would really be "
-            "taken. The two answers were modelled jointly, with the opt-out competing against all "
-            "the options of the task (Brazell et al. 2006)."
+            "taken. The two answers were modelled jointly, with the opt-out competing against "
+            f"{'the chosen option alone' if sample.none_against_pick else rivals}."
         )
     if sample.answers == "choice":
         return ""
@@ -108,7 +109,13 @@ def _structure(coding: Coding, distribution: MixingDistribution) -> str:
         return text
     columns = [column for column in coding.columns() if column.free]
     cells = zip(distribution.rows, distribution.random[distribution.columns], strict=True)
-    linked = [columns[k].title for k, other in cells if columns[k].term != columns[other].term]
+    constants = {n for n, factor in coding.main_terms.items() if factor.role == "constant"}
+    linked = [
+        columns[k].title
+        for pair in cells
+        for k in pair
+        if columns[pair[0]].term != columns[pair[1]].term and columns[k].term in constants
+    ]
     if linked:
         names = listing(list(dict.fromkeys(linked)), 99)
         text += f", and between those levels and the constant for {names}"

@@ -64,6 +64,7 @@ def _further_answers(data: Dataset, spec: ChoiceSpec) -> Fields:
         "top_ranks": spec.top_ranks if spec.rank else None,
         "highest_rank_is_best": (spec.rank and spec.highest_rank_is_best) or None,
         "follow_up": spec.would_take or None,
+        "none_against_pick": (spec.would_take and spec.none_against_pick) or None,
         "level_for_taking": level_called(data, spec.would_take, level) if level else None,
         "unmarked_is_opt_out": spec.unmarked_is_opt_out or None,
     }

@@ -64,11 +64,19 @@ ranked_choices <- function(tasks) {
   }))
 }
 
+# The forced choice, and then the one between its pick and the opt-out.
+forced_then_pair <- function(tasks) {
+  forced <- which(!tasks$added)
+  paired <- which((tasks$added | tasks$best) & !is.na(tasks$taken))
+  rbind(cbind(row = forced, turn = 1, chosen = tasks$best[forced]),
+        cbind(row = paired, turn = 2, chosen = tasks$best[paired] == tasks$taken[paired]))
+}
+
 # One row for each option of each choice: x for best picks, and x_worst for worst picks.
 choice_sets <- function(tasks, model) {
   x <- design_matrix(tasks$data, model)
   if (!is.null(tasks$ranks)) {
-    options <- ranked_choices(tasks)
+    options <- if (isTRUE(model$none_against_pick)) forced_then_pair(tasks) else ranked_choices(tasks)
     rows <- options[, "row"]
     x <- x[rows, , drop = FALSE]
     return(list(x = x, x_worst = 0 * x, chosen = options[, "chosen"] == 1,

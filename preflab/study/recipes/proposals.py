@@ -10,6 +10,7 @@ from preflab.bestworst.understanding import understand_marks
 from preflab.choice.data.guess import guess_random, propose_roles
 from preflab.choice.data.spec import ChoiceSpec
 from preflab.choice.data.understanding import Understanding, understand_choices
+from preflab.choice.logit.heterogeneity_spec import PAIRS_AS_LEVELS
 from preflab.core.analysis import Inputs
 from preflab.core.problem import refuse
 from preflab.core.proposal import Proposal
@@ -53,7 +54,10 @@ def propose(key: str, inputs: Inputs, given: Mapping[str, Any]) -> Proposal:
         return Proposal(settings | {"reference": given.get("reference", control)})
     else:
         return Proposal(_beside(analysis.guess(inputs), stated, given))
-    settings = {name: value for name, value in found.settings.items() if name in fields}
+    settings = dict(found.settings)
+    if reads_choices(type(stated)) and "numeric" not in given:
+        settings |= PAIRS_AS_LEVELS
+    settings = {name: value for name, value in settings.items() if name in fields}
     if key in _RANDOM_BY_DEFAULT:
         settings = guess_random(settings)
     return Proposal(settings | dict(given), found.questions, found.left_out)
