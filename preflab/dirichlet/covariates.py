@@ -5,7 +5,7 @@ from scipy import special
 
 from preflab.core.record import Floats
 from preflab.core.table import Field, Table
-from preflab.core.units import amount_text
+from preflab.dirichlet.covariate_values import HOW_SHOWN, covariate_columns, shown_values
 from preflab.dirichlet.estimate import DirichletFit, mean_weights
 from preflab.numerics.estimate_columns import estimate_fields, wald_fields
 
@@ -16,38 +16,13 @@ def covariate_tables(fit: DirichletFit) -> list[Table]:
     return [_means_table(fit), _tests_table(fit), _coefficient_table(fit)] if fit.terms else []
 
 
-def _columns(fit: DirichletFit) -> dict[str, list[int]]:
-    """Each covariate's columns of z."""
-    found: dict[str, list[int]] = {}
-    for column, term in enumerate(fit.terms, start=1):
-        found.setdefault(term.variable, []).append(column)
-    return found
-
-
-def _settings(fit: DirichletFit, columns: list[int]) -> list[tuple[str, Floats]]:
-    """The values at which one covariate is shown: its levels, or its quartiles."""
-    terms = [fit.terms[column - 1] for column in columns]
-    if terms[0].level:
-        names = [terms[0].reference, *(term.level for term in terms)]
-        return list(zip(names, np.eye(len(names))[:, 1:], strict=True))
-    values_g = fit.z_gc[:, columns[0]]
-    values_g = np.where(np.abs(values_g) < 1e-9 * np.ptp(values_g), 0, values_g)
-    quartiles = np.quantile(
-        values_g, [0.25, 0.5, 0.75], weights=fit.counts_g, method="inverted_cdf"
-    )
-    shown = {amount_text(value): value for value in quartiles}
-    if len(shown) < 3:
-        shown = {amount_text(v): v for v in (values_g.min(), quartiles[1], values_g.max())}
-    return [(name, np.array([value])) for name, value in shown.items()]
-
-
 def _means_table(fit: DirichletFit) -> Table:
     labels, means = [], []
     # Enough people to stand for the other covariates, however many groups there are.
     groups = np.arange(len(fit.z_gc)) if len(fit.z_gc) <= 2000 else fit.spread_groups(2000)
     shares_g = fit.shares_g if len(fit.z_gc) <= 2000 else np.full(2000, 1 / 2000)
-    for variable, columns in _columns(fit).items():
-        for name, values in _settings(fit, columns):
+    for variable, columns in covariate_columns(fit.terms).items():
+        for name, values in shown_values(fit.terms, columns, fit.z_gc, fit.counts_g).items():
             z_gc = fit.z_gc[groups]
             z_gc[:, columns] = values
             labels.append((variable, name))
@@ -64,7 +39,7 @@ def _means_table(fit: DirichletFit) -> Table:
         "Mean weights by covariate",
         fields,
         note="The model's mean weights if everyone had this value and kept their other "
-        "covariates, with delta-method errors. A number is shown at its quartiles or its extremes.",
+        f"covariates, with delta-method errors. {HOW_SHOWN}",
         section=SECTION,
         use="main",
     )
@@ -81,7 +56,7 @@ def _wald(fit: DirichletFit, contrasts_mp: Floats) -> tuple[float, int, float]:
 
 
 def _tests_table(fit: DirichletFit) -> Table:
-    size, width, columns = len(fit.swings), fit.z_gc.shape[1], _columns(fit)
+    size, width, columns = len(fit.swings), fit.z_gc.shape[1], covariate_columns(fit.terms)
     ratios_kk = np.eye(size)[1:] - np.eye(size)[0]
     any_effect, on_means = (
         [_wald(fit, np.kron(over, np.eye(width)[c])) for c in columns.values()]

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from preflab.core.design import Attribute, Design, Task
-from preflab.core.problem import quoted, refuse
+from preflab.core.problem import Note, info, quoted, refuse
 from preflab.core.record import Floats
 from preflab.numerics.inference import dependent_sets
 from preflab.recommender.rated_pairs import CodedAttribute, RatedPairs
@@ -114,6 +114,18 @@ def preferences_for(design: Design) -> TruePreferences:
         np.where(is_own_kp, _OWN_CONCERN, _OTHERS_CONCERN) * liking_p,
         resolution=RatingScale.of(design).step,
     )
+
+
+def assumed_directions(design: Design | None) -> list[Note]:
+    """An imported design marks no better end, so simulated patients may shun a benefit."""
+    attributes = design.attributes if design else ()
+    if not (unmarked := [own.name for own in attributes if own.best_level is None]):
+        return []
+    text = (
+        f"Simulated patients tend to prefer the first level of {quoted(unmarked)}. To change that, "
+        "set Better end in the design, at Attributes."
+    )
+    return [info(text)]
 
 
 def _steps_and_liking(coded: CodedAttribute) -> Floats:

@@ -189,6 +189,6 @@ def test_the_attribute_is_named_and_a_residual_sd_is_called_one():
     assert result.table("thresholds").title == "Maximum acceptable level: Risk of stroke (%)"
     assert result.table("acceptance").fields[0].title == "Risk of stroke (%)"
     assert column(result, "thresholds", "statistic")[-1] == "Residual SD"
-    assert result.table("estimates").shown[0].text(1) == "female: yes (1) against no (0)"
+    assert result.table("estimates").shown[0].text(1) == "female: Yes (1) against no (0)"
     alone = unaided(data, covariates=()).result()
     assert column(alone, "thresholds", "statistic")[-1] == "SD between people"

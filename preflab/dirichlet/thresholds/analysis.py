@@ -1,5 +1,7 @@
 """The threshold technique by interval regression: its verdict, methods and report."""
 
+import math
+
 import numpy as np
 
 from preflab.core import references
@@ -7,7 +9,7 @@ from preflab.core.analysis import Analysis
 from preflab.core.flow import flow_table
 from preflab.core.problem import Note, counted, info, listing, warning
 from preflab.core.result import Result, Switch, Verdict, View
-from preflab.core.units import amount_text
+from preflab.core.units import with_unit
 from preflab.dirichlet.thresholds import tables
 from preflab.dirichlet.thresholds.estimate import ThresholdFit, fit_thresholds
 from preflab.dirichlet.thresholds.example import ladder_example
@@ -108,6 +110,13 @@ def _methods(fit: ThresholdFit, spec: ThresholdSpec) -> str:
     return " ".join(sentences)
 
 
+def _with_limits(centre: float, low: float, high: float, unit: str) -> str:
+    """All to the decimals that give the estimate three figures."""
+    decimals = max(0, 2 - math.floor(math.log10(abs(centre) or 1)))
+    value, *limits = (f"{x:z,.{decimals}f}".replace("-", "−") for x in (centre, low, high))
+    return f"{with_unit(value, unit)} (95% CI {' to '.join(limits)})"
+
+
 def report(fit: ThresholdFit, spec: ThresholdSpec, view: View) -> Result:
     notes = sorted([*_notes(fit), *fit.notes], key=lambda note: note.level != "warning")
     usual = "least" if fit.sides and fit.sides.more_is_better else "most"
@@ -121,10 +130,10 @@ def report(fit: ThresholdFit, spec: ThresholdSpec, view: View) -> Result:
     )
     summary = "The estimates do not exist for these data. The warnings say what to do."
     if fit.model.converged:
-        centre, _, low, high = (float(f"{f.values[0]:.3g}") for f in summary_table.fields[1:])
+        centre, _, low, high = (field.values[0] for field in summary_table.fields[1:])
         summary = (
             f"The {tables.centre_name(fit).lower()} threshold of {fit.people:,} people is "
-            f"{amount_text(centre, fit.unit)} (95% CI {amount_text(low)} to {amount_text(high)})."
+            f"{_with_limits(centre, low, high, fit.unit)}."
         )
     return Result(
         "Threshold technique",

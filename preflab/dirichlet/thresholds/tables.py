@@ -9,9 +9,9 @@ from preflab.core.figure import Axis, Figure, Series
 from preflab.core.record import Floats
 from preflab.core.table import Field, Table
 from preflab.core.units import amount_text
+from preflab.dirichlet.covariate_values import covariate_columns, shown_values
 from preflab.dirichlet.thresholds.estimate import ThresholdFit
 from preflab.dirichlet.thresholds.spec import DISTRIBUTIONS
-from preflab.mixture.membership import YES_AGAINST_NO
 from preflab.numerics.estimate_columns import estimate_fields, interval_fields
 from preflab.numerics.inference import Estimates, information_criteria
 
@@ -80,10 +80,7 @@ def summary_table(fit: ThresholdFit, measure: str) -> Table:
 
 def estimates_table(fit: ThresholdFit, errors: str) -> Table:
     terms = ["constant", *(term.name for term in fit.terms), "ln_sigma"]
-    labels = {}
-    for term, x_g in zip(fit.terms, fit.z_gc.T[1:], strict=True):
-        per = YES_AGAINST_NO.lower() if set(x_g.round(9)) == {0, 1} else "per unit"
-        labels[term.name] = f"{term.variable}: {term.label if term.level else per}"
+    labels = {term.name: f"{term.variable}: {term.label}" for term in fit.terms}
     labels |= {"constant": "Constant", "ln_sigma": "Log of the SD"}
     name = DISTRIBUTIONS[fit.model.distribution]
     scale = "the log of the threshold" if is_logged(fit) else "the mean threshold"
@@ -105,20 +102,9 @@ def estimates_table(fit: ThresholdFit, errors: str) -> Table:
 def covariate_items(fit: ThresholdFit, measure: str) -> list[Table | Figure]:
     """Each level of a category, and a number's quartiles, with the other covariates at average."""
     variables, values, parts, tests = [], [], [], {}
-    for variable in dict.fromkeys(term.variable for term in fit.terms):
-        own = [c for c, term in enumerate(fit.terms, start=1) if term.variable == variable]
+    for variable, own in covariate_columns(fit.terms).items():
         tests[variable] = fit.model.coefficients.pick(own).wald()[2]
-        terms = [fit.terms[c - 1] for c in own]
-        if terms[0].level:
-            names = [terms[0].reference, *(term.level for term in terms)]
-            cases = dict(zip(names, np.eye(len(names))[:, 1:], strict=True))
-        else:
-            x_g = fit.z_gc[:, own[0]].round(9)
-            shown = np.unique(x_g)
-            if len(shown) > 5:
-                shown = np.quantile(np.repeat(x_g, fit.counts_g.astype(int)), [0.25, 0.5, 0.75])
-            cases = {amount_text(x): np.array([x]) for x in shown}
-        for name, setting in cases.items():
+        for name, setting in shown_values(fit.terms, own, fit.z_gc, fit.counts_g).items():
             z_c = fit.average_c
             z_c[own] = setting
             variables.append(variable)

@@ -13,13 +13,13 @@ from preflab.core.table import Field, Table
 from preflab.core.units import span_text
 from preflab.recommender.agreement import kappa_fields
 from preflab.recommender.report.contours import axis_switches
-from preflab.recommender.scenarios.figure import SECTION, contour_figures
+from preflab.recommender.scenarios.figure import SECTION, contour_figure
 from preflab.recommender.scenarios.fitted import ScenariosFit, Score
 from preflab.recommender.scenarios.scoring import CHAINS
 from preflab.recommender.scenarios.spec import ScenariosSpec
 from preflab.recommender.simulation import SATISFACTION_SD
 from preflab.recommender.simulation_analysis import survey_words
-from preflab.recommender.true_preferences import PHENOTYPES
+from preflab.recommender.true_preferences import PHENOTYPES, assumed_directions
 
 _METHODS = {"bayesian": "Bayesian recommender", "two_stage": "two-stage method"}
 _KAPPA = "Kappa is Cohen's, unweighted, with a 95% confidence interval."
@@ -27,7 +27,7 @@ _KAPPA = "Kappa is Cohen's, unweighted, with a 95% confidence interval."
 
 def report(fit: ScenariosFit, spec: ScenariosSpec, view: View) -> Result:
     switches = axis_switches(fit.differences, view)
-    notes = [*_unconverged(fit)]
+    notes = [*_unconverged(fit), *assumed_directions(fit.design)]
     notes.append(
         info(
             f"Each scenario is one simulated study. With {spec.held_out:,} held out, the share "
@@ -52,7 +52,7 @@ def report(fit: ScenariosFit, spec: ScenariosSpec, view: View) -> Result:
         [
             _accuracy_table(fit, spec),
             _scenarios_table(fit, spec),
-            *contour_figures(fit, [int(switch.value) for switch in switches]),
+            contour_figure(fit, [int(switch.value) for switch in switches]),
             *(_phenotype_table(fit, method) for method in _METHODS),
             *(_treatment_table(fit, spec, method) for method in _METHODS),
         ],
