@@ -21,6 +21,8 @@ ITEMS = (
     "Healthy food nearby",
     "Phone reminders",
 )
+# A balanced incomplete block design: every item is in four sets, and every pair in two.
+SETS = (np.array([0, 3, 5, 6]) + np.arange(7)[:, None]) % 7
 TRUE_WEIGHTS = np.array(
     [
         [0.2, 1.8, 0.0, 1.5, -1.2, -0.8, -1.5],
@@ -35,14 +37,12 @@ def simulated_best_worst(people: int = 300, seed: int = 2) -> Dataset:
     income_n = random.random(people) < 0.4
     odds_nq = np.column_stack([np.zeros(people), -0.9 + 1.4 * income_n, np.full(people, -0.6)])
     class_n = (odds_nq + random.gumbel(size=odds_nq.shape)).argmax(axis=1)
-    # A balanced incomplete block design: every item is in four sets, and every pair in two.
-    sets_tj = (np.array([0, 3, 5, 6]) + np.arange(7)[:, None]) % 7
-    utility_ntj = TRUE_WEIGHTS[class_n][:, sets_tj]
+    utility_ntj = TRUE_WEIGHTS[class_n][:, SETS]
     best_nt = (utility_ntj + random.gumbel(size=utility_ntj.shape)).argmax(axis=2)
     rest_ntj = np.where(np.arange(4) == best_nt[..., None], -np.inf, -utility_ntj)
     worst_nt = (rest_ntj + random.gumbel(size=utility_ntj.shape)).argmax(axis=2)
     person, task, option = np.indices(utility_ntj.shape).reshape(3, -1)
-    cells = sets_tj[task, option].astype(np.int32)
+    cells = SETS[task, option].astype(np.int32)
     return Dataset.of(
         [
             Column.of("respondent", person + 1, kind="identifier"),

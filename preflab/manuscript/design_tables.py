@@ -160,6 +160,9 @@ def example_task(shown: Card, opt_out: str = "") -> Table:
         Field(f"option_{n}", heading, [cells[n] for _, cells in shown.rows], "text")
         for n, heading in enumerate(shown.headings)
     ]
+    if not shown.headings:  # best-worst cases 1 and 2, whose options are the rows
+        boxes = ["○"] * len(shown.rows)
+        fields += [Field(q.name, q.text, boxes, "text") for q in shown.questions]
     # A survey that was fielded from another program may not have had that sentence.
     question = shown.question.removesuffix(REST_IS_EQUAL).strip()
     asked = [f"Respondents were asked: '{question}'"] if question else []

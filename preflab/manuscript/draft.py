@@ -93,11 +93,12 @@ class Draft:
         """Each entry's own caption, or None if what it showed is gone."""
         entries = self.manuscript.entries
         models = {e.sources for e in entries if e.kind != "methods" and self._is_model(e)}
-        designs = [source for source in self.sources.values() if not source.runs]
+        designs = {source.ids for source in self.sources.values() if not source.runs}
+        surveys = designs | {e.sources for e in entries if e.key == "example_task"}
         found: list[str | None] = []
         for entry, item in zip(entries, self._items, strict=True):
             source = self.sources.get(entry.sources)
-            if entry.kind == "methods" and source and not source.runs and len(designs) > 1:
+            if entry.kind == "methods" and source and not source.runs and len(surveys) > 1:
                 found.append(f"Design: {source.name}")
             elif entry.kind == "methods":
                 found.append(source.methods_entry().title if source else None)
@@ -108,9 +109,9 @@ class Draft:
         return found
 
     def _is_model(self, entry: ManuscriptEntry) -> bool:
-        """A caption names its model, or its sample, where the manuscript has several."""
+        """A caption names its model, design or sample, where the manuscript has several."""
         source = self.sources.get(entry.sources)
-        if source is None or len(source.runs) != 1:
+        if source is None or len(source.runs) > 1:
             return False
         alike = {e.sources for e in self.manuscript.entries if e.key == entry.key}
         if entry.key in _SHARED_KEYS:

@@ -1,7 +1,7 @@
 """A sound first manuscript from what the study holds."""
 
 import math
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 from preflab.manuscript import flow_diagram
@@ -36,7 +36,9 @@ def proposed(study: Study) -> ManuscriptItem:
     cast = _cast(study)
     lead = next(iter([*cast.main, *cast.others, *cast.sample]), None)
     models = _by_survey([*cast.main, *cast.second])
-    told = [*cast.designs, *cast.sample, *models, *cast.others]
+    later = _designs_of_later_surveys(study, cast.main)
+    leading = [source for source in cast.designs if source.ids not in _ids(later.values())]
+    told = [*leading, *cast.sample, *_after_designs(models, later), *cast.others]
     if end := _end_of_chain(study, told):
         return with_entries(study.manuscript, _chain_entries(study, told, end))
     entries = [
@@ -45,17 +47,17 @@ def proposed(study: Study) -> ManuscriptItem:
         )
         for source in told
     ]
-    for source in cast.designs:
+    for source in leading:
         entries += _declared(source)
     if lead is not None:
-        survey = () if cast.designs else ("attributes", "example_task")
+        survey = () if leading else ("attributes", "example_task")
         entries += _entries(lead, (*survey, f"figure {flow_diagram.KEY}"))
     for source in _first_of_each_survey([*cast.main, *cast.others])[1:]:
         if source.in_paper.main and not any(
             study.get(key, Run) for key in _run(source).sources.values()
         ):
             entries += _entries(source, (f"figure {flow_diagram.KEY}",), later=True)
-    for source in (*cast.sample, *cast.main):
+    for source in (*cast.sample, *_after_designs(cast.main, later)):
         entries += _declared(source)
     for source in cast.second:
         entries += _declared(source, most_in_main=2)
@@ -77,6 +79,25 @@ def _survey(source: Source) -> str:
 def _by_survey(sources: Sequence[Source]) -> list[Source]:
     surveys = [_survey(source) for source in sources]
     return sorted(sources, key=lambda source: surveys.index(_survey(source)))
+
+
+def _ids(groups: Iterable[Sequence[Source]]) -> set[tuple[str, ...]]:
+    return {source.ids for group in groups for source in group}
+
+
+def _designs_of_later_surveys(study: Study, main: Sequence[Source]) -> dict[str, list[Source]]:
+    """By survey, those that no earlier one used. The first survey's lead the paper."""
+    found: dict[str, list[Source]] = {}
+    for source in _first_of_each_survey(main):
+        earlier = _ids(found.values())
+        found[_survey(source)] = [d for d in _designs(study, [source]) if d.ids not in earlier]
+    return dict(list(found.items())[1:])
+
+
+def _after_designs(models: Sequence[Source], designs: Mapping[str, list[Source]]) -> list[Source]:
+    """The models, with each survey's designs ahead of its first."""
+    left = dict(designs)
+    return [source for model in models for source in (*left.pop(_survey(model), ()), model)]
 
 
 def _first_of_each_survey(sources: Sequence[Source]) -> list[Source]:

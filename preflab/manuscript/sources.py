@@ -136,7 +136,8 @@ class Source:
         return entry_showing(self.ids, item, self.runs[0].view if self.runs else None, {})
 
     def methods_entry(self) -> ManuscriptEntry:
-        title = self.name if self.runs else "Design and sample size"
+        sized = "sample_size" in self.in_paper.supplement
+        title = self.name if self.runs else "Design and sample size" if sized else "Design"
         return ManuscriptEntry(kind="methods", sources=self.ids, title=title)
 
     def measures_entry(self) -> ManuscriptEntry | None:

@@ -66,9 +66,7 @@ def test_a_dozen_results_give_a_short_valid_manuscript_that_names_nobody(tmp_pat
     assert "sampling weights" not in text and text.count("Utility included") <= 2
     assert "For the utility function" in text.partition("a panel mixed logit")[2].split("\n")[0]
     assert text.count("Greene WH") == text.count("Revelt D") == 1
-    assert (
-        text.index("Design and sample size") < text.index("Exclusions") < text.index("We analysed")
-    )
+    assert text.index("The design had") < text.index("Exclusions") < text.index("We analysed")
     main_part = Draft.of(study, proposed(study)).paper().main.exhibits
     assert [e.item.key for e in main_part[:5]] == [
         *("attributes", "example_task", "flow", "characteristics", "weights")
