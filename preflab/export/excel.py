@@ -67,14 +67,35 @@ def _write_exhibit(page: Page, exhibit: Exhibit, render: Renderer) -> None:
 
 
 def _write_figure(page: Page, figure: Figure, render: Renderer) -> None:
+    if _has_panels(figure):
+        _write_drawing(page, figure, render)
+        return
     write_chart(page, figure, with_chart=has_native_chart(figure))
     if not has_native_chart(figure):
         _add_picture(page, figure, render, "A3")
 
 
-def _add_picture(page: Page, figure: Figure, render: Renderer, cell: str) -> None:
+def _has_panels(figure: Figure) -> bool:
+    """One ternary plot has no axes either, but it is about as wide as it is high."""
+    if not (figure.x.hidden and figure.y.hidden and figure.x.limits and figure.y.limits):
+        return False
+    (left, right), (foot, head) = figure.x.limits, figure.y.limits
+    return not figure.square or right - left > 1.5 * (head - foot)
+
+
+def _write_drawing(page: Page, figure: Figure, render: Renderer) -> None:
+    """A chart would distort and crop panels, and their numbers are only places on the page."""
+    page.put(1, 1, figure.title, TITLE)
+    page.paragraph(2, page.columns_within(120), figure.note)
+    _add_picture(page, figure, render, "A3", tallest=2000)
+    page.sheet.page_setup.fitToHeight = 1
+
+
+def _add_picture(
+    page: Page, figure: Figure, render: Renderer, cell: str, tallest: int = 500
+) -> None:
     picture = Image(io.BytesIO(render(figure)))
-    scale = min(_PICTURE_PIXELS / picture.width, 500 / picture.height)
+    scale = min(_PICTURE_PIXELS / picture.width, tallest / picture.height)
     picture.width, picture.height = int(picture.width * scale), int(picture.height * scale)
     page.sheet.add_image(picture, cell)
 

@@ -11,6 +11,7 @@ from preflab.workbook.cells import TITLE, Look, Page
 
 _WIDEST = 48
 _NOTE_WIDTH = 70
+_WIDEST_NOTE = 120  # so that a wide table's note stays on one screen, and on one page
 _WIDEST_PAGE = 240  # characters, which print at about half size
 _ROW_POINTS, _UPRIGHT_POINTS, _SIDEWAYS_POINTS = 15, 740, 495
 _MOST_ROWS = 1_048_576 - 10  # with room for the title, headings and note
@@ -41,9 +42,10 @@ def write_table(page: Page, table: Table, caution: str) -> None:
     fields = table.shown
     _set_widths(page, table)
     last_column = max(len(fields), page.columns_within(_NOTE_WIDTH))
+    note_column = min(last_column, page.columns_within(_WIDEST_NOTE))
     page.put(1, 1, table.title, TITLE)
     if caution:
-        page.paragraph(2, last_column, caution, Look(size=10, colour="9C4A00", wrap=True))
+        page.paragraph(2, note_column, caution, Look(size=10, colour="9C4A00", wrap=True))
     header = _write_headings(page, table)
     for column, field in enumerate(fields, start=1):
         for row in range(table.size):
@@ -58,7 +60,7 @@ def write_table(page: Page, table: Table, caution: str) -> None:
                 page.fit_height(header + 1 + row, value, _WIDEST)
             page.put(header + 1 + row, column, value, look)
     if table.note:
-        page.paragraph(header + table.size + 1, last_column, f"Note. {table.note}")
+        page.paragraph(header + table.size + 1, note_column, f"Note. {table.note}")
     _set_paging(page, table, header, last_column)
 
 
@@ -137,4 +139,5 @@ def _format(field: Field, row: int) -> str:
     decimals = field.decimals(value, row)
     sign = "%" if field.style == "percent" else ""
     digits = f"#,##0.{'0' * decimals}{sign}" if decimals else f"#,##0{sign}"
-    return f"{digits};\\−{digits}"
+    is_zero = round(value * (100 if sign else 1), decimals) == 0
+    return f"{digits};{digits}" if is_zero and value < 0 else f"{digits};\\−{digits}"

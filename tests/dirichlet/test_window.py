@@ -48,6 +48,8 @@ def test_from_weights_to_the_comparison_and_ternary_plots_in_a_workbook(driver, 
     assert (risks[2], risks[4]) == approx((3.78296, 3.05720), abs=1e-4)
     ternary = [sheet for sheet in workbook if str(sheet["A1"].value).startswith("Ternary plot")]
     assert [len(sheet._charts) for sheet in ternary] == [1, 1, 1]
+    (together,) = (s for s in workbook if str(s["A1"].value).startswith("Weights in the sample"))
+    assert (len(together._images), len(together._charts)) == (1, 0)
 
 
 def test_treatments_are_typed_in_compared_and_undone(driver):

@@ -6,6 +6,7 @@ import openpyxl
 import pytest
 
 from preflab.core.figure import Axis, Figure, Series
+from preflab.core.panels import Panel, Scale, in_panels
 from preflab.core.result import Result, Verdict
 from preflab.core.sheet import Formula, Sheet, SheetCell
 from preflab.core.table import Field, Table
@@ -78,3 +79,29 @@ def test_formulas_are_live(tmp_path):
     }
     export_workbook(replace(EMPTY, sheets=[lambda: Sheet("Sums", content)]), tmp_path / "a.xlsx")
     assert [cell.value for cell in recalculated(tmp_path / "a.xlsx")["Sums"][1]] == [3, 6, "=A1"]
+
+
+def test_panels_are_a_picture_without_their_places_on_the_page(tmp_path, qapp):
+    line = Series("Rise", "line", np.array([10.0, 30]), np.array([0.0, 1]))
+    figure = in_panels(
+        "f", "Grid", [Panel(n, [line]) for n in "abc"], Scale(10, 30), Scale(0, 1), 2
+    )
+    export_workbook(replace(EMPTY, items=[figure]), tmp_path / "a.xlsx")
+    sheet = openpyxl.load_workbook(tmp_path / "a.xlsx")["Chart Grid"]
+    assert (len(sheet._images), len(sheet._charts)) == (1, 0)
+    assert not any(isinstance(cell.value, float) for cell in cells(tmp_path / "a.xlsx"))
+
+
+def test_a_number_that_rounds_to_zero_has_no_minus_sign(tmp_path):
+    table = Table("t", "Shifts", [Field("x", "x", [-0.004, -0.006], digits=2)])
+    export_workbook(replace(EMPTY, items=[table]), tmp_path / "a.xlsx")
+    formats = [c.number_format for c in cells(tmp_path / "a.xlsx") if isinstance(c.value, float)]
+    assert ["−" in own for own in formats] == [False, True]
+
+
+def test_a_wide_tables_note_fits_on_a_screen(tmp_path):
+    fields = [Field(f"x{n}", "A heading", [0.5]) for n in range(30)]
+    table = Table("t", "Wide", fields, note="Words.")
+    export_workbook(replace(EMPTY, items=[table]), tmp_path / "a.xlsx")
+    (note,) = openpyxl.load_workbook(tmp_path / "a.xlsx")["Wide"].merged_cells.ranges
+    assert note.max_col == 10
