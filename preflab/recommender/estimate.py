@@ -47,7 +47,7 @@ def fit_recommender(
             truth[kind] = Truth(codes_n=codes_n, levels=levels)
     columns = [patients.people.data.column(name) for name in spec.differences]
     return RecommenderFit(
-        notes=data.notes,
+        notes=(*data.notes, *survey.notes),
         ids=patients.ids,
         attributes=spec.differences,
         titles=tuple(column.title for column in columns),

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from preflab.core.dataset import Dataset, number_text
+from preflab.core.design import Design
 from preflab.core.problem import Note, counted, info, quoted, refuse, warning
 from preflab.core.record import Floats, Ints, Record
 from preflab.mixture.membership import Membership
@@ -14,6 +15,7 @@ from preflab.recommender.confounders import clearly_linked, treatment_links
 from preflab.recommender.model.likelihood import Ratings
 from preflab.recommender.model.two_stage import MixedModel, fit_mixed_model
 from preflab.recommender.patients import Covariate, Patients, read_patients
+from preflab.recommender.rated_pairs import RatedPairs
 from preflab.recommender.spec import RecommenderSpec
 
 _MOST_ATTRIBUTES = 30
@@ -60,14 +62,14 @@ class StudyData:
         return scaled_nc[:, 1:] if self.allocation.adjusted_for else scaled_nc[:, :0]
 
 
-def read_study(data: Dataset, spec: RecommenderSpec) -> StudyData:
+def read_study(data: Dataset, spec: RecommenderSpec, design: Design | None = None) -> StudyData:
     patients = read_patients(data, spec, spec.differences)
     people = len(patients.kept_n)
     _check_settings(spec, people)
-    _check_ratings(patients, spec)
+    midpoint = _midpoint(patients.y_r, spec, design)
+    _check_ratings(patients, spec, midpoint)
     treatments, treatment_n, satisfaction_n, notes = _outcomes(patients, spec)
     known = satisfaction_n[treatment_n >= 0]
-    midpoint = spec.midpoint or 0.0
     units = Units(
         x_p=np.sqrt((patients.x_rp**2).mean(axis=0)),
         midpoint=midpoint,
@@ -137,12 +139,22 @@ def _check_settings(spec: RecommenderSpec, people: int) -> None:
         )
 
 
-def _check_ratings(patients: Patients, spec: RecommenderSpec) -> None:
+def _midpoint(y_r: Floats, spec: RecommenderSpec, design: Design | None) -> float:
+    if spec.midpoint is not None:
+        return spec.midpoint
+    if design is not None and y_r.min() >= 0:  # ratings on both sides of 0 are already centred
+        pairs = RatedPairs.of(design)
+        if pairs.suits(np.abs(y_r - pairs.midpoint).max()):
+            return pairs.midpoint
+    return 0.0
+
+
+def _check_ratings(patients: Patients, spec: RecommenderSpec, midpoint: float) -> None:
     least, most = patients.y_r.min(), patients.y_r.max()
     place = f"Column '{spec.rating}'"
     if least == most:
         raise refuse("Every rating is the same.", place, "Choose the column of ratings.")
-    if not least < (midpoint := spec.midpoint or 0) < most:
+    if not least < midpoint < most:
         raise refuse(
             f"The ratings run from {number_text(least)} to {number_text(most)}, so "
             f"{number_text(midpoint)} cannot be the middle of the scale.",

@@ -5,7 +5,9 @@ from collections.abc import Sequence
 import numpy as np
 
 from preflab.core.design import Design
+from preflab.core.problem import Note, info
 from preflab.core.record import Floats, Record
+from preflab.core.units import span_text
 from preflab.numerics.grouping import distinct_rows
 from preflab.recommender.patients import Patients
 from preflab.recommender.rated_pairs import RatedPairs
@@ -21,21 +23,38 @@ class Survey(Record):
     questions: tuple[Question, ...]
     reach: float  # from no preference to the end of the scale
     design: Design | None
+    notes: tuple[Note, ...] = ()
 
 
 def survey(
     patients: Patients, names: Sequence[str], design: Design | None, midpoint: float
 ) -> Survey:
     """The design's first block; without one, a typical patient's tasks."""
-    if design is not None:
-        pairs = RatedPairs.of(design)
-        x_tp, reach = pairs.x_tp[pairs.block_t == 0][:, pairs.places(names)], pairs.reach
+    farthest = np.abs(patients.y_r - midpoint).max()
+    unit = 10 ** np.floor(np.log10(farthest))
+    reach, notes = float(np.ceil(farthest / unit) * unit), []
+    if design is None:
+        x_tp = _typical_tasks(patients)
     else:
-        farthest = np.abs(patients.y_r - midpoint).max()
-        unit = 10 ** np.floor(np.log10(farthest))
-        x_tp, reach = _typical_tasks(patients), np.ceil(farthest / unit) * unit
+        pairs = RatedPairs.of(design)
+        x_tp = pairs.x_tp[pairs.block_t == 0][:, pairs.places(names)]
+        if pairs.suits(farthest):
+            reach = pairs.reach
+        else:  # an imported design has the default scale until the user sets it
+            design = design.replace(rating_scale=(midpoint - reach, midpoint + reach))
+            notes.append(
+                info(
+                    f"The ratings do not fit the design's scale of {_ends(pairs.design)}, so the "
+                    f"consultation asks for {_ends(design)}. If patients saw another scale, set it "
+                    "in the design, at Question."
+                )
+            )
     questions = tuple(Question(x=x_p) for x_p in x_tp[:MOST_QUESTIONS].tolist())
-    return Survey(questions=questions, reach=reach, design=design)
+    return Survey(questions=questions, reach=reach, design=design, notes=tuple(notes))
+
+
+def _ends(design: Design) -> str:
+    return span_text(*design.rating_scale, "")
 
 
 def _typical_tasks(patients: Patients) -> Floats:

@@ -14,6 +14,8 @@ from preflab.core.problem import quoted, refuse
 from preflab.core.record import Floats, Ints
 from preflab.surveys.long_table import attribute_column, attribute_columns, differences
 
+_LEAST_USED = 1 / 3  # of a design's scale; if the data use less, they are on another one
+
 
 @dataclass(frozen=True)
 class CodedAttribute:
@@ -35,6 +37,13 @@ class RatedPairs:
     @staticmethod
     def of(design: Design) -> "RatedPairs":
         main = [t for t, task in enumerate(design.tasks) if task.role == "main"]
+        if design.kind == "choice" and main and len(design.alternatives) == 2:
+            raise refuse(
+                "The design is a choice experiment, so it has no pairs to rate.",
+                design.title,
+                "If its pairs were rated, open it under Design, and at Question set Kind of task "
+                "to Rated pairs. Otherwise choose another design, or none.",
+            )
         if design.kind != "rating" or not main:
             raise refuse(
                 "The design has no pairs to rate.",
@@ -79,3 +88,7 @@ class RatedPairs:
     def reach(self) -> float:
         """From no preference to the end of the scale."""
         return self.design.rating_scale[1] - self.midpoint
+
+    def suits(self, farthest: float) -> bool:
+        """Whether ratings that go this far from no preference can be on the design's scale."""
+        return _LEAST_USED * self.reach < farthest <= self.reach

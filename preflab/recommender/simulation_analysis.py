@@ -15,7 +15,7 @@ from preflab.core.result import Result, Verdict, View
 from preflab.core.spec import Number, Spec
 from preflab.core.table import Field, Table
 from preflab.recommender.simulation import ANTICOAGULANTS, simulate_study
-from preflab.recommender.true_preferences import DIFFERENCES, preferences_for
+from preflab.recommender.true_preferences import DIFFERENCES, assumed_directions, preferences_for
 
 DESIGN_SLOT = Slot("design", "Your design, or none for the paper's", "design", required=False)
 Tasks = Annotated[
@@ -151,7 +151,7 @@ def report(fitted: SimulationFit, spec: SimulationSpec, _view: View) -> Result:
     return Result(
         f"Simulated {kind}study",
         Verdict("good", summary),
-        [],
+        assumed_directions(own),
         [
             Table(
                 "ratings",

@@ -105,7 +105,8 @@ class RecommenderSpec(RatingsSpec):
         float | None,
         Number(
             "Rating for no preference",
-            "Automatic is 0. A scale with no negative ratings, such as 1 to 9, needs its middle.",
+            "Automatic is 0, or the middle of the design's scale. Without a design, a scale such "
+            "as 1 to 9 needs its middle.",
             section="Ratings",
         ),
     ] = None

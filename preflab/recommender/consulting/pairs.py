@@ -26,7 +26,6 @@ from preflab.surveys.task_cards import design_code
 
 _OPTIONS = ("Option A", "Option B")
 _STEPS = 20  # on each side of no preference
-_LEAST_USED = 1 / 3  # of a design's scale; if the data use less, they are on another one
 
 
 @dataclass(frozen=True)
@@ -69,7 +68,7 @@ def _matching_blocks(fit: RecommenderFit, pairs: RatedPairs) -> Iterator[Ints]:
             yield np.flatnonzero(pairs.block_t == 0)
         return
     farthest = np.abs(np.subtract(fit.rating_range, fit.units.midpoint)).max()
-    if not _LEAST_USED * pairs.reach < farthest <= pairs.reach:
+    if not pairs.suits(farthest):
         return
     x_tp = pairs.x_tp[:, pairs.places(fit.attributes)]
     asked_qp = np.array([question.x for question in fit.questions])
