@@ -178,8 +178,8 @@ VEHTARI = (
 )
 TRAIN_WEEKS = (
     "Train K, Weeks M. Discrete choice models in preference space and willingness-to-pay space. "
-    "In: Applications of Simulation Methods in Environmental and Resource Economics. Dordrecht: "
-    "Springer; 2005. p. 1–16."
+    "In: Scarpa R, Alberini A, editors. Applications of Simulation Methods in Environmental and "
+    "Resource Economics. Dordrecht: Springer; 2005. p. 1–16."
 )
 VERMUNT_MAGIDSON = (
     "Vermunt JK, Magidson J. Technical Guide for Latent GOLD Choice 4.0: Basic and Advanced. "
