@@ -8,11 +8,12 @@ from typing import Any
 
 import numpy as np
 
-from preflab.core.dataset import Column, Dataset
+from preflab.core.dataset import Column, Dataset, level_key
 from preflab.core.problem import Note, info, listing
 from preflab.core.proposal import Answer, Question
 from preflab.core.record import Floats
 from preflab.data.column_names import squeezed
+from preflab.data.ordered_scales import in_scale_order
 from preflab.data.questionnaires import is_numbered, is_summary, questionnaires
 from preflab.data.study_columns import (
     first_visit,
@@ -21,12 +22,14 @@ from preflab.data.study_columns import (
     is_grouping,
     visits,
 )
+from preflab.data.worded_headings import grids, list_starts
 
 Items = tuple[str, ...]
 
 _MOST_LEVELS = 15
 _FEWEST_UNNAMED = 5  # fewer neighbours share a scale by chance
 _LEAST_CORRELATION = 0.35
+_YES_NO = {"yes", "no"}
 _ROWS = 2000
 _FEWEST_ROWS = 20  # in fewer, one item can follow from another by chance
 
@@ -44,7 +47,7 @@ def item_sets(data: Dataset) -> list[Items]:
     stemmed = [
         items
         for items in questionnaires(list(columns))
-        if (is_numbered(items) or (len(items) > 3 and not any(" " in name for name in items)))
+        if (is_numbered(items) or grids(items) or (len(items) > 3 and " " not in "".join(items)))
         and _mostly_alike([columns[name] for name in items])
     ]
     named = {name for items in stemmed for name in items}
@@ -69,14 +72,15 @@ def item_sets(data: Dataset) -> list[Items]:
 
 
 def by_scale(run: Sequence[Column]) -> list[Sequence[Column]]:
-    """Cut where many items from 0 to 3, say, give way to many from 0 to 4."""
+    """Cut where many items from 0 to 3, say, give way to many from 0 to 4, or headings do."""
     starts, place, scale = [0], 0, None
     for levels, own in groupby(run, lambda column: column.coded()[1]):
         if (size := len(list(own))) >= _FEWEST_UNNAMED:
             starts += [place] if scale not in (None, levels) else []
             scale = levels
         place += size
-    return [run[first:last] for first, last in pairwise([*starts, len(run)])]
+    starts += list_starts([column.name for column in run])
+    return [run[first:last] for first, last in pairwise([*sorted(set(starts)), len(run)])]
 
 
 def _wholes(data: Dataset, sets: Sequence[Items]) -> list[Items]:
@@ -124,6 +128,21 @@ def with_interleaved(data: Dataset, items: Items) -> Items:
     return tuple(first_visit(sorted({*items, *chain(*beside)}, key=place.__getitem__)))
 
 
+def with_its_subscales(data: Dataset, items: Items) -> Items:
+    """The whole questionnaire, if these items are one of its parts and too few to stand alone."""
+    wholes = (own for own in _short_subscales(data) if {*items} < {*own})
+    return next(wholes, items) if 0 < len(items) < _FEWEST_UNNAMED else items
+
+
+def cohesion(data: Dataset, items: Sequence[str]) -> float:
+    """About the items' mean correlation, whichever way each runs."""
+    columns = (in_scale_order(data.column(name)) for name in items)
+    x_ni = np.column_stack([np.where(c.missing, np.nan, c.cells)[:_ROWS] for c in columns])
+    x_ni = np.nan_to_num(x_ni - np.nansum(x_ni, axis=0) / np.isfinite(x_ni).sum(axis=0).clip(1))
+    z_ni = x_ni / np.linalg.norm(x_ni, axis=0).clip(1e-9)
+    return float((np.linalg.eigvalsh(z_ni.T @ z_ni)[-1] - 1) / max(len(items) - 1, 1))
+
+
 def _take_turns(first: Items, second: Items, place: Mapping[str, int]) -> bool:
     return place[second[0]] < place[first[-1]] and place[first[0]] < place[second[-1]]
 
@@ -139,7 +158,10 @@ def _could_be_an_item(column: Column) -> bool:
 
 
 def same_scale(first: Column, second: Column) -> bool:
-    one, other = set(first.coded()[1]), set(second.coded()[1])
+    one, other = (set(map(level_key, column.coded()[1])) for column in (first, second))
+    # A rare symptom lacks the higher answers. Among numbers, 0 and 1 could be any question's.
+    if (one < other or other < one) and sum(t.lower().islower() for t in one & other - _YES_NO) > 1:
+        return True
     many = min(len(one), len(other)) > 11
     return many or len(one & other) >= 0.6 * len(one | other)
 

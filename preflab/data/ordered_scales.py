@@ -1,17 +1,22 @@
-"""Recognising ordinary ordered answers in words, such as 'Never' to 'Always'. English only."""
+"""Recognising ordinary ordered answers in words, such as 'Never' to 'Always'."""
 
 import re
+import unicodedata
 from collections.abc import Iterable, Sequence
+from functools import cache
 
 import numpy as np
 
 from preflab.core.dataset import Column, Dataset, level_key, natural_key
+from preflab.data.whole_wordings import WHOLE_WORDINGS
 
 _MOST_ANSWERS = 20
 _NUMBERED = re.compile(r"[(\[]?(-?\d+)\s*[-–=.:)\] ]\s*\D", re.ASCII)
+_NUMBER_LAST = re.compile(r"\D*[^\W\d]\D*?(?: ?[(\[=] ?)(-?\d+)[)\]]?", re.ASCII)
 _NO_ANSWER = re.compile(
-    r"\b(don.?t know|do not know|refused?|not applicable|does not apply|n/?a|missing|no answer"
-    r"|not answered|prefer not|declined?|skipped|do not do|unknown)\b"
+    r"\b(don.?t know|do not know|refused?|not applicable|does not apply|n/a|missing|no answer"
+    r"|not answered|prefer not|declined?|skipped|do not do|unknown|no sabe|no contesta|não sei"
+    r"|ne sai[st] pas|weiss nicht|keine angabe|weet niet|vet ej)\b(?!.*at all)|^[\W\d]*na\W*$"
 )
 _NEGATION = re.compile(r"\b(no|not|never|without|neither|none)\b")
 
@@ -19,15 +24,20 @@ _NEGATION = re.compile(r"\b(no|not|never|without|neither|none)\b")
 def _two_sided(low: str, high: str) -> str:
     def sides(word: str) -> list[str]:
         degrees = (
-            "somewhat|slightly|mildly|tend to|a little|a bit|fairly",
+            "slightly|mildly|a little|a bit",
+            "somewhat|tend to|fairly|moderately|partly|partially",
             "",
             "strongly|very|much|a lot",
             "completely|totally|extremely|very much",
         )
-        return ["|".join(f"{d} {word}".strip() for d in one.split("|")) for one in degrees]
+        return [
+            "|".join(f"{d} {word}|{word} {d}" if d else word for d in one.split("|"))
+            for one in degrees
+        ]
 
     middle = "neutral|undecided|uncertain|not sure|unsure|same|unchanged|no change|neither"
     middle += f"|neither {high} nor {low}|neither {low} nor {high}"
+    middle += f"|neither {high} or {low}|neither {low} or {high}"
     return ", ".join([*sides(low)[::-1], middle, *sides(high)])
 
 
@@ -40,18 +50,22 @@ _WORDINGS = (
     _two_sided("unimportant", "important"),
     _two_sided("worse", "better"),
     _two_sided("easy", "difficult"),
-    "very poor|very bad, poor|bad, fair|average, good, very good, excellent",
+    "very poor|very bad, poor|bad, fair|average|neither poor nor good|neither good nor poor, "
+    "good, very good, excellent",
     "none, very low, low, medium|moderate|middle|average|intermediate, high, very high",
-    "never|not at all|none of the time, almost never|hardly ever|very rarely, "
+    "never|not at all|none of the time|at no time, almost never|hardly ever|very rarely, "
     "rarely|seldom|a little of the time, occasionally, sometimes|some of the time|several days, "
-    "fairly often|a good bit of the time|more than half the days, often|frequently, "
-    "very often|usually|most of the time, almost always|nearly always|nearly every day, "
+    "less than half, fairly often|quite often|a good bit of the time|more than half|over half, "
+    "often|frequently, "
+    "very often|usually|most of the time, almost always|nearly always|nearly every day"
+    "|nearly everyday|almost every day|almost everyday, "
     "always|all of the time|all the time",
     "never, less than monthly, monthly, weekly, daily",
     "no|none|not|without, very mild|very little|minimal|not much|not very, "
     "slight|slightly|a little|little|mild|mildly, some|somewhat, moderate|moderately|fairly, "
     "quite a bit|quite|much|a lot|moderately severe, "
-    "severe|severely|very much|very|great, very severe|extreme|extremely, "
+    "severe|severely|very much|very|great|mostly, "
+    "very severe|extreme|extremely|completely, "
     "unable|cannot|not able|impossible|confined",
 )
 
@@ -60,10 +74,31 @@ def means_no_answer(key: str) -> bool:
     return bool(_NO_ANSWER.search(key))
 
 
+def stated_number(key: str) -> int | None:
+    """That of '3', '3 - often' or 'often (3)'."""
+    found = re.fullmatch(r"(-?[0-9]+)", key) or _NUMBERED.match(key) or _NUMBER_LAST.fullmatch(key)
+    return int(found[1]) if found else None
+
+
+def _bare(key: str) -> str:
+    """Without accents, punctuation or an explanation in brackets."""
+    letters = unicodedata.normalize("NFKD", re.sub(r"\(.*\)", "", key))
+    return " ".join(re.findall(r"\w+", "".join(c for c in letters if not unicodedata.combining(c))))
+
+
+@cache
+def _whole_ranks() -> list[dict[str, int]]:
+    return [
+        {_bare(a): rank for rank, own in enumerate(wording.split(", ")) for a in own.split("|")}
+        for wording in WHOLE_WORDINGS
+    ]
+
+
 def word_order(keys: Sequence[str]) -> list[str] | None:
-    """Level keys by their leading numbers or by a usual wording. None if neither settles it."""
-    numbered = [_NUMBERED.match(key) for key in keys]
-    candidates = [[int(found[1]) if found else None for found in numbered]]
+    """Level keys by their numbers or by a usual wording. None if neither settles it."""
+    candidates = [list(map(stated_number, keys))]
+    bare = list(map(_bare, keys))
+    candidates += [list(map(ranks.get, bare)) for ranks in _whole_ranks()]
     candidates += [[_rank(key, wording) for key in keys] for wording in _WORDINGS]
     for ranks in candidates:
         if None not in ranks and len(set(ranks)) == len(keys):

@@ -4,13 +4,14 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
 
 import numpy as np
+from scipy.sparse.csgraph import connected_components
 
 from preflab.core.dataset import Column, Dataset
 from preflab.core.flow import FlowStep
 from preflab.core.problem import Note, counted, info, listing, quoted, refuse, warning
 from preflab.core.record import Bools, Floats
 from preflab.data.column_names import names_people
-from preflab.data.item_sets import same_scale, without_copies
+from preflab.data.item_sets import by_scale, same_scale, without_copies
 from preflab.data.ordered_scales import in_scale_order
 from preflab.data.questionnaires import one_questionnaire, questionnaires
 from preflab.data.respondents import Respondents
@@ -87,7 +88,7 @@ def alike_columns(
             runs[-1].append(column)
         else:
             runs.append([column])
-    longest = max(runs, key=len)
+    longest = max((part for run in runs for part in by_scale(run)), key=len, default=[])
     chosen = longest if len(longest) > 2 else [column for run in runs for column in run]
     items = one_questionnaire([column.name for column in chosen])
     # An item whose answers happen to lack some levels breaks the run, but not its questionnaire.
@@ -111,6 +112,21 @@ def repeated_people(data: Dataset, respondent: str) -> list[Note]:
         return [info(text)]
     remedy = "Errors and tests are then too sure: to avoid that, keep one occasion for each person."
     return [warning(f"{text} {remedy}")]
+
+
+def answered_apart(names: Sequence[str], answered_ni: Bools) -> list[Note]:
+    """Where no chain of people links some items to the rest, as with two languages' columns."""
+    together_ii = answered_ni.T.astype(float) @ answered_ni > 0
+    count, block_i = connected_components(together_ii, directed=False)
+    if count == 1:
+        return []
+    first, other = (names[int(np.argmax(block_i == block))] for block in (0, 1))
+    text = (
+        f"The items fall into {count} sets that different people answered, such as '{first}' and "
+        f"'{other}', so a class in one set is not the same class in another. If they are versions "
+        "of the same items, put each item's answers in one column."
+    )
+    return [warning(text)]
 
 
 def idle_variables(

@@ -3,9 +3,11 @@
 import re
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
+from itertools import pairwise
 
 from preflab.data.column_names import words
 from preflab.data.study_columns import first_visit, visits
+from preflab.data.worded_headings import grids, is_sentence, list_starts, short_name
 
 _FEWEST_ITEMS = 3
 _MOSTLY = 0.7
@@ -19,7 +21,25 @@ _DERIVED = re.compile(
 
 
 def questionnaires(names: Sequence[str]) -> list[list[str]]:
-    """The sets of items that share a stem and a visit, such as 'phq1' to 'phq9', in file order."""
+    """The sets of items that share a stem and a visit, such as 'phq1' to 'phq9', in file order.
+
+    A whole question has a stem only in its code or its grid: its first word is none.
+    """
+    stems, in_grid, short = grids(names), defaultdict(list), {}
+    for name in names:
+        if name in stems:
+            in_grid[stems[name]].append(name)
+        elif own := short_name(name):
+            short[own if own not in short else name] = name
+    sets = [[short[own] for own in items] for items in _by_name(list(short))]
+    for items in in_grid.values():
+        ends = pairwise([0, *list_starts(items), len(items)])
+        sets += [items[first:last] for first, last in ends if last - first >= _FEWEST_ITEMS]
+    place = {name: index for index, name in enumerate(names)}
+    return sorted(sets, key=lambda items: place[items[0]])
+
+
+def _by_name(names: Sequence[str]) -> list[list[str]]:
     found = _without_question_numbers(visits(names))
     parts = [re.findall(r"\d+|[^\W\d]+", found[name][0]) or [""] for name in names]
     sets = defaultdict(list)
@@ -49,12 +69,14 @@ def _without_question_numbers(
 
 
 def is_numbered(items: Sequence[str]) -> bool:
-    return all(re.search(r"\d", text) for text, _ in visits(items).values())
+    short = list(map(short_name, items))
+    return all(re.search(r"\d", text) for text, _ in visits(short).values())
 
 
 def is_summary(name: str) -> bool:
     """Whether it is named as a total, a score or a band."""
-    return bool(_TOTAL.search(words(name)) or _DERIVED.search(words(name)))
+    text = words(name)
+    return bool(_TOTAL.search(text) or _DERIVED.search(text)) and not is_sentence(name)
 
 
 def _plain(names: list[str], texts: Mapping[str, str]) -> list[str]:
@@ -102,4 +124,5 @@ def one_questionnaire(names: Sequence[str]) -> list[str]:
     longest = max(sets, key=len, default=[])
     if longest and (is_numbered(longest) or sum(map(len, sets)) >= _MOSTLY * len(names)):
         return longest
-    return [name for name, (text, _) in visits(names).items() if not _TOTAL.search(text)] or names
+    totals = {name for name, (text, _) in visits(names).items() if _TOTAL.search(text)}
+    return [name for name in names if name not in totals or is_sentence(name)] or names

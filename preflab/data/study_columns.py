@@ -20,7 +20,7 @@ _RECORD_WORDS = re.compile(
     r"\b(seconds|secs|ms|timing|timer|timestamp|(first|last) click|page submit|click count)\b"
     r"|\bcomplete$|^(sys|redcap) (?!bp|blood|pressure)"
 )
-_QUALTRICS_EXTRA = re.compile(r"\d_(DO(_\w+)?|TEXT)$")  # display orders and typed answers
+_QUALTRICS_EXTRA = re.compile(r"\d_(DO(_\w+)?|TEXT)$|_OTHER_TEXT$")  # orders and typed answers
 _GROUPING = re.compile(
     r"(^| )((sex|gender) ?(at ?)?birth|sex[eo]?|gender|geschlecht|age ?(group|grp|band|cat(egory)?)"
     r"|duration ?group|education|country|language|race|ethnicity)$"
@@ -44,6 +44,7 @@ _RUN_TOGETHER = (
     (r"(?P<rest>.*\d)(?P<visit>[tw]\d)", r"\g<rest> \g<visit>"),
 )
 _MOST_VISITS = 6
+_MOST_WORDS = 7  # a longer question only happens to end in a word such as 'country'
 
 
 def is_bookkeeping(column: Column) -> bool:
@@ -58,7 +59,9 @@ def is_bookkeeping(column: Column) -> bool:
 
 def is_grouping(name: str) -> bool:
     """Sex, age group and the like, by which people are usually compared."""
-    return bool(_GROUPING.search(words(name)))
+    text = words(name)
+    asks_more = text.count(" ") >= _MOST_WORDS and not re.search(r"your (sex|gender)$", text)
+    return bool(_GROUPING.search(text)) and not asks_more
 
 
 def is_background(name: str) -> bool:

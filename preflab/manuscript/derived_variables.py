@@ -39,6 +39,8 @@ def _sentence(step: BaseStep, study: Study, run: Run) -> str:
         return f"The variable {step.into} grouped {step.column}, with new groups from {cuts}."
     if isinstance(step, steps.ReverseScore):
         return f"Scores of {listing(step.columns, _MOST_NAMED)} were reversed."
+    if isinstance(step, steps.JoinVersions):
+        return "Where an item was worded separately for men and women, its versions were joined."
     if isinstance(step, steps.Recode) and step.into:
         return f"The variable {step.into} was recoded from {step.column}."
     return ""

@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 
 import numpy as np
@@ -11,6 +11,7 @@ from preflab.core.dataset import Column, Kind, level_key, number_text, plain_num
 from preflab.core.numbers import Decimal, parse_amount
 from preflab.core.record import Floats, Ints
 from preflab.data.column_names import RESPONDENT, squeezed
+from preflab.data.ordered_scales import stated_number
 from preflab.data.reading.raw import Raw
 from preflab.data.steps.missing import means_no_answer
 from preflab.data.steps.variables import sorted_levels
@@ -116,6 +117,15 @@ def _beside_fractions(numbers: Floats, percents: list[int], raw: Raw) -> bool:
     return bool(((bare > 0) & (bare < 1)).any() and (bare <= 1).all())
 
 
+def _name_the_ends(texts: Iterable[str], numbers: Floats) -> bool:
+    """As '1 (never)' and '7 (always)' do, around a bare 2 to 6."""
+    ends = [stated_number(level_key(text)) for text in texts]
+    on_a_scale = not (numbers % 1).any() and np.abs(numbers).max() <= _FEW_LEVELS
+    return on_a_scale and all(
+        end is not None and end not in numbers and np.abs(numbers - end).min() <= 2 for end in ends
+    )
+
+
 def _kind(texts: list[str], numbers: Floats, codes_r: Ints, coded: bool) -> Kind:
     """A column of numbers with stray words stays numeric, so that those words are reported."""
     counts = np.bincount(codes_r + 1, minlength=len(texts) + 1)[1:]
@@ -131,6 +141,8 @@ def _kind(texts: list[str], numbers: Floats, codes_r: Ints, coded: bool) -> Kind
     words = {texts[i]: int(counts[i]) for i in np.flatnonzero(worded).tolist() if texts[i]}
     words = {text: count for text, count in words.items() if not means_no_answer(text)}
     if words and distinct <= _FEW_LEVELS:
+        if _name_the_ends(words, numbers[~worded]):
+            return "categorical"
         usual = max(2, 0.5 * numeric_rows / distinct)
         if all(
             count >= usual or _RANGE.fullmatch(text) or (level_key(text) == "none" and count > 1)

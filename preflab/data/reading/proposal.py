@@ -9,6 +9,7 @@ from preflab.data.reading.read import Source, read_table
 from preflab.data.reading.screening.suspect_values import SuspectValues
 from preflab.data.steps.base import BaseStep
 from preflab.data.steps.missing import MissingCodes
+from preflab.data.steps.versions import JoinVersions
 
 
 def read_as_proposed(
@@ -23,7 +24,17 @@ def read_as_proposed(
     known = set(map(fold, settled))
     proposed = SuspectValues.of(data).codes
     codes = {name: tuple(found) for name, found in proposed.items() if fold(name) not in known}
-    if not codes:
-        return data, ()
-    step = MissingCodes(codes=codes)
-    return data.replace(notes=(*data.notes, info(f"Proposed: {step.description}."))), (step,)
+    steps = first_steps(data, MissingCodes(codes=codes), (*settled, *options.keep))
+    notes = (info(f"Proposed: {step.description}.") for step in steps)
+    return data.replace(notes=(*data.notes, *notes)), steps
+
+
+def first_steps(
+    data: Dataset, codes: MissingCodes, named: Collection[str] = ()
+) -> tuple[BaseStep, ...]:
+    """Those of a new data set. Columns that the user has `named` stay as they are."""
+    steps: list[BaseStep] = [codes] if codes.codes or codes.real else []
+    join = JoinVersions.proposed(codes.emptied(data))
+    if join and set(map(fold, join.sources)).isdisjoint(map(fold, named)):
+        steps.append(join)
+    return tuple(steps)

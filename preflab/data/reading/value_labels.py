@@ -63,12 +63,15 @@ def with_labels(column: Column, labels: Mapping[str, str], decimal: Decimal | No
         own = [plain_number(code) or 0.0 for code in codes]
     else:
         own = np.unique(column.cells[codes_r >= 0]).tolist()
+    # A labelled 7 that nobody chose shows that an 8 continues the scale.
+    top = ("8",) if all(answers.get(str(code)) for code in range(1, 9)) else ()
     return column.replace(
         kind="categorical" if labels.keys() >= set(codes) or shown else "numeric",
         cells=codes_r.astype(np.int32),
         texts=tuple(texts),
         values=tuple(shown.get(code, value) for code, value in zip(codes, own, strict=True)),
         unit=column.unit or unit,
+        real_codes=tuple(t for t, code in zip(texts, codes, strict=True) if code in top),
         non_answers=tuple(t for t, code in zip(texts, codes, strict=True) if code in silent),
     )
 

@@ -19,8 +19,8 @@ _DECLINED = re.compile(
     r"x|dk|n[./]?[kdr]\.?|unknown|refused|skipped|declined|blank|no (answer|data|response)"
     r"|(don['’]?t|do not) know|not (applicable|answered|known|stated|sure)|prefer not to \w+"
 )
-_HIGH_CODES = (8, 9, 77, 88, 97, 98, 99, 777, 888, 997, 998, 999, 9998, 9999, 99999)
-_LOW_CODES = (-1, -7, -8, -9, -77, -88, -98, -99, -999, -9999)
+_HIGH_CODES = (7, 8, 9, 77, 88, 97, 98, 99, 777, 888, 997, 998, 999, 7777, 8888, 9998, 9999, 99999)
+_LOW_CODES = (-1, -7, -8, -9, -66, -77, -88, -95, -96, -97, -98, -99, -777, -888, -999, -9999)
 
 
 def means_no_answer(text: str) -> bool:
@@ -62,18 +62,23 @@ def _outlying_codes(values_r: Floats) -> dict[str, int]:
     stepwise = len(others) > 1 and (others % 1 == 0).all() and np.median(np.diff(others)) == 1
     if not (stepwise or len(others) > 12):
         return {}  # a few spaced amounts, such as an attribute's levels
-    found = {}
+    found, top = {}, others[-1]
     for index in (*range(first), *range(last, len(distinct))):
         code, count = float(distinct[index]), int(counts[index])
-        if code in (8, 9):
-            apart = stepwise and others[-1] <= code - (2 if count > 2 else 4)
+        if code == 7:  # 'refused', in surveys whose 9 is "don't know"
+            apart = stepwise and top <= (4 if 9 in distinct else 3)
+        elif code in (8, 9):
+            apart = stepwise and top <= code - (2 if count > 2 else 4)
         elif code == -1:
             apart = stepwise and others[0] >= 0 and len(others) > 2 and count < 0.1 * len(present)
         else:
             apart = code > 1.6 * others[-1] if code > 0 else code < min(5 * others[0], -1)
             apart |= code in (99, 999) and count > 2 and code > 1.08 * others[-1]
-        if apart and count < 0.5 * len(present):
+        # An item that most people were routed past holds mostly its code.
+        if apart and (count < 0.5 * len(present) or (stepwise and abs(code) > 60 > 5 * top)):
             found[number_text(code)] = count
+        elif not apart and 0 < code < 10:
+            top = code  # the scale reaches this far
     return found
 
 
@@ -96,6 +101,9 @@ class MissingCodes(BaseStep):
         return any(_holds(data.column(name), codes) for codes in own)
 
     def apply(self, data: Dataset, _lookup: Lookup) -> Dataset:
+        return self.emptied(data)
+
+    def emptied(self, data: Dataset) -> Dataset:
         for name, codes in self.codes.items():
             data = data.with_column(_emptied(data.column(name), codes))
         for name, codes in self.real.items():

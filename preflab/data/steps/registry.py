@@ -5,6 +5,7 @@ from preflab.data.steps.missing import MissingCodes
 from preflab.data.steps.rows import ExcludeValues, FilterRows, StartFrom, Subsample
 from preflab.data.steps.transforms import Bin, Compute, Recode, ReverseScore, ScoreScale
 from preflab.data.steps.variables import DropColumns, RenameColumn, SetVariable
+from preflab.data.steps.versions import JoinVersions
 
 __all__ = [
     "AddValues",
@@ -16,6 +17,7 @@ __all__ = [
     "EditCells",
     "ExcludeValues",
     "FilterRows",
+    "JoinVersions",
     "MissingCodes",
     "Recode",
     "RenameColumn",
@@ -43,4 +45,5 @@ DataStep = (
     | EditCells
     | DeleteRows
     | AddValues
+    | JoinVersions
 )

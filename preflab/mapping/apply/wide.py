@@ -84,7 +84,8 @@ def _marks(sets: Sequence[tuple[str, ...]]) -> list[str]:
 
     starts, lasts = zip(*ends, strict=True)
     start, end = ends[0]
-    if all(lasts) and shared_word([-last for last in lasts]):
+    numbers_next = _tokens(sets[0][0])[-end:][:1] == ("d",) and end > 1  # 'D1' is a dimension
+    if all(lasts) and not numbers_next and shared_word([-last for last in lasts]):
         end -= 1
     elif all(starts) and shared_word([first - 1 for first in starts]):
         start -= 1

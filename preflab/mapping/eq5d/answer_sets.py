@@ -3,6 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterator
+from itertools import groupby
 
 import numpy as np
 
@@ -10,8 +11,20 @@ from preflab.core.dataset import Column, Dataset
 from preflab.data.column_names import words
 from preflab.data.item_sets import Items
 from preflab.data.study_columns import visits
-from preflab.mapping.eq5d.answers import SPELLINGS, find_answers, holds_states, names_eq5d
-from preflab.mapping.eq5d.worded_answers import topic_of, worded_sets
+from preflab.mapping.eq5d.answers import (
+    SPELLINGS,
+    counts_from_zero,
+    find_answers,
+    holds_states,
+    names_eq5d,
+)
+from preflab.mapping.eq5d.worded_answers import (
+    column_levels,
+    hints_at,
+    is_read_by_words,
+    topic_of,
+    worded_sets,
+)
 
 _FIVE = [0, 1, 2, 3, 4]
 _DIMENSION_STEM = re.compile(r"(^|[\d ])(d|dim|dimension) ?$")
@@ -20,9 +33,10 @@ _DIMENSION_STEM = re.compile(r"(^|[\d ])(d|dim|dimension) ?$")
 def named_sets(data: Dataset) -> list[Items]:
     """Those that their names, labels or words mark as an EQ-5D, the earliest visit first."""
     columns = [column if _holds_levels(column) else None for column in data.columns]
-    numbered = (items for items, stem in _numbered(data) if _names_it(stem))
+    numbered = (items for items, _ in _numbered(data) if _is_named(data.column(items[0])))
     states = ((c.name,) for c in data.columns if _names_states(c.name) and holds_states(c))
     found = [find_answers(data), *_by_dimension(columns), *_by_topic(columns), *numbered]
+    found += _by_family(columns)
     sets = list(dict.fromkeys(filter(None, (*found, *worded_sets(data)))))
     when = visits(data.names)
     sets = [items for items in sets if len(items) > 1] or list(dict.fromkeys((*sets, *states)))
@@ -32,7 +46,18 @@ def named_sets(data: Dataset) -> list[Items]:
 def likely_sets(data: Dataset) -> list[Items]:
     """For someone who has come to score an EQ-5D, 'D1' to 'D5' are its dimensions too."""
     numbered = [items for items, stem in _numbered(data) if _DIMENSION_STEM.search(stem)]
-    return named_sets(data) or numbered
+    return named_sets(data) or numbered or _counted_from_zero(data)
+
+
+def _counted_from_zero(data: Dataset) -> list[Items]:
+    columns = [column if _is_short_scale(column) else None for column in data.columns]
+    found = dict.fromkeys((*_by_dimension(columns), *_by_topic(columns)))
+    return [items for items in found if counts_from_zero(data, items)]
+
+
+def _is_short_scale(column: Column) -> bool:
+    values_r = column_levels(column)
+    return bool(np.isin(values_r, range(7)).sum() >= 0.7 * np.isfinite(values_r).sum() > 0)
 
 
 def possible_sets(data: Dataset) -> list[Items]:
@@ -41,8 +66,9 @@ def possible_sets(data: Dataset) -> list[Items]:
     return likely_sets(data) or [*(items for items, _ in _numbered(data)), *states]
 
 
-def _names_it(stem: str) -> bool:
-    return names_eq5d(stem) or bool(re.search(r"\beq ?$", stem))
+def _is_named(column: Column) -> bool:
+    short = re.search(r"\beq( ?q)? ?\d|\deql\b", words(column.name))
+    return bool(short or names_eq5d(column.name) or re.search(r"eq ?5 ?d", words(column.label)))
 
 
 def _names_states(name: str) -> bool:
@@ -53,9 +79,12 @@ def _holds_levels(column: Column) -> bool:
     """Mostly 1 to 5, since the rest may be codes for no answer."""
     if column.kind == "identifier":
         return False
-    values_r = column.as_floats()[0]
+    values_r = column_levels(column)
     values_r = values_r[~np.isnan(values_r)]
     in_range = np.isin(values_r, (1, 2, 3, 4, 5)).sum() > 0.7 * len(values_r)
+    # Under the EQ-5D's name, levels may be counted from 0, or be words.
+    if _is_named(column):
+        return _is_short_scale(column) or is_read_by_words(column)
     return bool(in_range and not np.isin(values_r, (0, 6)).any())
 
 
@@ -63,7 +92,7 @@ def _by_dimension(columns: list[Column | None]) -> Iterator[Items]:
     """Names that differ only in the dimension, as in 'mo_6m' and 'sc_6m', or 'eqmo1'."""
     sets: dict[tuple[str, str], dict[int, str]] = defaultdict(dict)
     for column in filter(None, columns):
-        text = re.sub(r"^(eq5d[35]l|eq5d|eq)(?=[a-z])", r"\1 ", words(column.name))
+        text = re.sub(r"(eq5d[35]l|eq5d|^eq)(?=[a-z])", r"\1 ", words(column.name))
         for dimension, spelling in enumerate(SPELLINGS):
             whole = rf"({spelling})( discomfort| depression)?"
             if mark := re.search(rf"(?<![a-z]){whole}(?![a-z])", text):
@@ -73,10 +102,26 @@ def _by_dimension(columns: list[Column | None]) -> Iterator[Items]:
 
 def _by_topic(columns: list[Column | None]) -> Iterator[Items]:
     """Five neighbours whose names or labels speak of the dimensions, in the EQ-5D's order."""
-    topics = [column and topic_of(column) for column in columns]
     for first in range(len(columns) - 4):
-        if topics[first : first + 5] == _FIVE:
-            yield tuple(column.name for column in columns[first : first + 5] if column)
+        five = list(filter(None, columns[first : first + 5]))
+        if len(five) == len(_FIVE) and (
+            all(map(hints_at, five, _FIVE)) or list(map(topic_of, five)) == _FIVE
+        ):
+            yield tuple(column.name for column in five)
+
+
+def _by_family(columns: list[Column | None]) -> Iterator[Items]:
+    """Just five neighbours that bear the EQ-5D's name, as 'eq5d_a' to 'eq5d_e' do."""
+    for named, run in groupby(columns, lambda own: bool(own and _is_named(own))):
+        five = list(filter(None, run))
+        if named and len(five) == len(_FIVE) and _in_sequence([own.name for own in five]):
+            yield tuple(column.name for column in five)
+
+
+def _in_sequence(names: list[str]) -> bool:
+    """Whether they differ in one character alone, which runs from a to e."""
+    differing = ["".join(own) for own in zip(*names, strict=False) if len(set(own)) > 1]
+    return [own.lower() for own in differing] == ["abcde"]
 
 
 def _numbered(data: Dataset) -> Iterator[tuple[Items, str]]:

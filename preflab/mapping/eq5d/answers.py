@@ -21,18 +21,29 @@ from preflab.mapping.eq5d.own_value_set import (
     starting_rows,
 )
 from preflab.mapping.eq5d.value_sets import DIMENSIONS, ValueSet, published
-from preflab.mapping.eq5d.worded_answers import read_levels, version_of, worded_sets
+from preflab.mapping.eq5d.worded_answers import (
+    column_levels,
+    is_read_by_words,
+    read_levels,
+    version_of,
+    worded_sets,
+)
 
 _NOT_ANSWERED = 9
 _MANY = 20  # answers
+_FEWEST_ROWS = 5
 _GLANCE = 2000  # rows, which is quick enough for each edit of a form
 DIMENSION_ROLES = ("mobility", "self_care", "usual_activities", "pain", "anxiety")
 SPELLINGS = (
-    "mo|mob|mobility",
-    "sc|self ?care",
-    "ua|(usual ?)?act(ivity|ivities)?|usual",
-    "pd|pain|(pain ?)?discomfort",
-    "ad|anx|anxiety|(anxiety ?)?depression",
+    "mo|mb|mob|mobil|mobility",
+    "sc|self ?care|care|self",
+    "ua|(usual ?|daily ?)?act(iv|ivity|ivities)?|usual",
+    "pd|pain|(pain ?)?dis(c|comfort)",
+    "ad|anx|anxiety|anxious|(anx(iety)? ?)?dep(r|ress|ressed|ression)?",
+)
+_BACKWARDS = (
+    "Most people are at the worst level of self-care. If your highest code means no problems, the "
+    "indices are wrong: reverse-score the five columns, so that 1 is the best."
 )
 _EQ5D = r"eq ?(5 ?d)? ?([35] ?l)?"
 
@@ -119,6 +130,18 @@ def holds_states(column: Column) -> bool:
     return bool(valid_n.sum() > 0.9 * len(values_n))
 
 
+def counts_from_zero(data: Dataset, columns: Sequence[str]) -> bool:
+    """Whether 0 is the best level. A 0 for no answer is rare in a row that has other answers."""
+    own = [data.column(name) for name in columns]
+    if len(own) == 1 or any(map(is_read_by_words, own)):
+        return False
+    cells_n5 = np.column_stack([column_levels(column) for column in own])
+    some_n5 = cells_n5[np.isin(cells_n5, (1, 2, 3, 4)).any(axis=1)]
+    zero_n5 = some_n5 == 0
+    mostly = len(some_n5) >= _FEWEST_ROWS and zero_n5.any(axis=1).mean() > 0.5
+    return bool(mostly and zero_n5.any(axis=0).sum() > 3 and not (cells_n5 == 5).any())
+
+
 def read_answers(
     data: Dataset, columns: Sequence[str], levels: int | None, *, youth: bool = False
 ) -> Ints:
@@ -134,6 +157,7 @@ def read_answers(
         cells_n5 = np.column_stack(
             [read_levels(data, n, d, levels, youth) for d, n in enumerate(columns)]
         )
+        cells_n5 += counts_from_zero(data, columns) * (cells_n5 != _NOT_ANSWERED)
     valid_n5 = np.isin(cells_n5, np.arange(1, levels + 1))
     bad_n5 = ~valid_n5 & ~np.isnan(cells_n5) & (cells_n5 != _NOT_ANSWERED)
     for index in np.flatnonzero(bad_n5.any(axis=0)).tolist():
@@ -166,10 +190,18 @@ def version_notes(levels: int, answers_n5: Ints) -> Iterator[Note]:
             f"No answer in {counted(len(answers_n5), 'row')} is above level 3. If they come "
             "from the EQ-5D-3L, scoring them as 5L makes the utilities too high: choose a 3L set."
         )
+    elif _runs_backwards(answers_n5, levels):
+        yield warning(_BACKWARDS)
     elif (answers_n5 > 2).sum() >= _MANY and not (answers_n5 == 2).any():
         yield warning(
             "No answer is at level 2, though many are worse. Check the answers' version and coding."
         )
+
+
+def _runs_backwards(answers_n5: Ints, levels: int) -> bool:
+    """In any real sample, self-care is among the best dimensions, and seldom at its worst."""
+    worst_5 = (answers_n5 == levels).mean(axis=0)
+    return bool(len(answers_n5) >= _MANY and worst_5[1] > 0.5 and worst_5[1] > worst_5[3])
 
 
 def names_eq5d(name: str) -> bool:
@@ -208,7 +240,10 @@ def wording_notes(data: Dataset, columns: Sequence[str], answers_r5: Ints) -> li
             if levels_r[row] and re.search(r"[^\W\d]", column.text(row)):
                 texts.setdefault(int(levels_r[row]), {})[column.text(row)] = None
     read = "; ".join(f"{level} for {quoted(texts[level], 2)}" for level in sorted(texts))
-    return [info(f"Answers in words were read as levels: {read}.")] if texts else []
+    notes = [info(f"Answers in words were read as levels: {read}.")] if texts else []
+    if counts_from_zero(data, columns):
+        notes.append(info("The answers are coded from 0, so 0 was read as level 1, and so on."))
+    return notes
 
 
 def found_note(columns: Sequence[str]) -> Note:

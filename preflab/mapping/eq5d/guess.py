@@ -1,19 +1,24 @@
 """Proposing which columns to score, and by what to summarise them."""
 
+import re
 from collections.abc import Sequence
 from typing import Any
 
 from preflab.core.dataset import Dataset
 from preflab.core.problem import Note, info, listing
 from preflab.core.proposal import Answer, Question
-from preflab.data.column_names import TASK, all_named, find_named
+from preflab.data.column_names import TASK, all_named, find_named, guess_respondent, words
 from preflab.data.item_sets import Items, set_label
 from preflab.data.visit_names import ARM, VISIT
 from preflab.mapping.apply.wide import visit_columns
 from preflab.mapping.eq5d.answer_sets import likely_sets, named_sets, possible_sets
 from preflab.mapping.eq5d.answers import DIMENSION_ROLES, answer_roles
+from preflab.numerics.grouping import distinct_rows
 
 _MOST_GROUPS = 12
+_OCCASION = re.compile(
+    r"visit|time|wave|survey|round|occasion|follow|event|stage|session|month|week"
+)
 
 
 def guess_scoring(data: Dataset) -> dict[str, Any]:
@@ -34,7 +39,22 @@ def guess_scoring(data: Dataset) -> dict[str, Any]:
     )
     if visits := _visits_among(data, sets):
         return answer_roles(visits[0]) | {"every_visit": True, "group": arm}
+    visit = visit or _tells_visits_apart(data, names, arm)
     return answer_roles(sets[0]) | {"group": arm or visit, "visit": arm and visit}
+
+
+def _tells_visits_apart(data: Dataset, names: Sequence[str], arm: str) -> str:
+    """A column that is named like an occasion, and in which no person has a value twice."""
+    if not (person := guess_respondent(data)) or not names:
+        return ""
+    person_r, people = data.column(person).coded()
+    for name in names if len(people) < 0.9 * data.size else ():
+        if name not in (person, arm) and _OCCASION.search(words(name)):
+            code_r, levels = data.column(name).coded()
+            once = len(distinct_rows([person_r, code_r])[1]) == data.size
+            if once and 1 < len(levels) <= _MOST_GROUPS:
+                return name
+    return ""
 
 
 def _visits_among(data: Dataset, sets: list[Items]) -> list[Items]:

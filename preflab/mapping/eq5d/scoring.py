@@ -151,6 +151,10 @@ def _answers(
 ) -> tuple[Ints, list[Note]]:
     sets = wide.columns if wide else (_columns(data, spec),)
     by_visit = [answers.read_answers(data, columns, levels, youth=youth) for columns in sets]
+    answered = (own for own, found in zip(sets, by_visit, strict=True) if found.any())
+    if len({answers.counts_from_zero(data, own) for own in answered}) > 1:
+        cause = "Some visits' answers are coded from 0, and others seem to be coded from 1."
+        raise refuse(cause, "The EQ-5D answers", "Recode them, with 1 for the best level.")
     answers_r5 = np.vstack(by_visit)
     if not (complete_r := answers_r5.min(axis=1) > 0).any():
         raise refuse("No row has all five answers.", "The EQ-5D answers", "Check their columns.")

@@ -8,7 +8,7 @@ import numpy as np
 from preflab.core.dataset import Column, Dataset, level_key, plain_number
 from preflab.core.record import Bools, Floats
 from preflab.data.column_names import words
-from preflab.data.ordered_scales import means_no_answer
+from preflab.data.ordered_scales import means_no_answer, stated_number
 from preflab.mapping.eq5d.value_sets import DIMENSIONS
 
 _MOST_TEXTS = 30
@@ -37,6 +37,14 @@ _TOPICS = (
     r"pain|discomfort",
     r"anxi|depress|worried",
 )
+# Parts of columns' names and labels, shortened or in other languages. They count only in order.
+_HINTS = (
+    r"mob|movi|move|walk|beweg|rörlig|gange|lopen|行动|活动能力|운동|移動|подвижн",
+    r"self|care|wash|dress|cuidado|autonom|selbst|versorg|zorg|hygi|cura|stell|照顾|自理|자기|身の回り|уход",
+    r"usual|act|ativ|attiv|aktiv|daily|tätig|alltag|dagel|日常|일상|ふだん|повседнев",
+    r"pain|disc|dolor|\bdor\b|douleur|schmerz|pijn|smärt|smert|疼|痛|통증|боль",
+    r"anx|dep|ansi|angst|mood|oro\b|stemming|焦虑|不安|불안|тревог",
+)
 
 
 def _severity(text: str) -> str:
@@ -64,6 +72,24 @@ def version_of(columns: Sequence[Column]) -> int:
     return 3 if used & (_LEVELS[3].keys() - _LEVELS[5].keys()) and "slight" not in used else 5
 
 
+def _number(text: str) -> float | None:
+    """That of '2', or of '2. Leichte Probleme' in any language."""
+    stated = None if means_no_answer(level_key(text)) else stated_number(level_key(text))
+    return plain_number(text) if stated is None else stated
+
+
+def is_read_by_words(column: Column) -> bool:
+    worded = _worded(column)[:_MOST_TEXTS]
+    return bool(worded) and all(map(_severity, worded))
+
+
+def column_levels(column: Column) -> Floats:
+    """Its numbers, codes or numbered answers, as they stand."""
+    if column.texts is None or column.values is not None or len(column.texts) > _MOST_TEXTS:
+        return column.as_floats()[0]
+    return np.array([*map(_number, column.texts), None], dtype=float)[column.cells.astype(np.intp)]
+
+
 def read_levels(data: Dataset, name: str, dimension: int, levels: int, youth: bool) -> Floats:
     """One dimension's levels, from words or numbers. NaN is no answer."""
     column = data.column(name)
@@ -78,6 +104,9 @@ def read_levels(data: Dataset, name: str, dimension: int, levels: int, youth: bo
     # The codes serve for labels in other words, and for those that call the 3L's worst severe.
     if column.values is not None and (unknown or {severities[t] for t in foreign} == {"severe"}):
         return np.append(column.values, np.nan)[code_r]
+
+    if unknown and None not in map(_number, worded):
+        return column_levels(column)
 
     def holding(texts: Sequence[str]) -> Bools:
         return np.append(np.isin(column.texts or (), texts), False)[code_r]
@@ -117,6 +146,10 @@ def worded_sets(data: Dataset) -> list[tuple[str, ...]]:
     topics = [_dimension_of(column) for column in data.columns]
     firsts = [p for p in range(len(topics) - 4) if topics[p : p + 5] == [0, 1, 2, 3, 4]]
     return [data.names[first : first + 5] for first in firsts]
+
+
+def hints_at(column: Column, dimension: int) -> bool:
+    return bool(re.search(_HINTS[dimension], words(f"{column.name} {column.label}")))
 
 
 def topic_of(column: Column) -> int | None:

@@ -15,6 +15,7 @@ from preflab.core.record import Floats, Ints, Record
 from preflab.data.item_sets import other_questionnaires
 from preflab.data.ordered_scales import in_scale_order, word_order
 from preflab.data.person_variables import repeated_people
+from preflab.data.reading.screening.codes_beside_a_scale import doubtful_ends
 from preflab.data.respondents import Respondents
 from preflab.rasch.data.direction import running_backwards
 from preflab.rasch.data.levels import (
@@ -105,6 +106,8 @@ def read_answers(
         top = len(items[i].levels) - 1
         level_ni[:, i] = np.where(level_ni[:, i] < 0, -1, top - level_ni[:, i])
         items[i] = items[i].replace(levels=items[i].levels[::-1], reversed=True)
+    if not spec.levels:
+        notes += doubtful_ends(data, spec.items, split_words(spec.missing))
     notes += other_questionnaires(data, spec.used_columns())
     notes += repeated_people(data, spec.respondent)
     groupings = tuple(read_grouping(data, name) for name in groups)

@@ -10,16 +10,21 @@ from preflab.core.proposal import Question
 from preflab.data.column_names import guess_respondent
 from preflab.data.item_sets import (
     Items,
+    cohesion,
+    item_sets,
     which_questionnaire,
+    with_its_subscales,
     with_neighbours,
     without_copies,
     without_strays,
 )
 from preflab.data.ordered_scales import means_no_answer
-from preflab.data.questionnaires import one_questionnaire, questionnaires
+from preflab.data.questionnaires import is_numbered, one_questionnaire, questionnaires
 from preflab.data.study_columns import first_visit, is_background, is_bookkeeping, is_grouping
 from preflab.rasch.data.answers import MOST_ITEMS, MOST_LEVELS
 from preflab.rasch.data.levels import answer_key, are_numbers
+
+_LOOSE, _FIRM = 0.15, 0.25  # mean correlations of items
 
 
 def guess_items(data: Dataset) -> dict[str, Any]:
@@ -45,9 +50,25 @@ def guess_items(data: Dataset) -> dict[str, Any]:
         sets = questionnaires([name for name in answers if name in (*items, *alike)])
         items = next((own for own in sets if set(items) <= set(own)), items)
         items = with_neighbours(data, without_strays(data, items))
+        items = list(with_its_subscales(data, _or_a_scale(data, tuple(items))))
     unique = bool(respondent) and len(data.column(respondent).coded()[1]) == data.size
     chosen = without_copies(data, items[: 2 * MOST_ITEMS]) if len(items) > 1 else ()
     return _item_settings(data, chosen) | {"respondent": respondent if unique else ""}
+
+
+def _or_a_scale(data: Dataset, items: Items) -> Items:
+    """Tick boxes and diagnoses may outnumber a questionnaire's items, but measure no one thing."""
+    answers = Counter(data.column(name).coded()[1] for name in items)
+    alike = max(answers.values(), default=0) > len(items) / 2
+    is_boxes = any("___" in name for name in items)  # as REDCap names them
+    if (
+        not items
+        or (is_numbered(items) and alike and not is_boxes)
+        or cohesion(data, items) > _LOOSE
+    ):
+        return items
+    others = (own for own in item_sets(data) if not {*own} & {*items})
+    return max((own for own in others if cohesion(data, own) > _FIRM), key=len, default=items)
 
 
 def _without_longer_ends(

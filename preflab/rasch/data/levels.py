@@ -7,7 +7,7 @@ import numpy as np
 
 from preflab.core.dataset import level_key, number_text, plain_number
 from preflab.core.record import Bools, Floats, Ints
-from preflab.data.ordered_scales import means_no_answer
+from preflab.data.ordered_scales import means_no_answer, stated_number
 
 _WELL_USED = 10
 
@@ -33,6 +33,9 @@ def doubtful(keys: Sequence[str]) -> list[str]:
     words = [key for key in keys if key not in numbers]
     if words:
         found = [word for word in words if means_no_answer(word)]
+        if not found and None not in map(stated_number, keys):
+            stated = {str(stated_number(key)): key for key in keys}
+            return [stated[number] for number in doubtful(list(stated))] if numbers else []
         return found or (words if len(numbers) > len(words) else [])
     values = np.array(numbers, dtype=float)
     if len(values) < 3:

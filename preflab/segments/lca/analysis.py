@@ -19,17 +19,21 @@ from preflab.data.column_names import TASK, find_named, guess_identifier
 from preflab.data.counted_rows import counts_in, find_counts, found_counts, repeated
 from preflab.data.item_sets import (
     other_questionnaires,
+    same_scale,
     which_questionnaire,
     with_interleaved,
+    with_its_subscales,
     with_neighbours,
 )
 from preflab.data.ordered_scales import with_scales_in_order
 from preflab.data.person_variables import (
     account,
     alike_columns,
+    answered_apart,
     person_columns,
     repeated_people,
 )
+from preflab.data.reading.screening.codes_beside_a_scale import doubtful_ends
 from preflab.data.respondents import Respondents
 from preflab.data.study_columns import is_background
 from preflab.mixture.spec import (
@@ -51,6 +55,8 @@ from preflab.segments.lca.report import AnswerClassesReport, probability_figure
 from preflab.segments.lca.spec import Errors, HoldOut, Starts
 
 _MOST_VISITS = 8
+_MOSTLY = 0.95
+_MOST_JOINED = 40  # items of several sets; more make too large a model to propose
 _FEWEST_ITEMS = 3  # for classes to be identified
 
 
@@ -152,6 +158,8 @@ def check(inputs: Inputs, spec: LatentClassAnalysisSpec) -> AnswerData:
         [
             *notes,
             *counting.notes,
+            *doubtful_ends(inputs.data, (*spec.items, *spec.ordinal)),
+            *answered_apart(indicators, np.isfinite(every_nx)),
             *other_questionnaires(inputs.data, spec.used_columns()),
             *repeated_people(inputs.data, spec.respondent),
         ],
@@ -213,18 +221,26 @@ def report(fitted: AnswerClassesFit, spec: LatentClassAnalysisSpec, view: View) 
 
 def guess(data: Dataset) -> LatentClassAnalysisSpec:
     respondent = guess_identifier(data)
+    if respondent and _MOSTLY * data.size < len(data.column(respondent).coded()[1]) < data.size:
+        respondent = ""  # a few people share a number, or answered twice
     counts = find_counts(data, respondent).column
     rest = data.select(name for name in data.names if name != counts)
     items = alike_columns(rest, respondent, _could_be_an_item)
     items = tuple(with_neighbours(rest, items))
-    if len(whole := with_interleaved(rest, items)) > len(items):
+    if len(items) < len(whole := with_interleaved(rest, items)) <= _MOST_JOINED:
         items = tuple(c.name for c in person_columns(rest, respondent) if c.name in whole)
+    items = with_its_subscales(rest, items)
     if respondent and _holds_visits(data, respondent):
         # Answers that change from visit to visit make each row a case of its own.
         by_row = alike_columns(rest, "", _could_be_an_item)
         if len(by_row) > len(items):
             items, respondent = by_row, ""
-    if len(items) < _FEWEST_ITEMS <= len(scores := alike_columns(rest, respondent, _is_a_score)):
+    scores = alike_columns(rest, respondent, _is_a_score)
+    # A few categories that share no scale describe the people whose many scores are the subject.
+    is_scale = bool(items) and all(same_scale(*map(data.column, (items[0], n))) for n in items)
+    if len(items) < _FEWEST_ITEMS <= len(scores) or (
+        not is_scale and len(scores) > 3 * len(items) > 0
+    ):
         return LatentClassAnalysisSpec(continuous=scores, respondent=respondent, counts=counts)
     return LatentClassAnalysisSpec(items=items, respondent=respondent, counts=counts)
 

@@ -20,6 +20,7 @@ from preflab.core.spec import Spec, explain
 from preflab.data.reading.options import ReadOptions
 from preflab.data.reading.proposal import read_as_proposed
 from preflab.data.reading.read import read_table
+from preflab.data.steps.mentions import step_mentions
 from preflab.data.steps.missing import MissingCodes
 from preflab.study.document import Study
 from preflab.study.items import DataItem, DesignItem, Item
@@ -235,7 +236,8 @@ def _read_data(
         stated = [step for step in given.steps if isinstance(step, MissingCodes)]
         settled = [*map(str, given.missing), *(c for s in stated for c in (*s.codes, *s.real))]
         table, proposed = read_as_proposed(file, options, settled)
-        first += proposed
+        # A step of the recipe's own that names one of two versions needs it to stay.
+        first += (p for p in proposed if not any(step_mentions(s, p.sources) for s in given.steps))
     else:
         table = read_table(file, options)
     if isinstance(given.missing, dict):

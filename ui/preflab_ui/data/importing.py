@@ -9,6 +9,7 @@ from PySide6.QtWidgets import QWidget
 from preflab.core.problem import counted
 from preflab.data.reading.options import ReadOptions
 from preflab.data.reading.preview import Preview
+from preflab.data.reading.proposal import first_steps
 from preflab.data.steps.registry import MissingCodes
 from preflab.study.fieldwork.downloads import may_answer
 from preflab.study.fieldwork.importing import fielded_items
@@ -98,7 +99,7 @@ class Import:
             session.announced.emit(f"{old.name} was read again: {rows} ({before} before)")
         else:
             name = study.unused_name(path.stem if path else "Pasted data")
-            steps = (codes,) if codes.codes or codes.real else ()
+            steps = first_steps(preview.data, codes)
             item = DataItem.model_validate({"id": new_id(), "name": name, "steps": steps, **origin})
             put_data(session, f"Add {name}", item)
         session.item_wanted.emit(item.id)

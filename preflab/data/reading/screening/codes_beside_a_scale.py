@@ -7,11 +7,12 @@ or to whom it does not apply, are like everyone else.
 Axes: n persons, i items.
 """
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 
 import numpy as np
 
 from preflab.core.dataset import Column, Dataset, number_text, plain_number
+from preflab.core.problem import Note, quoted, warning
 from preflab.core.record import Bools, Floats
 from preflab.data.item_sets import item_sets
 from preflab.data.steps.missing import likely_codes
@@ -24,7 +25,9 @@ _LARGEST_SHARE = 0.1
 _HIGHEST_END = 11
 _MOST_SHARED = 0.25
 _LEAST_DEPTH = 0.5  # SDs below the mean, of those who give 1; with less, the items are no scale
-_CLEAR_Z = 3.0
+_CLEAR_Z, _CERTAIN_Z = 3.0, 4.0  # the second if the scale with its end is a usual one
+_USUAL_SCALES = {(0, 3), (0, 4), (0, 6), (0, 10), (1, 4), (1, 5), (1, 7), (1, 10)}
+_CLIFF = 40
 
 
 def codes_beside_a_scale(data: Dataset, names: Collection[str] | None) -> dict[str, dict[str, int]]:
@@ -39,9 +42,8 @@ def codes_beside_a_scale(data: Dataset, names: Collection[str] | None) -> dict[s
         if len(columns) < _FEWEST_ITEMS or (names is not None and set(items).isdisjoint(names)):
             continue
         answer_ni = np.column_stack([_answers(column) for column in columns])
-        lowest, highest = float(np.nanmin(answer_ni)), float(np.nanmax(answer_ni))
-        for end in (0.0, highest) if lowest == 0 else (highest,):
-            if _zero_is_no_level(np.abs(answer_ni - end)[:: 1 + data.size // _MOST_ROWS]):
+        for end in _ends(answer_ni):
+            if _end_is_a_code(answer_ni, end):
                 for column, count in zip(columns, (answer_ni == end).sum(axis=0), strict=True):
                     if count:
                         found.setdefault(column.name, {})[number_text(end)] = int(count)
@@ -63,19 +65,30 @@ def _answers(column: Column) -> Floats:
     return np.where(np.isin(values_n, codes), np.nan, values_n)
 
 
-def _zero_is_no_level(answer_ni: Floats) -> bool:
-    """The answers are counted from the end that is in doubt."""
-    answers, zero_ni = answer_ni[~np.isnan(answer_ni)], answer_ni == 0
-    levels = np.unique(answers)
-    if len(levels) < _FEWEST_LEVELS or (levels != np.arange(len(levels))).any():
+def _is_usual(answer_ni: Floats) -> bool:
+    return (float(np.nanmin(answer_ni)), float(np.nanmax(answer_ni))) in _USUAL_SCALES
+
+
+def _end_is_a_code(answer_ni: Floats, end: float) -> bool:
+    from_end_ni = np.abs(answer_ni - end)[:: 1 + len(answer_ni) // _MOST_ROWS]
+    zero_ni = from_end_ni == 0
+    if zero_ni.sum() > _LARGEST_SHARE * np.isfinite(from_end_ni).sum():
         return False
-    if zero_ni.sum() > _LARGEST_SHARE * len(answers):
+    usual = _is_usual(answer_ni)
+    spread = zero_ni.any(axis=0).sum() >= _FEWEST_ITEMS
+    return spread and _zero_is_no_level(from_end_ni, _CERTAIN_Z if usual else _CLEAR_Z)
+
+
+def _zero_is_no_level(answer_ni: Floats, least_z: float) -> bool:
+    """The answers are counted from the end that is in doubt."""
+    zero_ni, levels = answer_ni == 0, np.unique(answer_ni[~np.isnan(answer_ni)])
+    if len(levels) < _FEWEST_LEVELS or (levels != np.arange(len(levels))).any():
         return False
     standing_ni = _standing(np.where(zero_ni, np.nan, answer_ni))
     zero_ni &= np.isfinite(standing_ni)
     one_ni = (answer_ni == 1) & np.isfinite(standing_ni)
     people = [own_ni.any(axis=1).sum() for own_ni in (zero_ni, one_ni)]
-    if min(people) < _FEWEST_PEOPLE or zero_ni.any(axis=0).sum() < _FEWEST_ITEMS:
+    if min(people) < _FEWEST_PEOPLE:
         return False
     # Someone who lacks one symptom altogether gives a real 0 to its closest item too.
     closest_i = np.abs(_correlations(np.where(answer_ni == 0, np.nan, answer_ni))).argmax(axis=1)
@@ -84,11 +97,58 @@ def _zero_is_no_level(answer_ni: Floats) -> bool:
     (mean_i, count_i), (next_i, _) = (_means(standing_ni, own) for own in (zero_ni, one_ni))
     # Real zeros may gather in a few items that say little of the trait, at any level.
     depth = -np.average(next_i, weights=zero_ni.sum(axis=0))
-    # Where some people misread reversed items, real zeros are extreme both ways and cancel out.
-    if (np.abs(mean_i) > np.maximum(depth / 2, _CLEAR_Z / np.sqrt(count_i))).any():
-        return False
     lead, se = standing_ni[zero_ni].mean() + depth, np.sqrt(1 / people[0] + 1 / people[1])
-    return bool(depth > _LEAST_DEPTH and lead > max(depth / 2, _CLEAR_Z * se))
+    # Where some people misread reversed items, real zeros are extreme both ways and cancel out.
+    extreme = (np.abs(mean_i) > np.maximum(depth / 2, _CLEAR_Z / np.sqrt(count_i))).sum()
+    if extreme > (len(mean_i) // 8 if lead > max(depth, 2 * _CLEAR_Z * se) else 0):
+        return False
+    return bool(depth > _LEAST_DEPTH and lead > max(depth / 2, least_z * se))
+
+
+def doubtful_ends(data: Dataset, names: Sequence[str], codes: Sequence[str] = ()) -> list[Note]:
+    """Ends of an analysis's items that look like codes, but not clearly enough to be proposed."""
+    columns = [c for c in map(data.column, names) if c.texts is None and not c.missing.all()]
+    if len(columns) < _FEWEST_ITEMS:
+        return []
+    answer_ni = np.column_stack([_answers(column) for column in columns])
+    answer_ni[np.isin(answer_ni, np.array([*map(plain_number, codes)], dtype=float))] = np.nan
+    notes = []
+    for end in _ends(answer_ni):
+        holders = (c for c, own in zip(columns, answer_ni.T, strict=True) if end in own)
+        open_ = [
+            c.name for c in holders if not c.order_given and number_text(end) not in c.real_codes
+        ]
+        if open_ and not _end_is_a_code(answer_ni, end) and _is_odd(answer_ni, end):
+            notes.append(
+                warning(
+                    f"In {quoted(open_, 4)}, {number_text(end)} was counted as a level, but looks "
+                    "like a code for no answer or a slip. If it is, make it a missing code in the "
+                    "Data workspace. If not, confirm the order of the column's levels there."
+                )
+            )
+    return notes
+
+
+def _ends(answer_ni: Floats) -> tuple[float, ...]:
+    answers = answer_ni[~np.isnan(answer_ni)]
+    if not answers.size:
+        return ()
+    return (0.0, float(answers.max())) if answers.min() == 0 else (float(answers.max()),)
+
+
+def _is_odd(answer_ni: Floats, end: float) -> bool:
+    from_end_ni = np.abs(answer_ni - end)
+    at_end_i, next_i, third_i = ((from_end_ni == step).sum(axis=0) for step in range(3))
+    if not third_i.any():
+        return False
+    in_few = (at_end_i > 0).mean() < 0.5
+    if _is_usual(answer_ni) and not in_few:
+        return False
+    # A real end is not so rare beside two levels that are both well used.
+    is_cliff = _CLIFF * at_end_i.sum() < next_i.sum() > third_i.sum() / 2
+    if is_cliff and at_end_i.max() * _CLIFF < next_i[at_end_i.argmax()]:
+        return True
+    return _zero_is_no_level(from_end_ni[:: 1 + len(answer_ni) // _MOST_ROWS], _CLEAR_Z)
 
 
 def _means(standing_ni: Floats, own_ni: Bools) -> tuple[Floats, Floats]:

@@ -33,7 +33,9 @@ _TASK_NAMES = {*TASK, *ALTERNATIVE, *BLOCK, *CHOSEN, *WORST, "most", "item"} - {
 }
 _BOOKKEEPING = re.compile(r"sys .*|progress|duration in seconds|lastpage|.* click count")
 _COUNT = re.compile(r"\b(n|num|number|count|visits|children|days|nights|times|admissions)\b")
-_IN_A_SCALE = ("8", "9")  # unlike 99, these are often real
+_IN_A_SCALE = ("7", "8", "9")  # unlike 99, these are often real
+_RARE = 0.1
+_MOST_COLUMNS = 300
 _LEAST_GAP = 0.3  # between −1 and the lowest utility; the UK's 3L values end at −0.594
 
 
@@ -55,7 +57,17 @@ def proposed_codes(
 def _labelled(column: Column) -> dict[str, int]:
     texts = column.texts or ()
     silent = (text for text in column.non_answers if text in texts)
-    return {text: int((column.cells == texts.index(text)).sum()) for text in silent}
+    codes = (*silent, *_bare_zero(column))
+    return {text: int((column.cells == texts.index(text)).sum()) for text in codes}
+
+
+def _bare_zero(column: Column) -> list[str]:
+    """A rare 0 below a scale whose every level is labelled in words."""
+    texts, values = column.texts or (), column.values or ()
+    if len(values) < 4 or (texts[0], values[0], values[1]) != ("0", 0, 1):
+        return []
+    worded = not any(re.search(r"\d", text[2:]) or plain_number(text) for text in texts[1:])
+    return ["0"] if worded and 0 < (column.cells == 0).mean() < _RARE else []
 
 
 def _among_measurements(column: Column, known: Iterable[str]) -> dict[str, int]:
@@ -95,10 +107,21 @@ def _is_likely(code: str, column: Column, data: Dataset) -> bool:
     if _BOOKKEEPING.fullmatch(name) or (name == "status" and "ResponseId" in data.names):
         return False
     if code in _IN_A_SCALE and _is_whole(column):
-        return not (
-            _COUNT.search(name) or _scale_is_longer(column, data) or _is_shown(column, data)
-        )
+        if _COUNT.search(name) or _scale_is_longer(column, data) or _is_shown(column, data):
+            return False
+        return code == "9" or _is_no_top_level(number, column, data)
     return True
+
+
+def _is_no_top_level(code: float, column: Column, data: Dataset) -> bool:
+    """An 8 after a gap of one level, or any 7, is a code only in a file that shows others."""
+    values_r = column.as_floats()[0]
+    below = np.max(values_r, initial=0, where=values_r < code)
+    if code - below == 1 or (code == 8 and below < 6):  # beside the scale, it was judged already
+        return True
+    others = (own for own in data.columns[:_MOST_COLUMNS] if own is not column)
+    wanted = {number_text(code)} if 9 not in values_r else set()
+    return not wanted or any(wanted & likely_codes(own).keys() for own in others)
 
 
 def _is_an_answer(label: str) -> bool:
