@@ -272,3 +272,8 @@ def test_visits_under_an_unusual_name():
     own, rows = eq5d(["mo", "sc", "ua", "pd", "ad"])[0], np.arange(200)
     spec = guessed("eq5d", Dataset.of({"id": rows // 2, "survey_round": rows % 2} | own))
     assert spec.group == "survey_round"
+
+
+def test_no_more_classes_are_proposed_than_can_be_fitted():
+    spec = guessed("latent-class-analysis", Dataset.of(answers(numbered("value{}", 60), 6)))
+    assert (len(spec.items), spec.classes) == (60, (1, 2, 3, 4))

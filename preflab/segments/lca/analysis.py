@@ -48,7 +48,7 @@ from preflab.mixture.spec import (
 )
 from preflab.segments.examples import BARRIERS, simulated_barriers
 from preflab.segments.lca.estimate import AnswerClassesFit, fit_answer_classes
-from preflab.segments.lca.prepare import AnswerData, check_size, encode_answers
+from preflab.segments.lca.prepare import MOST_PROBABILITIES, AnswerData, check_size, encode_answers
 from preflab.segments.lca.profile import measurement_tables, profile_figure
 from preflab.segments.lca.reading import describe_measurement, read_item
 from preflab.segments.lca.report import AnswerClassesReport, probability_figure
@@ -242,7 +242,9 @@ def guess(data: Dataset) -> LatentClassAnalysisSpec:
         not is_scale and len(scores) > 3 * len(items) > 0
     ):
         return LatentClassAnalysisSpec(continuous=scores, respondent=respondent, counts=counts)
-    return LatentClassAnalysisSpec(items=items, respondent=respondent, counts=counts)
+    spec = LatentClassAnalysisSpec(items=items, respondent=respondent, counts=counts)
+    width = 1 + sum(len(data.column(name).coded()[1]) for name in items)
+    return spec.replace(classes=spec.classes[: max(MOST_PROBABILITIES // width, 1)])
 
 
 def _is_a_score(column: Column) -> bool:
