@@ -4,14 +4,13 @@ import numpy as np
 
 from preflab.core.dataset import Column, Dataset, fold
 from preflab.core.record import Bools, Floats
-from preflab.data.column_names import words
+from preflab.data.column_names import mark_sign
 
 
 def as_marks(column: Column) -> tuple[Floats, Bools]:
     """Its numbers and the cells that are none. 'Best' or 'Most …' is 1, and 'Worst' is −1."""
     code_r, texts = column.levels() if column.texts else (np.zeros(0, dtype=int), ())
-    said = [set(words(text).split()) for text in texts]
-    signs = [bool(own & {"best", "most"}) - bool(own & {"worst", "least"}) for own in said]
+    signs = list(map(mark_sign, texts))
     if sorted(signs) not in ([-1, 1], [-1, 0, 1]):
         return column.as_floats()
     return np.array([*signs, np.nan])[code_r], np.zeros(len(code_r), dtype=bool)

@@ -91,6 +91,12 @@ def all_worded(names: Iterable[str], usual: Sequence[str]) -> list[str]:
     return [name for name, text in spaced.items() if set(words(text).split()) & set(usual)]
 
 
+def mark_sign(text: str) -> int:
+    """1 for 'Best' or 'Most important', −1 for 'Worst' or 'Least …', and else 0."""
+    said = set(words(text).split())
+    return bool(said & {"best", "most"}) - bool(said & set(WORST))
+
+
 def guess_respondent(data: Dataset) -> str:
     declared = (column.name for column in data.columns if column.kind == "identifier")
     numbers = (column.name for column in data.columns if names_people(column))

@@ -15,7 +15,7 @@ from typing import Literal
 import numpy as np
 
 from preflab.core.problem import quoted, refuse
-from preflab.core.record import Floats, Ints
+from preflab.core.record import Bools, Floats, Ints
 from preflab.data.column_names import shared_start, unused_name
 from preflab.numerics.grouping import distinct_rows
 
@@ -31,6 +31,9 @@ _SHORTEST_STEM = 6
 _MARKS = " _.:-=()[]"
 # Independent columns would have been 1 together in this many distinct profiles.
 _LEAST_EXPECTED_OVERLAP = 3
+_SURE_OVERLAP = 20
+_MOST_MISCODED = 0.05  # of the rows
+_SLIPS = 1 / 6  # at most, of the overlap that independent columns would have
 
 
 @dataclass(frozen=True)
@@ -39,6 +42,7 @@ class Gathered:
     levels: tuple[str, ...]  # the first has no coefficient
     columns: tuple[str, ...]  # by level; empty for a level that has none
     scheme: Scheme
+    label: str = ""  # what the columns' variable labels call it
 
     @property
     def own_columns(self) -> tuple[str, ...]:
@@ -56,8 +60,14 @@ class Gathered:
 class CodedColumns:
     """The columns that hold only 1, 0 and −1, in the order given."""
 
-    def __init__(self, values: Mapping[str, Floats], alternative_r: Ints | None) -> None:
+    def __init__(
+        self,
+        values: Mapping[str, Floats],
+        alternative_r: Ints | None,
+        labels: Mapping[str, str] | None = None,
+    ) -> None:
         self._all = values
+        self._labels = labels or {}
         self._values = {
             name: np.nan_to_num(values_r)
             for name, values_r in values.items()
@@ -99,13 +109,18 @@ class CodedColumns:
                 "Give each of them its own name there, or none.",
             )
         stem, levels = split_names(names)
+        labels, label = [self._labels.get(name, "") for name in names], ""
+        if all(labels) and len(set(labels)) == len(labels):
+            label, levels = _split_labels(labels)
+            label = label if title in ("", stem, " / ".join(names)) else ""
         others = [name for name in self._all if name not in names]
         title = unused_name(title or stem or " / ".join(names), others)
         total_r = np.sum([self._values[name] for name in names], axis=0)
         filled_r = ~np.isnan(self._all[names[0]])
         if scheme == "dummy" and (total_r[filled_r] == 1).all():
-            return Gathered(title, levels, tuple(names), scheme)
-        return Gathered(title, (unused_name("Other", levels), *levels), ("", *names), scheme)
+            return Gathered(title, levels, tuple(names), scheme, label)
+        levels = (unused_name("Other", levels), *levels)
+        return Gathered(title, levels, ("", *names), scheme, label)
 
     def groups(self, stated: Mapping[str, str]) -> list[Gathered]:
         """Those that the user has stated, and those that the data leave in no doubt."""
@@ -120,6 +135,8 @@ class CodedColumns:
                 found.append(self.gathered(names))
                 free = [name for name in free if name not in names]
         names = [group.name for group in found]
+        labels = [group.label for group in found]
+        found = [replace(g, label="") if labels.count(g.label) > 1 else g for g in found]
         return [_told_apart(group) if names.count(group.name) > 1 else group for group in found]
 
     def _by_omitted_level(self, free: Sequence[str]) -> Iterator[list[str]]:
@@ -140,7 +157,8 @@ class CodedColumns:
         stems: dict[tuple[bool, str], list[str]] = {}
         for name in free:
             if name in self._dummies:
-                for stem in _stems(name):
+                starts = (stem for stem in _stems(self._labels.get(name, "")) if not stem[0])
+                for stem in dict.fromkeys((*_stems(name), *starts)):
                     stems.setdefault(stem, []).append(name)
         taken: set[str] = set()
         for stem in sorted(stems, key=lambda stem: (stem[0] != ends_first, -len(stems[stem]))):
@@ -180,6 +198,46 @@ class CodedColumns:
         taken = {name for group in groups for name in group.columns}
         return list(self._by_values([name for name in self._dummies if name not in taken], 2))
 
+    def are_surely_one(self, names: Sequence[str]) -> bool:
+        """For columns that exclude each other: whether they do so in a great many profiles."""
+        return len(names) > 2 and self._beyond_chance(names, _SURE_OVERLAP)
+
+    def miscoded(self) -> Iterator[tuple[list[str], Bools]]:
+        """Neighbouring columns that would code one attribute but for a few rows, and those rows."""
+        run: list[str] = []
+        for name in [*self._values, ""]:
+            if name and (not run or self._nearly_code_one([*run, name])):
+                run.append(name)
+                continue
+            alike = len(run) > 1 and split_names(run)[0]
+            likely = alike or (len(run) > 2 and self._beyond_chance(run))
+            if likely and (bad_r := self._slips(run)).any():
+                yield run, bad_r
+            run = [name]
+
+    def _nearly_code_one(self, names: Sequence[str]) -> bool:
+        x_rk = np.column_stack([self._values[name] for name in names])
+        if self._clashes(x_rk).mean() > _MOST_MISCODED or len({*x_rk.min(axis=0)}) > 1:
+            return False
+        ones_rk = x_rk == 1
+        rest_rk = ones_rk.sum(axis=1, keepdims=True) > ones_rk
+        expected_k = ones_rk.sum(axis=0) * rest_rk.mean(axis=0)
+        return bool(((ones_rk & rest_rk).sum(axis=0) <= _SLIPS * expected_k).all())
+
+    @staticmethod
+    def _clashes(x_rk: Floats) -> Bools:
+        omitted_rk = x_rk == -1
+        return np.asarray(
+            ((x_rk == 1).sum(axis=1) > 1) | (omitted_rk.any(axis=1) & ~omitted_rk.all(axis=1))
+        )
+
+    def _slips(self, names: Sequence[str]) -> Bools:
+        """Where every level has a column, a few rows of zeros would pass for one more level."""
+        x_rk = np.column_stack([self._values[name] for name in names])
+        blank_r = ~x_rk.any(axis=1) & ~np.isnan(self._all[names[0]])
+        rarest = (x_rk == 1).sum(axis=0).min()
+        return self._clashes(x_rk) | (blank_r & (blank_r.sum() < _MOST_MISCODED * rarest))
+
     def doubtful(self, settled: Sequence[Sequence[str]]) -> Iterator[list[str]]:
         """Neighbouring columns that exclude each other, but may belong to several attributes."""
         units: list[list[str]] = []
@@ -207,7 +265,7 @@ def _told_apart(group: Gathered) -> Gathered:
     if stem in own or stem.strip(_MARKS) in ("", group.name):
         return replace(group, name=" / ".join(own))
     levels = (*group.levels[: -len(own)], *(name.removeprefix(stem) for name in own))
-    return replace(group, name=stem.strip(_MARKS), levels=levels)
+    return replace(group, name=stem.strip(_MARKS), levels=group.levels if group.label else levels)
 
 
 def _stems(name: str) -> Iterator[tuple[bool, str]]:
@@ -239,6 +297,24 @@ def split_names(names: Sequence[str]) -> tuple[str, tuple[str, ...]]:
     if not all(levels) or len(set(levels)) < len(levels):
         return "", tuple(names)
     return stem.strip(_MARKS), tuple(levels)
+
+
+def _split_labels(labels: Sequence[str]) -> tuple[str, tuple[str, ...]]:
+    """'Route: by mouth' and 'Route: by drip' divide at their mark, and others as names do."""
+    if found := re.match(r"(.+?)(:|==?| [-–] )", shared_start(labels)):
+        levels = tuple(label[found.end() :].strip() for label in labels)
+        if all(levels):
+            return found[1].strip(), levels
+    stem, levels = split_names(labels)
+    start = re.sub(r"\S*$", "", shared_start(labels))
+    if not (stem and start):
+        return stem, levels
+    return start.strip(" ("), tuple(_unbracketed(label, len(start)) for label in labels)
+
+
+def _unbracketed(label: str, start: int) -> str:
+    rest = label[start:]
+    return rest[1:-1] if re.fullmatch(r"\([^()]+\)", rest) else rest
 
 
 def _split_letters(names: Sequence[str]) -> tuple[str, list[str]]:

@@ -1,10 +1,20 @@
 """Making one column of several that hold the same variable."""
 
+import re
 from collections.abc import Sequence
 
 import numpy as np
 
 from preflab.core.dataset import Column, Dataset, level_key
+from preflab.data.column_names import shared_start
+
+# Words that go with the number of a task or option, and not with the attribute.
+_COUNTING = (
+    r"(?:[\s:,;(\-–]|\b(?:of|for|in|task|set|screen|round|card|scenario|choice|question|option"
+    r"|alt|alternative|profile|concept|person|candidate)\b)+"
+)
+_COUNTED_AFTER = re.compile(f"{_COUNTING}$", re.IGNORECASE)
+_COUNTED_BEFORE = re.compile(f"^{_COUNTING}", re.IGNORECASE)
 
 
 def pooled(name: str, parts: Sequence[Column]) -> Column:
@@ -64,9 +74,23 @@ def stacked(data: Dataset, name: str, sources: Sequence[str]) -> Column:
         p.replace(kind="categorical") if p.kind == "identifier" and p.texts else p for p in parts
     ]
     column = pooled(name, parts)
-    labels = {part.label for part in parts if part.name}
     return column.replace(
         cells=column.cells.reshape(len(sources), -1).T.ravel(),
         kind="numeric" if column.texts is None else column.kind,
-        label=labels.pop() if len(labels) == 1 else "",  # "Cost of A" does not describe them all
+        label=_shared_label(data, [part for part in parts if part.name]),
     )
+
+
+def _shared_label(data: Dataset, parts: Sequence[Column]) -> str:
+    """'Cost' for 'Cost of A' and 'Cost of B', unless other columns are labelled so too."""
+    labels = sorted({part.label for part in parts})
+    if len(labels) < 2 or not all(labels):
+        return labels[0] if len(labels) == 1 else ""
+    start = re.sub(r"\S*$", "", shared_start(labels))
+    end = re.sub(r"^\S*", "", shared_start([label[::-1] for label in labels])[::-1])
+    own = {part.name for part in parts}
+    others = (column.label for column in data.columns if column.name not in own)
+    if any(label.startswith(start) and label.endswith(end) for label in others):
+        return ""
+    found = (_COUNTED_AFTER.sub("", start), _COUNTED_BEFORE.sub("", end))
+    return max(found, key=len)

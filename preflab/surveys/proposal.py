@@ -15,7 +15,7 @@ from preflab.surveys.direct_answers import holds_direct_answers
 from preflab.surveys.joining.answer_columns import has_task_names, seems_answers
 from preflab.surveys.joining.design_codes import carried_codes
 from preflab.surveys.joining.item_columns import propose_items
-from preflab.surveys.joining.qualtrics_sets import find_sets
+from preflab.surveys.joining.qualtrics_sets import find_sets, with_worded_marks
 from preflab.surveys.joining.reshape import (
     ReshapeTasks,
     option_numbers,
@@ -25,6 +25,7 @@ from preflab.surveys.joining.stack import StackTasks
 from preflab.surveys.joining.stack_guess import guess_stack
 from preflab.surveys.joining.step import JoinDesign
 from preflab.surveys.joining.wide_guess import guess_wide, has_a_row_per_task
+from preflab.surveys.platform_columns import find_respondent
 from preflab.surveys.steps import SurveyStep
 from preflab.surveys.task_cards import design_code
 
@@ -55,13 +56,15 @@ def propose_step(data: Dataset, designs: Mapping[str, Design] | None = None) -> 
         return _join(data, designs or {})
     if holds_direct_answers(data):
         return None
-    if find_sets(data):
+    if sets := find_sets(data):
+        finding = "These look like best-worst answers from Qualtrics."
+        if worded := with_worded_marks(data, sets):
+            return Proposal("best-worst-sets", finding, worded)
         question = Problem(
             "The file does not say which mark stands for the best.",
             "The best-worst questions",
             "Look up the question's Recode values in Qualtrics, and give the marks (best, worst).",
         )
-        finding = "These look like best-worst answers from Qualtrics."
         return Proposal("best-worst-sets", finding, question=question)
     if marking := propose_marking(data):
         return Proposal("named-choice", "The chosen option is named, not marked 1 or 0.", marking)
@@ -74,13 +77,19 @@ def propose_step(data: Dataset, designs: Mapping[str, Design] | None = None) -> 
         return by_person
     # Many numbered attributes can pass for tasks, but then the answers do not fit.
     by_task = _row_per_task(data)
-    if found := (by_task if by_task and not by_task.question else by_person or by_task):
+    rather = by_task and (not by_task.question or _has_several_rows_each(data))
+    if found := (by_task if rather else by_person or by_task):
         return found
     if find_named(data.names, ("verscbconjoint",)) and not is_long:
         return _join(data, {})  # Qualtrics's conjoint module, exported without its levels
     if not is_long and seems_answers(data):
         return _join(data, {})
     return None
+
+
+def _has_several_rows_each(data: Dataset) -> bool:
+    respondent = find_respondent(data)
+    return bool(respondent) and 2 * len(data.column(respondent).coded()[1]) <= data.size
 
 
 def _row_per_person(data: Dataset) -> Proposal | None:

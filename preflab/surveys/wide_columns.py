@@ -33,6 +33,8 @@ _PATTERNS = tuple(
     )
 )
 _UNNAMED = re.compile(r"Column \d+")  # as an empty heading is read
+_AGAIN = re.compile(r"(.+)(?:[._]| \()(\d)\)?")
+_FEWEST_RECURRING = 3
 _ENDING = re.compile(r"(.*?)[\W_]*(\d\d?|(?<![^\W_])[A-Za-z]|(?<=[a-z])[A-Z])")
 
 
@@ -90,6 +92,7 @@ def readings(names: Sequence[str], known: Sequence[str] = ()) -> list[WideNames]
     'wait_time_home_visit' can be divided too."""
     names = [name for name in names if not _UNNAMED.fullmatch(name)]
     divided = [_divided_by(known, names), *(_matched(pattern, names) for pattern in _PATTERNS)]
+    divided.append(_recurring(names))
     return [found for parts in divided for found in _connected(parts)]
 
 
@@ -117,6 +120,18 @@ def _matched(pattern: re.Pattern[str], names: Sequence[str]) -> list[tuple[str, 
         (found[0], found["attribute"] + found.groupdict().get("rest", ""), found["alternative"])
         for found in filter(None, map(pattern.fullmatch, names))
     ]
+
+
+def _recurring(names: Sequence[str]) -> list[tuple[str, str, str]]:
+    """The first alternative's columns have no number: cost and cost_2, or pandas's cost.1."""
+    known = set(names)
+    later = [found for found in map(_AGAIN.fullmatch, names) if found and found[1] in known]
+    firsts = dict.fromkeys(found[1] for found in later)
+    if len(firsts) < _FEWEST_RECURRING:
+        return []
+    shift = 2 - min(int(found[2]) for found in later)
+    others = ((found[0], found[1], str(int(found[2]) + shift)) for found in later)
+    return [*((name, name, "1") for name in firsts), *others]
 
 
 def _divided_by(known: Sequence[str], names: Sequence[str]) -> list[tuple[str, str, str]]:

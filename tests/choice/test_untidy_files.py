@@ -72,8 +72,20 @@ def test_tasks_with_no_pick_were_skipped_or_mean_neither():
     assert conclusions(after(unmarked, "People picked 'neither'")) == approx(conclusions(listed))
 
 
-def test_a_few_tasks_with_a_missing_level_can_be_left_out():
-    run = after(PLAIN.assign(cost=PLAIN.cost.mask(np.isin(ROW, (4, 100)))), "Leave them out")
+def test_several_tasks_with_a_missing_level_are_asked_about():
+    gaps = ROW % 90 == 4
+    run = after(PLAIN.assign(cost=PLAIN.cost.mask(gaps)), "Leave them out")
+    assert conclusions(run) == approx(conclusions(logit(PLAIN[~TASK.isin(TASK[gaps])], **MODEL)))
+
+
+def test_stray_tasks_with_no_pick_are_left_out_and_counted():
+    run = guessed(PLAIN.assign(chosen=PLAIN.chosen * (TASK[40] != TASK)))
+    assert conclusions(run) == approx(conclusions(logit(PLAIN[TASK[40] != TASK], **MODEL)))
+    assert "1 task (task not answered)" in warnings_of(run.result())
+
+
+def test_stray_tasks_with_a_missing_level_are_left_out_and_counted():
+    run = guessed(PLAIN.assign(cost=PLAIN.cost.mask(np.isin(ROW, (4, 100)))))
     rest = PLAIN[~TASK.isin(TASK[[4, 100]])]
     assert conclusions(run) == approx(conclusions(logit(rest, **MODEL)))
     assert "2 tasks (level missing)" in warnings_of(run.result())
@@ -84,9 +96,10 @@ def test_amounts_that_a_cyclic_design_pairs_are_both_kept():
     assert propose_roles(dataset(frame)).settings["numeric"] == ("cost", "home", "wait")
 
 
-def test_codes_of_places_and_levels_that_cannot_be_told_apart_are_asked_about():
+def test_codes_of_places_are_levels_and_levels_that_cannot_be_told_apart_are_asked_about():
     district = np.random.default_rng(1).choice([2, 9, 14, 23], len(PLAIN))
-    assert "'district' holds" in question(PLAIN.assign(district=district)).text
+    found = propose_roles(dataset(PLAIN.assign(district=district)))
+    assert "district" in found.settings["categorical"] and not found.questions
     rooms, other = np.random.default_rng(2).integers(1, (4, 3), (len(PLAIN), 2)).T
     frame = answered(PLAIN.assign(rooms=rooms, baths=np.where(rooms == 3, 3, other)))
     asked = propose_roles(dataset(frame)).questions

@@ -47,9 +47,11 @@ def test_a_level_that_only_the_status_quo_has_stands_for_its_constant():
     own, now = choices(), ROW % OPTIONS == 2
     care = np.where(now, 0, np.random.default_rng(7).integers(1, 4, len(ROW)))
     found = propose_roles(Dataset.of(own | {"sq": now.astype(int), "care": care}))
-    (question,) = found.questions
-    kept = {a.label: a.applied_to(found.settings)["status_quo"] for a in question.answers}
-    assert kept == {"An amount": "sq", "Levels": "", "Not an attribute": "sq"}
+    assert not found.questions
+    assert (found.settings["status_quo"], found.settings["categorical"]) == (
+        "sq",
+        ("route", "care"),
+    )
 
 
 def test_dummies_beside_their_two_level_attribute_are_left_out():

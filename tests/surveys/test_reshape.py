@@ -277,3 +277,53 @@ def test_items_are_named_without_the_question_or_its_dash(dash, sign):
     for own in columns:
         data = data.with_column(own)
     assert find_sets(data)[0].items == tuple(sign + item for item in marks)
+
+
+def best_worst_rows(data):
+    long = propose_step(data).step.apply(data, None)
+    return list(zip(*(cells(long, n) for n in ("task", "item", "best", "worst")), strict=True))
+
+
+def test_qualtrics_maxdiff_module_needs_no_question_when_its_marks_are_words():
+    sets = [("Rest", "Work", "Play"), ("Sleep", "Play", "Rest")]
+    marks = [("Least", "", "Most"), ("Most", "Least", "")]
+    columns = {"ResponseId": ["a"]}
+    for t, j in np.ndindex(2, 3):
+        columns |= {f"C{t + 1}_{j + 1}": [marks[t][j]], f"{t + 1}.{j + 1}_MAXDIFF": [sets[t][j]]}
+    assert best_worst_rows(Dataset.of(columns)) == [
+        *(("1", "Rest", "0", "1"), ("1", "Work", "0", "0"), ("1", "Play", "1", "0")),
+        *(("2", "Sleep", "1", "0"), ("2", "Play", "0", "1"), ("2", "Rest", "0", "0")),
+    ]
+
+
+def test_fixed_best_worst_sets_need_no_display_order():
+    columns = [
+        Column.of(f"Q{t}_{j + 1}", [mark], label=f"Pick - {items[j]}")
+        for t, items in enumerate(("ABC", "BCD", "DAB"), start=1)
+        for j, mark in enumerate(("Best", "", "Worst"))
+    ]
+    rows = best_worst_rows(Dataset.of(columns))
+    assert ["".join(row[1] for row in rows if row[k] == "1") for k in (2, 3)] == ["ABD", "CDB"]
+
+
+def test_a_wide_file_takes_its_one_numbered_answer_and_its_attributes_labels():
+    random = np.random.default_rng(1)
+    columns = [
+        Column.of(f"a{j}_x{k}", random.integers(1, 4, 40), label=label.format(letter))
+        for j, letter in enumerate("AB", start=1)
+        for k, label in enumerate(("Cost of option {}", "Option {}: Waiting time"), start=1)
+    ]
+    data = Dataset.of([Column.of("pref1", random.integers(1, 3, 40)), *columns])
+    found = propose_step(data)
+    assert (found.step.answer, found.question) == ("pref1", None)
+    long = found.step.apply(data, None)
+    assert [long.column(name).title for name in ("x1", "x2")] == ["Cost", "Waiting time"]
+
+
+@pytest.mark.parametrize("again", ["{}_2", "{}.1", "{} (2)"])
+def test_the_first_alternatives_columns_may_have_no_number(again):
+    random, names = np.random.default_rng(2), ("cost", "wait", "risk")
+    columns = {n: random.integers(1, 4, 40) for n in (*names, *map(again.format, names))}
+    found = propose_step(Dataset.of(columns | {"choice": random.integers(1, 3, 40)}))
+    assert found.step.attributes == {name: (name, again.format(name)) for name in names}
+    assert found.question is None

@@ -1,7 +1,6 @@
 """Proposing the roles of a choice file's columns, and asking where the data leave doubt."""
 
 from collections.abc import Collection, Mapping
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -9,13 +8,19 @@ import numpy as np
 from preflab.choice.data.guess_answers import find_follow_ups, find_layout, propose_follow_up
 from preflab.choice.data.guess_attributes import (
     Candidates,
+    drop_answers,
     drop_collinear,
     drop_derived,
     drop_records,
     sort_out_uses,
 )
 from preflab.choice.data.guess_layout import Layout, Table, which_level
-from preflab.choice.data.guess_options import are_labels, find_availability, find_special_options
+from preflab.choice.data.guess_options import (
+    are_labels,
+    find_availability,
+    find_special_options,
+    have_own_attributes,
+)
 from preflab.choice.data.layout import is_in_runs
 from preflab.choice.data.rankings import are_rankings
 from preflab.choice.data.spec import TASK_ROLE, ChoiceSpec
@@ -26,7 +31,13 @@ from preflab.core.problem import quoted
 from preflab.core.proposal import Answer, Proposal, Question, Use
 from preflab.core.record import Bools, Ints
 from preflab.core.spec import Role
-from preflab.data.column_names import find_named, guess_respondent, squeezed
+from preflab.data.column_names import (
+    ALTERNATIVE,
+    all_worded,
+    find_named,
+    guess_respondent,
+    squeezed,
+)
 from preflab.data.gathering import CodedColumns, split_names
 from preflab.data.respondents import place_in_group
 from preflab.numerics.grouping import distinct_rows
@@ -34,6 +45,7 @@ from preflab.surveys.further_answers import follow_up_names, rank_names
 
 _SAMPLE_ROWS = 12_000
 _MOST_COLUMNS = 150
+_STRAY = 0.02  # a share of tasks so small that they are left out unasked, and counted
 _FOLLOW_UP = "it may be a follow-up answer, which the model does not use"
 
 
@@ -152,6 +164,7 @@ def _candidates(
     every_r = np.ones(len(task_r), dtype=bool)
     person_r = table.codes[settings["respondent"]] + 1
     found = Candidates(table, person_r, distinct_rows([task_r])[0], picked_r, [], every_r)
+    found.alternative = settings.get("alternative", "")
     found.names += [name for name in free if found.varies(name, every_r)]
     found.left_out |= dict.fromkeys(beside, "it belongs to another table, beside this one")
     for name in follow_up_names(free):
@@ -200,34 +213,21 @@ def _with_a_row_per_option(
     else:
         _ask_about_places(found)
     _drop_derived_unless_listed(found, listed)
+    drop_answers(found, listed)
     if not {"skip_unanswered", "unmarked_is_opt_out"} & given.keys():
         asked += _unmarked_tasks(found, settings)
     uses = sort_out_uses(found)
     for use in ("numeric", "categorical"):
         uses |= dict.fromkeys(given.get(use, ()), use)
     alternative_r = table.codes[alternative] + 1 if alternative else None
-    references, questions = _gather(found, uses, settings, given, alternative_r)
+    references, doubts = _gather(found, uses, settings, given, alternative_r)
     drop_collinear(found, uses, constants, references)
-    if settings.get("status_quo") and "status_quo" not in given:
-        _let_a_level_be_the_constant(found, settings["status_quo"])
+    questions = [_one_attribute_or_several(own) for own in doubts if set(own) <= set(found.names)]
     if "skip_incomplete" not in given:
-        questions += _incomplete_tasks(found, alternative_r)
+        questions += _incomplete_tasks(found, settings, alternative_r)
     found.names[:] = [name for name in found.names if name not in listed]
     found.left_out = {name: why for name, why in found.left_out.items() if name not in listed}
     return uses, asked + questions
-
-
-def _let_a_level_be_the_constant(found: Candidates, status_quo: str) -> None:
-    """Read as levels, an attribute with a level for the status quo alone holds its constant."""
-    marked_r = found.column(status_quo).as_floats()[0] == 1
-    for place, (name, question) in enumerate(found.questions):
-        own = np.unique(found.values(name)[marked_r])
-        if len(own) == 1 and np.array_equal(found.values(name) == own[0], marked_r):
-            answers = tuple(
-                replace(a, settings={"status_quo": ""}) if a.uses.get(name) == "categorical" else a
-                for a in question.answers
-            )
-            found.questions[place] = name, replace(question, answers=answers)
 
 
 def _unmarked_tasks(found: Candidates, settings: dict[str, Any]) -> list[Question]:
@@ -236,9 +236,9 @@ def _unmarked_tasks(found: Candidates, settings: dict[str, Any]) -> list[Questio
         return []
     picks_t = np.bincount(found.task_r, found.picked_r)
     zeros_t = np.bincount(found.task_r, found.table.codes[chosen] >= 0)
-    if picks_t.max() > 1 or not ((picks_t == 0) & (zeros_t > 1)).any():
+    if picks_t.max() > 1 or not (unmarked_t := (picks_t == 0) & (zeros_t > 1)).any():
         return []
-    if not found.real_r.all():
+    if not found.real_r.all() or unmarked_t.mean() < _STRAY:
         settings["skip_unanswered"] = True
         return []
     question = Question(
@@ -254,12 +254,17 @@ def _unmarked_tasks(found: Candidates, settings: dict[str, Any]) -> list[Questio
     return [question]
 
 
-def _incomplete_tasks(found: Candidates, alternative_r: Ints | None) -> list[Question]:
+def _incomplete_tasks(
+    found: Candidates, settings: dict[str, Any], alternative_r: Ints | None
+) -> list[Question]:
     """Asked only of a few. Many are no accident, and the checks say what is wrong with them."""
     columns, task_r = [found.column(name) for name in found.names], found.task_r
     option_r = place_in_group(task_r) if alternative_r is None else alternative_r
     incomplete_t = lack_a_level(columns, task_r, option_r, found.real_r)
     if not 0 < incomplete_t.mean() < 0.05:
+        return []
+    if incomplete_t.mean() < _STRAY:
+        settings["skip_incomplete"] = True
         return []
     empty = [c.name for c in columns if (c.missing & found.real_r & incomplete_t[task_r]).any()]
     question = Question(
@@ -291,6 +296,10 @@ def _alternative_constants(
     table, alternative_r = found.table, found.table.codes[settings["alternative"]]
     ordinary_r = ~np.logical_or.reduce([np.zeros_like(found.real_r), *special])
     fixed = [n for n in found.names if not table.varies_within(n, alternative_r + 1, ordinary_r)]
+    for name in all_worded(set(fixed) - {*listed, *table.binary}, ALTERNATIVE):
+        if found.column(name).kind == "numeric":
+            fixed.remove(name)
+            found.drop(name, "it only tells the options apart")
     worded = [name for name in fixed if found.column(name).kind != "numeric" and name not in listed]
     questions: list[Question] = []
     labelled = any(
@@ -299,6 +308,7 @@ def _alternative_constants(
         )
         for name in (settings["alternative"], *worded)
     )
+    labelled = labelled or (not fixed and have_own_attributes(found, alternative_r, ordinary_r))
     if labelled and not set(fixed) & set(listed) and "constants" not in settings:
         settings["constants"] = True
         # A column of 0 and 1 that follows the alternatives is only the file's own constant.
@@ -352,23 +362,30 @@ def _gather(
     settings: dict[str, Any],
     given: Mapping[str, Any],
     alternative_r: Ints | None,
-) -> tuple[list[str], list[Question]]:
-    """Names the likely groups of dummies. Returns those that serve as a reference level."""
+) -> tuple[list[str], list[list[str]]]:
+    """Names the likely groups of dummies. Returns their reference levels, and doubtful groups."""
     names = [name for name in found.table.data.names if name in found.names]
     coded = CodedColumns(
         {n: found.values(n)[found.real_r] + 2 * (uses[n] != "numeric") for n in names},
         None if alternative_r is None else alternative_r[found.real_r],
+        {name: found.column(name).label for name in names},
     )
     groups = coded.groups({})
     references = [group.columns[0] for group in groups if group.columns[0]]
     if "attribute_of" in given or "numeric" in given:
         return references, []
-    pairs = [coded.gathered(pair) for pair in coded.likely_pairs(groups)]
-    references += [pair.columns[0] for pair in pairs if pair.columns[0]]
-    if pairs:
-        settings["attribute_of"] = {name: p.name for p in pairs for name in p.own_columns}
-    doubts = coded.doubtful([group.own_columns for group in (*groups, *pairs)])
-    return references, [_one_attribute_or_several(columns) for columns in doubts]
+    likely = [coded.gathered(pair) for pair in coded.likely_pairs(groups)]
+    doubts = []
+    for own in coded.doubtful([group.own_columns for group in (*groups, *likely)]):
+        if coded.are_surely_one(own):
+            likely = [group for group in likely if not set(group.columns) & set(own)]
+            likely.append(coded.gathered(own))
+        elif not any(set(own) & set(names) for names, _ in coded.miscoded()):
+            doubts.append(own)
+    references += [group.columns[0] for group in likely if group.columns[0]]
+    if likely:
+        settings["attribute_of"] = {name: g.name for g in likely for name in g.own_columns}
+    return references, doubts
 
 
 def _one_attribute_or_several(columns: list[str]) -> Question:

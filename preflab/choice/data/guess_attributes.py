@@ -9,13 +9,22 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
+from preflab.choice.data.guess_evidence import Evidence
 from preflab.choice.data.guess_layout import Table
 from preflab.choice.data.layout import is_in_runs
 from preflab.core.dataset import Column
 from preflab.core.problem import listing
 from preflab.core.proposal import Answer, Question, Use
 from preflab.core.record import Bools, Floats, Ints
-from preflab.data.column_names import ALTERNATIVE, BLOCK, WORST, all_worded, squeezed, words
+from preflab.data.column_names import (
+    ALTERNATIVE,
+    BLOCK,
+    PICK_WORDS,
+    WORST,
+    all_worded,
+    squeezed,
+    words,
+)
 from preflab.data.respondents import MOST_LEVELS, place_in_group
 from preflab.numerics.grouping import distinct_rows
 from preflab.numerics.inference import dependent_columns
@@ -25,17 +34,26 @@ _RECORDED = re.compile(
     r"(.* )?(seconds|ms|msec|timestamp|latency|dwell|rt|id|pred|predicted|fitted|phat|utility"
     r"|(response|reaction|decision|page|task|answer|viewing) ?time|time ?(spent|taken|stamp))"
 )
-_AMOUNT = re.compile(r"cost|price|fee|pay|tax|wait|travel|dist|risk|preis|prijs|prix|precio|kost")
+_AMOUNT = re.compile(
+    r"cost|price|fee|pay|tax|wait|travel|dist(?!rict|rib)|risk|preis|prijs|prix|precio|kost"
+)
 _KINDS = re.compile(
-    r"(.* )?(type|kind|brand|region|district|country|city|colou?r|category|code|provider|location)"
+    r"(.* )?(type|kind|brand|region|district|country|city|colou?r|category|code|provider|location"
+    r"|gender|sex|race|ethnicity|religion|party|job|occupation|profession|origin|mode|route"
+    r"|method|format|setting|place|flavou?r)|(type|kind|mode|route|method|place) of .*"
 )
 _RATINGS = ("rating", "ratings", "rated", "support", "vote", "liking", "likert", "approve")
+_ANSWERS = (*_RATINGS, *PICK_WORDS, "answer", "repeat", "repeated", "retest")
+_LIKELY_LINK, _CLEAR_LINK = 3, 6  # standard errors
+_MOSTLY, _OFTEN = 0.54, 0.6
 _NEARLY_ALWAYS = 0.95
 _NEARLY_ALWAYS_OF_TWO = 0.9  # a verdict in two words is coarser than a rating
 _SELDOM = 0.1
 _MOST_LEVEL_NUMBERS = 7
+_MOST_CODES = 15
 _FEWEST_PROFILES = 5
 _MOST_RATINGS = 101
+_MOST_WORDED_RATINGS = 11
 _MANY_VALUES = 30
 _FEW_TASKS = 30  # with fewer, a real attribute may go with every pick by chance
 _SHOWN_OR_ANSWERED = "Was it shown, or is it part of the answer, such as a rating?"
@@ -59,6 +77,8 @@ class Candidates:
     left_out: dict[str, str] = field(default_factory=dict)
     questions: list[tuple[str, Question]] = field(default_factory=list)  # with their columns
 
+    alternative: str = ""
+
     def column(self, name: str) -> Column:
         return self.table.data.column(name)
 
@@ -80,6 +100,18 @@ class Candidates:
         answers = tuple(Answer(_USES[use], uses={name: use}) for use in uses)
         how = "List the attributes under numeric and categorical."
         self.questions.append((name, Question(text, f"Column '{name}'", answers, how)))
+
+    def evidence(self) -> Evidence:
+        terms = {}
+        for name in self.names:
+            values_r = self.values(name)[:, None]
+            is_amount = self.column(name).kind == "numeric" and not _count_levels(self.shown(name))
+            terms[name] = (
+                np.nan_to_num(values_r) if is_amount else 1.0 * (values_r == self.shown(name))
+            )
+        picked_r = np.zeros_like(self.real_r) if self.picked_r is None else self.picked_r
+        option_r = self.table.codes.get(self.alternative, place_in_group(self.task_r))
+        return Evidence(terms, self.task_r, option_r, picked_r, self.real_r)
 
     def varies(self, name: str, rows_r: Bools) -> bool:
         """Between the options of a task; or, if each task has one such row, between tasks."""
@@ -209,13 +241,72 @@ def _ask_if_rated(found: Candidates, name: str, gaps: Floats) -> None:
     share = max((gaps > 0).mean(), (gaps < 0).mean()) if len(gaps) else 0
     if len(gaps) > 3 * _FEW_TASKS and share > _NEARLY_ALWAYS:
         text = f"{'Nobody' if share == 1 else 'Hardly anybody'} ever chose against '{name}'."
-    elif share > 0.6 and all_worded([name], _RATINGS):
+    elif share > _OFTEN and all_worded([name], _RATINGS):
         text = f"'{name}' goes with the picks."
-    elif _has_peoples_habits(found, name):
+    elif share > _OFTEN and _has_peoples_habits(found, name):
         text = f"Some people have high values of '{name}' throughout, and others low."
     else:
         return
     found.ask(name, f"{text} {_SHOWN_OR_ANSWERED}", ("unused", "numeric", "categorical"))
+
+
+def drop_answers(found: Candidates, listed: Sequence[str]) -> None:
+    """Ratings and second picks, which follow the attributes as the picks do."""
+    if not (evidence := found.evidence()).is_enough:
+        return
+    shares = {name: evidence.agreement(name) for name in found.names if _may_answer(found, name)}
+    others = list(found.names)
+    doubted = [
+        name
+        for name, share in shares.items()
+        if name not in listed
+        and share > (_MOSTLY if _options_beside_one_mark(found, name) else _OFTEN)
+    ]
+    for name in sorted(doubted, key=lambda name: -shares[name]):
+        link = evidence.link(name, [other for other in others if other != name], doubted)
+        named, options = all_worded([name], _ANSWERS), _options_beside_one_mark(found, name)
+        if named and link > (_LIKELY_LINK if options else _CLEAR_LINK):
+            found.drop(name, "it is another answer, such as a rating")
+        elif link > _CLEAR_LINK or (shares[name] > _OFTEN and options > (0 if named else 2)):
+            uses: list[Use] = ["unused", "numeric", "categorical"]
+            if found.column(name).kind != "numeric":
+                uses.remove("numeric")
+            found.ask(name, f"'{name}' goes with the picks. {_SHOWN_OR_ANSWERED}", uses)
+        else:
+            continue
+        others.remove(name)
+
+
+def _options_beside_one_mark(found: Candidates, name: str) -> int:
+    """The usual number of options, if the column marks one of each task, in changing places."""
+    if name not in found.table.binary:
+        return 0
+    values_r = np.where(found.real_r, found.values(name), np.nan)
+    marks_t, sizes_t = (np.bincount(found.task_r, r) for r in (values_r == 1, values_r >= 0))
+    moves = np.ptp(place_in_group(found.task_r)[values_r == 1])
+    return (
+        int(np.median(sizes_t[sizes_t > 0])) if moves and (marks_t[sizes_t > 0] == 1).all() else 0
+    )
+
+
+def _may_answer(found: Candidates, name: str) -> bool:
+    """A point on a scale, or a mark. Not a dummy that other columns exclude, or an effects code."""
+    column, shown = found.column(name), found.shown(name)
+    option_r = found.table.codes.get(found.alternative)
+    if option_r is not None and not found.table.varies_within(name, option_r + 1):
+        return False
+    if column.kind != "numeric":
+        return len(shown) <= _MOST_WORDED_RATINGS
+    if column.unit or _AMOUNT.search(words(name)) or not 1 < len(shown) <= _MOST_RATINGS:
+        return False
+    if name not in found.table.binary:
+        is_scale = np.median(np.diff(shown)) == 1 or (shown[0], shown[-1]) == (0, 1)
+        return len(shown) > 2 and is_scale and shown.tolist() != [-1, 0, 1]
+    marked_r = (found.values(name) == 1) & found.real_r
+    if marked_r.sum() < _SELDOM * found.real_r.sum() and not found.column(name).missing.any():
+        return False
+    dummies = (other for other in found.names if other in found.table.binary)
+    return all((found.values(other)[marked_r] == 1).any() for other in dummies)
 
 
 def _has_peoples_habits(found: Candidates, name: str) -> bool:
@@ -374,34 +465,64 @@ def _counts_from(shown: Floats) -> float | None:
     return float(shown[0]) if len(shown) > 1 and (np.diff(shown) == 1).all() else None
 
 
+def _count_levels(shown: Floats) -> bool:
+    return _counts_from(shown) in (0, 1) and 2 < len(shown) <= _MANY_VALUES
+
+
 def sort_out_uses(found: Candidates) -> dict[str, Use]:
     numeric = [name for name in found.names if found.column(name).kind == "numeric"]
     shown = {name: found.shown(name) for name in numeric}
     uses: dict[str, Use] = dict.fromkeys(found.names, "categorical")
     many = [name for name in numeric if len(shown[name]) > _MANY_VALUES]
+    evidence = found.evidence()
+    # A design that numbers the levels of all its other attributes does so for a long list too.
+    starts = {_counts_from(shown[name]) for name in numeric}
+    all_numbered = starts == {1} and len(numeric) > 2
     last: float | None = None  # level numbers may run on from one attribute to the next
     for name in numeric:
         column, start, count = found.column(name), _counts_from(shown[name]), len(shown[name])
         numbered = start is not None and (start in (0, 1) or start - 1 == last)
         plain = not column.unit and (column.texts is None or column.values is not None)
+        measured = not plain or any(_AMOUNT.search(words(n)) for n in (name, column.label))
+        last = shown[name][-1] if numbered and plain and start else None
+        if not measured and _are_codes(found, name, evidence):
+            continue
         if not (numbered and plain) or name in found.table.binary or count > _MANY_VALUES:
             uses[name], last = "numeric", None
-            designed = 3 * len(many) <= len(found.names)
-            if name in many and designed and not (column.unit or _AMOUNT.search(words(name))):
+            if name in many and 3 * len(many) <= len(found.names) and not measured:
                 text = (
                     f"'{name}' has {count:,} different values, while the other attributes have "
                     "few. Was it shown to people, or is it a record such as a timing?"
                 )
                 found.ask(name, text, ("numeric", "unused"))
-            elif plain and 2 < count <= _MANY_VALUES and _KINDS.fullmatch(words(name)):
-                _ask_if_amount(found, name)
             continue
-        last = shown[name][-1] if start else None
-        counts = (found.values(name)[found.real_r, None] == shown[name]).sum(axis=0)
+        counts = _counts(found, name)
         # A design shows its levels about equally often. A count of things tails off.
-        if count > _MOST_LEVEL_NUMBERS or (count > 2 and counts.min() < 0.1 * counts.max()):
+        tails_off = count > 2 and counts.min() < 0.1 * counts.max()
+        if tails_off and start == 0 and (counts[-2:] < 0.7 * counts[-3:-1]).all():
+            uses[name] = "numeric"
+        elif tails_off or (count > _MOST_LEVEL_NUMBERS and (measured or not all_numbered)):
             _ask_if_amount(found, name)
     return uses
+
+
+def _are_codes(found: Candidates, name: str, evidence: Evidence) -> bool:
+    """Whole numbers that stand for categories: by their name, by their form, as with 21, 22 and
+    23, or because no slope describes the picks."""
+    shown, column = found.shown(name), found.column(name)
+    if not 2 < len(shown) <= _MANY_VALUES or (shown % 1).any() or shown.tolist() == [-1, 0, 1]:
+        return False
+    if any(_KINDS.fullmatch(words(text)) for text in (name, column.label)):
+        return True
+    if shown[0] > 10 and shown[0] % 10 == 1 and _counts_from(shown) and len(shown) < 10:
+        return True
+    counts = _counts(found, name)
+    designed = len(shown) <= _MOST_CODES and counts.min() > _SELDOM * counts.max()
+    return bool(designed) and evidence.turns(name, found.values(name))
+
+
+def _counts(found: Candidates, name: str) -> Ints:
+    return np.asarray((found.values(name)[found.real_r, None] == found.shown(name)).sum(axis=0))
 
 
 def _ask_if_amount(found: Candidates, name: str) -> None:
@@ -419,7 +540,10 @@ def drop_collinear(
     owners = [""] * len(columns)
     for name in found.names:
         if uses[name] == "categorical":
-            columns += [(found.values(name) == v) & found.real_r for v in found.shown(name)[1:]]
+            own = [(found.values(name) == v) & found.real_r for v in found.shown(name)]
+            # A level that one alternative alone has is held by its constant.
+            free = [r for r in own if not any(np.array_equal(r, other) for other in constants)]
+            columns += (free if len(free) > 1 else own)[1:]
             owners += [name] * (len(columns) - len(owners))
     first = len(columns)
     numeric = [name for name in found.names if uses[name] == "numeric" and name not in spared]

@@ -154,7 +154,9 @@ class LayoutFinder:
         numbers_rows = named and len(self._table.levels[named[0]]) == self._table.data.size
         if "respondent" in self._given or (named and not numbers_rows):
             return named
-        return list(dict.fromkeys([*named, *self._labels[: _MOST_TRIED // 2]]))
+        tried = self._labels[: _MOST_TRIED // 2]
+        many = [name for name in tried if len(self._table.levels[name]) >= _FEWEST_PEOPLE]
+        return list(dict.fromkeys([*named, *(many or tried)]))
 
     def _search(self, candidates: Sequence[str], *, named: bool) -> Layout | None:
         for person in self._people if candidates else ():
@@ -267,14 +269,22 @@ class LayoutFinder:
         if picks.level:
             settings["chosen_level"] = picks.level
         layout = Layout(settings, [], task_r, picks.picked_r)
+        self._regroup(layout)
         distinct = {other.picked_r.tobytes(): other for other in reversed(found)}
         if len(distinct) > 1:
             layout.questions.append(_which_picks(list(distinct.values())[::-1]))
         return layout
 
     def _best_alternative(self, names: Sequence[str]) -> str:
-        """Names say more than the numbers that stand for them."""
-        worded = (name for name in names if self._table.data.column(name).kind == "categorical")
+        """Names say more than the numbers that stand for them. Words that move between the
+        numbered places are an attribute, by which the options were sorted."""
+        table, numbers = self._table, find_named(names, ALTERNATIVE)
+        worded = (
+            name
+            for name in names
+            if table.data.column(name).kind == "categorical"
+            and not (numbers and table.varies_within(name, table.codes[numbers] + 1))
+        )
         return next(worded, next(iter(names), ""))
 
     def _person_and_task(self, first: str, second: str, task_r: Ints) -> tuple[str, str]:
@@ -323,11 +333,30 @@ class LayoutFinder:
                 return layout
         if layout.task_r.max() == rows_r[-1]:
             return layout
-        if layout.picked_r is not None and self._restarts(layout, person_r):
-            layout.task_r = runs(person_r, table.codes[task])
+        self._regroup(layout)
         if alternative := find_named(self._alternatives(layout.task_r), ALTERNATIVE):
             layout.settings["alternative"] = alternative
         return layout
+
+    def _regroup(self, layout: Layout) -> None:
+        """Where the task column leaves several picks in a task, the order of the rows may not."""
+        table, task, picked_r = self._table, layout.settings["task"], layout.picked_r
+        if not task or picked_r is None or layout.task_r is None:
+            return
+        person_r = table.codes[layout.settings["respondent"]] + 1
+        several_t = np.bincount(layout.task_r, picked_r) > 1
+        if self._restarts(layout, person_r):
+            layout.task_r = runs(person_r, table.codes[task])
+        elif several_t.any() and not {"task", "tasks_restart"} & self._given.keys():
+            # It may number parts of the survey, or tasks that were drawn twice running.
+            distinct = len(distinct_rows(table.codes.values())[1]) > 0.9 * table.data.size
+            drawn = _have_usual_rows(person_r, several_t[layout.task_r])
+            alternative = next(iter(self._options("alternative", ALTERNATIVE)), "")
+            if distinct and (alternative if several_t.mean() > 0.9 else drawn):
+                task_r = tasks_from_order(person_r, 1.0 * picked_r, table.codes.get(alternative))
+                fits = task_r is not None and np.bincount(task_r, picked_r).max() == 1
+                if task_r is not None and fits and not table.varies_within(task, task_r):
+                    layout.task_r, layout.settings["task"] = task_r, ""
 
     def _restarts(self, layout: Layout, person_r: Ints) -> bool:
         table, task = self._table, layout.settings["task"]
@@ -340,11 +369,17 @@ class LayoutFinder:
         if each_t.mean() < 0.5 or copies > 0.45 * twice_r.sum():
             return False
         everyone = len(np.unique(person_r[twice_r])) > 0.9 * len(np.unique(person_r))
-        if everyone and is_in_runs(person_r):
+        if (everyone or _have_usual_rows(person_r, twice_r)) and is_in_runs(person_r):
             layout.settings["tasks_restart"] = True
         else:
             layout.questions.append(_who_restarts(layout.settings["respondent"], task))
         return True
+
+
+def _have_usual_rows(person_r: Ints, rows_r: Bools) -> bool:
+    """Two people under one identifier, or copied rows, would be more than others have."""
+    rows_n = np.bincount(person_r)
+    return bool(rows_n[person_r[rows_r]].max() <= np.median(rows_n[rows_n > 0]))
 
 
 def _keeps_its_order(codes_r: Ints, task_r: Ints) -> bool:

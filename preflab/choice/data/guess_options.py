@@ -16,7 +16,10 @@ from preflab.data.column_names import OPT_OUT, STATUS_QUO, find_named, shared_st
 from preflab.data.respondents import place_in_group
 
 _AVAILABLE = re.compile(r"(is )?(av|avl|avail\w*|offered|shown|verfügbar|disponible|beschikbaar)")
-_PLACE = re.compile(r"\W*(\d+|[a-z]|[ivx]+|left|right|middle|first|second|third|links|rechts)\W*")
+_PLACE = re.compile(
+    r"\W*(\d+|[a-z]|[ivx]+|first|second|third|fourth|links|rechts"
+    r"|((top|bottom|upper|lower|left|right|middle|cent(re|er)) ?)+)\W*"
+)
 _DECLINES = re.compile(r"\b(no|not|non|none|neither|nothing|without|opt|out|stay|home|current)\b")
 _LEAST_ABSENT = 30  # with fewer, an attribute's level may never be picked by chance
 _ROLES = ("opt_out", "opt_out_alternative", "status_quo", "status_quo_alternative")
@@ -136,7 +139,8 @@ def _unchanging_option(found: Candidates, alternative: str) -> tuple[str, Bools]
         everywhere = np.zeros_like(task_r)
         if own_r.sum() < max(10, 0.2 * (task_r.max() + 1)) or not attributes:
             continue
-        if any(table.varies_within(name, everywhere, own_r) for name in attributes):
+        described = (name for name in attributes if not _is_nothing(found, name)[own_r].all())
+        if any(table.varies_within(name, everywhere, own_r) for name in described):
             continue
         first = own_r.argmax()
         absent = (
@@ -164,6 +168,18 @@ def _is_filler(found: Candidates, name: str, own_r: Bools) -> bool:
     numbered = others[0] == 1 and bool((np.diff(others) == 1).all())
     code = re.fullmatch(r"-1|-9|-?9{2,}", f"{value:g}")
     return found.column(name).kind != "numeric" or numbered or bool(code)
+
+
+def have_own_attributes(found: Candidates, alternative_r: Ints, rows_r: Bools) -> bool:
+    """Numbered alternatives stand for labelled ones if one of them lacks an amount of another's."""
+    own = [rows_r & (alternative_r == code) for code in np.unique(alternative_r[rows_r])]
+    own = [own_r for own_r in own if own_r.sum() >= _LEAST_ABSENT]
+    for name in found.names:
+        values_r = np.nan_to_num(found.values(name))
+        lacking = found.column(name).kind == "numeric" and not all(values_r[r].any() for r in own)
+        if lacking and any(len(np.unique(values_r[own_r])) > 2 for own_r in own):
+            return True
+    return False
 
 
 def are_labels(names: Sequence[str]) -> bool:

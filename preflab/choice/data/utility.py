@@ -45,7 +45,7 @@ def read_utility(tasks: Tasks, spec: ChoiceSpec) -> Utility:
         )
         if not any(name in pair for pair in spec.interactions):
             shown[name] &= ~_in_whole_tasks(tasks, name, attributes[name], shown[name], constants)
-    groups = _groups(spec, attributes, constants)
+    groups = _groups(tasks, spec, attributes, constants)
     persons = dict.fromkeys(other_variables(spec))
     spec, scheme = _with_gathered_names(spec, groups), _scheme(spec, groups)
     built = []
@@ -100,7 +100,7 @@ def _with_what_constants_lack(
 
 
 def _groups(
-    spec: ChoiceSpec, attributes: Mapping[str, Variable], constants: Constants
+    tasks: Tasks, spec: ChoiceSpec, attributes: Mapping[str, Variable], constants: Constants
 ) -> list[Gathered]:
     """The numeric columns that are the levels of one attribute."""
     real_r, alternative_r = ~constants.opt_out_r, constants.alternative_r
@@ -108,6 +108,7 @@ def _groups(
         # A categorical attribute's level numbers are no codes, but help to tell profiles apart.
         {name: v_r[real_r] + 2 * bool(levels) for name, (v_r, levels) in attributes.items()},
         None if alternative_r is None else alternative_r[real_r],
+        {name: tasks.data.column(name).label for name in attributes},
     )
     found, kept = coded.groups(spec.attribute_of), []
     for group in found:
@@ -125,6 +126,17 @@ def _groups(
             text = (
                 f"{quoted(own, 12)} code one attribute, but {why}, so each counts as an attribute "
                 "of its own. That distorts the relative importance."
+            )
+            constants.notes.append(warning(text))
+    for names, bad_r in coded.miscoded():
+        if len({spec.attribute_of.get(name) for name in names} - {None}) < 2:
+            rows = np.sort(tasks.data.rows[real_r][bad_r]).tolist()
+            text = (
+                f"{quoted(names, 12)} would code one attribute, but several levels or none are "
+                f"marked on {counted(len(rows), 'row')} ({listing(rows, 6)}). Correct them: "
+                "until then the attribute is split or has a false level, which distorts the "
+                "importance. If they are separate attributes, name each under 'Columns that code "
+                "one attribute' (attribute_of)."
             )
             constants.notes.append(warning(text))
     for pair in coded.likely_pairs(found):
@@ -155,7 +167,7 @@ def _gathered_attribute(
 ) -> tuple[Factor, Floats]:
     factor = Factor(
         name=group.name,
-        title=group.name,
+        title=group.label or group.name,
         role="attribute",
         levels=group.levels,
         average=(1 / len(group.levels),) * len(group.levels),

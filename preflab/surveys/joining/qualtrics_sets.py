@@ -1,7 +1,8 @@
-"""Best-worst sets that Qualtrics drew itself: a column per item, and one of the items displayed."""
+"""Best-worst sets from Qualtrics: a column of marks per item, or per place in MaxDiff."""
 
 import re
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from typing import Literal
 
 import numpy as np
@@ -9,7 +10,7 @@ import numpy as np
 from preflab.core.dataset import Column, Dataset, fold
 from preflab.core.problem import refuse
 from preflab.core.record import Floats
-from preflab.data.column_names import shared_start
+from preflab.data.column_names import mark_sign, shared_start
 from preflab.data.steps.base import BaseStep, Lookup
 from preflab.surveys.joining import respondent_rows as people
 from preflab.surveys.joining.answer_codes import Cells
@@ -26,26 +27,71 @@ class SetQuestion:
     columns: tuple[str, ...]
     items: tuple[str, ...]
     order: tuple[str, ...]  # one column that lists the items shown, or one per item with its place
+    shown: tuple[str, ...] = ()  # if `columns` are places: the columns that name their items
 
 
 def find_sets(data: Dataset) -> list[SetQuestion]:
-    """The questions that have items, a display order and two kinds of mark."""
+    """The questions that have two kinds of mark, and whose items on screen are known."""
     grouped: dict[str, dict[str, Column]] = {}
     for column in data.columns:
         if match := _ITEM.fullmatch(column.name):
             grouped.setdefault(match[1], {})[match[2]] = column
     names, found = set(data.names), []
     for name, columns in grouped.items():
+        if len(columns) < 3 or any(len(column.coded()[1]) > 2 for column in columns.values()):
+            continue
         order = tuple(n for n in (f"DO-Q-{name}", f"{name}_DO") if n in names)[:1]
         split = tuple(f"{name}_DO_{number}" for number in columns)
         order = order or (split if names.issuperset(split) else ())
-        if not order or len(columns) < 3:
-            continue
         cells = Cells.of(data, [column.name for column in columns.values()])
-        if len(cells.texts) == 2 and ((cells.text_nc >= 0).sum(axis=1) <= 2).mean() > 0.9:
-            items = _item_names(columns)
-            found.append(SetQuestion(name, tuple(columns), tuple(cells.names), items, order))
-    return found
+        if len(cells.texts) != 2 or ((cells.text_nc >= 0).sum(axis=1) <= 2).mean() <= 0.9:
+            continue
+        question = SetQuestion(
+            name, tuple(columns), tuple(cells.names), _item_names(columns), order
+        )
+        shown = tuple(f"{name[1:]}.{number}_MAXDIFF" for number in columns)
+        if name.startswith("C") and names.issuperset(shown):
+            question = replace(question, items=tuple(Cells.of(data, shown).texts), shown=shown)
+        found.append(question)
+    known = [question for question in found if question.order or question.shown]
+    return known or (found if _are_fixed_sets(found) else [])
+
+
+def _are_fixed_sets(sets: Sequence[SetQuestion]) -> bool:
+    """Each question lists only its own few items, which come again in others."""
+    listed = [item for question in sets for item in question.items]
+    sizes = {len(question.items) for question in sets}
+    return len(sets) > 2 and len(sizes) == 1 and max(sizes) < len(set(listed)) < len(listed)
+
+
+def with_worded_marks(data: Dataset, sets: Sequence[SetQuestion]) -> "BestWorstSets | None":
+    """The step, if the marks say which is the best and the sets make up one exercise."""
+    texts = Cells.of(data, [name for question in sets for name in question.columns]).texts
+    marks = {mark_sign(text): text for text in texts}
+    if len(texts) != 2 or marks.keys() != {1, -1} or len(exercises(sets)) > 1:
+        return None
+    return BestWorstSets(best=marks[1], worst=marks[-1])
+
+
+def exercises(sets: Sequence[SetQuestion]) -> list[list[SetQuestion]]:
+    """Two exercises in one survey have different items, and must not be pooled."""
+    found: list[list[SetQuestion]] = []
+    for question in sets:
+        linked = [own for own in found if any({*q.items} & {*question.items} for q in own)]
+        joined = [q for q in sets if q == question or any(q in own for own in linked)]
+        found = [*(own for own in found if own not in linked), joined]
+    return sorted(found, key=lambda own: sets.index(own[0]))
+
+
+def marks_by_item(data: Dataset, question: SetQuestion) -> Cells:
+    cells = Cells.of(data, question.columns)
+    if not question.shown:
+        return cells
+    place_ni = _places(data, question).astype(int)
+    text_ni = np.take_along_axis(
+        np.pad(cells.text_nc, ((0, 0), (1, 0)), constant_values=-1), place_ni, 1
+    )
+    return replace(cells, text_nc=text_ni)
 
 
 def _item_names(columns: dict[str, Column]) -> tuple[str, ...]:
@@ -62,7 +108,7 @@ def _item_names(columns: dict[str, Column]) -> tuple[str, ...]:
 
 
 class BestWorstSets(BaseStep):
-    """The file does not say which mark is the best, so there is no default."""
+    """Numbered marks do not say which is the best, so there is no default."""
 
     step: Literal["best-worst-sets"] = "best-worst-sets"
     best: str
@@ -107,12 +153,13 @@ class BestWorstSets(BaseStep):
             levelled("item", item_r.astype(int), items),
         ]
         used = [respondent, *marks, *(name for question in sets for name in question.order)]
+        used += [name for question in sets for name in question.shown]
         columns = beside(columns, people.other_columns(data, used), source_r)
         return data.replace(columns=tuple(columns), rows=data.rows[source_r])
 
     def _rows(self, data: Dataset, question: SetQuestion, task: int, items: list[str]) -> Floats:
         place_ni = _places(data, question)
-        cells = Cells.of(data, question.columns)
+        cells = marks_by_item(data, question)
         kinds = {fold(self.best): 1, fold(self.worst): 2}
         mark_ni = np.array([*(kinds.get(fold(text), 3) for text in cells.texts), 0])[cells.text_nc]
         problems = {
@@ -140,6 +187,14 @@ class BestWorstSets(BaseStep):
 
 def _places(data: Dataset, question: SetQuestion) -> Floats:
     """Each item's place on each respondent's screen, from 1; 0 if it was not displayed."""
+    if question.shown:
+        cells = Cells.of(data, question.shown)
+        item_o = np.array([*map(question.items.index, cells.texts), -1])
+        there_nji = item_o[cells.text_nc][..., None] == np.arange(len(question.items))
+        return np.where(there_nji.any(axis=1), there_nji.argmax(axis=1) + 1.0, 0.0)
+    if not question.order:
+        answered_n = (Cells.of(data, question.columns).text_nc >= 0).any(axis=1)
+        return np.outer(answered_n, np.arange(len(question.items)) + 1.0)
     if len(question.order) > 1:
         return np.nan_to_num(np.column_stack([data.numbers(name) for name in question.order]))
     codes_n, orders = data.column(question.order[0]).coded()

@@ -9,7 +9,7 @@ import numpy as np
 
 from preflab.core.dataset import Dataset
 from preflab.core.problem import InputError, Problem, counted, quoted
-from preflab.data.column_names import PICK_WORDS, all_worded
+from preflab.data.column_names import PICK_WORDS, all_worded, find_named
 from preflab.surveys.further_answers import follow_up_names, rank_names
 from preflab.surveys.joining.answer_columns import in_numbered_order
 from preflab.surveys.joining.explained import CLEAR, explained, opt_out_doubt
@@ -61,6 +61,8 @@ def guess_stack(data: Dataset) -> StackGuess | None:
     apart = (own for other, own in others if other >= CLEAR and own.shown == best.shown)
     if any(set(own.step.answers).isdisjoint(best.step.answers) for own in apart):
         cause = "More than one question was asked about each task, and a model takes one."
+    elif _are_the_modules_own(data, best):
+        return best
     elif others and score < max(CLEAR, others[0][0] + CLEAR / 2):
         cause = "Other columns could be the answers too."
     elif score < CLEAR and (answered >= _ENOUGH_ANSWERS or not best.shown.certain):
@@ -74,6 +76,12 @@ def guess_stack(data: Dataset) -> StackGuess | None:
     is_named = best.shown.certain or bool(all_worded(best.step.answers, PICK_WORDS))
     likely = is_named or score >= CLEAR or _have_own_levels(data, best.shown)
     return replace(best, doubt=Problem(cause, place, remedy), likely=likely)
+
+
+def _are_the_modules_own(data: Dataset, guess: StackGuess) -> bool:
+    """Qualtrics's conjoint module always calls its questions C1, C2 and so on."""
+    own = tuple(f"C{task + 1}" for task in range(guess.shown.shape[0]))
+    return guess.step.answers == own and bool(find_named(data.names, ("verscbconjoint",)))
 
 
 def _named_as_ranks(data: Dataset) -> set[str]:

@@ -133,6 +133,7 @@ def guess_wide(data: Dataset) -> WideGuess | None:
     task, worst = find_named(data.names, DESIGN_TASK), find_named(data.names, WORST)
     answer = find_named(data.names, ANSWER)
     answer = answer or next((n for n in data.names if _ANSWER.fullmatch(squeezed(n))), "")
+    answer = answer or _only_numbered_answer(data)
     pairs = {} if answer else pick_pairs(data)
     if pairs:
         answer, worst = next(iter(pairs.items()))
@@ -171,6 +172,12 @@ def guess_wide(data: Dataset) -> WideGuess | None:
         step = step.replace(task_restarts=_restarts(data, task))
     of_codes = best.doubt_of_codes if step.answer and step.opt_out else None
     return WideGuess(_with_availability(best, step, names), doubt or of_codes, bool(of_codes))
+
+
+def _only_numbered_answer(data: Dataset) -> str:
+    """Such as SurveyEngine's 'pref1', where there is no 'pref2'."""
+    found = [name for name in data.names if _ANSWER.fullmatch(squeezed(name).rstrip("0123456789"))]
+    return found[0] if len(found) == 1 else ""
 
 
 def _with_places(

@@ -25,7 +25,7 @@ _UNFINISHED = (
     # Qualtrics and SoSci Survey
     (
         ("finished",),
-        r"0|false|falsch|faux|falso|onwaar|no",
+        r"0|false|falsch|faux|falso|onwaar|no|(un|not )finished|incomplete",
         ("responseid", "distributionchannel", "lastpage"),
     ),
     # PrefLab's own table of a questionnaire's respondents
@@ -39,6 +39,7 @@ _UNFINISHED = (
         ("collectorid", "responseid"),
     ),
 )
+_DONE = re.compile(r"true|yes|finished")
 _REDCAP_FORM = re.compile(r".+_complete|complete\?( \(\d+\))?")
 _REDCAP_OPEN = r"0|incomplete"
 _REDCAP_TIME = re.compile(r".+_timestamp|survey timestamp( \(\d+\))?")
@@ -99,8 +100,8 @@ def _holds(column: Column, marks: str) -> Bools:
     codes_r, texts = column.coded()
     behind = dict(zip(column.texts or (), map(number_text, column.values or ()), strict=False))
     pattern = re.compile(marks)
-    found = [
-        bool(pattern.fullmatch(fold(text)) or pattern.fullmatch(behind.get(text, text)))
-        for text in (*texts, "")
-    ]
+    # Codes may have been changed, so labels that say it in words come first.
+    worded = any(pattern.fullmatch(fold(text)) or _DONE.fullmatch(fold(text)) for text in behind)
+    said = (fold(text) if worded or text not in behind else behind[text] for text in (*texts, ""))
+    found = [bool(pattern.fullmatch(text)) for text in said]
     return np.array(found)[codes_r]

@@ -8,7 +8,13 @@ from preflab.core.dataset import Dataset
 from preflab.core.problem import counted, listing
 from preflab.surveys.joining.answer_codes import Cells
 from preflab.surveys.joining.item_columns import ItemsFromColumns
-from preflab.surveys.joining.qualtrics_sets import BestWorstSets, SetQuestion
+from preflab.surveys.joining.qualtrics_sets import (
+    BestWorstSets,
+    SetQuestion,
+    exercises,
+    marks_by_item,
+    with_worded_marks,
+)
 from preflab.surveys.joining.reshape import (
     MarkChosen,
 )
@@ -72,15 +78,7 @@ class SetsDialog(StepDialog):
     def __init__(self, target: Target, sets: list[SetQuestion]) -> None:
         self.view = RespondentView()
         super().__init__(target, "Make best-worst tasks", "Make tasks", self.view)
-        # Two exercises in one survey have different items, and must not be pooled.
-        self._exercises: list[list[SetQuestion]] = []
-        for question in sets:
-            same = (
-                own for own in self._exercises if any({*q.items} & {*question.items} for q in own)
-            )
-            if (own := next(same, None)) is None:
-                self._exercises.append(own := [])
-            own.append(question)
+        self._exercises = exercises(sets)
         names = {i: listing([q.name for q in own], 4) for i, own in enumerate(self._exercises)}
         self.exercise = self.choice("Questions", names, then=self._take_exercise)
         self.respondent = self.column_choice(
@@ -97,10 +95,18 @@ class SetsDialog(StepDialog):
         items = [item for question in sets for item in question.items]
         self._marks = list(cells.counts())[:2]
         self.best.offer({"": "Choose…", **{mark: mark for mark in self._marks}})
+        if worded := with_worded_marks(self.data, sets):
+            self.best.setCurrentIndex(self.best.findData(worded.best))
+        by_item = [(question.items, marks_by_item(self.data, question)) for question in sets]
         lines = [f"{counted(len(sets), 'task')}, {counted(len(set(items)), 'item')}."]
         for mark in self._marks:
-            columns = np.nonzero(cells.text_nc == cells.texts.index(mark))[1].tolist()
-            commonest = Counter(items[column] for column in columns).most_common(3)
+            marked = (
+                own[column]
+                for own, marks in by_item
+                if mark in marks.texts
+                for column in np.nonzero(marks.text_nc == marks.texts.index(mark))[1].tolist()
+            )
+            commonest = Counter(marked).most_common(3)
             lines.append(f"Most often marked {mark}: {listing([item for item, _ in commonest])}.")
         self.evidence.setText("\n\n".join(lines))
 
