@@ -1,15 +1,17 @@
 """`preflab run`, `report` and `selfcheck`: PrefLab without the window."""
 
 import argparse
+import errno
 import io
 import json
+import os
 import sys
 import time
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import ExitStack
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, TextIO
 
 from preflab import __version__
 from preflab.core.files import replacing
@@ -25,6 +27,18 @@ if TYPE_CHECKING:
 
 # The steps and the worker process belong to the window's package, which supplies them.
 SelfCheck = Callable[[], tuple[Sequence[Step], Runner]]
+
+
+def _say(*lines: object, to: TextIO | None = None) -> None:
+    """A reader that stops early, as `head` does, must not stop files from being written."""
+    stream = to or sys.stdout
+    try:
+        print(*lines, sep="\n", end="\n" if lines else "", file=stream, flush=True)
+    except OSError as error:
+        if error.errno not in (errno.EPIPE, errno.EINVAL):  # the second is Windows' word for it
+            raise
+        # Python would try again on its way out.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
 
 
 def _parser(render: Renderer, self_check: SelfCheck | None) -> argparse.ArgumentParser:
@@ -85,7 +99,7 @@ def _run(arguments: argparse.Namespace, render: Renderer) -> int:
     _write(arguments, lambda: result_fields(result, header), [result], render)
     if saved:
         saved.write(arguments.save)
-    print(result_text(result))
+    _say(result_text(result))
     if arguments.pack:
         from preflab.pack.recipe_study import study_of
 
@@ -106,15 +120,15 @@ def _report(arguments: argparse.Namespace, render: Renderer) -> int:
     _refuse_to_overwrite([arguments.study], arguments)
     study = open_study(arguments.study)
     for problem in unreadable_problems(study):
-        print(problem, file=sys.stderr)
+        _say(problem, to=sys.stderr)
     failed = False
     if arguments.update:
         done = update(study)
         study, failed = done.applied_to(study), bool(done.failures)
         for name, problems in done.failures.items():
-            print(f"'{name}' could not be updated.", *problems, sep="\n", file=sys.stderr)
+            _say(f"'{name}' could not be updated.", *problems, to=sys.stderr)
         for text in (*done.remarks, *([table_text(done.changes)] if done.changes else [])):
-            print(text, end="\n\n")
+            _say(text, "")
     runs = study.all(Run)
     paper = None
     if (arguments.xlsx or arguments.docx) and not (arguments.everything or arguments.per_person):
@@ -135,7 +149,7 @@ def _report(arguments: argparse.Namespace, render: Renderer) -> int:
 
     _write(arguments, content, results, render, paper)
     for run, result in zip(runs, results, strict=True):
-        print(f"{run.name}: {'Out of date' if study.is_stale(run) else result.verdict.heading}")
+        _say(f"{run.name}: {'Out of date' if study.is_stale(run) else result.verdict.heading}")
     if arguments.pack:
         _write_pack(study, arguments.pack)
     return 2 if failed else 0
@@ -144,7 +158,7 @@ def _report(arguments: argparse.Namespace, render: Renderer) -> int:
 def _write_pack(study: "Study", folder: Path) -> None:
     from preflab.pack.write import write_pack
 
-    print(*write_pack(study, folder), sep="\n")
+    _say(*write_pack(study, folder))
 
 
 def _header(run: "Run", seconds: float) -> dict[str, object]:
@@ -211,11 +225,11 @@ def _check(arguments: argparse.Namespace, self_check: SelfCheck) -> int:
         # Opened first, so that a path that cannot be written is refused at once.
         report = arguments.report and outputs.enter_context(replacing(arguments.report))
         for step, outcome in zip(steps, run(steps), strict=True):
-            print(step_text(step, outcome, details=not outcome.passed), flush=True)
+            _say(step_text(step, outcome, details=not outcome.passed))
             outcomes.append(outcome)
         if report:
             report.write(report_text(steps, outcomes).encode())
-    print(f"\n{verdict(steps, outcomes)}")
+    _say(f"\n{verdict(steps, outcomes)}")
     return 0 if all(outcome.passed for outcome in outcomes) else 1
 
 
@@ -225,11 +239,13 @@ def main(
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8")
-    arguments = _parser(render, self_check).parse_args(argv)
     try:
+        arguments = _parser(render, self_check).parse_args(argv)
         return arguments.command(arguments)
     except InputError as error:
-        print(error, file=sys.stderr)
+        _say(error, to=sys.stderr)
         return 2
     except KeyboardInterrupt:
         return 130
+    finally:
+        _say()  # whatever --help left in the buffer

@@ -1,5 +1,10 @@
+import os
+import subprocess
+import sys
+
 import openpyxl
 import pytest
+import tomli_w
 
 from tests.choice.longhand import IDS, simulate
 
@@ -59,3 +64,24 @@ def test_an_output_that_must_not_be_written_stops_both(command, keys, tmp_path, 
     before = (tmp_path / "answers.csv").read_bytes()
     assert command("--xlsx", tmp_path / name, **keys)[:2] == (2, None)
     assert (tmp_path / "answers.csv").read_bytes() == before
+
+
+@pytest.mark.parametrize(("analysis", "status"), [("latent-class-logit", 0), ("unknown", 2)])
+def test_the_work_is_finished_quietly_when_nothing_reads_the_output(
+    keys, tmp_path, analysis, status
+):
+    (tmp_path / "recipe.toml").write_text(tomli_w.dumps(keys | {"analysis": analysis}))
+    script = "from preflab_ui.command import main; main()"
+    reading, writing = os.pipe()
+    os.close(reading)
+    done = subprocess.run(
+        [sys.executable, "-c", script, "run", "recipe.toml", "--pack", "pack"],
+        cwd=tmp_path,
+        env=os.environ | {"PYTHONPATH": os.pathsep.join(sys.path)},
+        stdout=writing,
+        stderr=writing if status else subprocess.PIPE,
+        check=False,
+    )
+    os.close(writing)
+    assert (done.returncode, done.stderr or b"") == (status, b"")
+    assert (tmp_path / "pack").exists() == (not status)
