@@ -23,6 +23,7 @@ from preflab.design.methods import methods_text
 from preflab.design.power.report import cited, paragraph, simulation_table
 from preflab.design.record_tables import own_level_tables
 from preflab.design.sample_size import SampleSize
+from preflab.manuscript.asked_task import AskedTask, first_main_task
 from preflab.ratings.fitted import RatingsFit
 from preflab.recommender.scenarios.fitted import ScenariosFit
 from preflab.study.items import DesignItem
@@ -39,9 +40,9 @@ _CITED = {
 }
 
 
-def design_result(item: DesignItem) -> Result:
+def design_result(item: DesignItem, asked: AskedTask | None = None) -> Result:
     """A design, in the form in which the manuscript takes any result."""
-    design, items = item.design, list[Table | Figure](survey_tables(item.design))
+    design, items = item.design, list[Table | Figure](survey_tables(item.design, asked))
     if not design.tasks:
         unbuilt = "The design has no tasks yet."
         return Result(item.name, Verdict("caution", unbuilt), [warning(unbuilt)], items, "")
@@ -74,14 +75,16 @@ def design_result(item: DesignItem) -> Result:
     )
 
 
-def survey_tables(design: Design) -> list[Table]:
+def survey_tables(design: Design, asked: AskedTask | None = None) -> list[Table]:
     """Its attributes and an example task, as far as it has them."""
     levels = {a.name: [level_text(a, n) for n in range(len(a.levels))] for a in design.attributes}
     tables = [attributes_table(levels)] if levels else []
-    if design.tasks:
-        first = next((n for n, task in enumerate(design.tasks) if task.role == "main"), 0)
+    if asked:
+        table = example_task(asked.card, asked.opt_out)
+        tables.append(replace(table, note=" ".join([table.note, *asked.remarks]).strip()))
+    elif design.tasks:
         opt_out = design.opt_out if has_opt_out(design) else ""
-        tables.append(example_task(card(design, first), opt_out))
+        tables.append(example_task(card(design, first_main_task(design)), opt_out))
     return tables
 
 

@@ -13,6 +13,7 @@ from preflab.core.table import Table
 from preflab.export.intervals import with_even_decimals
 from preflab.export.print_table import without_screen_hints
 from preflab.manuscript import flow_diagram, measures
+from preflab.manuscript.asked_task import AskedTask, asked_task
 from preflab.manuscript.derived_variables import derived_variables
 from preflab.manuscript.design_tables import (
     attributes_of_fit,
@@ -43,13 +44,14 @@ class Source:
     excerpt: Dataset | None = None  # of choice data, for an example task
     derived: Sequence[str] = ()  # how its variables were made
     fieldwork: Sequence[str] = ()  # how its answers were collected
+    asked: AskedTask | None = None  # of a design that a questionnaire showed
     _results: dict[tuple[tuple[str, str], ...], Result] = field(default_factory=dict)
 
     @staticmethod
     def of(study: Study, ids: tuple[str, ...]) -> "Source | None":
         """None if any of its items has been deleted."""
         if ids and (design := study.get(ids[0], DesignItem)):
-            return Source(ids, design, Wording({}, ()))
+            return Source(ids, design, Wording({}, ()), asked=asked_task(study, design.id))
         runs = [run for key in ids if (run := study.get(key, Run))]
         if not runs or len(runs) < len(ids):
             return None
@@ -92,7 +94,7 @@ class Source:
 
     def _made(self, shown: Mapping[str, str]) -> Result:
         if isinstance(self.subject, DesignItem):
-            return design_result(self.subject)
+            return design_result(self.subject, self.asked)
         runs = tuple(run.replace(view=run.view.changed(shown)) for run in self.runs)
         result = replace(self.subject, runs=runs).result()
         if len(runs) == 1 and (attributes := attributes_of_fit(runs[0].fit)):

@@ -298,7 +298,7 @@ def guess(inputs: Inputs) -> CharacteristicsSpec:
     respondent = guess_respondent(data)
     person_r = data.column(respondent).coded()[0] + 1 if respondent else np.arange(data.size)
     numeric, categorical = list[str](), list[str]()
-    passed_over = {respondent, *wave.records_among(data.names)}
+    passed_over = {respondent, *wave.records_among(data)}
     for column in data.columns:
         if len(numeric) + len(categorical) == _MOST_GUESSED:
             break

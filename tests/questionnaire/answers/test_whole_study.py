@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from preflab.cli import main
-from preflab.core.questionnaire import HealthState, Questionnaire
+from preflab.core.questionnaire import HealthState, Question, Questionnaire
 from preflab.manuscript.draft import Draft
 from preflab.manuscript.proposal import proposed
 from preflab.manuscript.sources import Source
@@ -185,3 +185,30 @@ def test_interview_only_parts_are_analysed_unaided(tmp_path):
     weights = estimates(unaided(study, "dirichlet", part_id(study, "sw")))
     for number, truth in enumerate(alpha, 1):
         assert_recovered(weights[f"rank{number}"], truth)
+
+
+def test_pain_on_the_right_is_no_comprehension_mark(tmp_path):
+    sides = ("Upper left", "Upper right")
+    pain = Question(name="pain", text="Where does it hurt?", answer="multiple", options=sides)
+    survey = questionnaire()
+    survey = survey.replace(parts=(*survey.parts[:5], pain, survey.parts[5]))
+    path = interviews_file(tmp_path / "a.csv", survey, interviewed(survey, [Respondent()] * 30))
+    study = imported(study_of(survey), path).study
+    spec = unaided(study, "sample-characteristics", people_item(study).id).spec
+    assert {"pain_upper_left", "pain_upper_right"} <= set(spec.categorical)
+    assert not {"quiz", "quiz_right", "comprehension_all_right"} & set(spec.categorical)
+
+
+def test_the_example_task_is_worded_as_respondents_saw_it(study):
+    design = study.items["e1v2"].design
+    frequencies = ("5 in 1,000", "20 in 1,000", "50 in 1,000")
+    task = Source.of(study, ("e1v2",)).result().table("example_task")
+    risks = [frequencies[levels[1]] for levels in design.tasks[0].levels]
+    assert list(task.records()[1].values()) == ["Bleeding", *risks]
+    assert "icon arrays" in task.note and "They were then asked" in task.note
+    items = Source.of(study, ("e2v1",)).result().table("example_task")
+    asked = study.items["e2v1"].design.tasks[0].levels
+    assert list(items.fields[0].values) == [ITEMS[item] for (item,) in asked]
+
+    unsent = Source.of(study_of(*versions()), ("e1v2",)).result().table("example_task")
+    assert unsent.records()[1]["option_0"].endswith("%")

@@ -136,7 +136,7 @@ def comprehension(asked: Sequence[Asked], complete_n: Bools) -> list[Column]:
             Column.of(
                 own.question.name + wave.RIGHT,
                 right_n,
-                label=f"Answered rightly: {own.label}",
+                label=wave.RIGHT_LABEL + own.label,
             )
             for own, right_n in zip(marked, right_qn, strict=True)
         ),

@@ -13,6 +13,7 @@ STARTED, TOTAL_SECONDS = "started", "total_seconds"
 SCORE, ALL_RIGHT = "comprehension_score", "comprehension_all_right"
 OWN_COLUMNS = (RESPONDENT, WAVE, SOURCE, MODE, VERSION, LANGUAGE, OUTCOME, STARTED, TOTAL_SECONDS)
 RIGHT = "_right"  # after a comprehension question's name, whether it was answered rightly
+RIGHT_LABEL = "Answered rightly: "  # it begins the label of such a column
 FREE_TEXT = "_freetext"  # it ends the name of a column of open answers
 
 COMPLETE, DECLINED, SCREENED_OUT = names.OUTCOMES
@@ -22,12 +23,15 @@ OUTCOMES = (COMPLETE, INCOMPLETE, SCREENED_OUT, DECLINED, NO_CONSENT, UNSCREENED
 INTERVIEW, SELF_COMPLETED = "Interview", "Self-completed"
 
 
-def records_among(columns: Sequence[str]) -> set[str]:
+def records_among(data: Dataset) -> set[str]:
     """In a table that answers were brought into, the columns that describe no person."""
-    if not {SOURCE, VERSION, OUTCOME} <= set(columns):
+    if not {SOURCE, VERSION, OUTCOME} <= set(data.names):
         return set()
-    marks = [name for name in columns if name.endswith(RIGHT)]
-    return {SOURCE, VERSION, OUTCOME, *marks, *(name.removesuffix(RIGHT) for name in marks)}
+    # The name alone will not do: the option 'Upper right' makes one like it.
+    marks = (c.name for c in data.columns if RIGHT in c.name and c.label.startswith(RIGHT_LABEL))
+    questions = {name.partition(RIGHT)[0] for name in marks}
+    checks = (name for name in data.names if name.partition("_")[0] in questions)
+    return {SOURCE, VERSION, OUTCOME, ALL_RIGHT, *checks}
 
 
 @dataclass(frozen=True)
