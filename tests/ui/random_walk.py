@@ -59,6 +59,7 @@ SHORTCUTS = "zzzyyscv01234eu"
 # What is typed here is never meant to reach the study.
 NOT_STORED = ("Interviewer", "Participant number", "Find", "Search", "Reason for your")
 NOT_STORED_IN = ("AnalysisPage", "ConsultationScreen")
+ABOUT_A_CELL = ("Only here", "Correct there")
 SKIPPED = ("Quit", "Check this installation")  # one ends the walk, and the other takes a minute
 
 
@@ -98,9 +99,16 @@ class Walk:
             return self.random.choice([str(self.folder / f"saved{Path(start).suffix}"), ""]), ""
 
         QFileDialog.getOpenFileName, QFileDialog.getSaveFileName = to_open, to_save
-        dialogs.ask = lambda _parent, _question, *answers: self.random.choice([*answers, ""])
+        dialogs.ask = self._answer
         QMessageBox.about = QDesktopServices.openUrl = QPrintDialog.exec = lambda *_: 0
         QColorDialog.getColor = lambda *_: theme.colour("accent")
+
+    def _answer(self, _parent, question, *answers):
+        answer = self.random.choice([*answers, ""])
+        self.note("answer", detail=f"{question} {answer or 'Cancel'}")
+        # Cancelling a question about an edited cell takes the entry back.
+        self.token_seen |= not answer and any(own in ABOUT_A_CELL for own in answers)
+        return answer
 
     def open_study(self):
         self.session.fits.cancel_all()

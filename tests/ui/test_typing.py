@@ -143,3 +143,30 @@ def test_a_short_random_walk():
     done = in_own_process("-m", "tests.ui.random_walk", "--seed", "1", "--actions", "600")
     assert done.returncode == 0, done.stdout + done.stderr[-2000:]
     assert "entries checked" in done.stdout
+
+
+@pytest.mark.parametrize("renewed", [("class", "id", "age"), ("id", "age", "class"), ("age", "id")])
+def test_typing_goes_on_in_its_cell_when_a_refit_renews_the_columns(driver, renewed):
+    columns = {"id": [1, 2], "age": [30, 40], "class": [1, 2]}
+    data_id = driver.session.add_data("Answers", Dataset.of(columns).select(["id", "age"]))
+    table, study = driver.window.workspace("data").table, driver.session.study
+    start_typing(driver, table, 1, 1, "4")
+    source = Dataset.of({name: columns[name] for name in renewed})
+    driver.session.add_finished(study.put(study.items[data_id].replace(source=source)))
+    driver.qtbot.keyClicks(table.indexWidget(table.currentIndex()), "5")
+    driver.click("Models")
+    data = driver.session.study.data(data_id)
+    assert (data.numbers("id").tolist(), data.numbers("age").tolist()) == ([1, 2], [30, 45])
+
+
+@pytest.mark.parametrize("newer", ["2,40\n1,30\n", "1,30\n2,40\n3,50\n"])
+def test_an_open_cell_stays_with_its_person_when_a_newer_export_arrives(driver, tmp_path, newer):
+    data_id = driver.session.add_data("Answers", Dataset.of({"id": [1, 2], "age": [30, 40]}))
+    driver.next_file = tmp_path / "newer.csv"
+    driver.next_file.write_text(f"id,age\n{newer}")
+    driver.menu("More", "Load a newer export…")
+    start_typing(driver, driver.window.workspace("data").table, 1, 1, "44")
+    driver.wait(lambda: driver.session.study.items[data_id].file)
+    data = driver.session.study.data(data_id)
+    ages = dict(zip(data.numbers("id"), data.numbers("age"), strict=True))
+    assert (ages[1], ages[2]) == (30, 44)

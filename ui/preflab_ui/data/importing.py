@@ -19,6 +19,7 @@ from preflab_ui.data.answers_dialog import AnswersDialog
 from preflab_ui.data.applying import put_data
 from preflab_ui.data.import_dialog import ImportDialog
 from preflab_ui.session import Session
+from preflab_ui.widgets.editing import finish_editing
 
 _FAILED = "The data were not imported"
 
@@ -82,6 +83,7 @@ class Import:
             self._commit(options, codes, preview)
 
     def _commit(self, options: ReadOptions, codes: MissingCodes, preview: Preview) -> None:
+        finish_editing()  # a cell that is open belongs to the rows that are about to be replaced
         session, study = self.session, self.session.study
         if preview.data is None:
             session.report(_FAILED, preview.problems)

@@ -9,7 +9,7 @@ from typing import TypeVar
 import numpy as np
 from PySide6.QtCore import QItemSelection, QItemSelectionModel, QPoint, Qt, Signal, SignalInstance
 from PySide6.QtGui import QAction, QKeySequence
-from PySide6.QtWidgets import QApplication, QMenu, QWidget
+from PySide6.QtWidgets import QAbstractItemDelegate, QApplication, QLineEdit, QMenu, QWidget
 
 from preflab.core.dataset import Column, Dataset, number_text
 from preflab.core.problem import Problem, counted
@@ -117,15 +117,43 @@ class Sheet(QWidget):
         added = [] if afresh else [name for name in data.names if name not in known]
         current, scrolled = self.table.currentIndex(), self.table.verticalScrollBar().value()
         shown, column = (0, 0) if afresh else (current.row(), current.column())
+        typing = (
+            self._take_typing()
+            if not afresh and np.array_equal(data.rows, self.data.rows)
+            else None
+        )
         if afresh or not np.array_equal(data.rows, self.data.rows):
             self._sorted, self._sorting, self._narrowed = np.arange(data.size), "", None
             self._untick()
         self._hits = ("", [])
         self._arrange(data)
         self.table.verticalScrollBar().setValue(0 if afresh else scrolled)
-        self._go_to(
-            shown, data.names.index(added[0]) if 0 < len(added) < len(data.names) else column
-        )
+        if typing and typing[0] in data.names:
+            self._type_on(shown, data.names.index(typing[0]), typing[1])
+        else:
+            is_new = 0 < len(added) < len(data.names)
+            self._go_to(shown, data.names.index(added[0]) if is_new else column)
+
+    def _editor(self) -> QLineEdit | None:
+        editor = self.table.indexWidget(self.table.currentIndex())
+        return editor if isinstance(editor, QLineEdit) else None
+
+    def _take_typing(self) -> tuple[str, str] | None:
+        """Close any open cell without storing it, and give its column's name and its text."""
+        if (editor := self._editor()) is None or self.column is None:
+            return None
+        found = self.column.name, editor.text()
+        changed = editor.isModified()
+        self.table.closeEditor(editor, QAbstractItemDelegate.EndEditHint.NoHint)
+        return found if changed else None
+
+    def _type_on(self, shown: int, column: int, text: str) -> None:
+        """A refit can renew columns while a cell is being typed in."""
+        self._go_to(shown, column)
+        self.table.edit(self.table.currentIndex())
+        if editor := self._editor():
+            editor.setText(text)
+            editor.setModified(True)
 
     def _arrange(self, data: Dataset) -> None:
         order = (
