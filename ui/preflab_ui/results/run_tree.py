@@ -89,6 +89,7 @@ class RunTree(QTreeWidget):
             for item_id, entry in self._entries.items():
                 item = study.items.get(item_id)
                 entry.setText(0, item.name if item else "Other results")
+                entry.setToolTip(0, tip(entry.text(0)))
                 if isinstance(item, Run):
                     stale = study.is_stale(item)
                     entry.setIcon(
