@@ -13,7 +13,7 @@ from preflab import catalog
 from preflab.core.record import Record
 from preflab.dirichlet.treatments import Treatment
 from preflab.simulator.scenario import Simulation
-from preflab.study.items import DataItem, DesignItem
+from preflab.study.items import DataItem, DesignItem, ManuscriptItem, QuestionnaireItem
 from preflab.study.log import LogEntry
 from preflab.study.run import Run
 
@@ -71,6 +71,7 @@ def lines(record, path, seen):
 
 def listing():
     roots = {"data": DataItem, "design": DesignItem, "run": Run, "log": LogEntry}
+    roots |= {"questionnaire": QuestionnaireItem, "manuscript": ManuscriptItem}
     # A View keeps these as JSON text.
     roots |= {"run.view.choices[simulator]": Simulation, "run.view.choices[treatments]": Treatment}
     for key in sorted(catalog.entries()):

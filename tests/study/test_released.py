@@ -8,7 +8,6 @@ import json
 from pathlib import Path
 from typing import get_args
 
-import numpy as np
 import pytest
 
 from preflab.study.items import DataItem, DesignItem
@@ -16,25 +15,10 @@ from preflab.study.run import Run
 from preflab.study.saving.file import open_study, save_study
 from preflab.study.steps import Step
 from preflab.study.updating import update
+from tests.study.released.summary import summary
 
 FOLDER = Path(__file__).parent / "released"
 OWN_WORK = FOLDER / "format-1-own-work.preflab"
-
-
-def summary(study):
-    """Each item's name, and the sum of each column of its data or of its tables."""
-    found = {item.id: {"name": item.name} for item in study.items.values()}
-    for item in study.all(DataItem):
-        data = study.data(item.id)
-        found[item.id] |= {f"column.{c.name}": float(np.nansum(c.cells)) for c in data.columns}
-        found[item.id]["rows"] = data.size
-    for run in study.all(Run):
-        found[run.id]["out_of_date"] = study.is_stale(run)
-        for table in run.result().tables:
-            for field in (field for field in table.fields if field.style != "text"):
-                total = float(np.nansum(np.array(field.values, dtype=float)))
-                found[run.id][f"{table.key}.{field.key}"] = total
-    return found
 
 
 @pytest.mark.parametrize("path", sorted(FOLDER.glob("*.preflab")), ids=lambda path: path.stem)
