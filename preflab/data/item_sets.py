@@ -1,7 +1,7 @@
 """The sets of items in a file that could each be analysed, by their names and their answers."""
 
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from itertools import chain, groupby, pairwise, takewhile
 from typing import Any
@@ -130,8 +130,35 @@ def with_interleaved(data: Dataset, items: Items) -> Items:
 
 def with_its_subscales(data: Dataset, items: Items) -> Items:
     """The whole questionnaire, if these items are one of its parts and too few to stand alone."""
+    if not 0 < len(items) < _FEWEST_UNNAMED:
+        return items
     wholes = (own for own in _short_subscales(data) if {*items} < {*own})
-    return next(wholes, items) if 0 < len(items) < _FEWEST_UNNAMED else items
+    return next(wholes, ()) or _with_like_neighbours(data, items)
+
+
+def _with_like_neighbours(data: Dataset, items: Items) -> Items:
+    """The unbroken run that has their very answers, if it holds no longer questionnaire."""
+    head, earliest = data.take(np.arange(min(data.size, _ROWS))), set(first_visit(data.names))
+    levels = head.column(items[0]).coded()[1]
+
+    def is_alike(column: Column) -> bool:
+        usable = column.name in earliest and not is_summary(column.name)
+        return usable and _could_be_an_item(column) and column.coded()[1] == levels
+
+    runs = ([c.name for c in run] for alike, run in groupby(head.columns, is_alike) if alike)
+    run = next((own for own in runs if {*items} <= {*own}), [])
+    is_one = all(len(own) < _FEWEST_UNNAMED for own in questionnaires(run))
+    # One neighbour alone is more likely to describe the person.
+    return without_copies(head, run) if is_one and len(run) > len(items) + 1 else items
+
+
+def _by_wave(sets: Sequence[Items]) -> list[Items]:
+    """Sets that all end in the same numbers, as 'cough_98' and 'cough_03' do, by that number."""
+    waves = defaultdict(list)
+    for name in chain(*sets):
+        waves["".join(re.findall(r"\d+$", name))].append(name)
+    is_repeat = len(sets) > len(waves) and all(len(own) == len(sets) for own in waves.values())
+    return [tuple(own) for own in waves.values()] if is_repeat and "" not in waves else []
 
 
 def cohesion(data: Dataset, items: Sequence[str]) -> float:
@@ -264,6 +291,8 @@ def which_questionnaire(
     others = (own for own in sets if len({*own} & {*proposed}) < 0.8 * len({*own, *proposed}))
     text = "The data hold several sets of items. Which do you want to analyse?"
     wholes = (*_wholes(data, sets), *_short_subscales(data))
+    place = {name: index for index, name in enumerate(data.names)}
+    wholes += (*_by_wave([own for own in sets if _take_turns(sets[0], own, place)]),)
     return which_set(text, key, (proposed, *others, *wholes), settings)
 
 

@@ -11,6 +11,7 @@ from preflab.data.worded_headings import grids, is_sentence, list_starts, short_
 
 _FEWEST_ITEMS = 3
 _MOSTLY = 0.7
+_SCORED = {r"\b(phq|dpq)": 9, r"\bgad": 7}
 _TOTAL = re.compile(r"(\b|\d)(total|tot|sum|overall|mean)\b|(total|sum)$")
 _AFTER_NUMBER = re.compile(r"(?P<number>[a-z]{1,2} ?\d+) ?(?P<item>[a-z]{3,} ?\d+)")
 _WORDS_AFTER_ITEM = re.compile(r"(?P<item>.*\d)(?: (?P<words>[a-z]{3}[a-z ]*))?")
@@ -51,8 +52,14 @@ def _by_name(names: Sequence[str]) -> list[list[str]]:
             )
     texts = {name: text for name, (text, _) in found.items()}
     split = (own for items in sets.values() for own in _by_stem(_plain(items, texts), texts))
-    split = (own for items in split for own in _by_occasion(items, texts))
+    split = (_scored(own) for items in split for own in _by_occasion(items, texts))
     return [items for items in split if len(items) >= _FEWEST_ITEMS]
+
+
+def _scored(items: list[str]) -> list[str]:
+    """Without the closing question on daily life, which is no part of the PHQ-9 or GAD-7."""
+    stems = (stem for stem, size in _SCORED.items() if len(items) == size + 1)
+    return items[:-1] if any(re.search(stem, words(items[0])) for stem in stems) else items
 
 
 def _without_question_numbers(

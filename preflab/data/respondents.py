@@ -30,6 +30,18 @@ def _values(data: Dataset, name: str, categorical: bool) -> tuple[Floats, tuple[
     return np.where(codes < 0, np.nan, codes), levels
 
 
+def filled_by_person(data: Dataset, name: str, respondent: str) -> Dataset:
+    """With a value that each person has once, as REDCap gives an arm, on all their rows."""
+    column, person_r = data.column(name), data.column(respondent).coded()[0]
+    known_r = ~column.missing & (person_r >= 0)
+    row_n = np.full(person_r.max(initial=0) + 2, -1)
+    row_n[person_r[known_r]] = np.flatnonzero(known_r)
+    row_r = np.where(row_n[person_r] < 0, np.arange(data.size), row_n[person_r])
+    if (column.cells[row_r] != column.cells)[known_r].any():
+        return data
+    return data.with_column(column.replace(cells=column.cells[row_r]))
+
+
 def place_in_group(group_r: Ints) -> Ints:
     """Each row's position among the rows of its group."""
     order, place_r = np.argsort(group_r, kind="stable"), np.empty(len(group_r), dtype=np.intp)

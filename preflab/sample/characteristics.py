@@ -1,5 +1,6 @@
 """The table of sample characteristics, overall and by group."""
 
+import re
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -16,7 +17,7 @@ from preflab.core.record import Floats, Ints, Record
 from preflab.core.result import Result, Verdict, View
 from preflab.core.spec import Role, Spec
 from preflab.core.table import Field, Table
-from preflab.data.column_names import guess_respondent
+from preflab.data.column_names import guess_respondent, words
 from preflab.data.ordered_scales import with_scales_in_order
 from preflab.data.respondents import Respondents
 from preflab.data.study_columns import is_bookkeeping
@@ -27,6 +28,10 @@ from preflab.surveys.questionnaire.answers import wave
 
 NAME = "Sample characteristics"
 _MOST_GROUPS = 12
+_CATEGORIES = re.compile(
+    r"\b(race|ethnic\w*|relig(ion)?|marital|region|occupation|employ(ment)?|edu(c|cation)?|site"
+    r"|cent(re|er)|country|diagnosis|language|group|cat(egory)?|band)\b"
+)
 _MOST_GUESSED = 15
 _STATISTICS = ("n", "mean", "sd", "least", "q1", "median", "q3", "most")
 
@@ -290,6 +295,14 @@ def report(fitted: CharacteristicsFit, spec: CharacteristicsSpec, view: View) ->
     )
 
 
+def _is_coded(column: Column) -> bool:
+    """Whether its numbers name categories, of which a mean would say nothing."""
+    levels = column.coded()[1]
+    labelled = column.values is not None and sum(map(str.isdigit, levels)) < len(levels) / 2
+    named = _CATEGORIES.search(words(column.name)) and not re.search("year|yrs", words(column.name))
+    return labelled or bool(named and len(levels) <= 10 and all(map(str.isdigit, levels)))
+
+
 def guess(inputs: Inputs) -> CharacteristicsSpec:
     """The first columns that describe a person, as they do not change within one."""
     if "data" not in inputs:
@@ -309,7 +322,7 @@ def guess(inputs: Inputs) -> CharacteristicsSpec:
         np.maximum.at(highest_n, person_r, codes_r)
         if len(levels) < 2 or ((codes_r != highest_n[person_r]) & (codes_r >= 0)).any():
             continue
-        if column.kind == "numeric" and len(levels) > 5:
+        if column.kind == "numeric" and len(levels) > 5 and not _is_coded(column):
             numeric.append(column.name)
         elif len(levels) <= 20:
             categorical.append(column.name)

@@ -12,6 +12,8 @@ from preflab.data.reading.screening.proposed_codes import proposed_codes
 from preflab.data.reading.value_labels import with_labels
 from preflab.data.steps.versions import JoinVersions
 from preflab.mapping.eq5d.value_sets import published
+from preflab.study.document import Study
+from preflab.study.items import DataItem
 from preflab.study.recipes.recipe import read_recipe
 from tests.data.test_item_sets import answers, offered
 from tests.data.test_sparing_guesses import guessed, numbered
@@ -277,3 +279,70 @@ def test_visits_under_an_unusual_name():
 def test_no_more_classes_are_proposed_than_can_be_fitted():
     spec = guessed("latent-class-analysis", Dataset.of(answers(numbered("value{}", 60), 6)))
     assert (len(spec.items), spec.classes) == (60, (1, 2, 3, 4))
+
+
+def test_the_phq9_ends_before_its_question_on_daily_life():
+    data = Dataset.of(answers(numbered("phq9_{}", 10)))
+    for key in ("rasch", "latent-class-analysis"):
+        assert list(guessed(key, data).items) == numbered("phq9_{}", 9)
+
+
+def test_short_lists_that_stand_together_are_one():
+    names = ["report_a", "report_b", "report_c", "nurse_fte", "coach_fte", "guard_fte"]
+    for key in ("rasch", "latent-class-analysis"):
+        assert list(guessed(key, Dataset.of(answers(names, 2))).items) == names
+
+
+def test_each_wave_is_offered():
+    waves = [[f"{x}_{year}" for x in ("beer", "wine", "gin", "rum")] for year in (98, 13, 18)]
+    data = Dataset.of(answers([name for own in waves for name in own], 2))
+    assert set(map(tuple, waves)) <= set(offered("latent-class-analysis", data))
+
+
+def test_items_that_run_somewhat_against_the_rest_are_named():
+    random = np.random.default_rng(2)
+    traits = random.multivariate_normal([0, 0], [[1, -0.4], [-0.4, 1]], 2000)
+    levels = np.digitize(traits.repeat([5, 4], axis=1) + random.normal(size=(2000, 9)), [-1, 0, 1])
+    own = dict(zip(numbered("q{}", 9), levels.T, strict=True))
+    run = run_analysis("rasch", Dataset.of(own), items=list(own), simulations=0)
+    assert "were not reversed: 'q6', 'q7', 'q8' and 'q9'" in warnings_of(run.result())
+
+
+def a_row_for_each_answer(own):
+    order = np.random.default_rng(1).permutation(200 * len(own))[5:]
+    long = {"id": np.tile(np.arange(200), len(own)), "item": np.repeat(list(own), 200)}
+    long["resp"] = np.concatenate(list(own.values()))
+    wide = np.full(200 * len(own), np.nan)
+    wide[order] = long["resp"][order]
+    left = dict(zip(own, wide.reshape(len(own), 200), strict=True))
+    return {name: cells[order] for name, cells in long.items()}, left
+
+
+def test_a_row_for_each_answer(unaided):
+    long, wide = a_row_for_each_answer(answers(numbered("mood{}", 6)))
+    assert thresholds(unaided("rasch", long, "simulations = 0")) == pytest.approx(by_numbers(wide))
+
+
+def test_the_window_offers_to_give_each_item_a_column(driver):
+    long, wide = a_row_for_each_answer(answers(numbered("mood{}", 6)))
+    driver.show_study(Study().put(DataItem(id="data", name="Data", source=Dataset.of(long))))
+    driver.session.item_wanted.emit("data")
+    driver.click("Give each a column")
+    data = driver.session.study.data("data")
+    np.testing.assert_array_equal(
+        data.numbers("mood3")[np.argsort(data.numbers("id"))], wide["mood3"]
+    )
+
+
+def test_an_arm_that_is_given_at_baseline_holds_at_every_visit(unaided):
+    own, index = eq5d(["mo", "sc", "ua", "pd", "ad"])
+    about = {"record_id": np.arange(200) // 2, "redcap_event_name": ["baseline", "month_6"] * 100}
+    run = unaided("eq5d", about | {"arm": ["A", "", "B", ""] * 50} | own, SCORED)
+    means = [index.mean(), *(index[start::4].mean() for start in range(4))]
+    assert column(run.result(), "summary", "mean") == pytest.approx(means)
+
+
+def test_coded_categories_get_no_mean():
+    codes = np.arange(200) % 7 + 1
+    spec = guessed("sample-characteristics", Dataset.of({"ethnicity": codes, "children": codes}))
+    assert (spec.categorical, spec.numeric) == (("ethnicity",), ("children",))

@@ -75,7 +75,7 @@ def _outlying_codes(values_r: Floats) -> dict[str, int]:
             apart = code > 1.6 * others[-1] if code > 0 else code < min(5 * others[0], -1)
             apart |= code in (99, 999) and count > 2 and code > 1.08 * others[-1]
         # An item that most people were routed past holds mostly its code.
-        if apart and (count < 0.5 * len(present) or (stepwise and abs(code) > 60 > 5 * top)):
+        if apart and (count < 0.5 * len(present) or abs(code) > max(60, 5 * abs(top))):
             found[number_text(code)] = count
         elif not apart and 0 < code < 10:
             top = code  # the scale reaches this far

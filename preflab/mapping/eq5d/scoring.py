@@ -9,6 +9,8 @@ from preflab.core.dataset import Dataset
 from preflab.core.problem import Note, counted, info, refuse, warning
 from preflab.core.record import Bools, Floats, Ints
 from preflab.core.spec import Spec
+from preflab.data.column_names import guess_respondent
+from preflab.data.respondents import filled_by_person
 from preflab.mapping.apply.groups import People
 from preflab.mapping.apply.wide import Wide, visit_mark
 from preflab.mapping.data.index_limits import IndexScale
@@ -85,6 +87,8 @@ def check(inputs: Inputs, spec: ScoringSpec) -> ScoringFit:
     if wide:
         data, patient, visit = wide.stacked(data, spec.group, spec.respondent)
         spec = spec.replace(respondent=patient, visit=visit)
+    elif spec.group and spec.visit and (person := spec.respondent or guess_respondent(data)):
+        data = filled_by_person(data, spec.group, person)
     people, notes = People.of(data, spec.group, spec.respondent, spec.visit), scored.notes
     counted_r = None
     if not spec.index:

@@ -17,7 +17,7 @@ from preflab.data.ordered_scales import in_scale_order, word_order
 from preflab.data.person_variables import repeated_people
 from preflab.data.reading.screening.codes_beside_a_scale import doubtful_ends
 from preflab.data.respondents import Respondents
-from preflab.rasch.data.direction import running_backwards
+from preflab.rasch.data.direction import SOME_OPPOSITION, running_backwards
 from preflab.rasch.data.levels import (
     answer_key,
     are_numbers,
@@ -98,6 +98,17 @@ def read_answers(
                 f"Scored in reverse, for running against the other items: "
                 f"{quoted(np.array(spec.items)[found_i], 20)}. Check the wording, then confirm "
                 "it under Reversed items."
+            )
+        )
+    elif (
+        spec.find_reversed
+        and (found_i := running_backwards(level_ni, flip_i, SOME_OPPOSITION)).any()
+    ):
+        notes.append(
+            warning(
+                "These items run somewhat against the others, but were not reversed: "
+                f"{quoted(np.array(spec.items)[found_i], 20)}. If they are worded the other way "
+                "round, list them under Reversed items. If not, analyse them separately."
             )
         )
     for levels in list(dict.fromkeys(item.levels for item in items if item.levels))[:4]:

@@ -12,9 +12,10 @@ _CLEAR_Z, _LIKELY_Z = 3.5, 2.0
 _LEAST_REST_CORRELATION = 0.15
 # Items whose trait is less strongly opposed than this measure something else.
 _LEAST_OPPOSITION = 0.5
+SOME_OPPOSITION = 0.25  # enough to ask
 
 
-def running_backwards(level_ni: Ints, flipped_i: Bools) -> Bools:
+def running_backwards(level_ni: Ints, flipped_i: Bools, least: float = _LEAST_OPPOSITION) -> Bools:
     """Items that measure the others' trait from its other end.
 
     The first principal component proposes them. It gives the items of an unrelated trait one sign
@@ -43,7 +44,7 @@ def running_backwards(level_ni: Ints, flipped_i: Bools) -> Bools:
         return found_i
     sums_r = found_i @ r_ii @ forward_i / (forward_sd * np.sqrt(abs(found_i @ r_ii @ found_i)))
     clear = -sums_r > _CLEAR_Z * se_i[found_i].mean()
-    return found_i & (clear and _opposition(r_ii, found_i, forward_i) >= _LEAST_OPPOSITION)
+    return found_i & (clear and _opposition(r_ii, found_i, forward_i) >= least)
 
 
 def _opposition(r_ii: Floats, first_i: Bools, second_i: Bools) -> float:

@@ -11,6 +11,7 @@ from preflab.core.analysis import Inputs
 from preflab.core.dataset import fold
 from preflab.core.problem import InputError, Note, info, raise_any
 from preflab.core.spec import Spec
+from preflab.data.steps import spreading
 from preflab.study.document import Study
 from preflab.study.items import DataItem, DesignItem
 from preflab.study.recipes.proposals import propose, reads_choices
@@ -21,12 +22,15 @@ from preflab.valuation.spec import CHOICES, ValuationSpec
 
 # Other analyses want a row for each person, however much the file looks like a survey's tasks.
 _ALSO_LONG = ("response-quality", "rated-profiles")
+_ROW_FOR_EACH = ("rasch", "health-states", "latent-class-analysis", "eq5d")
 _MOST_STEPS = 3
 
 
 def with_proposed_steps(study: Study, key: str, spec: Spec) -> tuple[Study, list[Note]]:
     """The study with the reshaping that its input 'data' still needs."""
     notes: list[Note] = []
+    if key in _ROW_FOR_EACH and not spec.used_columns():
+        return _with_answers_spread(study)
     if key == "valuation":
         return (study, notes) if spec.columns("chosen") else _with_choices_stacked(study)
     if not (reads_choices(type(spec)) or key in _ALSO_LONG) or _is_laid_out(spec):
@@ -50,6 +54,14 @@ def with_proposed_steps(study: Study, key: str, spec: Spec) -> tuple[Study, list
         study = study.put(item.replace(steps=(*item.steps, found.step)))
         notes.append(info(f"{found.finding} Proposed: {found.step.description}."))
     return study, notes
+
+
+def _with_answers_spread(study: Study) -> tuple[Study, list[Note]]:
+    item = study.get("data", DataItem)
+    if item is None or (step := spreading.SpreadAnswers.proposed(study.data("data"))) is None:
+        return study, []
+    text = f"{spreading.FINDING} Proposed: {step.description}."
+    return study.put(item.replace(steps=(*item.steps, step))), [info(text)]
 
 
 def _with_choices_stacked(study: Study) -> tuple[Study, list[Note]]:

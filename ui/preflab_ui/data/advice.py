@@ -11,10 +11,11 @@ from PySide6.QtWidgets import QWidget
 from preflab.core.dataset import Dataset, fold, plain_number
 from preflab.core.problem import counted, quoted
 from preflab.data.reading.screening.suspect_values import SuspectValues
+from preflab.data.steps import spreading
 from preflab.study.erasing import deleted_but_kept
 from preflab.study.items import DataItem
 from preflab_ui.data import joining, ratings_dialog
-from preflab_ui.data.applying import is_large
+from preflab_ui.data.applying import add_steps, is_large
 from preflab_ui.data.pickers import CodeTree
 from preflab_ui.session import Session
 from preflab_ui.widgets.basics import button, label, stack
@@ -119,6 +120,9 @@ class Advice(QWidget):
             where = quoted(suspects.codes, 3)
             self.action.say("caution", f"In {where}, {quoted(codes, 4)} may stand for no answer.")
             self._offer("Decide", self._ask_codes)
+        elif spread := suspects.spread:
+            self.action.say("info", spreading.FINDING)
+            self._offer("Give each a column", partial(add_steps, self._session, item.id, spread))
         elif suspects.strays:
             first, more = suspects.strays[0], len(suspects.strays) - 1
             others = f" {counted(more, 'more column has', 'more columns have')} such words."

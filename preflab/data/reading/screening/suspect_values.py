@@ -9,6 +9,7 @@ from preflab.core.dataset import Column, Dataset, number_text
 from preflab.core.problem import Problem
 from preflab.data.column_names import RESPONDENT, find_named
 from preflab.data.reading.screening.proposed_codes import proposed_codes
+from preflab.data.steps.spreading import SpreadAnswers
 
 _FAR = 100  # times the range of the other values
 
@@ -17,6 +18,7 @@ _FAR = 100  # times the range of the other values
 class SuspectValues:
     codes: Mapping[str, Mapping[str, int]] = field(default_factory=dict)  # proposed, by column
     strays: tuple[Problem, ...] = ()  # words among numbers that look like no missing code
+    spread: SpreadAnswers | None = None  # if each row is one answer to a questionnaire
 
     @staticmethod
     def of(data: Dataset) -> "SuspectValues":
@@ -24,7 +26,7 @@ class SuspectValues:
         strays = [p for c in data.columns for p in _stray_words(data, c, codes.get(c.name, ()))]
         if respondent := find_named(data.names, RESPONDENT):
             strays += odd_identifiers(data, respondent)
-        return SuspectValues(codes, tuple(strays))
+        return SuspectValues(codes, tuple(strays), SpreadAnswers.proposed(data))
 
 
 def _stray_words(data: Dataset, column: Column, codes: Collection[str]) -> Iterator[Problem]:
