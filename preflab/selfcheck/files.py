@@ -1,5 +1,6 @@
 """Files are written to a temporary folder and read back. Slow libraries load in the worker."""
 
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -17,6 +18,7 @@ from preflab.study.running import example_study
 from preflab.study.saving.file import open_study, save_study
 
 EXAMPLE = "conditional-logit"
+_DECIMAL = re.compile(r"-?\d+\.\d+")
 
 
 @contextmanager
@@ -81,9 +83,16 @@ def check_report(render: Renderer, progress: Progress) -> Outcome:
         document = docx.Document(str(path))
     if len(document.inline_shapes) != len(result.figures):
         return Outcome(False, "The report lacks some of its figures.")
-    found = {cell.text for table in document.tables for row in table.rows for cell in row.cells}
-    estimates = next(field for field in result.table("weights").fields if field.key == "estimate")
-    return _holds({estimates.text(row) for row in range(len(estimates.values))}, found)
+    cells = (cell.text for table in document.tables for row in table.rows for cell in row.cells)
+    printed = {found[0] for text in cells if (found := _DECIMAL.match(text.replace("−", "-")))}
+    wanted = [row["estimate"] for row in result.table("weights").records()]
+    return _holds({_as_printed(v, printed) for v in wanted if isinstance(v, float)}, printed)
+
+
+def _as_printed(value: float, printed: set[str]) -> str:
+    """A report gives each row as many decimals as its standard error calls for."""
+    roundings = [f"{value:.{decimals}f}" for decimals in range(2, 7)]
+    return next((text for text in roundings if text in printed), roundings[-1])
 
 
 def _holds(wanted: set[str], found: set[str]) -> Outcome:

@@ -9,7 +9,7 @@ import pytest
 from PySide6.QtGui import QAction, QFileOpenEvent
 from PySide6.QtWidgets import QDialog
 
-from preflab import cli
+from preflab import catalog, cli
 from preflab.core.progress import SILENT
 from preflab.data.reading.options import SUFFIXES
 from preflab.selfcheck import files, samples
@@ -75,6 +75,19 @@ def test_every_kind_of_file_is_imported_and_a_misreading_fails(monkeypatch):
     assert all(files.check_import(kind, SILENT).passed for kind in samples.WRITERS)
     monkeypatch.setattr(files, "ROWS", samples.ROWS[::-1])
     assert not files.check_import("Workbooks", SILENT).passed
+
+
+def test_every_analysis_has_stored_values():
+    assert stored().keys() == catalog.entries().keys()
+
+
+@pytest.mark.parametrize("check", [files.check_workbook, files.check_report])
+def test_a_written_file_passes_only_with_the_examples_estimates(qapp, monkeypatch, check):
+    assert check(render, SILENT).passed
+    run, write = cached_example(KEY).all(Run)[-1], files.document_bytes
+    other = run.replace(view=run.view.changed({"coding": "effects"})).result()
+    monkeypatch.setattr(files, "document_bytes", lambda _, *rest: write([other], *rest))
+    assert "estimates are not in the file" in check(render, SILENT).text
 
 
 def test_command_fails_and_goes_on_after_a_worker_dies(qapp, tmp_path, capsys):
