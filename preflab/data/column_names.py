@@ -16,10 +16,10 @@ RESPONDENT = (
 TASK = ("task", "taskid", "tasknumber", "choiceset", "choicetask", "set", "question", "scenario")
 # Where a table is known to hold tasks, vaguer names will do.
 ANY_TASK = (
-    *(*TASK, "choicesituation", "situation", "setnumber"),
+    *(*TASK, "choicesituation", "situation", "setnumber", "choicecard"),
     *("qid", "ques", "obsid", "chid", "gid", "cs", "card", "group", "choiceid", "obsnum", "str"),
 )
-DESIGN_TASK = (*TASK, "choicesituation", "situation", "setnumber", "card")
+DESIGN_TASK = (*TASK, "choicesituation", "situation", "setnumber", "card", "choicecard")
 BLOCK = ("block", "blocknumber", "version", "versionnumber", "questionnaire")
 CHOSEN = ("chosen", "choice", "selected", "picked", "best", "response", "answer")
 # Where a table is known to hold choices, vaguer names will do.

@@ -182,3 +182,11 @@ def test_corners_of_the_screen_get_no_constants():
     own = study()[0]
     own["alt"] = np.where(own["alt"] == 1, "Top-Left", "Bottom-Right")
     assert "constants" not in propose_roles(Dataset.of(own)).settings
+
+
+def test_an_age_is_not_taken_for_the_respondent():
+    own, _, random = study()
+    age = random.binomial(60, 0.6, PEOPLE)[own.pop("id") - 1]
+    del own["task"]
+    found = propose_roles(Dataset.of({"age": age, "key": TASK} | own)).settings
+    assert (found["respondent"], found["task"]) == ("key", "")

@@ -327,3 +327,14 @@ def test_the_first_alternatives_columns_may_have_no_number(again):
     found = propose_step(Dataset.of(columns | {"choice": random.integers(1, 3, 40)}))
     assert found.step.attributes == {name: (name, again.format(name)) for name in names}
     assert found.question is None
+
+
+def test_a_cards_number_is_no_answer_and_a_repeated_heading_no_attribute():
+    random, card = np.random.default_rng(3), np.tile(np.arange(4), 100)
+    cost, wait = random.integers(1, 9, (2, 3, 4))[:, :, card]
+    pick = (random.gumbel(size=cost.shape) - 0.5 * cost).argmax(axis=0) + 1
+    columns = {"id": np.arange(400) // 4, "choice.no": card + 1, "Sum": card, "Sum.1": card}
+    for j in range(3):
+        columns |= {f"cost.{j + 1}": cost[j], f"wait.{j + 1}": wait[j]}
+    step = propose_step(Dataset.of(columns | {"Q12.choice": pick})).step
+    assert (step.answer, list(step.attributes)) == ("Q12.choice", ["cost", "wait"])

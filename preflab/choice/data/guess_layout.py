@@ -300,6 +300,11 @@ class LayoutFinder:
         person = max(people, key=lambda name: len(table.levels[name]), default=first)
         if "task" in self._given:
             return person, second
+        # Somebody's age tells tasks apart no better than their own numbers do.
+        alike = np.bincount(np.bincount(table.codes[first] + 1))[1:].max()
+        irregular = 2 * alike < len(table.levels[first]) and not is_in_runs(table.codes[first])
+        if not people and irregular and second and len(table.levels[second]) == tasks:
+            return second, ""
         for task in (second, first):
             if task and task != person:
                 same = len(distinct_rows([table.codes[person], table.codes[task]])[1]) == tasks

@@ -150,7 +150,7 @@ def guess_wide(data: Dataset) -> WideGuess | None:
         return None
     best, doubt = _best(found)
     if not best.answer and not _with_own_answers(data, best.step).has_own_answers:
-        best = _with_likely_answer(best, names)
+        best = _with_likely_answer(best, names, respondent)
         answer = best.answer if _pick_names([best.answer]) else ""
     step = best.step.replace(respondent=respondent, task=task, worst=worst if best.answer else "")
     if len(pairs) > 1:
@@ -209,17 +209,31 @@ def _pick_names(names: Sequence[str]) -> list[str]:
     return [*all_named(names, ANY_CHOSEN), *all_worded(names, PICK_WORDS)]
 
 
-def _with_likely_answer(reading: _Reading, names: Sequence[str]) -> _Reading:
+def _with_likely_answer(reading: _Reading, names: Sequence[str], respondent: str) -> _Reading:
     """Under a less usual name, the answers are the column that the levels explain best."""
     data, count = reading.data, len(reading.names.alternatives)
     free = [name for name in names if name not in reading.names.columns]
     few = [name for name in free if 1 < len(data.column(name).coded()[1]) <= count + 2]
+    few = [name for name in few if not _is_of_the_design(reading, name, respondent)]
     named = _pick_names(few)
     tried = [_Reading(data, reading.names, name) for name in (named or few)[:_MOST_OPTIONS]]
     scores = [own.explained(own.pick_n) for own in tried]
     if not tried or (max(scores) < CLEAR and len(set(named)) != 1):
         return reading
     return tried[int(np.argmax(scores))]
+
+
+def _is_of_the_design(reading: _Reading, name: str, respondent: str) -> bool:
+    """The levels explain a card's or a block's number perfectly, but people's answers differ."""
+    data = reading.data
+    shown = [data.column(own).coded()[0] for own in sorted(reading.names.columns)]
+    own_r, cards = data.column(name).coded()[0], len(distinct_rows(shown)[1])
+    if _ENOUGH_PICKS * cards <= data.size and len(distinct_rows([*shown, own_r])[1]) == cards:
+        return True
+    if not respondent or data.size < _ENOUGH_PICKS * len(np.unique(own_r)):
+        return False
+    person_r, people = data.column(respondent).coded()
+    return 3 * len(people) <= data.size == len(distinct_rows([person_r, own_r])[1])
 
 
 def has_a_row_per_task(data: Dataset, step: ReshapeTasks) -> bool:
@@ -275,7 +289,8 @@ def _readings(
     data: Dataset, names: list[str], answer: str, varying: set[str] | None
 ) -> Iterator[_Reading]:
     def tidied(known: Sequence[str] = ()) -> list[WideNames]:
-        own = (kept for found in wide.readings(names, known) for kept in _tidied(found, varying))
+        read = (_without_copies(found, names) for found in wide.readings(names, known))
+        own = (kept for found in read if found.attributes for kept in _tidied(found, varying))
         return list({(found.sets, found.alternatives): found for found in own}.values())
 
     if answer:
@@ -290,6 +305,12 @@ def _readings(
             own = (_Reading(data, found, column.name) for found in tidied(texts))
             named += [r for r in own if r.is_named and None not in r.meant]
     yield from named or (_Reading(data, found, "") for found in tidied())
+
+
+def _without_copies(found: WideNames, names: Sequence[str]) -> WideNames:
+    """A lone 'Sum.1' beside 'Sum' is a heading that came twice, and no attribute of the first."""
+    rows = found.attributes.items()
+    return found.only(name for name, row in rows if name not in names or sum(map(bool, row)) > 1)
 
 
 def _tidied(found: WideNames, varying: set[str] | None) -> Iterator[WideNames]:
