@@ -8,9 +8,17 @@ from preflab.core.analysis import Inputs
 from preflab.core.dataset import Dataset
 from preflab.core.problem import InputError
 from preflab.dirichlet.thresholds.shape import observed_shares
-from preflab.study.run import execute
+from preflab.study.run import Run, execute
 from tests.pack.test_pack import assert_r_agrees, needs_r, study_with
-from tests.support import answer_key, column, run_analysis, shared_table, viewed, warnings_of
+from tests.support import (
+    answer_key,
+    cached_example,
+    column,
+    run_analysis,
+    shared_table,
+    viewed,
+    warnings_of,
+)
 
 RUNGS = np.array([2, 4, 6, 10, 14, 20])
 BOUNDS = {"lower": "lower", "upper": "upper"}
@@ -192,3 +200,9 @@ def test_the_attribute_is_named_and_a_residual_sd_is_called_one():
     assert result.table("estimates").shown[0].text(1) == "female: Yes (1) against no (0)"
     alone = unaided(data, covariates=()).result()
     assert column(alone, "thresholds", "statistic")[-1] == "SD between people"
+
+
+def test_the_verdict_gives_its_limits_to_the_estimates_decimals():
+    result = cached_example("thresholds").all(Run)[0].result()
+    mean = result.table("thresholds").records()[0]
+    assert "{estimate:.1f}% (95% CI {low:.1f} to {high:.1f})".format(**mean) in result.verdict.text

@@ -63,3 +63,14 @@ def test_huangs_tables_and_figure_are_proposed():
     shown = " ".join(titles(paper_of("utility_mapping")))
     for words in ("its predictors", "distribution of the index", "side by side", "split by split"):
         assert words in shown
+
+
+def test_the_sound_item_among_the_faulty_is_one_that_stayed_and_is_shown_in_its_words():
+    shown = {own.item.key: own.item for own in paper_of("health_states").main.exhibits}
+    outcomes = {
+        f"Ordered: {question}": outcome
+        for question, outcome in zip(
+            *(shown["item_fates"].shown[place].values for place in (1, -1)), strict=True
+        )
+    }
+    assert outcomes[shown["curve_examples"].series[-1].labels[0]] in ("Chosen", "Set aside")
