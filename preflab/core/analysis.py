@@ -68,6 +68,14 @@ class Fit(Record):
         """
         return None
 
+    def overrules(self, _earlier: "Fit", /) -> Sequence[str]:
+        """The choices in an earlier fit's View that its inputs have since made anew."""
+        return ()
+
+    def with_inputs_renamed(self, spec: Spec, _names: Mapping[str, str], /) -> Spec:
+        """Its settings, once the results that it rests on know columns by these new names."""
+        return spec
+
     def data_sets(self) -> Mapping[str, Dataset]:
         """Those that it simulated, by name."""
         return {}
@@ -131,6 +139,8 @@ class Slot:
     hands_over: bool = False  # the fit supplies settings, so the window guesses again for another
     # For one of several kinds of data: the window starts it on a data set that this recognises.
     suits: Callable[[Dataset], bool] | None = None
+    # For a fit: what the analysis takes from its View, in place of `Fit.handed_on`.
+    takes: Callable[[Inputs, Spec], object] | None = None
 
 
 @dataclass(frozen=True)

@@ -69,6 +69,10 @@ class Respondents:
         """One value per person, as `read_variable` gives them. One filled row is enough."""
         categorical |= not numeric and self.data.column(name).kind != "numeric"
         values_r, levels = _values(self.data, name, categorical)
+        return self.one_each(name, values_r), levels
+
+    def one_each(self, name: str, values_r: Floats) -> Floats:
+        """Each person's value, from those of the rows of that column."""
         filled_r = ~np.isnan(values_r)
         values_n = np.full(len(self.ids), np.nan)
         values_n[self.person_r[filled_r][::-1]] = values_r[filled_r][::-1]
@@ -82,7 +86,7 @@ class Respondents:
                 "Give each respondent one value, or choose another column.",
                 self.data.rows[differs_r],
             )
-        return values_n, levels
+        return values_n
 
     def weights(self, name: str) -> Floats:
         """Each person's weight; all 1 if no column is named."""

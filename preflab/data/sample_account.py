@@ -14,7 +14,7 @@ from preflab.core.result import Result, Verdict
 from preflab.core.spec import Spec
 from preflab.core.table import Field, Table
 from preflab.core.variable_labels import labelled, labels_of
-from preflab.data.column_names import guess_respondent
+from preflab.data.column_names import guess_identifier, guess_respondent
 from preflab.data.reading.screening.platform_records import NOT_RESPONDENTS, unfinished_rows
 from preflab.data.reading.screening.proposed_codes import proposed_codes
 from preflab.data.reading.screening.suspect_values import far_values, odd_identifiers
@@ -38,8 +38,11 @@ class Account(Record):
             return Account()
         roles = (getattr(spec, role, "") for role in ("respondent", "task"))
         respondent, task = (name if name in data.names else "" for name in roles)
-        kept, left_out = _unfinished(data, respondent)
-        flow = _flow(data, respondent, task) if data.removed or kept else ()
+        # An analysis of patients' visits says whose they are, if need be without being told.
+        patient = getattr(spec, "patient_column", lambda _: "")(data)
+        person = respondent or patient or _unique_identifier(data)
+        kept, left_out = _unfinished(data, person)
+        flow = _flow(data, person, task, by_visit=bool(patient)) if data.removed or kept else ()
         # An analysis may have its own rules for some columns, or missing codes of its own.
         literal = set(getattr(spec, "literal_columns", spec.used_columns()))
         own_codes = set(map(fold, re.split("[;,]", str(getattr(spec, "missing", "")))))
@@ -74,24 +77,32 @@ class Account(Record):
         if verdict.level == "good":
             verdict = Verdict.of(notes if self.notes else (), verdict.text)
         items = [labelled(i, self.labels) if isinstance(i, Table) else i for i in result.items]
+        unit = "respondents"
         if self.flow:
             own = next((i for i in items if isinstance(i, Table) and i.key == "sample"), None)
             if own is not None and self._continues_in(own):
+                # Version 0.1.0 counted a mapping's rows, here as in its own table.
+                unit = next(f.title.lower() for f in own.fields if f.key == "respondents")
                 items = [self._before(own) if item is own else item for item in items]
             else:
                 table = flow_table(self.flow, note=self._unfinished)
                 items.append(replace(table, key="preparation", title="Left out in preparation"))
-        methods = " ".join(filter(None, (self._exclusions, self._unfinished, result.methods)))
+        said = (self._exclusions(unit), self._rows_left_out, self._unfinished, result.methods)
+        methods = " ".join(filter(None, said))
         return replace(result, notes=notes, verdict=verdict, items=items, methods=methods)
 
-    @property
-    def _exclusions(self) -> str:
+    def _exclusions(self, unit: str) -> str:
         lost = [step for step in self.flow[1:-1] if step.respondents]
         if not lost:
             return ""
         reasons = "; ".join(f"{step.label}, {-step.respondents:,}" for step in lost)
         first, last = self.flow[0].respondents, self.flow[-1].respondents
-        return f"Of {first:,} respondents, {first - last:,} were left out beforehand ({reasons})."
+        return f"Of {first:,} {unit}, {first - last:,} were left out beforehand ({reasons})."
+
+    @property
+    def _rows_left_out(self) -> str:
+        lost = [f"{s.label}, {-s.rows:,}" for s in self.flow[1:-1] if s.rows and not s.respondents]
+        return f"Single rows were left out beforehand ({'; '.join(lost)})." if lost else ""
 
     @property
     def _unfinished(self) -> str:
@@ -106,7 +117,7 @@ class Account(Record):
     def _continues_in(self, table: Table) -> bool:
         """Whether it is a flow table that starts with the people that preparation left."""
         first = table.records()[0]
-        usual = first.keys() <= {"step", "respondents", "tasks"}
+        usual = first.keys() <= {"step", "respondents", "tasks", "rows"}
         return usual and first.get("respondents") == self.flow[-1].respondents
 
     def _before(self, table: Table) -> Table:
@@ -115,6 +126,7 @@ class Account(Record):
             "step": [*(step.label for step in steps), self.flow[-1].label],
             "respondents": [step.respondents for step in steps],
             "tasks": [step.tasks for step in steps],
+            "rows": [step.rows for step in steps],
         }
 
         def longer(field: Field) -> Field:
@@ -187,7 +199,14 @@ def _unfinished(data: Dataset, respondent: str) -> tuple[int, int]:
     return len(kept | (earlier & present)), len(earlier - present)
 
 
-def _flow(data: Dataset, respondent: str, task: str) -> tuple[FlowStep, ...]:
+def _unique_identifier(data: Dataset) -> str:
+    """Where each row is now one person, those that were left out may be the same people's."""
+    name = guess_identifier(data)
+    named = all(guess_identifier(removal.data) == name for removal in data.removed)
+    return name if name and named and len(data.column(name).coded()[1]) == data.size else ""
+
+
+def _flow(data: Dataset, respondent: str, task: str, *, by_visit: bool) -> tuple[FlowStep, ...]:
     """Works back from the end: someone is lost at the step that took their last row."""
     people = _distinct(data, [respondent]) if respondent else set()
     tasks = _distinct(data, [respondent, task]) if respondent and task else None
@@ -214,7 +233,12 @@ def _flow(data: Dataset, respondent: str, task: str) -> tuple[FlowStep, ...]:
         respondents=left - sum(step.respondents for step in losses),
         tasks=len(tasks or ()) if known else None,
     )
-    return (first, *reversed(losses), last)
+    steps = (first, *reversed(losses), last)
+    gone_s = [removal.data.size for removal in data.removed]
+    sizes = [data.size + sum(gone_s), *(-size for size in gone_s), data.size]
+    if not by_visit or sizes[0] == first.respondents:
+        return steps
+    return tuple(step.replace(rows=size) for step, size in zip(steps, sizes, strict=True))
 
 
 def _distinct(data: Dataset, names: list[str]) -> set[tuple[str, ...]]:

@@ -34,7 +34,8 @@ def manuscript_bytes(paper: Paper, render: Renderer, progress: Progress = SILENT
     report.part(paper.main, "Methods", "Tables and figures", progress.part(0, 0.6))
     report.references(paper.references)
     if paper.supplement:
-        report.heading("Supplement", new_page=True)
+        first = None if paper.supplement.methods else paper.supplement.exhibits[0].item
+        report.heading("Supplement", new_page=True, above=first)
         report.part(paper.supplement, "", "", progress.part(0.6, 1))
     report.passages(CAUTIONS, paper.cautions)
     return report.content()
@@ -99,9 +100,11 @@ class _Report:
         paragraph.add_run(writable(text))
         return paragraph
 
-    def heading(self, text: str, *, new_page: bool = False) -> None:
-        turned = self._landscape
-        self.turn(landscape=False)
+    def heading(self, text: str, *, new_page: bool = False, above: object = None) -> None:
+        """It shares the page of the table that it stands `above`, whichever way that lies."""
+        sideways = isinstance(above, Table) and self._is_wide(above)
+        turned = self._landscape != sideways
+        self.turn(landscape=sideways)
         form = self.paragraph(text, "Heading 1").paragraph_format
         form.page_break_before = new_page and not turned
 
@@ -125,7 +128,7 @@ class _Report:
             for text in passage.text.splitlines():
                 self.paragraph(text)
         if part.exhibits and exhibits:
-            self.heading(exhibits)
+            self.heading(exhibits, above=part.exhibits[0].item)
         for index, exhibit in enumerate(part.exhibits):
             progress.update(index / len(part.exhibits), "Writing the manuscript")
             self._exhibit(exhibit.item, exhibit.number)
@@ -174,6 +177,12 @@ class _Report:
             picture.width, picture.height = int(picture.width * scale), int(picture.height * scale)
         picture._inline.docPr.set("descr", writable(figure.title))
 
+    def _is_wide(self, table: Table) -> bool:
+        upright = (_PAGE_MM[0] - 2 * _MARGIN_MM) * _TWIPS_PER_MM
+        return not table.as_cards and not word_tables.fits(
+            print_columns(table, in_full=self._in_full), upright
+        )
+
     def _table(self, table: Table, number: str) -> None:
         upright, sideways = ((side - 2 * _MARGIN_MM) * _TWIPS_PER_MM for side in _PAGE_MM)
         if table.as_cards:
@@ -182,7 +191,7 @@ class _Report:
             self.document.element.body.sectPr.addprevious(word_tables.cards_xml(table, upright))
             return
         columns = print_columns(table, in_full=self._in_full)
-        self.turn(landscape=not word_tables.fits(columns, upright))
+        self.turn(landscape=self._is_wide(table))
         room = sideways if self._landscape else upright
         self._caption("Table", number, table.title)
         for index, part in enumerate(word_tables.page_wide_parts(columns, room)):

@@ -34,6 +34,9 @@ def _sentence(step: BaseStep, study: Study, run: Run) -> str:
         if mentions(step.formula, identifier_columns(study, run, step.formula)):
             return f"The variable {step.into} was set for individual respondents."
         return f"The variable {step.into} was computed as {step.formula}."
+    if isinstance(step, steps.FillRows):
+        names = listing(step.columns, _MOST_NAMED)
+        return f"The value recorded once for {names} was used at all of a person's visits."
     if isinstance(step, steps.Bin):
         cuts = listing(list(map(number_text, step.cuts)), _MOST_NAMED)
         return f"The variable {step.into} grouped {step.column}, with new groups from {cuts}."

@@ -6,14 +6,20 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
+from preflab import catalog
 from preflab.core.figure import Figure
 from preflab.core.problem import listing
 from preflab.core.table import Table
 from preflab.export.paper import Exhibit, Paper, Part, Passage
 from preflab.manuscript import methods
-from preflab.manuscript.checklists import checklist_of, checklist_table
+from preflab.manuscript.checklists import Checklist, checklist_of, checklist_table
 from preflab.manuscript.followed_advice import still_open
-from preflab.manuscript.models_in_use import following, shows_another_model
+from preflab.manuscript.models_in_use import (
+    broken_chains,
+    following,
+    newer_versions,
+    shows_another_model,
+)
 from preflab.manuscript.sources import Source
 from preflab.study.document import Study
 from preflab.study.items import ManuscriptEntry, ManuscriptItem
@@ -34,6 +40,8 @@ class Draft:
     sources: Mapping[tuple[str, ...], Source]
     stored: ManuscriptItem  # as the study has it, before any entry followed its result
     beside: Sequence[ManuscriptEntry] = ()  # those of a model that later results do not rest on
+    broken: Sequence[Passage] = ()  # results that rest on another version than the one reported
+    superseded: Sequence[Passage] = ()  # results that are reported in place of a newer one
 
     @staticmethod
     def of(study: Study, manuscript: ManuscriptItem | None = None) -> "Draft":
@@ -42,8 +50,12 @@ class Draft:
         found = (
             Source.of(study, ids) for ids in dict.fromkeys(e.sources for e in manuscript.entries)
         )
-        beside = [entry for entry in manuscript.entries if shows_another_model(study, entry)]
-        return Draft(manuscript, {source.ids: source for source in found if source}, stored, beside)
+        beside = [
+            entry for entry in manuscript.entries if shows_another_model(study, manuscript, entry)
+        ]
+        sources = {source.ids: source for source in found if source}
+        broken, newer = (list(find(study, stored)) for find in (broken_chains, newer_versions))
+        return Draft(manuscript, sources, stored, beside, broken, newer)
 
     def paper(self) -> Paper:
         entries = self.manuscript.entries
@@ -59,7 +71,10 @@ class Draft:
             replace(
                 e,
                 item=replace(
-                    checklist_table(checklist, said, exhibits, analyses), title=e.item.title
+                    checklist_table(
+                        checklist, *self._of_its_sample(checklist, said, exhibits), analyses
+                    ),
+                    title=e.item.title,
                 ),
             )
             if (checklist := checklist_of(entries[e.place]))
@@ -77,12 +92,45 @@ class Draft:
 
         return Paper(
             self.manuscript.title or UNTITLED,
-            list(self._alerts()),
+            [*self.broken, *self._alerts()],
             part(later=False),
             part(later=True),
             self._references(said, exhibits),
-            list(self._cautions()),
+            [*self.superseded, *self._cautions()],
         )
+
+    def _of_its_sample(
+        self, checklist: Checklist, said: Sequence[Passage], exhibits: Sequence[Exhibit]
+    ) -> tuple[list[Passage], list[Exhibit]]:
+        """Without what describes another sample than those of the checklist's own results."""
+        own = {""} | {
+            source.sample
+            for source in self.sources.values()
+            if checklist.covers([run.analysis for run in source.runs])
+        }
+        foreign = {
+            place
+            for place, entry in enumerate(self.manuscript.entries)
+            if (source := self.sources.get(entry.sources)) and source.sample not in own
+        }
+        return [p for p in said if p.place not in foreign], [
+            e for e in exhibits if e.place not in foreign
+        ]
+
+    def _name(self, source: Source) -> str:
+        """Without the number that tells it from other runs, unless one of those is reported."""
+        if len(source.runs) != 1:
+            return source.name
+        runs = {run.id: run for own in self.sources.values() for run in own.runs}.values()
+        usual = catalog.entry(source.runs[0].analysis).name
+        alike = [run for run in runs if re.fullmatch(rf"{re.escape(usual)}( \(\d+\))?", run.name)]
+        return usual if [run.id for run in alike] == [source.ids[0]] else source.name
+
+    def _sample_of(self, source: Source, entry: ManuscriptEntry) -> str:
+        """Its name, for what describes a sample in a manuscript that has several."""
+        several = len({own.sample for own in self.sources.values()} - {""}) > 1
+        describes = entry.key == "flow" or source.in_paper.describes == "sample"
+        return source.sample if several and describes else ""
 
     @cached_property
     def _items(self) -> list[Table | Figure | None]:
@@ -100,10 +148,18 @@ class Draft:
             source = self.sources.get(entry.sources)
             if entry.kind == "methods" and source and not source.runs and len(surveys) > 1:
                 found.append(f"Design: {source.name}")
+            elif source and (sample := self._sample_of(source, entry)):
+                name = self._name(source)
+                own = name if entry.kind == "methods" else item.title if item else None
+                if own and own != name and entry.key not in ("flow", "characteristics"):
+                    own = f"{name}: {_after_a_colon(own)}"
+                found.append(own and f"{own} ({sample})")
+            elif entry.kind == "methods" and source and source.runs:
+                found.append(self._name(source))
             elif entry.kind == "methods":
                 found.append(source.methods_entry().title if source else None)
             elif source and item and len(models) > 1 and self._is_model(entry):
-                found.append(f"{source.name}: {_after_a_colon(item.title)}")
+                found.append(f"{self._name(source)}: {_after_a_colon(item.title)}")
             else:
                 found.append(item.title if item else None)
         return found
@@ -147,7 +203,8 @@ class Draft:
             e for e in self.manuscript.entries if e.sources == source.ids and e.kind != "methods"
         )
         used = (entry for entry in own if entry not in self.beside)
-        return [view for entry in used for view in source.views(entry)] or [{}]
+        told = (e.shown for e in self.manuscript.entries if e.sources == source.ids)
+        return [view for entry in used for view in source.views(entry)] or [next(told, {})]
 
     def _methods(self) -> list[Passage]:
         entries, found = self.manuscript.entries, []
@@ -250,7 +307,7 @@ def _warnings(source: Source) -> list[str]:
 
 
 def _after_a_colon(title: str) -> str:
-    """'QALYs' and people's names keep their capitals."""
-    if title[1:2].isupper() or title.startswith(_EPONYMS):
+    """'QALYs', 'R²' and people's names keep their capitals."""
+    if title[1:2].isupper() or title[1:2].isdigit() or title.startswith(_EPONYMS):
         return title
     return title[:1].lower() + title[1:]

@@ -52,12 +52,12 @@ def _steps(tables: Sequence[Table]) -> list[FlowStep]:
     steps = [
         FlowStep.model_validate(
             {"label": _NAMES.get(str(row["step"]), row["step"]), "tasks": row.get("tasks")}
-            | {"respondents": row["respondents"], "unit": unit}
+            | {"respondents": row["respondents"], "rows": row.get("rows"), "unit": unit}
         )
         for row, unit in rows
         if "step" in row and row.get("respondents") is not None
     ]
-    steps = [step for step in steps if step.respondents or step.tasks]
+    steps = [step for step in steps if step.respondents or step.tasks or step.rows]
     # A total between two others adds nothing, unless people were lost on both sides of it.
     return [
         step
@@ -78,8 +78,8 @@ def _is_loss(step: FlowStep) -> bool:
 
 
 def _counts(step: FlowStep) -> str:
-    people = [counted(abs(step.respondents), step.unit)] if step.respondents else []
-    return ", ".join([*people, *([counted(abs(step.tasks), "task")] if step.tasks else [])])
+    counts = {step.unit: step.respondents, "task": step.tasks, "row": step.rows}
+    return ", ".join(counted(abs(count), unit) for unit, count in counts.items() if count)
 
 
 @dataclass
@@ -108,7 +108,7 @@ def flow_figure(steps: Sequence[FlowStep]) -> Figure:
         if _is_loss(step):
             drawing.depth += 0.5
             lines = textwrap.wrap(
-                f"Left out: {step.label[:1].lower()}{step.label[1:]}", 44, max_lines=4
+                f"Left out: {step.label.removeprefix('Left out: ')}", 44, max_lines=4
             )
             middle = drawing.box(_RIGHT, [*lines, _counts(step)])
             drawing.stroke((axis, middle), (_RIGHT[0], middle))

@@ -1,32 +1,81 @@
 """A paper must report the value set or mapping that its later results rest on."""
 
+from collections.abc import Iterator
+
+from preflab import catalog
 from preflab.core.problem import InputError
+from preflab.export.paper import Passage
 from preflab.mapping.apply.predict import AppliedFit
 from preflab.study import graph
+from preflab.study.chains import rests_on
 from preflab.study.document import Study
 from preflab.study.items import ManuscriptEntry, ManuscriptItem
 from preflab.study.run import Run
+from preflab.trial.estimate import QalyFit
 
 
 def _run_of(study: Study, entry: ManuscriptEntry) -> Run | None:
     return study.get(entry.sources[0], Run) if len(entry.sources) == 1 else None
 
 
-def _applied_model(study: Study, entry: ManuscriptEntry) -> dict[str, str]:
-    """A mapping hands on all its models, and the result that last applied it chooses one."""
-    run = _run_of(study, entry)
-    for later in reversed(study.all(Run)) if run else ():
-        if isinstance(later.fit, AppliedFit) and run and run.id in later.sources.values():
-            switch = later.fit.switch(later.view)
-            return {switch.key: switch.value}
+def _reported(study: Study, manuscript: ManuscriptItem) -> list[Run]:
+    ids = {key for entry in manuscript.entries for key in entry.sources}
+    return [run for run in study.all(Run) if run.id in ids]
+
+
+def _applied_model(study: Study, manuscript: ManuscriptItem, run: Run | None) -> dict[str, str]:
+    """A mapping hands on all its models. The results that follow choose one: those in the
+    manuscript, or else the newest."""
+    for later in reversed([*study.all(Run), *_reported(study, manuscript)]):
+        if run is None or run.id not in later.sources.values():
+            continue
+        if isinstance(later.fit, AppliedFit):
+            opened = {"model": later.fit.opened(later.view).key}
+            return _applied_model(study, manuscript, later) or opened
+        if isinstance(later.fit, QalyFit) and isinstance(run.fit, AppliedFit):
+            used = [model.key for model in run.fit.models if model.name == later.fit.mapping]
+            if used and later.id in [own.id for own in _reported(study, manuscript)]:
+                return {"model": used[0]}
     return {}
 
 
-def shows_another_model(study: Study, entry: ManuscriptEntry) -> bool:
+def broken_chains(study: Study, manuscript: ManuscriptItem) -> Iterator[Passage]:
+    """Where it reports another version of a result than the one that a later result used."""
+    reported = _reported(study, manuscript)
+    ids, shown = {run.id for run in reported}, {run.analysis: run for run in reported}
+    for run in reported:
+        for earlier in rests_on(study, run):
+            if earlier.id not in ids and (other := shown.get(earlier.analysis)):
+                yield Passage(
+                    run.name,
+                    f"It rests on '{earlier.name}', but the manuscript reports '{other.name}'. "
+                    "Run it on that result, or choose Propose the contents afresh.",
+                )
+                break
+
+
+def newer_versions(study: Study, manuscript: ManuscriptItem) -> Iterator[Passage]:
+    """Of a mapping or value set that is reported because later results still rest on it."""
+    reported = _reported(study, manuscript)
+    ids, runs = {run.id for run in reported}, study.all(Run)
+    users = {earlier.id: run for run in reported for earlier in rests_on(study, run)}
+    for place, run in enumerate(runs):
+        if run.id in ids and run.id in users and catalog.analysis(run.analysis).portable:
+            newer = [own for own in runs[place + 1 :] if own.analysis == run.analysis]
+            if newer and newer[-1].id not in ids:
+                yield Passage(
+                    run.name,
+                    f"'{newer[-1].name}' is newer, but '{users[run.id].name}' rests on this one. "
+                    "To report the newer, run the later analyses on it and propose the contents "
+                    "afresh.",
+                )
+
+
+def shows_another_model(study: Study, manuscript: ManuscriptItem, entry: ManuscriptEntry) -> bool:
     """Whether the entry keeps choices under which later results would have other numbers."""
-    if applied := _applied_model(study, entry):
-        return not applied.items() <= entry.shown.items()
     run = _run_of(study, entry)
+    if applied := _applied_model(study, manuscript, run):
+        return not applied.items() <= entry.shown.items()
     if run is None or not entry.shown or not graph.descendants(study, [run.id]):
         return False
     try:
@@ -38,11 +87,11 @@ def shows_another_model(study: Study, entry: ManuscriptEntry) -> bool:
 def following(study: Study, manuscript: ManuscriptItem) -> ManuscriptItem:
     """Such an entry follows the result, unless it stands beside the same item of the used model."""
     entries = list(manuscript.entries)
-    other = [shows_another_model(study, entry) for entry in entries]
+    other = [shows_another_model(study, manuscript, entry) for entry in entries]
     present = {(e.sources, e.kind, e.key) for e, so in zip(entries, other, strict=True) if not so}
     for place, entry in enumerate(entries):
         if other[place] and (item := (entry.sources, entry.kind, entry.key)) not in present:
-            applied = _applied_model(study, entry)
+            applied = _applied_model(study, manuscript, _run_of(study, entry))
             entries[place] = entry.replace(shown={**entry.shown, **applied} if applied else {})
             present.add(item)
     return manuscript.replace(entries=tuple(entries)) if any(other) else manuscript

@@ -9,6 +9,7 @@ from preflab.manuscript.checklists import checklist_entry
 from preflab.manuscript.editing import with_entries
 from preflab.manuscript.sources import Source
 from preflab.study import graph
+from preflab.study.chains import rests_on
 from preflab.study.document import Study
 from preflab.study.fieldwork.shared import designs_of
 from preflab.study.items import DesignItem, ManuscriptEntry, ManuscriptItem
@@ -38,7 +39,10 @@ def proposed(study: Study) -> ManuscriptItem:
     models = _by_survey([*cast.main, *cast.second])
     later = _designs_of_later_surveys(study, cast.main)
     leading = [source for source in cast.designs if source.ids not in _ids(later.values())]
-    told = [*leading, *cast.sample, *_after_designs(models, later), *cast.others]
+    # A sample that the main result was applied to is described after that result.
+    applied = [s for s in cast.sample if lead and lead.sample and s.sample not in ("", lead.sample)]
+    first = [source for source in cast.sample if source not in applied]
+    told = [*leading, *first, *_after_designs(models, later), *applied, *cast.others]
     if end := _end_of_chain(study, told):
         return with_entries(study.manuscript, _chain_entries(study, told, end))
     entries = [
@@ -57,11 +61,12 @@ def proposed(study: Study) -> ManuscriptItem:
             study.get(key, Run) for key in _run(source).sources.values()
         ):
             entries += _entries(source, (f"figure {flow_diagram.KEY}",), later=True)
-    for source in (*cast.sample, *_after_designs(cast.main, later)):
+    for source in (*first, *_after_designs(cast.main, later)):
         entries += _declared(source)
     for source in cast.second:
         entries += _declared(source, most_in_main=2)
-    for source in cast.others:
+    entries += _flows_of_other_samples(lead, [*applied, *cast.others], entries)
+    for source in (*applied, *cast.others):
         entries += _declared(source)
     for source, keys in cast.comparisons:
         if any(run.id not in [own.ids[0] for own in told] for run in source.runs):
@@ -70,6 +75,16 @@ def proposed(study: Study) -> ManuscriptItem:
     checklists = dict.fromkeys(source.in_paper.checklist for source in cast.main)
     entries += [checklist_entry(key) for key in checklists if key]
     return with_entries(study.manuscript, entries)
+
+
+def _flows_of_other_samples(
+    lead: Source | None, sources: Sequence[Source], present: Sequence[ManuscriptEntry]
+) -> Iterator[ManuscriptEntry]:
+    """For each, that of its last result."""
+    for source in {own.sample: own for own in sources}.values():
+        if lead and source.sample not in ("", lead.sample):
+            flows = _entries(source, (f"figure {flow_diagram.KEY}",))
+            yield from (flow for flow in flows if flow.replace(in_supplement=True) not in present)
 
 
 def _survey(source: Source) -> str:
@@ -123,7 +138,8 @@ def _chain_entries(study: Study, told: Sequence[Source], end: Source) -> list[Ma
     entries = [source.methods_entry() for source in steps]
     for source in steps[:-1]:
         entries += list(_entries(source, _main_keys(source)))[:1]
-    return [*entries, *_declared(end)]
+    flows = _entries(end, (f"figure {flow_diagram.KEY}",) if end.sample else ())
+    return [*entries, *flows, *_declared(end)]
 
 
 def own_or_proposed(study: Study) -> ManuscriptItem:
@@ -176,7 +192,7 @@ def _cast(study: Study) -> _Cast:
     crossed = [s for s in sound if _is_cross_tabulated(study, s) and s not in (*main, *second)]
     second += crossed
     others = [source for source in sound if source not in (*models, *crossed)]
-    rest = _latest_of_each(study, others, [*main, *second])
+    rest = _latest_of_each(study, _of_one_chain(study, others, [*main, *second]), [*main, *second])
     main += [source for source in rest if source.in_paper.checklist and source.in_paper.main]
     designs = [source for source in rest if source.in_paper.describes == "design"]
     sample = [source for source in rest if source.in_paper.describes == "sample"]
@@ -242,6 +258,24 @@ def _comparisons(
     return found
 
 
+def _of_one_chain(study: Study, sources: list[Source], reported: list[Source]) -> list[Source]:
+    """Without other versions of the results that the longest chain, or its newest, rests on."""
+    usable = {source.ids[0] for source in (*sources, *reported)}
+    chains = [[*rests_on(study, _run(source)), _run(source)] for source in reversed(sources)]
+    whole = (chain for chain in chains if all(run.id in usable for run in chain))
+    chain = max(whole, key=lambda runs: len({run.analysis for run in runs}), default=[])
+    if len(chain) < 2:
+        return sources
+
+    def is_rival(source: Source) -> bool:
+        alike = [run for run in chain if run.analysis == _run(source).analysis]
+        if source.in_paper.describes == "sample" or _run(source).analysis == _CROSS_TABLE:
+            alike = [run for run in alike if run.sources == _run(source).sources]
+        return bool(alike) and source.ids[0] not in [run.id for run in alike]
+
+    return [source for source in sources if not is_rival(source)]
+
+
 def _latest_of_each(study: Study, sources: list[Source], models: list[Source]) -> list[Source]:
     """Of each analysis, preferring one that others rest on; and none built on a model left out."""
     data = {_survey(source) for source in models}
@@ -255,6 +289,7 @@ def _latest_of_each(study: Study, sources: list[Source], models: list[Source]) -
         # Each pair of segmentations has its table, and each reported survey its sample.
         apart = run.analysis == _CROSS_TABLE or (merit[1] and source.in_paper.describes == "sample")
         kind = " ".join([run.analysis, *(run.sources.values() if apart else ())])
+        kind += f" {source.sample}" if source.in_paper.describes == "sample" else ""
         if kind not in best or merit >= best[kind][0]:
             best[kind] = merit, source
     chosen = [source for _, source in best.values()]

@@ -28,6 +28,7 @@ from preflab.manuscript.editing import entry_showing
 from preflab.manuscript.fieldwork import fieldwork_sentences
 from preflab.manuscript.journal_tables import for_journal
 from preflab.manuscript.wording import Wording
+from preflab.study.chains import sample_name
 from preflab.study.document import Study
 from preflab.study.items import DataItem, DesignItem, ManuscriptEntry
 from preflab.study.run import Run
@@ -44,6 +45,7 @@ class Source:
     excerpt: Dataset | None = None  # of choice data, for an example task
     derived: Sequence[str] = ()  # how its variables were made
     fieldwork: Sequence[str] = ()  # how its answers were collected
+    sample: str = ""  # its name, where a fit to one sample was used on another
     asked: AskedTask | None = None  # of a design that a questionnaire showed
     _results: dict[tuple[tuple[str, str], ...], Result] = field(default_factory=dict)
 
@@ -62,7 +64,9 @@ class Source:
         derived = [text for run in runs for text in derived_variables(study, run)]
         fieldwork = fieldwork_sentences(study, runs[0])
         subject, wording = Subject.of(study, *runs), Wording.of(study, runs)
-        return Source(ids, subject, wording, excerpt, derived, fieldwork)
+        return Source(
+            ids, subject, wording, excerpt, derived, fieldwork, sample_name(study, runs[0])
+        )
 
     @property
     def runs(self) -> tuple[Run, ...]:

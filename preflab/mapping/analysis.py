@@ -3,6 +3,7 @@
 from functools import partial
 
 from preflab.core.analysis import Analysis, Example, Slot
+from preflab.core.flow import flow_table
 from preflab.core.result import Result, Verdict, View
 from preflab.mapping.data.guess import guess_roles, other_predictors
 from preflab.mapping.data.spec import MODELS, MappingSpec
@@ -39,7 +40,9 @@ def report(fitted: MappingFit, spec: MappingSpec, view: View) -> Result:
             descriptives.histogram(y_n, scale, _SAMPLE),
             descriptives.descriptives(y_n, fitted.values_nv, fitted.terms, scale, _SAMPLE),
             descriptives.limits_table(y_n, scale, _SAMPLE),
-            descriptives.rows_flow(fitted.flow, _SAMPLE, repeats=fitted.patients < len(y_n)),
+            flow_table(fitted.patient_flow, _SAMPLE)
+            if fitted.patient_flow
+            else descriptives.rows_flow(fitted.flow, _SAMPLE, repeats=fitted.patients < len(y_n)),
             *coefficients.exports(fitted),
         ],
         methods.paragraph(fitted, spec),

@@ -7,6 +7,7 @@ import numpy as np
 from scipy.linalg import block_diag as block_diag
 
 from preflab.core.analysis import Fit, Inputs
+from preflab.core.flow import FlowStep
 from preflab.core.problem import InputError, Problem
 from preflab.core.progress import Progress
 from preflab.core.record import Floats, Ints, Record
@@ -60,7 +61,8 @@ class MappingFit(Fit):
     values_nv: Floats
     y_n: Floats
     patients: int
-    flow: tuple[tuple[str, int], ...]
+    flow: tuple[tuple[str, int], ...]  # of rows
+    patient_flow: tuple[FlowStep, ...] = ()  # if any has several rows; none in a result of 0.1.0
     errors: str  # "model", "robust" or "clustered"
     pooled: bool  # whether the cross-validation was k-fold
     held_out_rows: float  # in an average split
@@ -161,6 +163,7 @@ def fit(checked: Checked, spec: MappingSpec, progress: Progress) -> MappingFit:
         y_n=sample.y_n,
         patients=rows.patients,
         flow=sample.flow,
+        patient_flow=sample.patient_flow,
         errors=("clustered" if repeated else "robust") if robust else "model",
         pooled=validation.folded,
         held_out_rows=float((checked.held_sh >= 0).sum() / max(len(checked.held_sh), 1)),

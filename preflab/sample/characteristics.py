@@ -24,6 +24,7 @@ from preflab.data.study_columns import is_bookkeeping
 from preflab.numerics import group_tests
 from preflab.numerics.group_tests import GroupTest
 from preflab.sample.example import simulated_patients
+from preflab.sample.first_visit import at_first_visit, guess_visit
 from preflab.surveys.questionnaire.answers import wave
 
 NAME = "Sample characteristics"
@@ -49,6 +50,9 @@ class CharacteristicsSpec(Spec):
     ] = ()
     group: Annotated[
         str, Role("Group", "Gives each of its levels a column, and tests whether they differ.")
+    ] = ""
+    visit: Annotated[
+        str, Role("Visit", "What changes from visit to visit is described at the first. Optional.")
     ] = ""
 
 
@@ -90,6 +94,9 @@ def check(inputs: Inputs, spec: CharacteristicsSpec) -> _Sample:
                 f"Give '{usual}' the role Respondent.",
             )
     everyone = Respondents.of(data, spec.respondent)
+    if spec.visit:
+        data = at_first_visit(everyone, spec.visit, (*spec.numeric, *spec.categorical))
+        everyone = Respondents.of(data, spec.respondent)
     group_n, groups = np.full(len(everyone.ids), np.nan), tuple[str, ...]()
     if spec.group:
         group_n, groups = everyone.variable(spec.group, categorical=True)
@@ -311,7 +318,8 @@ def guess(inputs: Inputs) -> CharacteristicsSpec:
     respondent = guess_respondent(data)
     person_r = data.column(respondent).coded()[0] + 1 if respondent else np.arange(data.size)
     numeric, categorical = list[str](), list[str]()
-    passed_over = {respondent, *wave.records_among(data)}
+    visit = guess_visit(data, respondent)
+    passed_over = {respondent, visit, *wave.records_among(data)}
     for column in data.columns:
         if len(numeric) + len(categorical) == _MOST_GUESSED:
             break
@@ -328,6 +336,7 @@ def guess(inputs: Inputs) -> CharacteristicsSpec:
             categorical.append(column.name)
     return CharacteristicsSpec.parse(
         {"respondent": respondent, "numeric": numeric, "categorical": categorical}
+        | {"visit": visit}
     )
 
 

@@ -68,6 +68,10 @@ def with_renewed_columns(study: Study, old: Run, fresh: Run) -> Study:
         # The names in a step from a still earlier fit may be those of other classes by now.
         shown = step.shown if step.token == old.token else _without_names(step.shown, old)
         view = carried_over(old.replace(view=old.view.changed(shown)), fresh).run.view
+        # Columns that were added from another model than the open one keep that model.
+        own = {key: shown[key] for key in fresh.fit.overrules(old.fit) if key in shown}
+        if own and not own.items() <= {s.key: s.value for s in old.result().switches}.items():
+            view = view.changed(own)
         new = _remade(study, fresh.replace(view=view), step)
         # Later steps know the columns by name, and a class's probability must stay that class's.
         by_label = {c.label: c.name for c in step.table.columns if c.name in step.made}

@@ -31,7 +31,8 @@ class _Match(NamedTuple):
 
 def carried_over(old: Run, new: Run) -> Carried:
     """`new` with the notes and the View of `old`, each class's choices following its members."""
-    choices, remarks = dict(old.view.choices), list[str]()
+    overruled, remarks = new.fit.overrules(old.fit), list[str]()
+    choices = {key: value for key, value in old.view.choices.items() if key not in overruled}
     earlier, later = old.fit.groupings(old.view), new.fit.groupings(old.view)
     was_open = next((g for g in earlier if g.is_open), None)
     for grouping in later:

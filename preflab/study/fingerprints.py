@@ -67,4 +67,5 @@ def input_fingerprint(spec: Spec, inputs: Inputs, slot: Slot) -> str:
     # A fit is known by its token, and by which of its solutions is taken.
     known = f"{inputs.tokens.get(slot.name, '')}:{len(inputs.class_names(slot, spec))}"
     taken = value.handed_on(inputs.view(slot.name)) if isinstance(value, Fit) else None
+    taken = slot.takes(inputs, spec) if slot.takes else taken
     return known if taken is None else f"{known} {_digest(taken)}"

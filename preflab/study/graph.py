@@ -3,6 +3,9 @@
 from collections.abc import Collection, Iterable, Sequence
 
 from preflab.core.dataset import fold
+from preflab.core.problem import refuse
+from preflab.data.recorded_once import FILL_COMMAND
+from preflab.data.steps.base import BaseStep
 from preflab.data.steps.registry import AddValues
 from preflab.study.document import Study
 from preflab.study.fingerprints import columns_read
@@ -25,6 +28,18 @@ def descendants(study: Study, item_ids: Iterable[str]) -> list[Item]:
         reached = set(children) - found
         found |= reached
     return [item for item in study.items.values() if item.id in found]
+
+
+def refuse_circle(study: Study, data_id: str, step: BaseStep) -> None:
+    """For a step that is to be added to that data set."""
+    for item in descendants(study, [data_id]):
+        if item.id in step.uses:
+            raise refuse(
+                f"'{item.name}' is made from these data, so it cannot be added to them.",
+                "",
+                "Choose another data set. To give later visits the values of the first, choose "
+                f"Columns > {FILL_COMMAND}.",
+            )
 
 
 def ancestors(study: Study, item_id: str) -> list[Item]:

@@ -33,7 +33,7 @@ class Request:
     def of(study: Study, analysis: str, sources: Mapping[str, str], spec: Spec) -> "Request":
         inputs = study.inputs(sources)
         names = {slot: study.items[item_id].name for slot, item_id in sources.items()}
-        origins = list(_origins(study, sources, spec))
+        origins = list(column_origins(study, sources, spec))
         notes = dict.fromkeys(note for run in origins for note in run.fit.column_notes())
         made = dict.fromkeys(run.fit.column_provenance(run.spec) for run in origins[::-1])
         provenance = tuple(filter(None, made))
@@ -53,7 +53,7 @@ class Request:
         )
 
 
-def _origins(study: Study, sources: Mapping[str, str], spec: Spec) -> Iterator[Run]:
+def column_origins(study: Study, sources: Mapping[str, str], spec: Spec) -> Iterator[Run]:
     """The results that added the columns which the settings name, or what those were made from."""
     for slot, item_id in sources.items():
         wanted = set(map(fold, spec.used_columns(slot)))

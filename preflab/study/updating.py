@@ -69,6 +69,16 @@ def _refit(study: Study, run: Run, progress: Progress) -> Refit:
 
 
 def _with_renamed_columns(study: Study, run: Run) -> Spec:
+    spec = run.spec
+    for earlier in filter(None, (study.get(key, Run) for key in run.sources.values())):
+        used = earlier.spec.used_columns()
+        taken = {old: new for old, new in _renames(study, earlier).items() if new in used}
+        spec = run.fit.with_inputs_renamed(spec, taken)
+    return spec.with_renamed_columns(_renames(study, run))
+
+
+def _renames(study: Study, run: Run) -> dict[str, str]:
+    """The present name of each column of its data that once had another."""
     renamed: dict[str, str] = {}
     for item_id in run.sources.values():
         lineage = [study.items.get(item_id), *graph.ancestors(study, item_id)]
@@ -78,7 +88,7 @@ def _with_renamed_columns(study: Study, run: Run) -> Spec:
             if isinstance(step, RenameColumn) and fold(step.column) not in present:
                 renamed = {k: step.name if v == step.column else v for k, v in renamed.items()}
                 renamed[step.column] = step.name
-    return run.spec.with_renamed_columns(renamed)
+    return renamed
 
 
 def update(study: Study, run_id: str = "", progress: Progress = SILENT) -> Update:

@@ -1,7 +1,9 @@
 """QALYs in a trial: utilities over time, the area under them, and the difference between arms."""
 
-from preflab.core.analysis import Analysis, Example, Slot
+from preflab.core.analysis import Analysis, Example, Inputs, Slot
 from preflab.core.result import Result, View
+from preflab.core.spec import Spec
+from preflab.mapping.apply.predict import AppliedFit
 from preflab.trial.data.guess import guess
 from preflab.trial.data.prepare import check
 from preflab.trial.estimate import QalyFit, fit
@@ -33,6 +35,14 @@ def report(fitted: QalyFit, spec: QalySpec, view: View) -> Result:
     )
 
 
+def _model_used(inputs: Inputs, spec: Spec) -> str | None:
+    """The one that is open, unless the utilities are columns of the data."""
+    applied = inputs["mapping"]
+    if spec.columns("utility") or not isinstance(applied, AppliedFit):
+        return None
+    return applied.opened(inputs.view("mapping")).key
+
+
 def example() -> Example:
     roles = {"time": "visit", "death": "death_month", "covariates": ["age"]}
     roles |= {name: name for name in ("patient", "arm", "utility", "health_state")}
@@ -57,6 +67,7 @@ ANALYSIS = Analysis(
             required=False,
             analyses=("apply-mapping",),
             made_columns=True,
+            takes=_model_used,
         ),
     ),
 )

@@ -53,10 +53,20 @@ class QalyFit(Fit):
     states: StateCounts | None
     mapping: str  # the name of its model, if its error is included
     scale: str = ""  # the label of the utilities' column
+    mapped: bool = False  # whether a mapping gave the utilities, with or without its error
 
     @property
     def main(self) -> Mapping[str, Pooled]:
         return self.imputed or self.complete
+
+    @property
+    def origin(self) -> str:
+        """How the utilities that were neither bridged nor imputed came about."""
+        return "Mapped" if self.mapped or self.mapping else "Observed"
+
+    @property
+    def bridged_and_incomplete(self) -> int:
+        return int((self.bridged_nv.any(axis=1) & ~self.complete_n).sum())
 
     @property
     def complete_n(self) -> Bools:
@@ -126,6 +136,7 @@ def fit(trial: Trial, spec: QalySpec, progress: Progress) -> QalyFit:
         states=_state_counts(trial),
         mapping=mapping.model if mapping and mapping.has_covariance else "",
         scale=trial.scale,
+        mapped=mapping is not None,
     )
 
 

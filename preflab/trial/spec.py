@@ -249,3 +249,6 @@ class QalySpec(Spec):
 
     def settings_in_use(self, inputs: Mapping[str, Record]) -> dict[str, bool]:
         return super().settings_in_use(inputs) | {"seed": self.incomplete == "impute"}
+
+    def patient_column(self, _data: Dataset) -> str:
+        return self.patient

@@ -7,7 +7,9 @@ from preflab.core.problem import info
 from preflab.data.reading.options import ReadOptions
 from preflab.data.reading.read import Source, read_table
 from preflab.data.reading.screening.suspect_values import SuspectValues
+from preflab.data.recorded_once import lasting_characteristics
 from preflab.data.steps.base import BaseStep
+from preflab.data.steps.filling import FillRows
 from preflab.data.steps.missing import MissingCodes
 from preflab.data.steps.versions import JoinVersions
 
@@ -34,7 +36,11 @@ def first_steps(
 ) -> tuple[BaseStep, ...]:
     """Those of a new data set. Columns that the user has `named` stay as they are."""
     steps: list[BaseStep] = [codes] if codes.codes or codes.real else []
-    join = JoinVersions.proposed(codes.emptied(data))
+    join = JoinVersions.proposed(data := codes.emptied(data))
     if join and set(map(fold, join.sources)).isdisjoint(map(fold, named)):
         steps.append(join)
+    person, lasting = lasting_characteristics(data)
+    joined = join.sources if join in steps and join else ()
+    if lasting := tuple(name for name in lasting if name not in joined):
+        steps.append(FillRows(respondent=person, columns=lasting))
     return tuple(steps)

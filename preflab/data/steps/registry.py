@@ -1,6 +1,7 @@
 """The steps that change one table. Those that join or reshape tables are in `preflab.surveys`."""
 
 from preflab.data.steps.editing import AddValues, DeleteRows, EditCells
+from preflab.data.steps.filling import FillRows
 from preflab.data.steps.missing import MissingCodes
 from preflab.data.steps.rows import ExcludeValues, FilterRows, StartFrom, Subsample
 from preflab.data.steps.transforms import Bin, Compute, Recode, ReverseScore, ScoreScale
@@ -16,6 +17,7 @@ __all__ = [
     "DropColumns",
     "EditCells",
     "ExcludeValues",
+    "FillRows",
     "FilterRows",
     "JoinVersions",
     "MissingCodes",
@@ -38,6 +40,7 @@ DataStep = (
     | ReverseScore
     | ScoreScale
     | Compute
+    | FillRows
     | FilterRows
     | ExcludeValues
     | Subsample

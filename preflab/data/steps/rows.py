@@ -5,11 +5,13 @@ from typing import ClassVar, Literal
 import numpy as np
 
 from preflab.core.dataset import Column, Dataset, level_key
-from preflab.core.problem import quoted, refuse
+from preflab.core.problem import quoted, refuse, warning
 from preflab.core.record import Ints
 from preflab.data.reading.screening.identifying_columns import identifiers_among
+from preflab.data.recorded_once import recorded_once
 from preflab.data.respondents import Respondents
 from preflab.data.steps.base import BaseStep, Lookup, with_new_column
+from preflab.data.steps.filling import filled
 from preflab.data.steps.formula_grammar import parse
 from preflab.data.steps.formula_values import condition
 from preflab.data.steps.variables import cell_text
@@ -24,10 +26,18 @@ class FilterRows(BaseStep):
     step: Literal["filter"] = "filter"
     keep: str  # a formula
     reason: str = ""  # for the account of who was left out
+    # A row that is empty in these columns is judged by the value on its respondent's other rows.
+    recorded_once: tuple[str, ...] = ()
+    respondent: str = ""
 
     @property
     def description(self) -> str:
         return f"Keep rows where {self.keep}"
+
+    def for_whole_people(self, data: Dataset) -> "FilterRows":
+        """Set up for any of its columns that only each person's first row has."""
+        person, once = recorded_once(data, data.select(self.selects_by).names)
+        return self.replace(respondent=person, recorded_once=once) if once else self
 
     @property
     def selects_by(self) -> tuple[str, ...]:
@@ -35,6 +45,16 @@ class FilterRows(BaseStep):
 
     def apply(self, data: Dataset, _lookup: Lookup) -> Dataset:
         truth_r = condition(self.keep, data)
+        if self.recorded_once:
+            whole = filled(data, self.respondent, self.recorded_once)
+            truth_r = np.where(np.isnan(truth_r), condition(self.keep, whole), truth_r)
+        elif np.isnan(truth_r).any() and (once := self.for_whole_people(data).recorded_once):
+            text = (
+                f"Only each person's first row has {quoted(once)}, so a filter on it left out "
+                "their later rows. To keep those, set the filter up again (in a recipe, put a "
+                "'fill' step before it)."
+            )
+            data = data.replace(notes=(warning(text),))
         if identifiers_among(data, self.selects_by):
             return data.without(truth_r != 1, self.reason or INDIVIDUALLY)
         data = data.without(truth_r == 0, self.reason or f"Did not meet {self.keep}")

@@ -1,12 +1,13 @@
 """Whose utility each row is, and the group in which it is summarised."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
 import numpy as np
 
 from preflab.core.dataset import Column, Dataset, fold, plain_number
-from preflab.core.record import Floats, Ints, Record
+from preflab.core.flow import flow_of_rows, flow_table
+from preflab.core.record import Bools, Floats, Ints, Record
 from preflab.core.table import Field, Table
 from preflab.data.column_names import guess_respondent
 from preflab.data.respondents import read_variable
@@ -86,6 +87,13 @@ class People(Record):
 
     def by_group(self, values_r: Floats) -> list[Floats]:
         return [own[~np.isnan(own)] for own in (values_r[rows] for rows in self.members())]
+
+    def flow(self, lacking: Mapping[str, Bools], last: str, section: str) -> Table:
+        """The account of the rows, and of the patients where any has several."""
+        if self.patient_r is not None:
+            return flow_table(flow_of_rows(self.patient_r, lacking, last), section)
+        steps = flow_of_rows(np.arange(len(self.rows_r)), lacking, last)
+        return flow_table([step.replace(rows=None) for step in steps], section)
 
     def group_field(self) -> Field:
         named = level_labels(self.carried.get("group") or self.carried.get("visit"))

@@ -23,7 +23,7 @@ from preflab.mapping.apply.spec import ApplyingSpec
 from preflab.mapping.data.index_limits import signed
 from preflab.mapping.data.patients import read_patients
 from preflab.mapping.data.terms import Variable
-from preflab.mapping.saved.from_fit import given_mapping
+from preflab.mapping.saved.from_fit import chosen_model, given_mapping, why_not_the_best
 from preflab.mapping.saved.record import SavedMapping, Spread
 
 _PLACE = "The setting 'predictor_columns'"
@@ -42,6 +42,7 @@ class Matched:
     values_rv: Floats
     outside_rv: Bools
     notes: tuple[Note, ...]
+    chosen: str  # the model that the user has opened in the mapping, if any
 
 
 def check(inputs: Inputs, spec: ApplyingSpec) -> Matched:
@@ -76,7 +77,10 @@ def check(inputs: Inputs, spec: ApplyingSpec) -> Matched:
     )
     people = People.of(data, spec.group, spec.patient, spec.visit, by_visit=False)
     notes += about_patients
-    return Matched(mapping, columns, people, patient_r, values_rv, outside_rv, tuple(notes))
+    fit = inputs["mapping"]
+    chosen = chosen_model(fit, inputs.view("mapping"))
+    notes += [] if chosen else why_not_the_best(fit, mapping)
+    return Matched(mapping, columns, people, patient_r, values_rv, outside_rv, tuple(notes), chosen)
 
 
 def _pairing_problems(

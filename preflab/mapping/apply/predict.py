@@ -1,6 +1,6 @@
 """Predicting the utilities of new patients from a fitted mapping."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 
@@ -9,6 +9,7 @@ from preflab.core.problem import Note, info, warning
 from preflab.core.progress import Progress
 from preflab.core.record import Bools, Floats, Ints, Record
 from preflab.core.result import Switch, View
+from preflab.core.spec import Spec
 from preflab.mapping.apply.groups import People
 from preflab.mapping.apply.matching import Matched
 from preflab.mapping.apply.spec import ApplyingSpec
@@ -51,12 +52,24 @@ class AppliedFit(Fit):
     references: tuple[str, ...]
     patient_r: Ints | None = None  # None in a result of 0.1.0, whose intervals ignore sampling
     fitted_patients: int = 0
+    chosen: str = ""  # the model that the user had opened in the mapping, if any
 
     def switch(self, view: View) -> Switch:
         return view.switch("model", "Model", {one.key: one.name for one in self.models}, self.best)
 
     def opened(self, view: View) -> Applied:
         return next(one for one in self.models if one.key == self.switch(view).value)
+
+    def overrules(self, earlier: Fit, /) -> Sequence[str]:
+        changed = isinstance(earlier, AppliedFit) and earlier.chosen != self.chosen
+        return ("model",) if changed else ()
+
+    def with_inputs_renamed(self, spec: Spec, names: Mapping[str, str], /) -> Spec:
+        fitted = [variable.name for variable in self.terms.variables]
+        if names.keys().isdisjoint(fitted):
+            return spec
+        pairs = zip(fitted, self.columns, strict=True)
+        return spec.replace(predictor_columns={names.get(n, n): own for n, own in pairs})
 
 
 def fit(matched: Matched, _spec: ApplyingSpec, progress: Progress) -> AppliedFit:
@@ -90,6 +103,8 @@ def fit(matched: Matched, _spec: ApplyingSpec, progress: Progress) -> AppliedFit
             )
         )
     best, passed_over = _best_possible(mapping, {model.key: model for model in models})
+    if matched.chosen:
+        best, passed_over = matched.chosen, []
     cautions = (warning(f"The mapping: {text}") for text in mapping.cautions)
     return AppliedFit(
         notes=(*matched.notes, *cautions, *passed_over),
@@ -105,6 +120,7 @@ def fit(matched: Matched, _spec: ApplyingSpec, progress: Progress) -> AppliedFit
         references=mapping.references,
         patient_r=matched.patient_r,
         fitted_patients=mapping.patients,
+        chosen=matched.chosen,
     )
 
 

@@ -62,10 +62,8 @@ def report(applied: AppliedFit, _spec: ApplyingSpec, view: View) -> Result:
             for one in applied.models
         ),
     ]
-    lost = [(_FLAGS[flag], -counts[flag]) for flag in (3, 2) if counts[flag]]
-    given = counts[0] + counts[1]
-    flow = [("In the data", len(flag_r)), *lost, ("Given a utility", given)]
-    mapped = counted(given, "row")
+    lacking = {_FLAGS[flag]: flag_r == flag for flag in (3, 2)}
+    mapped = counted(counts[0] + counts[1], "row")
     return Result(
         "Mapped utilities",
         Verdict.of(notes, f"{mapped} mapped. {source}", sound=is_sound(model, counts)),
@@ -89,7 +87,7 @@ def report(applied: AppliedFit, _spec: ApplyingSpec, view: View) -> Result:
             ),
             people.table("predictions", "Each row's utility", own, "Utilities", source),
             _ranges(applied),
-            descriptives.rows_flow(flow, "Checks", repeats=bool(applied.people.repeated)),
+            people.flow(lacking, "Given a utility", "Checks"),
         ],
         f"We predicted utilities for {mapped} from {listing(applied.columns, 40)}, with a mapping "
         f"({model.name}) {origin} {index}. Predictions "

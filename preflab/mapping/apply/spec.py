@@ -102,6 +102,9 @@ class ApplyingSpec(Spec):
         columns = {name: names.get(own, own) for name, own in self.predictor_columns.items()}
         return super().with_renamed_columns(names).replace(predictor_columns=columns)
 
+    def patient_column(self, data: Dataset) -> str:
+        return self.patient or guess_respondent(data)
+
 
 def _spelled(data: Dataset, name: str) -> str:
     with suppress(InputError):

@@ -7,9 +7,11 @@ import numpy as np
 
 from preflab.core.analysis import Inputs
 from preflab.core.dataset import Dataset
+from preflab.core.flow import FlowStep, flow_of_rows
 from preflab.core.problem import InputError, Note, counted, info, quoted, refuse, warning
 from preflab.core.record import Bools, Floats, Ints
 from preflab.data.item_sets import other_questionnaires
+from preflab.data.recorded_once import emptiest
 from preflab.mapping.data.collinearity import check_rank
 from preflab.mapping.data.index_limits import (
     IndexScale,
@@ -56,6 +58,7 @@ class Sample:
     flow: tuple[tuple[str, int], ...]
     notes: tuple[Note, ...]
     external: External | None = None
+    patient_flow: tuple[FlowStep, ...] = ()
 
 
 def prepare(inputs: Inputs, spec: MappingSpec) -> Sample:
@@ -88,6 +91,7 @@ def prepare(inputs: Inputs, spec: MappingSpec) -> Sample:
     _require_enough(data, spec, y_r, used_r, (*names, *columns))
     if size < data.size:
         text = f"{data.size - size:,} of {data.size:,} rows are incomplete and were left out."
+        text += emptiest(data, (*names, *columns, *filter(None, [spec.outcome])))
         notes.append(warning(text) if size < (1 - MOST_LOST) * data.size else info(text))
 
     y_r = np.where(used_r, y_r, np.nan)
@@ -114,6 +118,10 @@ def prepare(inputs: Inputs, spec: MappingSpec) -> Sample:
     ]
     steps = (*flow, ("Analysed", size))
     sample = Sample(terms, scale, values_nv, y_n, answers_n5, patient_n, used_r, steps, (*notes,))
+    if patient := spec.patient_column(data):
+        person_r, ids = data.column(patient).coded()
+        if len(ids) < (person_r >= 0).sum():
+            sample = replace(sample, patient_flow=flow_of_rows(person_r, lacking, "Analysed"))
     if "validation" in inputs:
         try:
             return _with_external(sample, inputs.one("validation", Dataset), spec, columns, taken)

@@ -7,6 +7,7 @@ from preflab.core.dataset import Dataset
 from preflab.core.record import Record
 from preflab.core.spec import Flag, Hidden, Number, Option, Pairs, Role, Spec
 from preflab.data.column_names import looks_like_identifier
+from preflab.mapping.data.patients import find_patient
 from preflab.mapping.eq5d import answers
 from preflab.mapping.eq5d.answers import dimension_role
 from preflab.mapping.eq5d.own_value_set import Coefficient
@@ -315,3 +316,6 @@ class MappingSpec(Spec):
             found += answers.find_answers(main) if isinstance(main, Dataset) else ()
         # An external sample is read under the names that the main data have.
         return tuple(name for name in (*self.used_columns(), *found) if name in data.names)
+
+    def patient_column(self, data: Dataset) -> str:
+        return self.patient or find_patient(data)

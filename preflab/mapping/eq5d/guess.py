@@ -7,8 +7,16 @@ from typing import Any
 from preflab.core.dataset import Dataset
 from preflab.core.problem import Note, info, listing
 from preflab.core.proposal import Answer, Question
-from preflab.data.column_names import TASK, all_named, find_named, guess_respondent, words
+from preflab.data.column_names import (
+    TASK,
+    all_named,
+    find_named,
+    guess_identifier,
+    guess_respondent,
+    words,
+)
 from preflab.data.item_sets import Items, set_label
+from preflab.data.recorded_once import recorded_once
 from preflab.data.visit_names import ARM, VISIT
 from preflab.mapping.apply.wide import visit_columns
 from preflab.mapping.eq5d.answer_sets import likely_sets, named_sets, possible_sets
@@ -25,7 +33,8 @@ def guess_scoring(data: Dataset) -> dict[str, Any]:
     if not (sets := likely_sets(data)):
         return {}
     # Beside choice tasks, such a column describes the task.
-    names = () if find_named(data.names, TASK) else data.names
+    once = recorded_once(data, data.names)[1]  # such as a wave of recruitment
+    names = [] if find_named(data.names, TASK) else [n for n in data.names if n not in once]
     visit, arm = (
         next(
             (
@@ -40,7 +49,12 @@ def guess_scoring(data: Dataset) -> dict[str, Any]:
     if visits := _visits_among(data, sets):
         return answer_roles(visits[0]) | {"every_visit": True, "group": arm}
     visit = visit or _tells_visits_apart(data, names, arm)
-    return answer_roles(sets[0]) | {"group": arm or visit, "visit": arm and visit}
+    person = guess_identifier(data) if visit else ""
+    return answer_roles(sets[0]) | {
+        "respondent": person,
+        "group": arm or visit,
+        "visit": arm and visit,
+    }
 
 
 def _tells_visits_apart(data: Dataset, names: Sequence[str], arm: str) -> str:

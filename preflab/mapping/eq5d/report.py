@@ -76,7 +76,9 @@ def report(scored: ScoringFit, spec: ScoringSpec, _view: View) -> Result:
             ),
             descriptives.limits_table(y_n, scale, "Value set"),
             *([_coefficients_table(value_set)] if value_set else []),
-            descriptives.rows_flow(
+            scored.people.flow({flow[1][0]: ~known_r}, "Scored", "Summary")
+            if by_row and repeats
+            else descriptives.rows_flow(
                 [*(step for step in flow if step[1]), ("Scored", len(y_n))],
                 "Summary",
                 repeats=repeats,

@@ -125,3 +125,6 @@ class ScoringSpec(Spec):
         if self.every_visit:
             found = columns_of_visits(data, found or self.named_answers)
         return tuple(filter(None, (*found, guess_respondent(data))))
+
+    def patient_column(self, data: Dataset) -> str:
+        return self.respondent or guess_respondent(data)

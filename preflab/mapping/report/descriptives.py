@@ -18,10 +18,15 @@ _BINS = 40
 
 def histogram(y_n: Floats, scale: IndexScale, section: str) -> Figure:
     """The ceiling has a bar of its own, so that it is never pooled with its neighbours."""
-    width = (scale.ceiling - scale.floor) / _BINS
+    width, gap = (scale.ceiling - scale.floor) / _BINS, scale.ceiling - scale.gap
+    empty = max(round(gap / width - 0.5), 0)  # bins between the ceiling's and the start of the gap
+    if gap > width / 2:  # then a bin ends just there, so that no bar reaches into the gap
+        width = gap / (empty + 0.5)
     steps_n = np.ceil(np.round((scale.ceiling - y_n) / width, 9) - 0.5).astype(int)
-    steps_n = np.where(y_n < scale.ceiling, np.maximum(steps_n, 1), 0)
-    share_b = np.bincount(steps_n, minlength=_BINS + 1) / len(y_n)
+    steps_n = np.where(y_n < scale.ceiling, np.maximum(steps_n, empty + 1), 0)
+    share_b = np.bincount(
+        steps_n, minlength=round((scale.ceiling - scale.floor) / width) + 1
+    ) / len(y_n)
     x_b = scale.ceiling - width * np.arange(len(share_b))
     top = float(share_b.max())
     series = [

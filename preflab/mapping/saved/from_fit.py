@@ -5,7 +5,7 @@ from collections.abc import Mapping
 import numpy as np
 
 from preflab.core.portable import Portable
-from preflab.core.problem import refuse
+from preflab.core.problem import Note, info, refuse
 from preflab.core.record import Record
 from preflab.core.result import View
 from preflab.mapping.apply.uncertainty import Residuals
@@ -26,8 +26,30 @@ def given_mapping(inputs: Mapping[str, Record]) -> SavedMapping:
     return fit.mapping if isinstance(fit, OpenedFit) else without_data(fit)
 
 
-def portable(fit: AnyMapping, _view: View, name: str) -> Portable:
+def chosen_model(fit: object, view: View) -> str:
+    """The key of the model that is open, unless it is the one that the result opens on."""
+    if not (key := view.choices.get("model", "")) or not isinstance(fit, AnyMapping):
+        return ""
+    own = fit.mapping if isinstance(fit, OpenedFit) else fit
+    usual = fit.mapping.best if isinstance(fit, OpenedFit) else Comparison(fit, View()).best.key
+    return key if key != usual and key in [model.key for model in own.models] else ""
+
+
+def why_not_the_best(fit: object, mapping: SavedMapping) -> list[Note]:
+    """Says why the model that a fitted mapping opens on is not the one that is applied."""
+    if (
+        not isinstance(fit, MappingFit)
+        or (best := Comparison(fit, View()).best).key == mapping.best
+    ):
+        return []
+    fault = "predicts medians, and QALYs need means" if best.converged else "did not converge"
+    return [info(f"{best.name} predicted best in the fitted data, but {fault}.")]
+
+
+def portable(fit: AnyMapping, view: View, name: str) -> Portable:
     own = fit.mapping if isinstance(fit, OpenedFit) else without_data(fit).replace(name=name)
+    if chosen := chosen_model(fit, view):
+        own = own.replace(best=chosen, runners_up=())
     cautions = (
         "Some identifiers in its data looked mistyped." if NAMES_A_PATIENT in text else text
         for text in own.cautions

@@ -74,7 +74,10 @@ def _areas(fit: QalyFit, spec: QalySpec) -> Iterator[str]:
 
 def _missing(fit: QalyFit, spec: QalySpec) -> Iterator[str]:
     if bridged := int(fit.bridged_nv.any(axis=1).sum()):
-        yield f"For {counted(bridged, 'patient')}, missed visits between known points were bridged."
+        text = f"For {counted(bridged, 'patient')}, missed visits between known points were bridged"
+        if both := fit.bridged_and_incomplete:
+            text += f", which completed the curves of {bridged - both:,}"
+        yield f"{text}."
     if fit.complete_n.all():
         return
     which = "A first or last utility" if spec.gaps == "bridge" else "A utility"
@@ -109,8 +112,9 @@ def _estimates(fit: QalyFit, spec: QalySpec) -> Iterator[str]:
         yield errors_sentence(fit).replace(" are ", " were ").replace(" include ", " included ")
     if fit.states:
         yield (
-            "Each health state's utility was the mean of those observed in it, with standard "
-            f"errors clustered by {'site' if fit.sites else 'patient'} (Bell and McCaffrey 2002)."
+            f"Each health state's utility was the mean of those {fit.origin.lower()} in it, with "
+            f"standard errors clustered by {'site' if fit.sites else 'patient'} (Bell and "
+            "McCaffrey 2002)."
         )
     if fit.mapping:
         yield (

@@ -61,6 +61,14 @@ def _analysed_note(fit: QalyFit) -> str:
     return " ".join(parts)
 
 
+def _about_sd(fit: QalyFit) -> str:
+    text = (
+        " The SD is that of mapped values. They vary less than the patients' own utilities, whose "
+        "SD is given with the applied mapping."
+    )
+    return text if fit.origin == "Mapped" else ""
+
+
 def visit_items(fit: QalyFit, plotted: str) -> list[Table | Figure]:
     observed, analysed = fit.observed["observed"], fit.main["visits"]
     seen_nv, visits = ~np.isnan(fit.utility_nv), len(fit.planned_v)
@@ -70,7 +78,7 @@ def visit_items(fit: QalyFit, plotted: str) -> list[Table | Figure]:
     )
     given = [
         *_cells(fit, visits),
-        Field("observed", "Observed", _counts(fit, seen_nv), "integer"),
+        Field("observed", fit.origin, _counts(fit, seen_nv), "integer"),
         Field("missing", "Missing", _counts(fit, ~seen_nv & ~fit.dead_nv), "integer"),
         Field("dead", "Dead", _counts(fit, fit.dead_nv), "integer", hidden=not fit.dead_nv.any()),
         *mean_fields(_by_visit(observed)),
@@ -80,7 +88,11 @@ def visit_items(fit: QalyFit, plotted: str) -> list[Table | Figure]:
     items: list[Table | Figure] = [
         _plot(fit, observed if plotted == "observed" else analysed, about[plotted]),
         Table(
-            "visits", "Observed utility by visit", given, note=about["observed"], section=_VISITS
+            "visits",
+            f"{fit.origin} utility by visit",
+            given,
+            note=about["observed"] + _about_sd(fit),
+            section=_VISITS,
         ),
     ]
     if not seen_nv.all():
@@ -128,9 +140,9 @@ def state_tables(fit: QalyFit) -> list[Table]:
     ]
     mapped = " They include the mapping's uncertainty." if fit.mapping else ""
     note = (
-        "Observed utilities of all arms and visits. Standard errors are clustered by "
+        f"{fit.origin} utilities of all arms and visits. Standard errors are clustered by "
         f"{'site' if fit.sites else 'patient'}, so repeated visits do not count as new patients."
-        f"{mapped}"
+        f"{mapped}{_about_sd(fit)}"
     )
     section = "Health states"
     tables = [
@@ -150,7 +162,7 @@ def state_tables(fit: QalyFit) -> list[Table]:
 
 
 def _bases(fit: QalyFit) -> tuple[Ints, Sequence[str]]:
-    names = ("Observed", "Bridged", "Imputed" if fit.imputed else "Missing")
+    names = (fit.origin, "Bridged", "Imputed" if fit.imputed else "Missing")
     return np.where(fit.complete_n, 1 * fit.bridged_nv.any(axis=1), 2), names
 
 
@@ -178,6 +190,8 @@ def missing_tables(fit: QalyFit) -> list[Table]:
         baseline("baseline_incomplete", "Incomplete", ~fit.complete_n),
     ]
     note = "If the incomplete were sicker at baseline, complete cases give too many QALYs."
+    if both := fit.bridged_and_incomplete:
+        note += f" Of those under '{names[2]}', {both:,} also had a visit bridged."
     flow = [("In the data", len(fit.ids)), ("Analysed", int(fit.analysed_n.sum()))]
     if lost := flow[1][1] - flow[0][1]:
         flow.insert(1, ("A utility is missing", lost))

@@ -47,9 +47,10 @@ def cautions(fit: QalyFit) -> Iterator[Note]:
 
 
 def verdict(fit: QalyFit, notes: list[Note]) -> Verdict:
+    mapped = f" Mapped by {fit.mapping}." if fit.mapping else ""
     if not fit.models:
         text = f"Mean QALYs over {fit.period}: {_in_words(fit.main['qalys'], 0)}."
-        return Verdict.of(notes, text)
+        return Verdict.of(notes, text + mapped)
     model, controlled = fit.models[0], contrast_names(fit)[: len(fit.arms) - 1]
     found = "; ".join(
         f"{name}: {_in_words(fit.main[model], row)}" for row, name in enumerate(controlled)
@@ -59,7 +60,7 @@ def verdict(fit: QalyFit, notes: list[Note]) -> Verdict:
         return Verdict("unsound", f"{text} The data are too few or too alike for an interval.")
     if fit.imputed and len(controlled) == 1:
         text += f" Complete cases: {_in_words(fit.complete[model], 0)}."
-    return Verdict.of(notes, text)
+    return Verdict.of(notes, text + mapped)
 
 
 def _in_words(pooled: Pooled, row: int) -> str:

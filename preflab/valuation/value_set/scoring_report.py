@@ -14,7 +14,7 @@ from preflab.core.table import Field, Table
 from preflab.mapping.apply.groups import People
 from preflab.mapping.apply.wide import Wide
 from preflab.mapping.data.patients import MOST_LOST
-from preflab.mapping.report.descriptives import rows_flow, spread_fields
+from preflab.mapping.report.descriptives import spread_fields
 from preflab.numerics.grouping import distinct_rows
 from preflab.valuation.value_set import tables
 from preflab.valuation.value_set.calculator import value_set_sheets
@@ -68,9 +68,7 @@ def report(scored: ScoredFit, spec: ScoringSpec, _view: View) -> Result:
         summary.append(Field("value_set_se", "Value set SE", errors))
         about += " The last column is what the value set's own sampling error adds to the mean."
     own = [Field("utility", "Utility", utility_r), Field("health_state", "State", codes_r, "text")]
-    flow = [("In the data", size), ("An answer is missing", -missing)]
     rows = counted(size - missing, unit)
-    repeats = bool(scored.people.repeated)
     return Result(
         "Scored utilities",
         Verdict.of(notes, f"{rows} scored. {source}"),
@@ -83,7 +81,7 @@ def report(scored: ScoredFit, spec: ScoringSpec, _view: View) -> Result:
                 "utilities", "Each row's utility", own, "Utilities", source
             ),
             *([] if spec.state else [_reading_table(scored, spec)]),
-            rows_flow([*flow, ("Given a utility", size - missing)], "Checks", repeats=repeats),
+            people.flow({"An answer is missing": np.isnan(utility_r)}, "Given a utility", "Checks"),
         ],
         " ".join(_methods(scored, spec, rows, missing)),
         sheets=value_set_sheets(value_set),

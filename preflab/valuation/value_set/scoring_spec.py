@@ -101,3 +101,6 @@ class ScoringSpec(Spec):
     def with_renamed_columns(self, names: Mapping[str, str]) -> Self:
         columns = {name: names.get(own, own) for name, own in self.dimension_columns.items()}
         return super().with_renamed_columns(names).replace(dimension_columns=columns)
+
+    def patient_column(self, data: Dataset) -> str:
+        return self.patient or guess_respondent(data)

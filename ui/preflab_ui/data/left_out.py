@@ -17,13 +17,14 @@ def kept_and_left_out(before: Dataset, after: Dataset, rows_tried: str) -> list[
     if len(everyone) in (0, before.size):
         return [heading, *(f"{r.reason}: {counted(r.data.size, 'row')}" for r in after.removed)]
     staying, lines = people(after), []
-    for removal in after.removed:
+    for removal in after.removed[::-1]:  # someone leaves with their last row
         touched = people(removal.data)
         gone, partly = len(touched - staying), len(touched & staying)
+        staying = staying | touched
         whose = [counted(gone, "person", "people")] * bool(gone)
         whose += [f"some answers of {counted(partly, 'person', 'people')}"] * bool(partly)
         lines.append(
             f"{removal.reason}: {', and '.join(whose)} ({counted(removal.data.size, 'row')})"
         )
-    kept = f"Keeps {len(staying):,} of {counted(len(everyone), 'person', 'people')}"
-    return [f"{kept} ({after.size:,} of {rows_tried})", *lines]
+    kept = f"Keeps {len(people(after)):,} of {counted(len(everyone), 'person', 'people')}"
+    return [f"{kept} ({after.size:,} of {rows_tried})", *lines[::-1]]

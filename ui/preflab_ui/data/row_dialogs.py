@@ -6,10 +6,12 @@ from functools import partial
 import numpy as np
 from PySide6.QtWidgets import QComboBox, QListWidget
 
-from preflab.core.dataset import plain_number
+from preflab.core.dataset import Dataset, plain_number
+from preflab.core.problem import quoted
 from preflab.data.column_names import guess_respondent
+from preflab.data.recorded_once import FILL_COMMAND, recorded_once
 from preflab.data.steps.formula_grammar import column_reference, text_literal
-from preflab.data.steps.registry import Compute, FilterRows, Subsample
+from preflab.data.steps.registry import Compute, FillRows, FilterRows, Subsample
 from preflab_ui.data.step_dialog import Incomplete, StepDialog, Target
 from preflab_ui.widgets.basics import Choice, button, row
 
@@ -118,7 +120,39 @@ class FilterDialog(StepDialog):
         typed = self.formula.text().strip()
         if not typed or typed == self._settled.strip():
             raise Incomplete("Choose a column and a value, or type a condition.")
-        return FilterRows(keep=typed, reason=self.reason.text().strip())
+        return FilterRows(keep=typed, reason=self.reason.text().strip()).for_whole_people(self.data)
+
+    def present(self, result: Dataset) -> list[str]:
+        lines = super().present(result)
+        if once := self.step().recorded_once:
+            lines.append(f"Later rows are judged by the {quoted(once)} of the person's first row.")
+        return lines
+
+
+class FillDialog(StepDialog):
+    needs_all_rows = True
+
+    def __init__(self, target: Target) -> None:
+        super().__init__(target, FILL_COMMAND, "Fill in")
+        person, once = recorded_once(self.data, self.data.names)
+        chosen = tuple(name for name in target.columns if name in once)
+        old = target.earlier(FillRows) or FillRows(respondent=person, columns=chosen)
+        self.respondent = self.column_choice("Respondent", old.respondent)
+        gapped = [column.name for column in self.data.columns if column.missing.any()]
+        names = list(dict.fromkeys((*old.columns, *once, *gapped)))
+        self.columns = self.tick_list("Columns that were recorded once", names, old.columns)
+        self.hint(
+            "Tick what stays true of a person, such as their diagnosis. A score from one visit "
+            "says nothing of the next."
+        )
+
+    def step(self) -> FillRows:
+        if not (self.respondent.currentData() and self.columns.ticked):
+            raise Incomplete("Choose the respondent, and tick the columns to fill in.")
+        return FillRows(respondent=self.respondent.currentData(), columns=self.columns.ticked)
+
+    def inputs(self) -> Sequence[str]:
+        return (self.respondent.currentData(), *self.columns.ticked)
 
 
 class SubsampleDialog(StepDialog):

@@ -14,6 +14,7 @@ from preflab.core.problem import InputError, counted, quoted
 from preflab.data.steps.base import BaseStep
 from preflab.data.steps.registry import Recode, ReverseScore
 from preflab.study.corrections import made_from, with_recoding
+from preflab.study.graph import refuse_circle
 from preflab.study.items import DataItem
 from preflab_ui import dialogs
 from preflab_ui.data.applying import add_steps, change_data, patiently, put_data
@@ -206,6 +207,7 @@ class StepDialog(FormDialog):
         focus = self.focusWidget()
         try:
             step = self.step()
+            refuse_circle(study, self.target.item.id, step)
             if self.needs_all_rows:
                 result = patiently(study, lambda: step.apply(self.trial, study.value))
             else:

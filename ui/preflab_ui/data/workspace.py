@@ -13,6 +13,7 @@ from preflab.data.column_names import guess_respondent
 from preflab.data.csv_copy import export_csv
 from preflab.data.labelled_copy import export_labelled
 from preflab.data.reading.options import SUFFIXES, ReadOptions
+from preflab.data.recorded_once import FILL_COMMAND
 from preflab.data.steps import registry as steps
 from preflab.data.steps.base import BaseStep
 from preflab.study.corrections import with_codes, without_codes
@@ -48,6 +49,7 @@ _DIALOGS: dict[type, Callable[[Target], StepDialog]] = {
     steps.Bin: column_dialogs.BinDialog,
     steps.ReverseScore: column_dialogs.ReverseDialog,
     steps.ScoreScale: column_dialogs.ScoreDialog,
+    steps.FillRows: row_dialogs.FillDialog,
     steps.FilterRows: row_dialogs.FilterDialog,
     steps.Subsample: row_dialogs.SubsampleDialog,
     ReshapeTasks: ReshapeDialog,
@@ -124,6 +126,7 @@ class Workspace(QStackedWidget):
                 ("Group the values…", partial(self._set_up, steps.Bin)),
                 ("Reverse-score…", partial(self._set_up, steps.ReverseScore)),
                 ("Score a scale…", partial(self._set_up, steps.ScoreScale)),
+                (f"{FILL_COMMAND}…", partial(self._set_up, steps.FillRows)),
                 None,
                 own["Delete the selected columns"],
                 own["Erase the selected columns for good…"],

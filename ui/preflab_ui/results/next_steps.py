@@ -8,6 +8,7 @@ from preflab.core.analysis import Slot
 from preflab.core.result import Result
 from preflab.core.spec import Role, Spec
 from preflab.mapping.eq5d.scoring import ScoringFit
+from preflab.mapping.eq5d.spec import ScoringSpec
 from preflab.rasch.anchoring.answers import holds_items
 from preflab.rasch.estimate import RaschFit
 from preflab.rasch.spec import RaschSpec
@@ -222,6 +223,8 @@ def _taken_over(run: Run, guessed: Spec) -> Spec:
         is_changed = control == controls.get(name) and value != default
         if (is_role or is_changed) and name not in _OF_THE_MODEL:
             changes[name] = value
+    if isinstance(spec, ScoringSpec) and "value_set" in controls and not spec.crosswalk:
+        changes["value_set"] = spec.value_set
     if "random" in controls:
         changes["random"] = {}  # they were guessed for other roles; with none named, all are random
     if "attributes" in controls and "numeric" in spec.controls():

@@ -1,0 +1,48 @@
+"""Results that rest on one another, and the separate samples that such a chain passes through."""
+
+from collections.abc import Iterator
+
+from preflab.study.document import Study
+from preflab.study.items import DataItem
+from preflab.study.run import Run
+from preflab.study.running import column_origins
+
+
+def rests_on(study: Study, run: Run) -> list[Run]:
+    """Every result whose fit or added columns it used, however remotely."""
+    found, waiting = {run.id: run}, [run]
+    while waiting:
+        later = waiting.pop()
+        sources = {slot: key for slot, key in later.sources.items() if key in study.items}
+        fits = filter(None, (study.get(key, Run) for key in sources.values()))
+        for earlier in (*fits, *column_origins(study, sources, later.spec)):
+            if earlier.id not in found:
+                found[earlier.id] = earlier
+                waiting.append(earlier)
+    return list(found.values())[1:]
+
+
+def sample_name(study: Study, run: Run) -> str:
+    """Empty unless a fit to one sample was used on another, and the run describes one of them."""
+    own = _tables(study, run.sources.get("data", ""))
+    return next((study.items[key].name for key in _samples(study) if own & _tables(study, key)), "")
+
+
+def _samples(study: Study) -> Iterator[str]:
+    for run in study.all(Run):
+        later = run.sources.get("data", "")
+        for fitted in filter(None, (study.get(key, Run) for key in run.sources.values())):
+            earlier = fitted.sources.get("data", "")
+            first, second = _tables(study, earlier), _tables(study, later)
+            if first and second and first.isdisjoint(second):
+                yield from (earlier, later)
+
+
+def _tables(study: Study, data_id: str) -> set[str]:
+    """The data set, and those that it was made from."""
+    found, waiting = set[str](), [data_id]
+    while waiting:
+        if (item := study.get(waiting.pop(), DataItem)) and item.id not in found:
+            found.add(item.id)
+            waiting += [other for step in item.steps for other in step.uses]
+    return found
