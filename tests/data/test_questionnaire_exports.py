@@ -10,6 +10,7 @@ from preflab.core.problem import InputError
 from preflab.data.ordered_scales import means_no_answer, word_order
 from preflab.data.reading.screening.proposed_codes import proposed_codes
 from preflab.data.reading.value_labels import with_labels
+from preflab.data.steps.spreading import SpreadAnswers
 from preflab.data.steps.versions import JoinVersions
 from preflab.mapping.eq5d.value_sets import published
 from preflab.study.document import Study
@@ -346,3 +347,9 @@ def test_coded_categories_get_no_mean():
     codes = np.arange(200) % 7 + 1
     spec = guessed("sample-characteristics", Dataset.of({"ethnicity": codes, "children": codes}))
     assert (spec.categorical, spec.numeric) == (("ethnicity",), ("children",))
+
+
+def test_tasks_that_are_answered_yes_or_no_are_not_spread():
+    tasks = {"id": np.arange(200) // 4, "question": np.arange(200) % 4}
+    tasks |= answers(["response", "cost", "risk", "wait"], 2)
+    assert SpreadAnswers.proposed(Dataset.of(tasks)) is None

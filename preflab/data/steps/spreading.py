@@ -80,10 +80,14 @@ class SpreadAnswers(BaseStep):
             codes = [data.column(name).coded()[0] for name in (*by, item)]
             if min(own.min(initial=0) for own in codes) < 0:
                 return None
-            people = len(distinct_rows(codes[:-1])[1])
-            few = _FEWEST_ITEMS * people <= data.size and codes[-1].max(initial=0) < _MOST_ITEMS
+            person_r, first_n = distinct_rows(codes[:-1])
+            few = (
+                _FEWEST_ITEMS * len(first_n) <= data.size and codes[-1].max(initial=0) < _MOST_ITEMS
+            )
             if data.size and few and len(distinct_rows(codes)[1]) == data.size:
-                return SpreadAnswers(by=by, item=item, answer=answer)
+                # Beyond a subscale or a timing, columns that vary are a task's attributes.
+                varying = sum(not _is_constant(own, first_n[person_r]) for own in data.columns)
+                return SpreadAnswers(by=by, item=item, answer=answer) if varying <= 4 else None
         return None
 
 

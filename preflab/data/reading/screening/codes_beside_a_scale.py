@@ -115,15 +115,13 @@ def doubtful_ends(data: Dataset, names: Sequence[str], codes: Sequence[str] = ()
     notes = []
     for end in _ends(answer_ni):
         holders = (c for c, own in zip(columns, answer_ni.T, strict=True) if end in own)
-        open_ = [
-            c.name for c in holders if not c.order_given and number_text(end) not in c.real_codes
-        ]
+        open_ = [c.name for c in holders if number_text(end) not in c.real_codes]
         if open_ and not _end_is_a_code(answer_ni, end) and _is_odd(answer_ni, end):
             notes.append(
                 warning(
                     f"In {quoted(open_, 4)}, {number_text(end)} was counted as a level, but looks "
                     "like a code for no answer or a slip. If it is, make it a missing code in the "
-                    "Data workspace. If not, confirm the order of the column's levels there."
+                    "Data workspace. If not, make the column categorical there."
                 )
             )
     return notes
