@@ -23,7 +23,8 @@ from preflab.study.running import Request
 from preflab.study.saving.file import open_study, save_study
 from preflab.study.sharing import copy_for_sharing
 from preflab.study.updating import update
-from tests.study.test_released import FOLDER, summary
+from tests.study.released.summary import summary
+from tests.study.test_released import FOLDER
 from tests.support import cached_example, shared_path
 
 NAMES = [f"{first} Secret{last}" for first in ("Ann", "Bo", "Cy") for last in "abcdefghij"]

@@ -8,7 +8,6 @@ from preflab.manuscript.editing import entry_for, with_added
 from preflab.manuscript.proposal import proposed
 from preflab.rasch.states import cards
 from preflab.simulator import scenario
-from preflab.study import graph
 from preflab.study.run import Run
 from tests.study.released.analyses import run_of
 
@@ -16,7 +15,7 @@ TYPED = {
     "latent-class-logit": {
         "name:2:1": "Efficacy first",
         "range:cost": "20 to 50",
-        "amounts:cost": "20; 40",
+        "amounts:nausea": "0; 1; 3",
     },
     "thresholds": {"levels": "5; 10"},
     "weights-sample-size": {"distance": "0.08"},
@@ -25,10 +24,8 @@ TYPED = {
 
 
 def with_own_choices(study):
-    """Results that others rest on are left as they were, so that those stay up to date."""
-    used = {one.id for run in study.all(Run) for one in graph.ancestors(study, run.id)}
-    for run in (run for run in study.all(Run) if run.id not in used):
-        study = study.put(_viewed(run, _last_options(run)))
+    for run in study.all(Run):
+        study = _with_last_options(study, run)
     for analysis, typed in TYPED.items():
         study = study.put(_viewed(run_of(study, analysis), typed))
     for analysis, choices in {
@@ -46,11 +43,15 @@ def _viewed(run, choices):
     return run.replace(view=run.view.changed(choices))
 
 
-def _last_options(run):
-    """One at a time, since a choice can change what else is offered."""
-    while left := [s for s in run.result().switches if s.options and s.key not in run.view.choices]:
-        run = _viewed(run, {left[0].key: list(left[0].options)[-1]})
-    return run.view.choices
+def _with_last_options(study, run):
+    """One at a time, since a choice changes what else is offered. None may outdate a result."""
+    tried = set()
+    while left := [s for s in run.result().switches if s.options and s.key not in tried]:
+        tried.add(left[0].key)
+        changed = _viewed(run, {left[0].key: list(left[0].options)[-1]})
+        if not study.put(changed).freshness.stale:
+            run = changed
+    return study.put(run)
 
 
 def _scenarios(run):

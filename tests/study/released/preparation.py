@@ -2,6 +2,7 @@
 
 from preflab.core.dataset import Dataset
 from preflab.data.steps import registry as steps
+from preflab.data.steps.spreading import SpreadAnswers
 from preflab.mapping.example import simulated_patients
 from preflab.study.added_columns import added_values
 from preflab.study.items import DataItem
@@ -67,6 +68,14 @@ def _layouts(study):
         "ratings": (
             {"id": IDS, "r1": [7, 5, 6, 9], "r2": [3, 4, 1, 2], "r3": [5, 5, 2, 6]},
             survey.StackRatings(columns=("r1", "r2", "r3"), profiles="profiles", key=""),
+        ),
+        "answer rows": (
+            {"id": [1, 1, 2, 2], "item": ["sleep", "pain"] * 2, "answer": [1, 2, 3, 1]},
+            SpreadAnswers(by=("id",), item="item", answer="answer"),
+        ),
+        "two versions": (
+            {"id": IDS, "walk_a": [1, 2, None, None], "walk_b": [None, None, 2, 1]},
+            steps.JoinVersions(items={"walk": ("walk_a", "walk_b")}),
         ),
         "branch": ({}, steps.StartFrom(input="people")),
         "rehearsal": (

@@ -1,4 +1,4 @@
-"""A questionnaire with every kind of part, its designs, and two waves of answers."""
+"""A questionnaire with every kind of part, its designs, and answers to two versions of it."""
 
 from pathlib import Path
 from tempfile import TemporaryDirectory
