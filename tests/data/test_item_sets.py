@@ -173,6 +173,7 @@ def test_visits_are_not_counted_as_respondents():
     data = Dataset.of(
         {"id": np.arange(200) // 2, "visit": np.arange(200) % 2} | answers(five("{}"))
     )
-    for rows, unit in ((np.arange(200), "questionnaire"), (np.arange(0, 200, 2), "respondent")):
+    for rows, count in ((np.arange(200), 200), (np.arange(0, 200, 2), None)):
         result = run_analysis("eq5d", data.take(rows), value_set="5L_England").result()
-        assert (flow_steps(result)[0].respondents, flow_steps(result)[0].unit) == (len(rows), unit)
+        first = flow_steps(result)[0]
+        assert (first.respondents, first.unit, first.rows) == (100, "respondent", count)

@@ -140,7 +140,7 @@ class FillDialog(StepDialog):
         self.respondent = self.column_choice("Respondent", old.respondent)
         gapped = [column.name for column in self.data.columns if column.missing.any()]
         names = list(dict.fromkeys((*old.columns, *once, *gapped)))
-        self.columns = self.tick_list("Columns that were recorded once", names, old.columns)
+        self.columns = self.tick_list("Columns to fill in", names, old.columns)
         self.hint(
             "Tick what stays true of a person, such as their diagnosis. A score from one visit "
             "says nothing of the next."
