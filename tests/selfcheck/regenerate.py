@@ -48,6 +48,12 @@ def numbers_of(result):
     raise LookupError(f"'{result.title}' has no numbers")
 
 
+def chance_rows(table):
+    """Models whose best peak only one of many starts reached. Another computer may miss it."""
+    rows = enumerate(table.records())
+    return {n for n, row in rows if row.get("reached_best") == 1 and row.get("starts", 1) > 1}
+
+
 def own_values(study, run):
     seeds = SEEDS if run.analysis in FOLLOW_ROUNDING else ()
     inputs = study.inputs(run.sources)
@@ -55,13 +61,16 @@ def own_values(study, run):
         numbers_of(execute(run.analysis, inputs, run.spec.replace(seed=seed)).result())
         for seed in seeds
     ]
-    for (table, field), cells in numbers_of(run.result()).items():
-        repeats = np.array([cells, *(other[table, field] for other in others)], float)
+    result = run.result()
+    for (table, field), cells in numbers_of(result).items():
+        rows = sorted(set(range(len(cells))) - chance_rows(result.table(table)))
+        repeats = np.array([cells, *(other[table, field] for other in others)], float)[:, rows]
         spread = np.nan_to_num(repeats.std(axis=0, ddof=1)) if others else ()
         yield Expected(
             table=table,
             field=field,
-            values=tuple(map(rounded, cells)),
+            values=tuple(rounded(cells[row]) for row in rows),
+            rows=tuple(rows) if len(rows) < len(cells) else (),
             spread=tuple(float(f"{value:.2g}") for value in spread),
         )
 
