@@ -190,3 +190,20 @@ def test_an_age_is_not_taken_for_the_respondent():
     del own["task"]
     found = propose_roles(Dataset.of({"age": age, "key": TASK} | own)).settings
     assert (found["respondent"], found["task"]) == ("key", "")
+
+
+def test_somebody_who_has_every_task_twice_running_is_asked_about():
+    own = study()[0]
+    own["id"] = np.where(own["id"] == 2, 1, own["id"])
+    data = Dataset.of(own).take(np.lexsort([own["task"], own["id"]]))
+    (question,) = propose_roles(data).questions
+    found = propose_roles(data, question.answers[0].settings)
+    headline = understand_choices(data, ChoiceSpec.parse(found.settings)).headline
+    assert headline.startswith("199 people answered 12 to 24 tasks") and not found.questions
+
+
+def test_a_scale_on_which_people_differ_is_asked_about_though_the_picks_ignore_it():
+    own, _, random = study()
+    index = random.integers(5, size=PEOPLE)[own["id"] - 1] + random.integers(5, size=len(ROW))
+    (question,) = propose_roles(Dataset.of(own | {"v7": index})).questions
+    assert "high values of 'v7'" in question.text

@@ -338,3 +338,16 @@ def test_a_cards_number_is_no_answer_and_a_repeated_heading_no_attribute():
         columns |= {f"cost.{j + 1}": cost[j], f"wait.{j + 1}": wait[j]}
     step = propose_step(Dataset.of(columns | {"Q12.choice": pick})).step
     assert (step.answer, list(step.attributes)) == ("Q12.choice", ["cost", "wait"])
+
+
+def test_numbered_dummies_in_a_row_per_person_raise_no_doubt_about_the_answers():
+    random, columns = np.random.default_rng(4), {}
+    for t in range(1, 5):
+        cost, wait, brand = random.integers(1, 4, (3, 3, 150))
+        for j in range(3):
+            own = {"cost": cost[j], "wait": wait[j], **{f"brand{b}": brand[j] == b for b in (2, 3)}}
+            columns |= {f"T{t}_C{j + 1}_{name}": values for name, values in own.items()}
+        columns[f"T{t}_select"] = (random.gumbel(size=cost.shape) - cost - wait).argmax(axis=0) + 1
+    found = propose_step(Dataset.of(columns))
+    assert found.question is None
+    assert list(found.step.attributes) == ["cost", "wait", "brand2", "brand3"]

@@ -243,7 +243,7 @@ def _ask_if_rated(found: Candidates, name: str, gaps: Floats) -> None:
         text = f"{'Nobody' if share == 1 else 'Hardly anybody'} ever chose against '{name}'."
     elif share > _OFTEN and all_worded([name], _RATINGS):
         text = f"'{name}' goes with the picks."
-    elif share > _OFTEN and _has_peoples_habits(found, name):
+    elif _has_peoples_habits(found, name) and (share > _OFTEN or not _is_a_count(found, name)):
         text = f"Some people have high values of '{name}' throughout, and others low."
     else:
         return
@@ -499,7 +499,7 @@ def sort_out_uses(found: Candidates) -> dict[str, Use]:
         counts = _counts(found, name)
         # A design shows its levels about equally often. A count of things tails off.
         tails_off = count > 2 and counts.min() < 0.1 * counts.max()
-        if tails_off and start == 0 and (counts[-2:] < 0.7 * counts[-3:-1]).all():
+        if _is_a_count(found, name):
             uses[name] = "numeric"
         elif tails_off or (count > _MOST_LEVEL_NUMBERS and (measured or not all_numbered)):
             _ask_if_amount(found, name)
@@ -519,6 +519,14 @@ def _are_codes(found: Candidates, name: str, evidence: Evidence) -> bool:
     counts = _counts(found, name)
     designed = len(shown) <= _MOST_CODES and counts.min() > _SELDOM * counts.max()
     return bool(designed) and evidence.turns(name, found.values(name))
+
+
+def _is_a_count(found: Candidates, name: str) -> bool:
+    """From 0, with ever fewer of the highest numbers."""
+    counts = _counts(found, name)
+    if len(counts) < 3 or _counts_from(found.shown(name)) != 0:
+        return False
+    return bool(counts[-1] < _SELDOM * counts.max() and (counts[-2:] < 0.7 * counts[-3:-1]).all())
 
 
 def _counts(found: Candidates, name: str) -> Ints:

@@ -352,16 +352,25 @@ class LayoutFinder:
         several_t = np.bincount(layout.task_r, picked_r) > 1
         if self._restarts(layout, person_r):
             layout.task_r = runs(person_r, table.codes[task])
-        elif several_t.any() and not {"task", "tasks_restart"} & self._given.keys():
-            # It may number parts of the survey, or tasks that were drawn twice running.
-            distinct = len(distinct_rows(table.codes.values())[1]) > 0.9 * table.data.size
-            drawn = _have_usual_rows(person_r, several_t[layout.task_r])
-            alternative = next(iter(self._options("alternative", ALTERNATIVE)), "")
-            if distinct and (alternative if several_t.mean() > 0.9 else drawn):
-                task_r = tasks_from_order(person_r, 1.0 * picked_r, table.codes.get(alternative))
-                fits = task_r is not None and np.bincount(task_r, picked_r).max() == 1
-                if task_r is not None and fits and not table.varies_within(task, task_r):
-                    layout.task_r, layout.settings["task"] = task_r, ""
+            return
+        if not several_t.any() or {"task", "tasks_restart"} & self._given.keys():
+            return
+        several_r = several_t[layout.task_r]
+        rows = distinct_rows(codes_r[several_r] for codes_r in table.codes.values())[1]
+        alternative = next(iter(self._options("alternative", ALTERNATIVE)), "")
+        numbers_parts = several_t.mean() > 0.9  # of the survey, as 'scenario' may
+        if len(rows) < 0.75 * several_r.sum() or (numbers_parts and not alternative):
+            return
+        task_r = tasks_from_order(person_r, 1.0 * picked_r, table.codes.get(alternative))
+        if task_r is None or np.bincount(task_r, picked_r).max() > 1:
+            return
+        if table.varies_within(task, task_r):
+            return
+        layout.task_r = task_r
+        if numbers_parts or _have_usual_rows(person_r, several_r):
+            layout.settings["task"] = ""
+        else:
+            layout.questions.append(_who_restarts(layout.settings["respondent"], task, True))
 
     def _restarts(self, layout: Layout, person_r: Ints) -> bool:
         table, task = self._table, layout.settings["task"]
@@ -420,13 +429,13 @@ def which_level(column: str, levels: Sequence[str], meaning: str) -> Question:
     )
 
 
-def _who_restarts(respondent: str, task: str) -> Question:
+def _who_restarts(respondent: str, task: str, in_a_row: bool = False) -> Question:
     return Question(
         f"Some values of '{respondent}' have the same '{task}' twice. Did the same person answer "
         "further tasks?",
         f"Columns '{respondent}' and '{task}'",
-        (Answer("Yes, the same person", {"tasks_restart": True}),),
-        "If so, write tasks_restart = true.",
+        (Answer("Yes, the same person", {"task": ""} if in_a_row else {"tasks_restart": True}),),
+        'If so, write task = "".' if in_a_row else "If so, write tasks_restart = true.",
         "If they are different people, as from two sites, give each their own identifier.",
         is_basic=True,
     )

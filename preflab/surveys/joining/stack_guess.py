@@ -45,6 +45,7 @@ def guess_stack(data: Dataset) -> StackGuess | None:
         readings = find_shown(data.select(n for n in data.names if n not in ranks)) or readings
     data = data.take(np.arange(min(data.size, _MOST_ROWS)))
     tried = [pair for shown in readings for pair in _tried(data, shown)]
+    tried = [pair for n, pair in enumerate(tried) if not _adds_nothing(pair, tried[:n])]
     tried.sort(key=lambda pair: -pair[0])
     first = readings[0]
     if not tried:
@@ -76,6 +77,19 @@ def guess_stack(data: Dataset) -> StackGuess | None:
     is_named = best.shown.certain or bool(all_worded(best.step.answers, PICK_WORDS))
     likely = is_named or score >= CLEAR or _have_own_levels(data, best.shown)
     return replace(best, doubt=Problem(cause, place, remedy), likely=likely)
+
+
+def _adds_nothing(
+    pair: tuple[float, StackGuess], fuller: Sequence[tuple[float, StackGuess]]
+) -> bool:
+    """Whether a reading with at least these levels explains the same answers about as well."""
+    score, guess = pair
+    return any(
+        other >= max(CLEAR, 0.9 * score)
+        and (own.step.answers, own.shown.shape) == (guess.step.answers, guess.shown.shape)
+        and own.shown.attributes.items() & guess.shown.attributes.items()
+        for other, own in fuller
+    )
 
 
 def _are_the_modules_own(data: Dataset, guess: StackGuess) -> bool:
