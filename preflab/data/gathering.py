@@ -32,6 +32,7 @@ _MARKS = " _.:-=()[]"
 # Independent columns would have been 1 together in this many distinct profiles.
 _LEAST_EXPECTED_OVERLAP = 3
 _SURE_OVERLAP = 20
+_MOST_LEVELS = 30
 _MOST_MISCODED = 0.05  # of the rows
 _SLIPS = 1 / 6  # at most, of the overlap that independent columns would have
 
@@ -204,25 +205,28 @@ class CodedColumns:
 
     def miscoded(self) -> Iterator[tuple[list[str], Bools]]:
         """Neighbouring columns that would code one attribute but for a few rows, and those rows."""
-        run: list[str] = []
-        for name in [*self._values, ""]:
-            if name and (not run or self._nearly_code_one([*run, name])):
-                run.append(name)
-                continue
+        names = list(self._values)
+        while names:
+            run = self._longest_run(names)
             alike = len(run) > 1 and split_names(run)[0]
             likely = alike or (len(run) > 2 and self._beyond_chance(run))
             if likely and (bad_r := self._slips(run)).any():
                 yield run, bad_r
-            run = [name]
+            names = names[len(run) :]
 
-    def _nearly_code_one(self, names: Sequence[str]) -> bool:
-        x_rk = np.column_stack([self._values[name] for name in names])
-        if self._clashes(x_rk).mean() > _MOST_MISCODED or len({*x_rk.min(axis=0)}) > 1:
-            return False
-        ones_rk = x_rk == 1
-        rest_rk = ones_rk.sum(axis=1, keepdims=True) > ones_rk
-        expected_k = ones_rk.sum(axis=0) * rest_rk.mean(axis=0)
-        return bool(((ones_rk & rest_rk).sum(axis=0) <= _SLIPS * expected_k).all())
+    def _longest_run(self, names: list[str]) -> list[str]:
+        """The first columns, as far as they nearly code one attribute."""
+        run = names[:1]
+        for count in range(2, min(len(names), _MOST_LEVELS) + 1):
+            x_rk = np.column_stack([self._values[name] for name in names[:count]])
+            if self._clashes(x_rk).mean() > _MOST_MISCODED or np.ptp(x_rk.min(axis=0)):
+                break
+            ones_rk = x_rk == 1
+            rest_rk = ones_rk.sum(axis=1, keepdims=True) > ones_rk
+            expected_k = ones_rk.sum(axis=0) * rest_rk.mean(axis=0)
+            if ((ones_rk & rest_rk).sum(axis=0) <= _SLIPS * expected_k).all():
+                run = names[:count]
+        return run
 
     @staticmethod
     def _clashes(x_rk: Floats) -> Bools:

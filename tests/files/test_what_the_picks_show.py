@@ -207,3 +207,13 @@ def test_a_scale_on_which_people_differ_is_asked_about_though_the_picks_ignore_i
     index = random.integers(5, size=PEOPLE)[own["id"] - 1] + random.integers(5, size=len(ROW))
     (question,) = propose_roles(Dataset.of(own | {"v7": index})).questions
     assert "high values of 'v7'" in question.text
+
+
+def test_one_miscoded_card_is_pointed_out_and_not_asked_about():
+    own = study()[0]
+    data = dummies(own, names=("drip", "pill", "jab"))
+    rows = np.flatnonzero(own["route"] == "Pill")[: len(ROW) // 36]
+    (text,) = warnings(
+        data.with_column(Column.of("drip", data.numbers("drip") + np.isin(ROW, rows)))
+    )
+    assert "'drip', 'pill' and 'jab'" in text and f"{len(rows)} rows" in text

@@ -476,8 +476,8 @@ def sort_out_uses(found: Candidates) -> dict[str, Use]:
     many = [name for name in numeric if len(shown[name]) > _MANY_VALUES]
     evidence = found.evidence()
     # A design that numbers the levels of all its other attributes does so for a long list too.
-    starts = {_counts_from(shown[name]) for name in numeric}
-    all_numbered = starts == {1} and len(numeric) > 2
+    starts = [_counts_from(shown[name]) for name in numeric if name not in found.table.binary]
+    all_numbered = set(starts) == {1} and len(starts) > 2
     last: float | None = None  # level numbers may run on from one attribute to the next
     for name in numeric:
         column, start, count = found.column(name), _counts_from(shown[name]), len(shown[name])

@@ -36,7 +36,7 @@ def find_sets(data: Dataset) -> list[SetQuestion]:
     for column in data.columns:
         if match := _ITEM.fullmatch(column.name):
             grouped.setdefault(match[1], {})[match[2]] = column
-    names, found = set(data.names), []
+    names, spelt, found = set(data.names), {fold(name): name for name in data.names}, []
     for name, columns in grouped.items():
         if len(columns) < 3 or any(len(column.coded()[1]) > 2 for column in columns.values()):
             continue
@@ -49,8 +49,8 @@ def find_sets(data: Dataset) -> list[SetQuestion]:
         question = SetQuestion(
             name, tuple(columns), tuple(cells.names), _item_names(columns), order
         )
-        shown = tuple(f"{name[1:]}.{number}_MAXDIFF" for number in columns)
-        if name.startswith("C") and names.issuperset(shown):
+        shown = tuple(spelt.get(f"{name[1:]}.{number}_maxdiff", "") for number in columns)
+        if name[0] in "Cc" and all(shown):
             question = replace(question, items=tuple(Cells.of(data, shown).texts), shown=shown)
         found.append(question)
     known = [question for question in found if question.order or question.shown]

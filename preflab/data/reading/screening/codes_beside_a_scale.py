@@ -74,6 +74,8 @@ def _end_is_a_code(answer_ni: Floats, end: float) -> bool:
     zero_ni = from_end_ni == 0
     if zero_ni.sum() > _LARGEST_SHARE * np.isfinite(from_end_ni).sum():
         return False
+    if (from_end_ni == 1).any(axis=0).mean() < 0.5:  # those few columns have a longer scale
+        return False
     usual = _is_usual(answer_ni)
     spread = zero_ni.any(axis=0).sum() >= _FEWEST_ITEMS
     return spread and _zero_is_no_level(from_end_ni, _CERTAIN_Z if usual else _CLEAR_Z)
