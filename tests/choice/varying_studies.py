@@ -56,3 +56,25 @@ def two_groups(seed, people=200, scale=1.0, shift=0.0, sds=(0.015, 0.08, 0, 0)):
     columns = {name: data.numbers(name) for name in ("id", "task", "chosen", "cost", "risk")}
     codes_r, levels = data.categories("route")
     return Dataset.of(columns | {"route": np.array(levels)[codes_r], "arm": columns["id"] % 2})
+
+
+def ordinary_study(seed, people=300, levels=(3, 4, 3, 2, 4), tasks=12):
+    """Pairs and an opt-out. People differ mostly in how much each attribute matters.
+
+    Gives the data, their roles, and the true means and standard deviations of the coefficients.
+    """
+    random, shape = np.random.default_rng([seed, people]), (people, tasks, 3)
+    person, task, option = np.indices(shape)
+    utility = random.gumbel(size=shape) + (option == 2) * random.normal(-1, 2, (people, 1, 1))
+    columns, means, sds = {"id": person, "task": task}, [], []
+    for number, count in enumerate(levels):
+        steps_l, level = np.linspace(0, (-1) ** number, count), random.integers(count, size=shape)
+        weights_nl = steps_l * random.normal(1, 0.8, (people, 1))
+        weights_nl[:, 1:] += random.normal(0, 0.3, (people, count - 1))
+        utility += (option < 2) * weights_nl[person, level]
+        columns[f"a{number}"] = np.where(option < 2, np.array(list("pqrs"))[level], "")
+        means, sds = [*means, *steps_l[1:]], [*sds, *np.hypot(0.8 * steps_l[1:], 0.3)]
+    columns["chosen"] = utility.argmax(axis=2)[..., None] == option
+    roles = ROLES | {"numeric": [], "categorical": [f"a{n}" for n in range(len(levels))]}
+    data = Dataset.of({name: cells.ravel() for name, cells in columns.items()})
+    return data, roles, np.append(means, -1), np.append(sds, 2)

@@ -66,6 +66,30 @@ class PersonalBlock:
         information_nmrkk += squares.reshape(information_nmrkk.shape)
         return scores_nmkr, information_nmrkk
 
+    def mean_information(
+        self, chances_nmjtr: Floats, weights_nmr: Floats, beta_nmkr: Floats, logged: Ints
+    ) -> Floats:
+        """Over the nodes (n, m, k, k): in beta, or in its log for the `logged` coefficients."""
+        people, count, options, _, nodes = chances_nmjtr.shape
+        weighted_nmjtr = chances_nmjtr * weights_nmr[:, :, None, None]
+        x_n1jtk, x_n1ki = self.x_njtk[:, None], self._x_n1ik.mT
+        # A task's information is X'(diag p - pp')X, so only the middle needs averaging.
+        middle_nmjjt = -np.vecdot(weighted_nmjtr[:, :, :, None], chances_nmjtr[:, :, None])
+        mean_nmi1 = chances_nmjtr.reshape(people, count, -1, nodes) @ weights_nmr[..., None]
+        middle_nmjjt[:, :, range(options), range(options)] += mean_nmi1.reshape(
+            people, count, options, -1
+        )
+        right_nmjtk = np.einsum("nmjit,nitk->nmjtk", middle_nmjjt, self.x_njtk)
+        information_nmkk = x_n1ki @ right_nmjtk.reshape(people, count, -1, x_n1ki.shape[2])
+        for k in logged:
+            own_n1jt1 = x_n1jtk[..., [k]]
+            apart_nmjtr = own_n1jt1 - (chances_nmjtr * own_n1jt1).sum(axis=2, keepdims=True)
+            row_nmkr = x_n1ki @ (weighted_nmjtr * apart_nmjtr).reshape(people, count, -1, nodes)
+            row_nmkr[:, :, logged] *= beta_nmkr[:, :, logged]
+            row_nmk = np.vecdot(row_nmkr, beta_nmkr[:, :, [k]])
+            information_nmkk[:, :, k] = information_nmkk[..., k] = row_nmk
+        return information_nmkk
+
 
 def personal_blocks(choices: Choices, width: int) -> list[PersonalBlock]:
     """Blocks that stay in cache with `width` coefficient vectors for each person."""

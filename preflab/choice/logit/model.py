@@ -185,7 +185,7 @@ class LogitModel:
         choices = self._tied(PseudoChoices.of(self.blocks, self.cell_distribution, self.cells))
         return [choices, *(term for term in odds if term.part.stop > term.part.start)]
 
-    def likelihood(self, mixture: Mixture) -> Differentiable:
+    def likelihood(self, mixture: Differentiable) -> Differentiable:
         plain = self._tied(mixture)
         return Posterior(plain, self._prior) if self.weak_prior else plain
 

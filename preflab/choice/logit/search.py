@@ -9,8 +9,9 @@ import numpy as np
 
 from preflab.choice.data.prepare import ChoiceData
 from preflab.choice.logit.heterogeneity_spec import HeterogeneitySpec
-from preflab.choice.logit.mixing.adaptive_fit import CoarseMultiStart, Integrator
+from preflab.choice.logit.mixing.adaptive_fit import CoarseMultiStart
 from preflab.choice.logit.mixing.fitted import FittedMixing
+from preflab.choice.logit.mixing.following_fit import integrator_of
 from preflab.choice.logit.model import LogitModel
 from preflab.choice.logit.starts import ClassStarts
 from preflab.choice.logit.to_fit import describe
@@ -121,7 +122,7 @@ class LogitSearch:
         model = LogitModel.of(data, distribution, progress)
         pooled = newton(model.pooled, np.zeros(distribution.size))
         near = self._fit_coarse(model, ClassStarts(model, pooled).draw, progress.part(0, 0.5))
-        integrator = Integrator(model, self.settings.seed)
+        integrator = integrator_of(model, self.settings.seed)
         value = integrator.highest_value(near, _COMPARISON_DRAWS, progress.part(0.5, 1))
         return MixedLogitFit(
             log_likelihood=value,
@@ -135,7 +136,7 @@ class LogitSearch:
         quick = model.likelihood(model.in_single_precision().searched(seed))
         theta_sp, inverse_pp = draw([np.random.default_rng(seed)])
         ends_sp, _ = bfgs(quick.evaluate, theta_sp, inverse_pp, progress.part(0, 0.3), 0.1)
-        return Integrator(model, seed).fit_coarse(ends_sp[0], progress.part(0.3, 1))
+        return integrator_of(model, seed).fit_coarse(ends_sp[0], progress.part(0.3, 1))
 
     def _plain_driver(self, model: LogitModel, draw: Draw) -> MultiStart:
         quick = model.in_single_precision().exact
@@ -161,7 +162,7 @@ class LogitSearch:
             draw,
             usual_starts=10 if model.cells == 1 else 30,
             coarse=mixture,
-            integrator=Integrator(model, self.settings.seed),
+            integrator=integrator_of(model, self.settings.seed),
         )
         if model.scale_classes > 1 and not model.weak_prior:
             return replace(driver, regular=_is_regular, floor=floor)
@@ -207,7 +208,7 @@ class LogitSearch:
             None,
         )
         if model.distribution.dimensions:
-            accurate = Integrator(model, self.settings.seed).fit_to_tolerance(
+            accurate = integrator_of(model, self.settings.seed).fit_to_tolerance(
                 optimum, self.draws, progress
             )
             optimum, likelihood = accurate.optimum, accurate.likelihood

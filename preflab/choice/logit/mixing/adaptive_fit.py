@@ -6,7 +6,7 @@ they are draws, whose error is noise. Most limits below therefore come in pairs.
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple, Protocol, TypeVar
 
 import numpy as np
 
@@ -55,8 +55,6 @@ _MOST_ROUNDS = 15  # of a coarse fit, each on freshly placed nodes
 _LEAST_GAIN = 2e-3  # in log-likelihood, for BFGS to go on
 _MOST_PLACINGS = 4  # of a final fit
 _LEAST_FUNNEL = 1e-3  # the standard deviation of a log scale that is worth allowing for
-_WIDE = 20  # parameters
-_PEOPLE_FOR_SCORES = 5  # for each parameter, or the scores' outer product is too noisy a guide
 _LEAST_CURVATURE = 0.05  # keeps the first step along a flat direction short
 
 # When two ends of the search are one optimum.
@@ -65,6 +63,11 @@ _SAME_REFINED_ON_GRID = 0.3  # wider, since each is then on nodes of its own
 _SAME_REFINED_IN_TOLERANCES = 6
 _SAME_MEMBERS = 0.02  # relative squared distance between the matrices of co-membership
 _HOPELESS = 15  # a grid's coarse log-likelihood does not err by this much
+
+
+class Near(Protocol):
+    def __call__(self, theta_p: Floats, count: int, *, exact: bool) -> Differentiable:
+        """A likelihood on so many nodes, which suit parameters near these."""
 
 
 class _Placing(NamedTuple):
@@ -90,6 +93,7 @@ class Integrator:
         self.limits = _GRID if self.on_grid else _DRAWS
         size = min(dimensions, len(_TOLERANCES)) - 1
         self.few = _COARSE_NODES[size]
+        self.first_count = 2 * self.few if self.on_grid else _FIRST_DRAWS
         people = len(model.data.weights_n)
         # Sampling error grows with the root of the sample, and so may this error.
         self.tolerance = _TOLERANCES[size] * max(1, people / _USUAL_SAMPLE) ** 0.5
@@ -108,16 +112,18 @@ class Integrator:
             self._blocks[width, single] = list(map(_in_single, blocks)) if single else blocks
         return self._blocks[width, single]
 
+    def _rule(self, count: int, stream: int, exact: bool) -> Rule:
+        if (count, stream) not in self._rules:
+            dimensions = self.model.cell_distribution.dimensions
+            self._rules[count, stream] = Rule.of(dimensions, count, (self.seed, count, stream))
+        rule = self._rules[count, stream]
+        return rule.in_single_precision() if self._rough and not exact else rule
+
     def _nodes(
         self, placing: _Placing, count: int, stream: int, *, exact: bool = False
     ) -> list[AdaptiveQuadrature]:
         distribution, single = self.model.cell_distribution, self._rough and not exact
-        if (count, stream) not in self._rules:
-            self._rules[count, stream] = Rule.of(
-                distribution.dimensions, count, (self.seed, count, stream)
-            )
-        rule = self._rules[count, stream]
-        rule = rule.in_single_precision() if single else rule
+        rule = self._rule(count, stream, exact)
         nodes = []
         for block in self._personal(count, single):
             own, log_scale_d = placing.transform.of(block.people), placing.log_scale_d
@@ -156,45 +162,27 @@ class Integrator:
         nodes = self._nodes(placing, count, 1, exact=exact)
         return self.model.likelihood(self.model.mixture(nodes))
 
-    @property
-    def _is_wide(self) -> bool:
-        """Whether it is a plain mixed logit whose Hessian would cost more than its whole search."""
-        model, parameters = self.model, self.model.distribution.parameters
-        is_plain = model.parameters == parameters and not (model.weak_prior or self.on_grid)
-        return is_plain and _WIDE <= parameters <= len(model.data.weights_n) / _PEOPLE_FOR_SCORES
-
-    def _by_scores(self, theta_p: Floats, placing: _Placing) -> tuple[float, Floats, Floats]:
-        """As `curvature`, with the scores' outer product for the information (BHHH)."""
-        nodes, weights_n = self._nodes(placing, self.few, 1), self.model.data.weights_n
-        logs_n1, scores_n1p = self._gather(lambda own: own.each_person(theta_p[:, None]), nodes)
-        scores_np = scores_n1p[:, 0].astype(float)
-        gradient_p = weights_n @ scores_np
-        scores_np -= gradient_p / weights_n.sum()
-        return float(weights_n @ logs_n1[:, 0]), gradient_p, (scores_np.T * weights_n) @ scores_np
-
-    def fit_coarse(self, theta_p: Floats, progress: Progress) -> Optimum:
-        """Close to the optimum, on few nodes. They suit only one point, so they move with it."""
+    def _widened(self, theta_p: Floats) -> Floats:
         model, theta_p = self.model, theta_p.copy()
         for own_p in theta_p[model.parts[0]].reshape(model.classes, -1):
             own_p[:] = model.distribution.widened(own_p, self.limits.least_sd)
+        return theta_p
+
+    def fit_coarse(self, theta_p: Floats, progress: Progress) -> Optimum:
+        """Close to the optimum, on few nodes. They suit only one point, so they move with it."""
+        model, theta_p = self.model, self._widened(theta_p)
         self._modes_nmd = np.zeros_like(self._modes_nmd)
         best: Optimum | None = None
-        # With many parameters the noise of few draws alone makes a step of half an error in each.
-        short = len(theta_p) * 0.5**2 if self._is_wide else self.limits.coarse_step
         for round_ in range(_MOST_ROUNDS):
             progress.update(round_ / (round_ + 3))
             placing = self._place(theta_p, self.few)
             likelihood = self._likelihood(placing, self.few, exact=model.scale_classes > 1)
-            value, gradient_p, information_pp = (
-                self._by_scores(theta_p, placing)
-                if self._is_wide
-                else likelihood.curvature(theta_p)
-            )
+            value, gradient_p, information_pp = likelihood.curvature(theta_p)
             # Only values on freshly placed nodes count: BFGS also gains by fitting their noise.
             if best and not value > best.log_likelihood:
                 return replace(best, converged=True)
             inverse_pp = _uphill_inverse(information_pp)
-            arrived = gradient_p @ inverse_pp @ gradient_p < short
+            arrived = gradient_p @ inverse_pp @ gradient_p < self.limits.coarse_step
             best = Optimum(theta_p, value, information_pp, bool(arrived), round_)
             if arrived:
                 break
@@ -216,13 +204,17 @@ class Integrator:
         logs_n = softmax_in_place(posterior_nm1)[:, 0]
         return logs_n, posterior_nm1[:, :, 0], (posterior_nm1 * means_nmk).sum(axis=1)
 
-    def _check(
-        self, theta_p: Floats, placing: _Placing, count: int
-    ) -> tuple[IntegrationStep, Floats, Floats]:
+    def _checked(
+        self,
+        optimum: Optimum,
+        likelihood: Differentiable,
+        nodes: list[AdaptiveQuadrature],
+        count: int,
+    ) -> IntegratedOptimum:
         """The log-likelihood again, on fresh and more numerous nodes placed at this point."""
-        nodes = self._nodes(placing, count, 1)
+        theta_p = optimum.theta_p
         logs_n, weights_n = self._people(theta_p, nodes)[0], self.model.data.weights_n
-        more = self._more_nodes(theta_p, count)
+        more = self._fresh_nodes(theta_p, _RECHECK * count, 2)
         better_n, posterior_nm, conditional_nk = self._people(theta_p, more)
         step = IntegrationStep(
             nodes=nodes[0].rule.count,
@@ -231,7 +223,10 @@ class Integrator:
             rechecked=float(weights_n @ better_n),
             noise=float(np.linalg.norm(weights_n * (logs_n - better_n))),
         )
-        return step, posterior_nm, conditional_nk
+        integration = Integration(on_grid=self.on_grid, steps=(step,), tolerance=self.tolerance)
+        return IntegratedOptimum(
+            optimum, likelihood, integration, posterior_nm, conditional_nk, count
+        )
 
     def _bfgs_on_fresh_nodes(
         self,
@@ -245,7 +240,7 @@ class Integrator:
             placing = self._place_for(near_p, count)
             return self._likelihood(placing, count), placing
 
-        return bfgs_on_fresh_nodes(placed, theta_p, information_pp, progress, gain)
+        return _bfgs_on_fresh_nodes(placed, theta_p, information_pp, progress, gain)
 
     def _place_for(self, theta_p: Floats, count: int) -> _Placing:
         return self._place(theta_p, max(self.few, count // 2))
@@ -254,12 +249,14 @@ class Integrator:
         """The likelihood, on nodes that suit parameters near these."""
         return self._likelihood(self._place_for(theta_p, count), count, exact=exact)
 
-    def _more_nodes(self, theta_p: Floats, count: int) -> list[AdaptiveQuadrature]:
-        return self._nodes(self._place(theta_p, count), _RECHECK * count, 2)
+    def _fresh_nodes(self, theta_p: Floats, count: int, stream: int) -> list[AdaptiveQuadrature]:
+        return self._nodes(self._place(theta_p, count // _RECHECK), count, stream)
 
     def rechecked(self, theta_p: Floats, count: int) -> tuple[float, Floats]:
         """The log-likelihood as it is reported, and people's conditional coefficients."""
-        logs_n, _, conditional_nk = self._people(theta_p, self._more_nodes(theta_p, count))
+        logs_n, _, conditional_nk = self._people(
+            theta_p, self._fresh_nodes(theta_p, _RECHECK * count, 2)
+        )
         return float(self.model.data.weights_n @ logs_n), conditional_nk
 
     def highest_value(self, near: Optimum, count: int, progress: Progress) -> float:
@@ -276,46 +273,61 @@ class Integrator:
         nodes = self._nodes(self._place(theta_p, count), count, 2)
         return self._gather(lambda own: own.conditional_ratios(theta_pm, price), nodes)[0][:, 0]
 
+    def maximise(
+        self, near: Near, start: Optimum, count: int, progress: Progress
+    ) -> tuple[Optimum, Differentiable]:
+        """Of a likelihood that is made of this one and others like it, on a set number of nodes."""
+        theta_p, _ = _bfgs_on_fresh_nodes(
+            lambda near_p: (near(near_p, count, exact=False), None),
+            start.theta_p,
+            start.information_pp,
+            progress.part(0, 0.6),
+        )
+        likelihood, enough = near(theta_p, count, exact=True), self.limits.final_step
+        return newton(likelihood, theta_p, progress.part(0.6, 1), 40, enough), likelihood
+
+    def _fit_on(
+        self, start: Optimum, count: int, last: bool, progress: Progress
+    ) -> IntegratedOptimum:
+        """It is finished, and given its Hessian, only if these nodes suffice or are the `last`."""
+        theta_p, placing = self._bfgs_on_fresh_nodes(
+            start.theta_p, start.information_pp, count, progress.part(0, 0.6)
+        )
+        optimum, likelihood = (
+            replace(start, theta_p=theta_p),
+            self._likelihood(placing, count, exact=True),
+        )
+        nodes = self._nodes(placing, count, 1)
+        found = self._checked(optimum, likelihood, nodes, count)
+        if not (last or found.integration.suffices):
+            return found
+        finished = newton(likelihood, theta_p, progress.part(0.7, 1), 40, self.limits.final_step)
+        if not finished.iterations:
+            return replace(found, optimum=finished)
+        # Newton's steps may have fitted the noise of these draws. More draws then start afresh.
+        found = self._checked(finished, likelihood, nodes, count)
+        return found if last or found.integration.suffices else replace(found, optimum=optimum)
+
     def fit_to_tolerance(
         self, near: Optimum, draws: int | None, progress: Progress
     ) -> IntegratedOptimum:
         choices = self.model.data.choices
         utilities = len(choices.person_t) * choices.x_djk.shape[1] * self.model.cells
         most = min(_MOST_NODES, _MOST_UTILITIES // utilities)
-        count = draws or (2 * self.few if self.on_grid else _FIRST_DRAWS)
-        theta_p, information_pp = near.theta_p, near.information_pp
-        steps: list[IntegrationStep] = []
+        count, steps = draws or self.first_count, list[IntegrationStep]()
         while True:
             stage = progress.part(1 - 0.4 ** len(steps), 1 - 0.4 ** (len(steps) + 1))
             stage.update(0, f"{progress.text}: {count:,} {'nodes' if self.on_grid else 'draws'}")
-            theta_p, placing = self._bfgs_on_fresh_nodes(
-                theta_p, information_pp, count, stage.part(0, 0.6)
-            )
-            step, posterior_nm, conditional_nk = self._check(theta_p, placing, count)
             last = bool(draws) or 2 * count > most
-            if last or step.error < self.tolerance:
-                likelihood = self._likelihood(placing, count, exact=True)
-                optimum = newton(
-                    likelihood, theta_p, stage.part(0.7, 1), 40, self.limits.final_step
-                )
-                if optimum.iterations:
-                    step, posterior_nm, conditional_nk = self._check(
-                        optimum.theta_p, placing, count
-                    )
-            steps.append(step)
-            # Newton's steps may have fitted the noise of these draws. More draws then start afresh.
-            if last or step.error < self.tolerance:
-                break
-            count *= 4 if step.error > _FAR_TOO_FEW * self.tolerance and 4 * count <= most else 2
-        integration = Integration(
-            on_grid=self.on_grid, steps=tuple(steps), tolerance=self.tolerance
-        )
-        return IntegratedOptimum(
-            optimum, likelihood, integration, posterior_nm, conditional_nk, count
-        )
+            found = self._fit_on(near, count, last, stage)
+            steps += found.integration.steps
+            if last or found.integration.suffices:
+                return replace(found, integration=found.integration.replace(steps=steps))
+            far_too_few = steps[-1].error > _FAR_TOO_FEW * self.tolerance and 4 * count <= most
+            near, count = found.optimum, count * (4 if far_too_few else 2)
 
 
-def bfgs_on_fresh_nodes(
+def _bfgs_on_fresh_nodes(
     placed: Callable[[Floats], tuple[Differentiable, T]],
     theta_p: Floats,
     information_pp: Floats,

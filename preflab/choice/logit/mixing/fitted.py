@@ -38,6 +38,10 @@ class Integration(Record):
         return self.steps[-1].rechecked
 
     @property
+    def suffices(self) -> bool:
+        return self.steps[-1].error < self.tolerance
+
+    @property
     def unit(self) -> str:
         return "quadrature nodes" if self.on_grid else "draws"
 

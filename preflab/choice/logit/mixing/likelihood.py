@@ -58,11 +58,17 @@ class NodeTransform(NamedTuple):
     centre_nmd: Floats
     root_nmdd: Floats  # triangular
 
+    @staticmethod
+    def of_precision(pull_nmd: Floats, added_nmdd: Floats) -> "NodeTransform":
+        """The normal whose log density is pull'z - z'(1 + added) z / 2."""
+        root_nmdd = _root_of_inverse(_with_prior(added_nmdd))
+        return NodeTransform(np.matvec(root_nmdd, np.vecmat(pull_nmd, root_nmdd)), root_nmdd)
+
     def of(self, people: Ints) -> "NodeTransform":
         return NodeTransform(self.centre_nmd[people], self.root_nmdd[people])
 
 
-class _Working(NamedTuple):
+class AtNodes(NamedTuple):
     of_block: Working
     posterior_nmr: Floats
     beta_nmkr: Floats
@@ -104,23 +110,23 @@ class AdaptiveQuadrature:
         logs_nmr += np.log(volume_nmd).sum(axis=2, keepdims=True).astype(precision)
         return z_nmdr, logs_nmr
 
-    def log_likelihood(self, beta_km: Floats) -> tuple[Floats, _Working]:
+    def log_likelihood(self, beta_km: Floats) -> tuple[Floats, AtNodes]:
         z_nmdr, posterior_nmr = self._nodes()
         theta_mp = beta_km.T.astype(z_nmdr.dtype)
         beta_nmkr = self.distribution.coefficients(theta_mp, z_nmdr)
         logs_nmr, of_block = self.block.log_likelihood(beta_nmkr)
         posterior_nmr += logs_nmr
         logs = softmax_in_place(posterior_nmr.reshape(-1, self.rule.count, 1)).astype(float)
-        working = _Working(of_block, posterior_nmr, beta_nmkr, z_nmdr, theta_mp)
+        working = AtNodes(of_block, posterior_nmr, beta_nmkr, z_nmdr, theta_mp)
         return logs.reshape(logs_nmr.shape[:2]), working
 
-    def _expected(self, scores_nmkr: Floats, working: _Working) -> Floats:
+    def _expected(self, scores_nmkr: Floats, working: AtNodes) -> Floats:
         """Each person's score (n, m, p), from those in beta at the nodes."""
         _, posterior_nmr, beta_nmkr, z_nmdr, theta_mp = working
         expected_nmkr = scores_nmkr * posterior_nmr[:, :, None]
         return self.distribution.chain(expected_nmkr, beta_nmkr, z_nmdr, theta_mp)
 
-    def scores(self, working: _Working) -> Floats:
+    def scores(self, working: AtNodes) -> Floats:
         return self._expected(self.block.scores(working.of_block), working)
 
     def each_person(self, theta_pm: Floats) -> tuple[Floats, Floats]:
@@ -128,10 +134,10 @@ class AdaptiveQuadrature:
         logs_nm, working = self.log_likelihood(theta_pm)
         return logs_nm, self.scores(working)
 
-    def gradient(self, working: _Working, weights_nm: Floats) -> Floats:
+    def gradient(self, working: AtNodes, weights_nm: Floats) -> Floats:
         return np.einsum("nmp,nm->pm", self.scores(working), weights_nm)
 
-    def derivatives(self, working: _Working, weights_nm: Floats) -> tuple[Floats, Floats]:
+    def derivatives(self, working: AtNodes, weights_nm: Floats) -> tuple[Floats, Floats]:
         """Each person's score (n, m, p) and the information (m, p, p), by Louis (1982, JRSS B 44).
 
         With s and I the score and information for known z, and E over the posterior of z:
@@ -147,9 +153,7 @@ class AdaptiveQuadrature:
         information_mpp += self._summed(curvature_nmrtt, working.z_nmdr, weights_nmr)
         return scores_nmp, information_mpp
 
-    def _in_terms(
-        self, scores_nmkr: Floats, information_nmrkk: Floats, working: _Working
-    ) -> Floats:
+    def _in_terms(self, scores_nmkr: Floats, information_nmrkk: Floats, working: AtNodes) -> Floats:
         """I - s s' in the normal terms t: each eta_k, and then the log of a random scale.
 
         A log-normal beta_k has both derivatives equal to beta_k, so row and column k gain that
@@ -231,7 +235,6 @@ def at_modes(
     block: PersonalBlock, distribution: MixingDistribution, theta_pm: Floats, z_nmd: Floats
 ) -> NodeTransform:
     """The Laplace approximation to each posterior of z, by Newton's method from `z_nmd`."""
-    identity_dd = np.eye(distribution.dimensions)
 
     def look(z_nmd: Floats) -> list[Floats]:
         beta_nmk1 = distribution.coefficients(theta_pm.T, z_nmd[..., None])
@@ -239,11 +242,7 @@ def at_modes(
         scores_nmk1, information_nm1kk = block.derivatives(working)
         slopes_nmkd = distribution.slopes_in_z(theta_pm.T, beta_nmk1, z_nmd[..., None])
         slopes_nmdk = slopes_nmkd.swapaxes(2, 3)
-        precision_nmdd = slopes_nmdk @ information_nm1kk[:, :, 0] @ slopes_nmkd
-        # The relative ridge outweighs rounding where a start has wandered to huge weights.
-        precision_nmdd += (
-            identity_dd * (1 + 1e-9 * np.abs(precision_nmdd).max(axis=(2, 3)))[..., None, None]
-        )
+        precision_nmdd = _with_prior(slopes_nmdk @ information_nm1kk[:, :, 0] @ slopes_nmkd)
         value_nm = logs_nm1[..., 0] - (z_nmd**2).sum(axis=2) / 2
         return [z_nmd, value_nm, (slopes_nmdk @ scores_nmk1)[..., 0] - z_nmd, precision_nmdd]
 
@@ -259,6 +258,24 @@ def at_modes(
         for kept, tried in zip(state, trial, strict=True):
             kept[better_nm] = tried[better_nm]
         reach_nm = np.where(better_nm, np.minimum(2 * reach_nm, 1), reach_nm / 4)
-    # Reversed, the factor of the precision inverts to a lower triangle.
-    factor_nmdd = np.linalg.cholesky(state[3][..., ::-1, ::-1])
-    return NodeTransform(state[0], np.linalg.inv(factor_nmdd).swapaxes(2, 3)[..., ::-1, ::-1])
+    return NodeTransform(state[0], _root_of_inverse(state[3]))
+
+
+def _with_prior(added_nmdd: Floats) -> Floats:
+    """The precision of z. The ridge outweighs rounding where a start has huge weights."""
+    diagonal_nmd = np.einsum("nmdd->nmd", added_nmdd)
+    diagonal_nmd += 1 + 1e-5 * np.abs(diagonal_nmd).max(axis=2, keepdims=True)
+    return added_nmdd
+
+
+def _root_of_inverse(precision_nmdd: Floats) -> Floats:
+    """A lower triangle. Substitution, for everyone at once, is four times as fast as `inv`."""
+    factor_nmdd = np.linalg.cholesky(precision_nmdd[..., ::-1, ::-1])
+    inverse_nmdd = np.zeros_like(factor_nmdd)
+    for d in range(factor_nmdd.shape[2]):
+        inverse_nmdd[..., d, :d] = -(factor_nmdd[..., d, None, :d] @ inverse_nmdd[..., :d, :d])[
+            ..., 0, :
+        ]
+        inverse_nmdd[..., d, d] = 1
+        inverse_nmdd[..., d, : d + 1] /= factor_nmdd[..., d, d, None]
+    return np.ascontiguousarray(inverse_nmdd.mT[..., ::-1, ::-1])

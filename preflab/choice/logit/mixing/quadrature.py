@@ -9,10 +9,8 @@ from preflab.choice.logit.mixing.distribution import balanced_normals
 from preflab.core.record import Floats
 
 MOST_GRID_DIMENSIONS = 2
-_SETS = 64
+_SETS = 32
 _MOST_STORED = 4_000_000
-# A logistic's tails outlast any posterior's, so no draw can get an unbounded weight.
-_LOGISTIC_SCALE = 0.6
 
 
 @dataclass(frozen=True)
@@ -61,9 +59,12 @@ def _sobol(dimensions: int, count: int, seed: tuple[int, ...]) -> Rule:
     engine = qmc.Sobol(dimensions, rng=np.random.default_rng(seed))
     u_brd = engine.random_base2(power + sets).reshape(1 << sets, -1, dimensions)[:, :count]
     u_bdr = np.ascontiguousarray(u_brd.swapaxes(1, 2)) + 2.0**-31
-    low_bdr, high_bdr = np.log(u_bdr), np.log(1 - u_bdr)
-    log_density_br = (low_bdr + high_bdr).sum(axis=1) - dimensions * np.log(_LOGISTIC_SCALE)
-    return Rule(_LOGISTIC_SCALE * (low_bdr - high_bdr), -log_density_br - np.log(count))
+    # A sinh of the normal: its tails outlast any posterior's, so no weight is unbounded. Their cost
+    # multiplies over the dimensions, so more dimensions get lighter ones.
+    z_bdr, bend = special.ndtri(u_bdr), dimensions**-0.5
+    e_bdr = np.sinh(bend * z_bdr) / bend
+    logs_br = (z_bdr**2 + np.log1p((bend * e_bdr) ** 2)).sum(axis=1) / 2
+    return Rule(e_bdr, logs_br + dimensions * np.log(2 * np.pi) / 2 - np.log(count))
 
 
 def coarse_nodes(dimensions: int, seed: int) -> tuple[Floats, Floats]:

@@ -6,6 +6,7 @@ noise of the draws then nearly cancels in a likelihood ratio that is small enoug
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 from scipy import linalg
@@ -15,10 +16,10 @@ from preflab.choice.logit.heterogeneity_spec import HeterogeneitySpec
 from preflab.choice.logit.mixing.adaptive_fit import (
     IntegratedOptimum,
     Integrator,
-    bfgs_on_fresh_nodes,
 )
 from preflab.choice.logit.mixing.distribution import MixingDistribution
 from preflab.choice.logit.mixing.fitted import Integration, IntegrationStep
+from preflab.choice.logit.mixing.following_fit import integrator_of
 from preflab.choice.logit.model import LogitModel
 from preflab.choice.logit.starts import ClassStarts
 from preflab.choice.logit.subgroup_tests import NestedFits, Restrictions, Separate
@@ -63,10 +64,10 @@ def fit_mixed_groups(
     distribution = heterogeneity.distribution(plain.theta_p, np.diag(data.to_natural_kk))
     everyone = replace(everyone, distribution=distribution)
     start_p = ClassStarts(everyone, plain, plain.theta_p).draw([np.random.default_rng(seed)])[0][0]
-    start_p = Integrator(everyone, seed).fit_coarse(start_p, progress.part(0, 0.15)).theta_p
+    start_p = integrator_of(everyone, seed).fit_coarse(start_p, progress.part(0, 0.15)).theta_p
     start_p = start_p * distribution.upright(start_p)
     groups = [
-        Integrator(LogitModel.of(of_group(data, member_n), distribution, progress), seed)
+        integrator_of(LogitModel.of(of_group(data, member_n), distribution, progress), seed)
         for member_n in members
     ]
     own = _separately(groups, start_p, heterogeneity.draws, progress.part(0.15, 0.5))
@@ -122,23 +123,21 @@ class _Tied:
     count: int
     information_ff: Floats  # roughly, to guide the first steps
 
-    def _near(self, ties: ParameterMap, theta_p: Floats, *, exact: bool = False) -> TiedMixture:
+    def _near(self, ties: ParameterMap, theta_p: Floats, count: int, *, exact: bool) -> TiedMixture:
         own = zip(self.groups, np.split(ties.full(theta_p), len(self.groups)), strict=True)
-        return TiedMixture(Separate([g.near(p, self.count, exact=exact) for g, p in own]), ties)
+        return TiedMixture(Separate([g.near(p, count, exact=exact) for g, p in own]), ties)
 
     def fit(
         self, ties: ParameterMap, theta_p: Floats, progress: Progress
     ) -> tuple[Optimum, Derivatives, Floats]:
         """The maximum, with its log-likelihood rechecked, and people's conditional means."""
         jacobian_fp = ties.jacobian(theta_p)
-        theta_p, _ = bfgs_on_fresh_nodes(
-            lambda near_p: (self._near(ties, near_p), None),
-            theta_p,
-            jacobian_fp.T @ self.information_ff @ jacobian_fp,
-            progress.part(0, 0.6),
+        start = Optimum(
+            theta_p, -np.inf, jacobian_fp.T @ self.information_ff @ jacobian_fp, False, 0
         )
-        likelihood, enough = self._near(ties, theta_p, exact=True), self.groups[0].limits.final_step
-        optimum = newton(likelihood, theta_p, progress.part(0.6, 1), 40, enough)
+        optimum, likelihood = self.groups[0].maximise(
+            partial(self._near, ties), start, self.count, progress
+        )
         own = zip(self.groups, np.split(ties.full(optimum.theta_p), len(self.groups)), strict=True)
         values, conditional = zip(*(g.rechecked(p, self.count) for g, p in own), strict=True)
         found = likelihood.derivatives_at(optimum.theta_p)
