@@ -13,7 +13,7 @@ from preflab.numerics.optimise import FLAT, Likelihood, Optimum
 L = TypeVar("L", bound=Likelihood)
 
 _FIRM = 0.5  # less information than this is lost in single precision's differences
-_FIRST_RADIUS = 0.3
+_FIRST_RADIUS, _SHORT = 0.3, 0.01
 _MOST_ITERATIONS = 100
 _DIFFERENCE = 1e-3
 
@@ -52,7 +52,8 @@ def noisy_newton(
             damping = max(2 * damping, sizes_p.min() / 2)
         trial = near(theta_p + step_p, exact)
         found = trial.curvature(theta_p + step_p)
-        if not found[0] > value - noise:
+        # After a very short step, a loss can only be noise.
+        if not found[0] > (value - noise if np.abs(step_p).max() > _SHORT else -np.inf):
             radius, reach = np.abs(step_p).max() / 4, 1.0
             continue
         # The slope that is left shows by how much the information overstates the curvature.

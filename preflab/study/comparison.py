@@ -132,6 +132,8 @@ def _fit_table(models: Sequence[_Model], ranked: Sequence[_Model]) -> Table:
 
     least = min((model.fit["bic"] for model in ranked), default=0) if len(ranked) > 1 else None
     gaps = [m.fit["bic"] - least if least is not None and m in ranked else None for m in models]
+    # The two forms of dual response describe the same answers, but measure R² from other baselines.
+    same_null = len({round(m.fit.get("null_log_likelihood") or 0, 3) for m in ranked}) < 2
     fields = [
         Field("model", "Model", [model.name for model in models], "text"),
         Field("log_likelihood", "Log-likelihood", values("log_likelihood"), digits=2),
@@ -139,11 +141,12 @@ def _fit_table(models: Sequence[_Model], ranked: Sequence[_Model]) -> Table:
         Field("aic", "AIC", values("aic"), digits=1, bold=lowest("aic")),
         Field("bic", "BIC", values("bic"), digits=1, bold=lowest("bic")),
         Field("bic_gap", "Above lowest BIC", gaps, digits=1),
-        Field("mcfadden_r2", "R²", values("mcfadden_r2")),
+        Field("mcfadden_r2", "R²", values("mcfadden_r2") if same_null else [None] * len(models)),
         Field("holdout_hit_rate", "Hold-out hits", values("holdout_hit_rate"), "percent"),
         Field("converged", "Converged", values("converged"), "text"),
     ]
-    note = "Each run appears with the solution that is open in its own result. R² is McFadden's."
+    note = "Each run appears with the solution that is open in its own result."
+    note += " R² is McFadden's." if same_null else ""
     if len(ranked) > 1:
         note += " The lowest criterion among the converged fits is in bold."
     shown = [field for field in fields if any(value is not None for value in field.values)]

@@ -125,6 +125,7 @@ _OPERATORS: dict[type, Callable[..., _Operand]] = {
     ast.Gt: _comparison(operator.gt),
 }
 _FUNCTIONS: dict[str, Callable[..., _Operand]] = {
+    "ABS": _arithmetic(abs),
     "AND": lambda *tests: 0 not in [_number(test) for test in tests],
     "COUNTA": lambda *operands: sum(value is not None for value in _flat(operands)),
     "EXACT": _each(lambda left, right: _text(left) == _text(right)),

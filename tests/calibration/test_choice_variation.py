@@ -14,6 +14,7 @@ from tests.choice.varying_studies import (
     WTP_SDS,
     answers,
     log_normal_cost,
+    ordinary_study,
     two_groups,
     wtp_answers,
 )
@@ -61,6 +62,19 @@ def described(people, size):
 def test_mixed_logit(people, size, studies):
     tally = simulate("mixed-logit", people, size, studies)
     tally.judge(Simulation("Mixed logit", described(people, size)))
+
+
+@pytest.mark.parametrize(("people", "studies"), [(150, 50), (400, 40)])
+def test_mixed_logit_of_levels_and_an_opt_out(people, studies):
+    tally = Tally()
+    for seed in range(studies):
+        data, roles, means, sds = ordinary_study(seed, people)
+        result = run_analysis("mixed-logit", data, **roles).result()
+        limits = [{"low": r["sd_low"], "high": r["sd_high"]} for r in rows(result, "variation")]
+        tally.covered["Means"].append(holds(rows(result, "estimates")[: len(means)], means))
+        tally.covered["Standard deviations"].append(holds(limits, sds))
+        tally.clean.append(result.verdict.level == "good")
+    tally.judge(Simulation("Mixed logit", f"{people} people, 16 levels and an opt-out"))
 
 
 @pytest.mark.parametrize(("people", "size", "studies"), [(60, 1, 36), (300, 1, 80), (200, 0, 24)])

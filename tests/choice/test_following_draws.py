@@ -29,7 +29,7 @@ def on_a_grid(model):
     return lambda theta_p: np.array([value(theta_p)])
 
 
-@pytest.mark.parametrize("form", ["independent", "correlated"])
+@pytest.mark.parametrize("form", ["independent", "correlated", "scale, correlated"])
 def test_the_slope_is_that_of_the_integral(form):
     model, theta_p = model_at_random_point(form, 1, 1)
     longhand = on_a_grid(model)

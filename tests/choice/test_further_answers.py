@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+from openpyxl import load_workbook
 from scipy.special import expit, logsumexp, softmax
 
 from preflab.choice.data.guess import propose_roles
@@ -10,8 +11,11 @@ from preflab.choice.data.understanding import understand_choices
 from preflab.core.analysis import Inputs
 from preflab.core.problem import InputError
 from preflab.core.result import View
+from preflab.export.excel import workbook_bytes
 from preflab.sample.quality.spec import guess
 from preflab.simulator.scenario import VIEW_KEY, Scenario, Simulation, Treatment
+from preflab.study.comparison import compare
+from preflab.study.run import Run
 from preflab.workbook.cells import Book
 from preflab.workbook.formula_sheet import write_formulas
 from tests.choice import test_terms
@@ -290,6 +294,18 @@ def test_uptake_and_the_worksheet_are_the_longhand_sum(tmp_path):
     workbook = recalculated(tmp_path / "a.xlsx")
     for number, (*_, expected) in enumerate(cases):
         assert uptake_cells(workbook[f"case {number}"])[0] == pytest.approx(expected)
+
+
+def test_the_form_against_the_pick_exports_and_is_not_compared_by_r_squared(tmp_path):
+    fits = [("conditional-logit", DUAL | {"none_against_pick": own}) for own in (False, True)]
+    study = study_with(dataset(dual_responses()), *fits)
+    runs = study.all(Run)
+    results = [run.result() for run in runs]
+    assert "mcfadden_r2" not in compare(runs, results, [False, False]).table("fit").records()[0]
+    (tmp_path / "a.xlsx").write_bytes(workbook_bytes(results[1:], "a"))
+    stored = load_workbook(tmp_path / "a.xlsx", data_only=True)["Simulator"]
+    again = recalculated(tmp_path / "a.xlsx")["Simulator"]
+    assert uptake_cells(stored)[0] == pytest.approx(uptake_cells(again)[0])
 
 
 @needs_r

@@ -33,7 +33,7 @@ def test_a_mixed_logit_beside_an_opt_out_is_the_same_from_any_reference(space):
     assert a_against_c == pytest.approx(c_against_a, rel=0.03)
     truth = 1.5 if space == "preference" else 1.5 / 0.03
     assert abs(c_against_a - truth) < 3 * column(results[0], "variation", "sd_se")[1] < truth / 1.5
-    assert "between those levels and the constant for Opt-out" in results[0].methods
+    assert "between the weights of route and the constant for Opt-out" in results[0].methods
 
 
 def test_a_fixed_opt_out_is_said_to_tie_the_fit_to_the_reference():
@@ -133,3 +133,14 @@ def test_log_normal_levels_are_said_to_share_a_side_of_the_reference():
     random = {"route": "lognormal"}
     result = run_analysis("mixed-logit", only_route_c_varies(), **ROLES, random=random).result()
     assert any("same side of the reference level" in note.text for note in result.notes)
+
+
+def test_no_correlation_is_given_for_a_weight_that_may_not_vary():
+    data = answers(normal_weights(0, 4, 120), 4, opt_out_n=np.full(120, -1.0))
+    result = run_analysis("mixed-logit", data, **ROLES).result()
+    flat = {row["weight"] for row in result.table("variation").records() if not row["sd_low"]}
+    rows = result.table("correlations").records()
+    assert flat
+    assert [r["correlation"] is None for r in rows] == [
+        bool({r["first"], r["second"]} & flat) for r in rows
+    ]

@@ -94,6 +94,8 @@ def test_a_bent_price_is_refitted_in_preference_space():
     spec = MixedLogitSpec.parse(ROLES | {"space": "wtp", "price": "cost"})
     cost, risk = run_analysis("check-shape", study(30), **ROLES).fit.amounts
     assert (freed(spec, [cost]).space, freed(spec, [risk]).space) == ("preference", "wtp")
+    found = run_analysis("mixed-logit", study(30), **ROLES, space="wtp", random={"risk": "normal"})
+    assert freed(found.spec, [cost], found.fit).space == "preference"
 
 
 def test_two_levels_have_no_shape():

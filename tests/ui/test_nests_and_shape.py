@@ -38,3 +38,11 @@ def test_one_click_checks_the_shape_and_another_refits(driver):
     results = driver.window.workspace("results")
     driver.wait(lambda: len(results.page.run_ids) == 2)
     assert column(results.page.result, "likelihood_ratio", "p")[0] < 0.001
+
+
+def test_the_form_after_a_first_model_shows_that_every_weight_varies(driver):
+    driver.show_study(
+        study_with(nested_answers(1, 20, [None] * 4, {}), ("conditional-logit", ROLES))
+    )
+    driver.click("Let preferences vary")
+    assert driver.find(SpecForm).spec.random == dict.fromkeys(("cost", "risk", "route"), "normal")

@@ -150,6 +150,7 @@ class ChoiceSpec(Spec):
             "Value for would take it",
             "What that column holds if they would, where that is not 1 or yes.",
             role="would_take",
+            default="1 or yes",
             section=_ANSWERS,
         ),
     ] = ""

@@ -66,29 +66,23 @@ class PersonalBlock:
         information_nmrkk += squares.reshape(information_nmrkk.shape)
         return scores_nmkr, information_nmrkk
 
-    def mean_information(
-        self, chances_nmjtr: Floats, weights_nmr: Floats, beta_nmkr: Floats, logged: Ints
-    ) -> Floats:
-        """Over the nodes (n, m, k, k): in beta, or in its log for the `logged` coefficients."""
+    def mean_information(self, chances_nmjtr: Floats, weights_nmr: Floats) -> Floats:
+        """Over the nodes (n, m, k, k). A task's is X'(diag p - pp')X: only its middle varies."""
         people, count, options, _, nodes = chances_nmjtr.shape
         weighted_nmjtr = chances_nmjtr * weights_nmr[:, :, None, None]
-        x_n1jtk, x_n1ki = self.x_njtk[:, None], self._x_n1ik.mT
-        # A task's information is X'(diag p - pp')X, so only the middle needs averaging.
         middle_nmjjt = -np.vecdot(weighted_nmjtr[:, :, :, None], chances_nmjtr[:, :, None])
         mean_nmi1 = chances_nmjtr.reshape(people, count, -1, nodes) @ weights_nmr[..., None]
-        middle_nmjjt[:, :, range(options), range(options)] += mean_nmi1.reshape(
-            people, count, options, -1
-        )
+        own = range(options)
+        middle_nmjjt[:, :, own, own] += mean_nmi1.reshape(people, count, options, -1)
         right_nmjtk = np.einsum("nmjit,nitk->nmjtk", middle_nmjjt, self.x_njtk)
-        information_nmkk = x_n1ki @ right_nmjtk.reshape(people, count, -1, x_n1ki.shape[2])
-        for k in logged:
-            own_n1jt1 = x_n1jtk[..., [k]]
-            apart_nmjtr = own_n1jt1 - (chances_nmjtr * own_n1jt1).sum(axis=2, keepdims=True)
-            row_nmkr = x_n1ki @ (weighted_nmjtr * apart_nmjtr).reshape(people, count, -1, nodes)
-            row_nmkr[:, :, logged] *= beta_nmkr[:, :, logged]
-            row_nmk = np.vecdot(row_nmkr, beta_nmkr[:, :, [k]])
-            information_nmkk[:, :, k] = information_nmkk[..., k] = row_nmk
-        return information_nmkk
+        return self._x_n1ik.mT @ right_nmjtk.reshape(people, count, -1, self.x_njtk.shape[3])
+
+    def information_times(self, chances_nmjtr: Floats, move_nmkr: Floats) -> Floats:
+        """Each node's information, times a vector of its own (n, m, k, r)."""
+        change_nmjtr = (self._x_n1ik @ move_nmkr).reshape(chances_nmjtr.shape)
+        change_nmjtr -= (chances_nmjtr * change_nmjtr).sum(axis=2, keepdims=True)
+        change_nmjtr *= chances_nmjtr
+        return self._x_n1ik.mT @ change_nmjtr.reshape(*move_nmkr.shape[:2], -1, move_nmkr.shape[3])
 
 
 def personal_blocks(choices: Choices, width: int) -> list[PersonalBlock]:

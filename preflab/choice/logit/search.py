@@ -9,7 +9,7 @@ import numpy as np
 
 from preflab.choice.data.prepare import ChoiceData
 from preflab.choice.logit.heterogeneity_spec import HeterogeneitySpec
-from preflab.choice.logit.mixing.adaptive_fit import CoarseMultiStart
+from preflab.choice.logit.mixing.coarse_starts import CoarseMultiStart
 from preflab.choice.logit.mixing.fitted import FittedMixing
 from preflab.choice.logit.mixing.following_fit import integrator_of
 from preflab.choice.logit.model import LogitModel
@@ -26,7 +26,6 @@ PriorUse = Literal["automatic", "always", "never"]
 
 _ENDS_FOLLOWED = 16  # under the prior; fewer where each needs integrating
 _ENDS_INTEGRATED = 3
-_COMPARISON_DRAWS = 128
 
 
 @dataclass(frozen=True)
@@ -123,7 +122,7 @@ class LogitSearch:
         pooled = newton(model.pooled, np.zeros(distribution.size))
         near = self._fit_coarse(model, ClassStarts(model, pooled).draw, progress.part(0, 0.5))
         integrator = integrator_of(model, self.settings.seed)
-        value = integrator.highest_value(near, _COMPARISON_DRAWS, progress.part(0.5, 1))
+        value = integrator.highest_value(near, progress.part(0.5, 1))
         return MixedLogitFit(
             log_likelihood=value,
             parameters=model.parameters,

@@ -4,8 +4,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from preflab.choice.logit.mixing.adaptive_fit import IntegratedOptimum
 from preflab.choice.logit.mixing.fitted import FittedMixing, Scales
+from preflab.choice.logit.mixing.integrator import IntegratedOptimum
 from preflab.choice.logit.mixing.moments import MixingMoments
 from preflab.choice.logit.model import LogitModel
 from preflab.choice.logit.standard_errors import FEWEST_CLUSTERS, panel_estimates

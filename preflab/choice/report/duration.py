@@ -63,4 +63,5 @@ def duration_ratios(fit: Fit, view: View) -> Addition | None:
     notes = []
     if not all(part.p_values[own] < 0.05 for part in levels):
         notes.append(warning(f"The weight of {title} is near zero: do not rely on ratios to it."))
-    return Addition([table], notes=notes)
+    methods = f"Each interaction was divided by the weight of {title}, with delta-method intervals."
+    return Addition([table], notes=notes, methods=methods)

@@ -28,7 +28,9 @@ def first_choices(fit: Fit, view: View) -> Addition | None:
     if fit.sample.answers == "dual":
         table = _side_by_side(check, coded, "Both answers", "Forced choices")
         methods = "A conditional logit of the forced choices alone was fitted for comparison."
-        return Addition([table], methods=methods, references=[BRAZELL])
+        return Addition(
+            [table], methods=methods, references=[] if fit.sample.none_against_pick else [BRAZELL]
+        )
     table = _side_by_side(check, coded, "All ranks", "First choices")
     methods = "A conditional logit of the first choices alone was fitted for comparison."
     if (log_scale := check.log_scale) is None:

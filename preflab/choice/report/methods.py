@@ -66,8 +66,13 @@ def utility_sentences(coding: Coding, sample: ChoiceSample) -> str:
     used = [coding.factors[term[0]] for term in coding.terms if len(term) == 1]
     attributes = [factor for factor in coding.factors if factor.role == "attribute"]
     mains, parts = coding.main_terms, []
-    if linear := [factor.title for factor in attributes if not factor.levels]:
-        parts.append(f"{listing(linear, 99)} as linear terms")
+    numeric = [factor for factor in attributes if not factor.levels]
+    if linear := [factor.title for factor in numeric if factor.values != (0, 1)]:
+        parts.append(
+            f"{listing(linear, 99)} as {'linear terms' if linear[1:] else 'a linear term'}"
+        )
+    if flags := [factor.title for factor in numeric if factor.values == (0, 1)]:
+        parts.append(f"{listing(flags, 99)} coded as 0 or 1")
     categorical = [factor for factor in attributes if factor.levels]
     if dummy := [f for f in categorical if not coding.is_effects(f)]:
         names = [f"{f.title} (reference: {f.levels[coding.reference_of(f)]})" for f in dummy]
@@ -110,16 +115,15 @@ def _structure(coding: Coding, distribution: MixingDistribution) -> str:
     columns = [column for column in coding.columns() if column.free]
     cells = zip(distribution.rows, distribution.random[distribution.columns], strict=True)
     constants = {n for n, factor in coding.main_terms.items() if factor.role == "constant"}
-    linked = [
-        columns[k].title
-        for pair in cells
-        for k in pair
-        if columns[pair[0]].term != columns[pair[1]].term and columns[k].term in constants
-    ]
-    if linked:
-        names = listing(list(dict.fromkeys(linked)), 99)
-        text += f", and between those levels and the constant for {names}"
-    return text
+    pairs = [(columns[k], columns[other]) for k, other in cells if k != other]
+    parts = [text] if any(one.term == other.term for one, other in pairs) else []
+    apart = [own for pair in pairs if pair[0].term != pair[1].term for own in pair]
+    if names := list(dict.fromkeys(own.title for own in apart if own.term in constants)):
+        others = list(dict.fromkeys(own.title for own in apart if own.term not in constants))
+        partners = f"the weights of {listing(others, 99)}" if others else "the other constants"
+        start = "and" if parts else "with correlations only"
+        parts.append(f"{start} between {partners} and the constant for {listing(names, 99)}")
+    return ", ".join(parts)
 
 
 def random_sentences(coding: Coding, mixing: FittedMixing, seed: int) -> str:

@@ -130,6 +130,18 @@ class RandomCoefficientsReport:
             "People who answer more consistently have larger weights throughout, which also shows "
             "here as correlation. "
         )
+        note = self._limits if self.measure else consistency + self._limits
+        if any(self.columns[k].term == self.columns[other].term for k, other in pairs):
+            note = (
+                "The levels of an attribute share a reference, which by itself correlates them, by "
+                f"about 0.5 in dummy coding if tastes for the levels are unrelated. {note}"
+            )
+        if not self.bayesian:
+            unclear_c = [
+                not own.sd_4k[2, list(pair)].min() > 0 for own in self.summaries for pair in pairs
+            ]
+            rows_4c = np.where(unclear_c, np.nan, rows_4c)
+            note += " None is given for a weight that may not vary at all." * any(unclear_c)
         return Table(
             "correlations",
             f"Correlations between people's weights{self.suffix}",
@@ -139,7 +151,7 @@ class RandomCoefficientsReport:
                 Field("second", "With", second, "text"),
                 *summary_fields(rows_4c, "correlation", "Correlation", self._error),
             ],
-            note=self._limits if self.measure else consistency + self._limits,
+            note=note,
             section=SECTION,
         )
 

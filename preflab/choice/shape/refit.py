@@ -5,9 +5,11 @@ from typing import Any, TypeVar
 
 from preflab.choice.data.spec import ChoiceSpec
 from preflab.choice.logit.estimate import LogitFit
+from preflab.choice.logit.mixing.wtp_space import MixedFit, price_factor
 from preflab.choice.non_attendance.estimate import AttendanceFit
 from preflab.choice.population import ChoiceFit
 from preflab.choice.shape.amounts import Amount, can_bend
+from preflab.core.analysis import Fit
 from preflab.core.result import View
 
 S = TypeVar("S", bound=ChoiceSpec)
@@ -38,7 +40,7 @@ def remedy(amount: Amount) -> str:
     return "A weight for each level" if amount.by_level else "Add its square"
 
 
-def freed(spec: S, amounts: Sequence[Amount]) -> S:
+def freed(spec: S, amounts: Sequence[Amount], fit: Fit | None = None) -> S:
     """Each amount becomes categorical, or gains its square if it has too many levels for that.
 
     So does one that a model needs as an amount: the multiplier of terms with no main effect.
@@ -50,7 +52,10 @@ def freed(spec: S, amounts: Sequence[Amount]) -> S:
     levelled = [a.name for a in own if a.by_level and a.name not in multipliers]
     squares = [(a.name, a.name) for a in own if a.name not in levelled]
     pairs = [(a, b) for a, b in (*spec.interactions, *squares) if a != b or a not in levelled]
-    if getattr(spec, "price", "") in {amount.name for amount in own}:
+    price = getattr(spec, "price", "")
+    if isinstance(fit, MixedFit) and fit.wtp:  # where it was found by its name
+        price = price_factor(fit.sample.coding, fit.wtp.price).name
+    if price in {amount.name for amount in own}:
         spec = spec.replace(space="preference", price="")  # the other needs a straight price
     return spec.replace(
         numeric=tuple(name for name in spec.numeric if name not in levelled),

@@ -22,8 +22,8 @@ BENT = "A straight line does not fit"
 
 def refit_advice(titles: Sequence[str]) -> str:
     return (
-        f"{BENT} {listing(titles)}. Refit with the shape left free, and compare the importance and "
-        "trade-offs."
+        f"{BENT} {listing(titles)}. Refit with the shape left free, and see how the importance and "
+        "each result's trade-offs change."
     )
 
 

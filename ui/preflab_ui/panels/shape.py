@@ -109,7 +109,7 @@ class RefitPanel(QFrame):
         assert isinstance(spec, ChoiceSpec)
         suffix = f", {listing([shape.factor.title for shape in shapes], 3)} not straight"
         jobs = [] if model else [_start(session, key, run, spec)]
-        better = freed(spec, [shape.amount for shape in shapes])
+        better = freed(spec, [shape.amount for shape in shapes], model.fit if model else None)
         jobs.append(_start(session, key, run, better, model.id if model else "", suffix))
         for job in filter(None, jobs):
             job.succeeded.connect(partial(compare_when_done, session, done))

@@ -4,6 +4,8 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
 from preflab import catalog
+from preflab.choice.data.guess import guess_random
+from preflab.choice.data.spec import ChoiceSpec
 from preflab.core.analysis import Slot
 from preflab.core.result import Result
 from preflab.core.spec import Role, Spec
@@ -225,8 +227,9 @@ def _taken_over(run: Run, guessed: Spec) -> Spec:
             changes[name] = value
     if isinstance(spec, ScoringSpec) and "value_set" in controls and not spec.crosswalk:
         changes["value_set"] = spec.value_set
-    if "random" in controls:
-        changes["random"] = {}  # they were guessed for other roles; with none named, all are random
+    if "random" in controls:  # they were guessed for other roles
+        all_vary = bool(getattr(guessed, "random", None)) and isinstance(spec, ChoiceSpec)
+        changes["random"] = guess_random(dict(guessed) | changes)["random"] if all_vary else {}
     if "attributes" in controls and "numeric" in spec.controls():
         changes["attributes"] = (*spec.columns("numeric"), *spec.columns("categorical"))
         if not changes["attributes"]:

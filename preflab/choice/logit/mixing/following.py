@@ -13,8 +13,8 @@ by Stein's lemma. The posterior's own score g = A's - z has mean zero, so it is 
 
 and K = H A (1 + A'H A)^-1 leaves no noise at all where the stand-in is exact.
 
-Axes: n respondents, m classes, k and l coefficients, d dimensions, r nodes, p a class's parameters,
-c the free cells of A.
+Here eta stands for all the normal terms of `normal_terms`, on the axes t and u. Other axes:
+n respondents, m classes, d dimensions, r nodes, p a class's parameters, c the free cells of A.
 """
 
 from dataclasses import dataclass
@@ -24,164 +24,173 @@ import numpy as np
 
 from preflab.choice.logit.individual_likelihood import PersonalBlock
 from preflab.choice.logit.mixing.distribution import MixingDistribution
+from preflab.choice.logit.mixing.funnel import Funnel
 from preflab.choice.logit.mixing.likelihood import AdaptiveQuadrature, AtNodes, NodeTransform
+from preflab.choice.logit.mixing.normal_terms import NormalTerms
 from preflab.choice.logit.mixing.quadrature import Rule
 from preflab.core.record import Floats, Ints
 
 
 class StandIns(NamedTuple):
-    precision_nmkk: Floats  # H
-    pull_nmk: Floats  # h
+    precision_nmtt: Floats  # H
+    pull_nmt: Floats  # h
 
     @staticmethod
-    def around(eta_nmk: Floats, slope_nmk: Floats, information_nmkk: Floats) -> "StandIns":
-        return StandIns(information_nmkk, slope_nmk + np.matvec(information_nmkk, eta_nmk))
-
-    @staticmethod
-    def at(
-        block: PersonalBlock, distribution: MixingDistribution, theta_pm: Floats, z_nmd: Floats
+    def around(
+        terms: NormalTerms, z_nmd: Floats, slope_nmt: Floats, information_nmtt: Floats
     ) -> "StandIns":
+        if len(logged := terms.distribution.logged):
+            # Towards zero, a likelihood levels off in a logarithm, and the draws must reach there.
+            root_t = np.full(slope_nmt.shape[2], 0.85)
+            root_t[logged] = root_t[terms.distribution.size :] = 0.7
+            information_nmtt = information_nmtt * np.outer(root_t, root_t)
+        eta_nmt = terms.locations_mt + np.matvec(terms.loadings_mtd, z_nmd)
+        return StandIns(information_nmtt, slope_nmt + np.matvec(information_nmtt, eta_nmt))
+
+    @staticmethod
+    def at(block: PersonalBlock, terms: NormalTerms, z_nmd: Floats) -> "StandIns":
         """By Taylor's expansion at one point for each person."""
-        beta_nmk1 = distribution.coefficients(theta_pm.T, z_nmd[..., None])
-        scores_nmk1, information_nm1kk = block.derivatives(block.log_likelihood(beta_nmk1)[1])
-        slopes_nmk1 = distribution.slopes(theta_pm.T, beta_nmk1, z_nmd[..., None])
-        eta_nmk = theta_pm.T[:, : distribution.size] + np.matvec(
-            distribution.loadings(theta_pm.T), z_nmd
+        z_nmd1 = z_nmd[..., None]
+        beta_nmk1 = terms.distribution.coefficients(terms.theta_mp, z_nmd1)
+        logs_nm1, working = block.log_likelihood(beta_nmk1)
+        scores_nmt1, information_nmtt = terms.derivatives(
+            block, working, np.ones_like(logs_nm1), beta_nmk1, z_nmd1
         )
-        information_nmkk = information_nm1kk[:, :, 0] * slopes_nmk1 * slopes_nmk1.mT
-        return StandIns.around(eta_nmk, (scores_nmk1 * slopes_nmk1)[..., 0], information_nmkk)
+        return StandIns.around(terms, z_nmd, scores_nmt1[..., 0], information_nmtt)
 
 
 class _Working(NamedTuple):
     at_nodes: AtNodes
-    gain_nmkd: Floats  # K
+    gain_nmtd: Floats  # K
 
 
 class _Moments(NamedTuple):
-    slope_nmk: Floats  # m
-    information_nmkk: Floats  # M
-    known_nmkk: Floats  # E[I], the information if z were known
+    terms: NormalTerms
+    slope_nmt: Floats  # m
+    information_nmtt: Floats  # M
+    known_nmtt: Floats  # the part of E[I] that cannot be negative
+
+    def in_covariance(self, weights_nm: Floats) -> Floats:
+        """The weighted sum of mm' - M (m, t, t), which is twice the slope in the covariance."""
+        slope_mtn, weights_m1n = self.slope_nmt.transpose(1, 2, 0), weights_nm.T[:, None]
+        summed_mtt = np.einsum("nmtu,nm->mtu", self.information_nmtt, weights_nm)
+        return (slope_mtn * weights_m1n) @ slope_mtn.mT - summed_mtt
 
 
 @dataclass(frozen=True)
 class FollowingQuadrature:
-    """`derivatives` gives only the stand-ins' information, and writes better ones to `renewed`."""
+    """`derivatives` gives only a normal likelihood's information, and renews the stand-ins."""
 
     block: PersonalBlock
     distribution: MixingDistribution
     rule: Rule
-    stand_ins: StandIns  # of the whole sample, as is `renewed`
-    renewed: StandIns
+    stand_ins: StandIns  # of the whole sample
+    renewed: StandIns  # where the better ones are written
 
     @property
     def people(self) -> Ints:
         return self.block.people
 
     def _placed(self, theta_pm: Floats) -> tuple[AdaptiveQuadrature, Floats]:
-        distribution = self.distribution
-        precision_nmkk, pull_nmk = (values[self.people] for values in self.stand_ins)
-        loadings_mkd = distribution.loadings(theta_pm.T)
-        loaded_nmkd = precision_nmkk @ loadings_mkd
+        distribution, terms = self.distribution, NormalTerms.of(self.distribution, theta_pm.T)
+        precision_nmtt, pull_nmt = (values[self.people] for values in self.stand_ins)
+        loaded_nmtd = precision_nmtt @ terms.loadings_mtd
         transform = NodeTransform.of_precision(
-            np.vecmat(pull_nmk, loadings_mkd)
-            - np.vecmat(theta_pm.T[:, : distribution.size], loaded_nmkd),
-            loadings_mkd.mT @ loaded_nmkd,
+            np.vecmat(pull_nmt, terms.loadings_mtd) - np.vecmat(terms.locations_mt, loaded_nmtd),
+            terms.loadings_mtd.mT @ loaded_nmtd,
         )
-        gain_nmkd = loaded_nmkd @ transform.root_nmdd @ transform.root_nmdd.mT
-        return AdaptiveQuadrature(self.block, distribution, self.rule, transform), gain_nmkd
+        funnel = Funnel.of(distribution, theta_pm, transform.root_nmdd)
+        gain_nmtd = loaded_nmtd @ transform.root_nmdd @ transform.root_nmdd.mT
+        return AdaptiveQuadrature(self.block, distribution, self.rule, transform, funnel), gain_nmtd
 
     def at(self, theta_pm: Floats) -> AdaptiveQuadrature:
         return self._placed(theta_pm)[0]
 
     def log_likelihood(self, beta_km: Floats) -> tuple[Floats, _Working]:
-        nodes, gain_nmkd = self._placed(beta_km)
+        nodes, gain_nmtd = self._placed(beta_km)
         logs_nm, at_nodes = nodes.log_likelihood(beta_km)
-        return logs_nm, _Working(at_nodes, gain_nmkd.astype(at_nodes.z_nmdr.dtype))
+        return logs_nm, _Working(at_nodes, gain_nmtd.astype(at_nodes.z_nmdr.dtype))
 
     def _moments(self, working: _Working) -> _Moments:
-        (of_block, posterior_nmr, beta_nmkr, z_nmdr, theta_mp), gain_nmkd = working
-        loadings_mkd, logged = self.distribution.loadings(theta_mp), self.distribution.logged
-        scores_nmkr = self.block.scores(of_block)
-        scores_nmkr[:, :, logged] *= beta_nmkr[:, :, logged]
-        known_nmkk = self.block.mean_information(of_block[0], posterior_nmr, beta_nmkr, logged)
-        scores_nmkr -= gain_nmkd @ (loadings_mkd.mT @ scores_nmkr - z_nmdr)
-        slope_nmk = (scores_nmkr @ posterior_nmr[..., None])[..., 0]
-        scores_nmkr -= slope_nmk[..., None]
-        # A log-normal coefficient also bends in eta, by its own slope.
-        bent_nmkk = known_nmkk.copy()
-        bent_nmkk[..., logged, logged] -= slope_nmk[..., logged]
-        loaded_nmkd = bent_nmkk @ loadings_mkd
-        loaded_nmkd -= (gain_nmkd + gain_nmkd @ (loadings_mkd.mT @ loaded_nmkd)) / 2
-        half_nmkk = loaded_nmkd @ np.ascontiguousarray(gain_nmkd.mT)
-        bent_nmkk -= half_nmkk + half_nmkk.mT
-        bent_nmkk -= (scores_nmkr * posterior_nmr[:, :, None]) @ scores_nmkr.mT
-        return _Moments(slope_nmk, bent_nmkk, known_nmkk)
+        (of_block, posterior_nmr, beta_nmkr, z_nmdr, theta_mp), gain_nmtd = working
+        terms = NormalTerms.of(self.distribution, theta_mp)
+        loadings_mtd = terms.loadings_mtd
+        scores_nmtr, known_nmtt = terms.derivatives(
+            self.block, of_block, posterior_nmr, beta_nmkr, z_nmdr
+        )
+        scores_nmtr -= gain_nmtd @ (loadings_mtd.mT @ scores_nmtr - z_nmdr)
+        slope_nmt1 = scores_nmtr @ posterior_nmr[..., None]
+        scores_nmtr -= slope_nmt1
+        information_nmtt = terms.bent(known_nmtt, slope_nmt1[..., 0])
+        loaded_nmtd = information_nmtt @ loadings_mtd
+        loaded_nmtd -= (gain_nmtd + gain_nmtd @ (loadings_mtd.mT @ loaded_nmtd)) / 2
+        half_nmtt = loaded_nmtd @ np.ascontiguousarray(gain_nmtd.mT)
+        information_nmtt -= half_nmtt + half_nmtt.mT
+        information_nmtt -= (scores_nmtr * posterior_nmr[:, :, None]) @ scores_nmtr.mT
+        return _Moments(terms, slope_nmt1[..., 0], information_nmtt, known_nmtt)
 
     def gradient(self, working: _Working, weights_nm: Floats) -> Floats:
-        moments, distribution = self._moments(working), self.distribution
-        by_cell_mkd = _in_covariance(moments, weights_nm) @ distribution.loadings(
-            working.at_nodes.theta_mp
-        )
-        by_location_km = np.einsum("nmk,nm->km", moments.slope_nmk, weights_nm)
-        return np.vstack(
-            [by_location_km, by_cell_mkd[:, distribution.rows, distribution.columns].T]
-        )
+        moments, size = self._moments(working), self.distribution.size
+        by_location_tm = np.einsum("nmt,nm->tm", moments.slope_nmt, weights_nm)
+        by_cell_mtd = moments.in_covariance(weights_nm) @ moments.terms.loadings_mtd
+        by_cell_mc = by_cell_mtd[:, moments.terms.rows, self.distribution.columns]
+        return np.vstack([by_location_tm[:size], by_cell_mc.T])
 
     def derivatives(self, working: _Working, weights_nm: Floats) -> tuple[Floats, Floats]:
-        moments, theta_mp = self._moments(working), working.at_nodes.theta_mp
-        size, rows, columns = (
-            self.distribution.size,
-            self.distribution.rows,
-            self.distribution.columns,
-        )
-        slope_nmk, information_nmkk, known_nmkk = moments
-        loadings_mkd = self.distribution.loadings(theta_mp)
-        z_nmd, loaded_nmkd = slope_nmk[:, :, None] @ loadings_mkd, information_nmkk @ loadings_mkd
-        eta_nmk = theta_mp[:, :size] + (z_nmd @ loadings_mkd.mT)[:, :, 0]
-        for whole, own in zip(
-            self.renewed, StandIns.around(eta_nmk, slope_nmk, known_nmkk), strict=True
-        ):
+        terms, slope_nmt, information_nmtt, known_nmtt = moments = self._moments(working)
+        z_nmd = np.vecmat(slope_nmt, terms.loadings_mtd)  # the posterior mean
+        better = StandIns.around(terms, z_nmd, slope_nmt, known_nmtt)
+        for whole, own in zip(self.renewed, better, strict=True):
             whole[self.people] = own
-        z_nmc, slope_nmc = z_nmd[:, :, 0, columns], slope_nmk[..., rows]
-        scores_nmc = slope_nmc * z_nmc - loaded_nmkd[..., rows, columns]
-
-        # How each parameter would move the posterior mean of eta, were m to stay as it is.
-        moves_nmkp = np.zeros((*slope_nmk.shape, theta_mp.shape[1]), slope_nmk.dtype)
-        moves_nmkp[..., :size] = np.eye(size)
-        moves_nmkp[..., size:] = loadings_mkd[..., columns] * slope_nmc[:, :, None]
-        moves_nmkp[..., rows, size + np.arange(len(rows))] += z_nmc
-        weights_nm11 = weights_nm[..., None, None].astype(slope_nmk.dtype)
-        weighted_nmkk = weights_nm11 * information_nmkk
-        information_mpp = (_stacked(moves_nmkp).mT @ _stacked(weighted_nmkk @ moves_nmkp)).astype(
-            float
-        )
-        # The log determinant's part, and that of the covariance's own curve in A.
-        k_c1, d_c1 = rows[:, None], columns[:, None]
-        for left, right in (
-            (
-                _cells(weighted_nmkk, k_c1, rows),
-                _cells(loadings_mkd.mT @ loaded_nmkd, d_c1, columns),
-            ),
-            (_cells(weights_nm11 * loaded_nmkd, k_c1, columns), _cells(loaded_nmkd, rows, d_c1)),
-        ):
-            information_mpp[:, size:, size:] -= np.einsum("mcen,mcen->mce", left, right)
-        curve_mcc = _in_covariance(moments, weights_nm)[:, k_c1, rows] * (d_c1 == columns)
-        information_mpp[:, size:, size:] -= curve_mcc
-        return np.concatenate([slope_nmk, scores_nmc], axis=2).astype(float), information_mpp
+        size, rows, columns = self.distribution.size, terms.rows, self.distribution.columns
+        loaded_nmtd = information_nmtt @ terms.loadings_mtd
+        by_cell_nmc = slope_nmt[..., rows] * z_nmd[..., columns] - loaded_nmtd[..., rows, columns]
+        scores_nmp = np.concatenate([slope_nmt[..., :size], by_cell_nmc], axis=2)
+        information_mpp = _as_if_normal(moments, z_nmd, loaded_nmtd, weights_nm)
+        # A likelihood is far from normal in a logarithm, so its spread goes by scores' products.
+        logged_p = np.isin(self.distribution.owners, self.distribution.logged)
+        logged_p[:size] = False
+        if logged_p.any():
+            products_mpp = np.einsum(
+                "nmp,nmq,nm->mpq", scores_nmp, scores_nmp, weights_nm, optimize=True
+            )
+            information_mpp = np.where(logged_p[:, None] | logged_p, products_mpp, information_mpp)
+        curve_mcc = moments.in_covariance(weights_nm)[:, rows[:, None], rows]
+        information_mpp[:, size:, size:] -= curve_mcc * (columns[:, None] == columns)
+        return scores_nmp.astype(float), information_mpp
 
 
-def _in_covariance(moments: _Moments, weights_nm: Floats) -> Floats:
-    """The weighted sum of mm' - M (m, k, k), which is twice the slope in the covariance."""
-    slope_mkn, weights_m1n = moments.slope_nmk.transpose(1, 2, 0), weights_nm.T[:, None]
-    summed_mkk = np.einsum("nmkl,nm->mkl", moments.information_nmkk, weights_nm)
-    return (slope_mkn * weights_m1n) @ slope_mkn.mT - summed_mkk
+def _as_if_normal(
+    moments: _Moments, z_nmd: Floats, loaded_nmtd: Floats, weights_nm: Floats
+) -> Floats:
+    """The information (m, p, p), were the log-likelihood quadratic in the location.
+
+    With S the covariance AA' and v = dmu + dS m, it is v'Mv - tr(M dS M dS) / 2, apart from
+    the curve of S in A.
+    """
+    terms, slope_nmt, information_nmtt, _ = moments
+    size, rows, columns = terms.distribution.size, terms.rows, terms.distribution.columns
+    v_nmtp = np.zeros((*slope_nmt.shape, terms.theta_mp.shape[1]), slope_nmt.dtype)
+    v_nmtp[:, :, :size, :size] = np.eye(size)
+    v_nmtp[..., size:] = terms.loadings_mtd[..., columns] * slope_nmt[:, :, None, rows]
+    v_nmtp[..., rows, size + np.arange(len(rows))] += z_nmd[..., columns]
+    weights_nm11 = weights_nm[..., None, None].astype(slope_nmt.dtype)
+    weighted_nmtt = weights_nm11 * information_nmtt
+    total_mpp = (_stacked(v_nmtp).mT @ _stacked(weighted_nmtt @ v_nmtp)).astype(float)
+    t_c1, d_c1, inner_nmdd = rows[:, None], columns[:, None], terms.loadings_mtd.mT @ loaded_nmtd
+    for left, right in (
+        (_cells(weighted_nmtt, t_c1, rows), _cells(inner_nmdd, d_c1, columns)),
+        (_cells(weights_nm11 * loaded_nmtd, t_c1, columns), _cells(loaded_nmtd, rows, d_c1)),
+    ):
+        total_mpp[:, size:, size:] -= np.einsum("mcen,mcen->mce", left, right)
+    return total_mpp
 
 
-def _stacked(values_nmkp: Floats) -> Floats:
-    """(m, n * k, p)."""
-    return values_nmkp.swapaxes(0, 1).reshape(values_nmkp.shape[1], -1, values_nmkp.shape[3])
+def _stacked(values_nmtp: Floats) -> Floats:
+    """(m, n * t, p)."""
+    return values_nmtp.swapaxes(0, 1).reshape(values_nmtp.shape[1], -1, values_nmtp.shape[3])
 
 
-def _cells(values_nmkl: Floats, rows: Ints, columns: Ints) -> Floats:
+def _cells(values_nmtu: Floats, rows: Ints, columns: Ints) -> Floats:
     """With people on the last axis, where they can be copied in runs."""
-    return np.ascontiguousarray(np.moveaxis(values_nmkl, 0, -1))[:, rows, columns]
+    return np.ascontiguousarray(np.moveaxis(values_nmtu, 0, -1))[:, rows, columns]

@@ -5,10 +5,12 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy import linalg
 
-from preflab.choice.logit.mixing.adaptive_fit import IntegratedOptimum, Integrator, Near
 from preflab.choice.logit.mixing.distribution import MixingDistribution
 from preflab.choice.logit.mixing.following import FollowingQuadrature, StandIns
+from preflab.choice.logit.mixing.grid_fit import GridIntegrator
+from preflab.choice.logit.mixing.integrator import IntegratedOptimum, Integrator, Near
 from preflab.choice.logit.mixing.likelihood import AdaptiveQuadrature
+from preflab.choice.logit.mixing.normal_terms import NormalTerms
 from preflab.choice.logit.mixing.quadrature import MOST_GRID_DIMENSIONS
 from preflab.choice.logit.model import LogitModel
 from preflab.core.progress import Progress
@@ -18,18 +20,16 @@ from preflab.mixture.tied_parameters import Differentiable
 from preflab.numerics.noisy_newton import information_by_differences, noisy_newton
 from preflab.numerics.optimise import Optimum
 
-_FEW = 32  # draws, until the maximum is near
-_FOR_HESSIAN = 64
+_LEAST_SD = 0.3  # of a start
+_FOR_HESSIAN, _FOR_COMPARISON = 64, 128  # draws
 # A fit ends when the squared step, in standard errors, is less than this.
 _COARSE_STEP, _FINAL_STEP = 0.3, 0.02
 _SHORTEST_ROW = 0.1
 
 
 def integrator_of(model: LogitModel, seed: int) -> Integrator:
-    """A grid has no noise to fit, and a random scale leaves no posterior nearly normal."""
-    distribution = model.distribution
-    follows = distribution.dimensions > MOST_GRID_DIMENSIONS and distribution.scale_from is None
-    return (FollowingIntegrator if follows else Integrator)(model, seed)
+    on_grid = model.distribution.dimensions <= MOST_GRID_DIMENSIONS
+    return GridIntegrator(model, seed) if on_grid else FollowingIntegrator(model, seed)
 
 
 class FollowingIntegrator(Integrator):
@@ -38,12 +38,11 @@ class FollowingIntegrator(Integrator):
     _stand_ins: StandIns | None = None
 
     def _start_afresh(self, theta_p: Floats) -> StandIns:
-        distribution, theta_pm = self.model.cell_distribution, self.model.of_cells(theta_p)
-        self._modes_nmd = np.zeros_like(self._modes_nmd)
-        self._place(theta_p)
+        terms = NormalTerms.of(self.model.cell_distribution, self.model.of_cells(theta_p).T)
+        modes_nmd = self._at_modes(terms.theta_mp.T).centre_nmd
         found = self._gather(
-            lambda own: StandIns.at(own, distribution, theta_pm, self._modes_nmd[own.people]),
-            self._personal(4 * distribution.size),
+            lambda own: StandIns.at(own, terms, modes_nmd[own.people]),
+            self._personal(4 * terms.distribution.size),
         )
         self._stand_ins = StandIns(*found)
         return self._stand_ins
@@ -51,7 +50,9 @@ class FollowingIntegrator(Integrator):
     def _following(
         self, theta_p: Floats, count: int, stream: int, *, exact: bool = False
     ) -> list[FollowingQuadrature]:
-        now, rule = self._stand_ins or self._start_afresh(theta_p), self._rule(count, stream, exact)
+        now, rule = self._stand_ins or self._start_afresh(theta_p), self._rule(count, stream)
+        # Rounding is far below the noise of draws, and single precision takes half the time.
+        rule = rule if exact else rule.in_single_precision()
         self._stand_ins = renewed = StandIns(*(values.copy() for values in now))
         return [
             FollowingQuadrature(block, self.model.cell_distribution, rule, now, renewed)
@@ -92,22 +93,19 @@ class FollowingIntegrator(Integrator):
         )
 
     def fit_coarse(self, theta_p: Floats, progress: Progress) -> Optimum:
-        theta_p = self._widened(theta_p)
+        theta_p = self._restarted(theta_p, _LEAST_SD)
         self._start_afresh(theta_p)
-        optimum, _ = self._climb(self.near, theta_p, _FEW, _COARSE_STEP, progress, far=True)
+        optimum, _ = self._climb(self.near, theta_p, self.few, _COARSE_STEP, progress, far=True)
         if self.model.cells == 1:
             return optimum
         # Rival maxima are ranked by this value, so it should not rest on so few draws.
-        return replace(
-            optimum,
-            log_likelihood=self.near(optimum.theta_p, self.first_count).curvature(optimum.theta_p)[
-                0
-            ],
-        )
+        likelihood = self.near(optimum.theta_p, self.first_count)
+        return replace(optimum, log_likelihood=likelihood.curvature(optimum.theta_p)[0])
 
-    def highest_value(self, near: Optimum, count: int, progress: Progress) -> float:
+    def highest_value(self, near: Optimum, progress: Progress) -> float:
+        enough = self.tolerance / 2
         optimum, _ = self._climb(
-            self.near, near.theta_p, count, self.tolerance / 2, progress, far=True
+            self.near, near.theta_p, _FOR_COMPARISON, enough, progress, far=True
         )
         return optimum.log_likelihood
 

@@ -16,7 +16,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from preflab.choice.logit.mixing.distribution import MixingDistribution
 from preflab.core.record import Floats
+
+_LEAST_SPREAD = 1e-3  # the standard deviation of a log scale that is worth allowing for
 
 
 @dataclass(frozen=True)
@@ -27,7 +30,15 @@ class Funnel:
     variances_nma1: Floats
 
     @staticmethod
-    def of(log_scale_d: Floats, root_nmdd: Floats) -> "Funnel":
+    def of(
+        distribution: MixingDistribution, theta_pm: Floats, root_nmdd: Floats
+    ) -> "Funnel | None":
+        """Of a model with one class, if its scale varies and something else does too."""
+        if distribution.scale_from is None or distribution.dimensions < 2:
+            return None
+        log_scale_d = distribution.loadings(theta_pm[:, 0])[distribution.scale_from]
+        if np.abs(log_scale_d).max() < _LEAST_SPREAD:
+            return None
         covariance_nmdd = root_nmdd @ root_nmdd.mT
         cross_nmd1 = covariance_nmdd @ log_scale_d[:, None]
         along_nmd1 = cross_nmd1 / (log_scale_d @ cross_nmd1)[..., None]

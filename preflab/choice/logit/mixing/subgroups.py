@@ -13,13 +13,13 @@ from scipy import linalg
 
 from preflab.choice.data.prepare import ChoiceData
 from preflab.choice.logit.heterogeneity_spec import HeterogeneitySpec
-from preflab.choice.logit.mixing.adaptive_fit import (
-    IntegratedOptimum,
-    Integrator,
-)
 from preflab.choice.logit.mixing.distribution import MixingDistribution
 from preflab.choice.logit.mixing.fitted import Integration, IntegrationStep
 from preflab.choice.logit.mixing.following_fit import integrator_of
+from preflab.choice.logit.mixing.integrator import (
+    IntegratedOptimum,
+    Integrator,
+)
 from preflab.choice.logit.model import LogitModel
 from preflab.choice.logit.starts import ClassStarts
 from preflab.choice.logit.subgroup_tests import NestedFits, Restrictions, Separate

@@ -16,9 +16,9 @@ from preflab.choice.data.coding import Coding, Factor
 from preflab.choice.data.prepare import ChoiceData
 from preflab.choice.logit.estimate import LogitFit
 from preflab.choice.logit.heterogeneity_spec import HeterogeneitySpec, own_terms
-from preflab.choice.logit.mixing.adaptive_fit import Integrator
 from preflab.choice.logit.mixing.distribution import MixingDistribution
 from preflab.choice.logit.mixing.fitted import FittedMixing
+from preflab.choice.logit.mixing.following_fit import integrator_of
 from preflab.choice.logit.mixing.moments import MixingMoments
 from preflab.choice.logit.model import LogitModel
 from preflab.choice.population import Population, Priced
@@ -144,7 +144,7 @@ def conditional_wtp(
     units_k = np.diag(data.to_natural_kk)
     distribution = natural.replace(multipliers_k=natural.multipliers_k / units_k)
     theta_p = mixing.of_class(0).point_p / distribution.units(units_k)
-    integrator = Integrator(LogitModel.of(data, distribution, progress), seed)
+    integrator = integrator_of(LogitModel.of(data, distribution, progress), seed)
     ratios_nk = integrator.conditional_ratios(theta_p, mixing.integration.steps[-1].nodes, price)
     return -ratios_nk * units_k / units_k[price]
 
