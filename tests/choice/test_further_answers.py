@@ -18,6 +18,7 @@ from preflab.study.comparison import compare
 from preflab.study.run import Run
 from preflab.workbook.cells import Book
 from preflab.workbook.formula_sheet import write_formulas
+from preflab_ui.pictures import render
 from tests.choice import test_terms
 from tests.choice.answer_studies import (
     DUAL,
@@ -296,13 +297,13 @@ def test_uptake_and_the_worksheet_are_the_longhand_sum(tmp_path):
         assert uptake_cells(workbook[f"case {number}"])[0] == pytest.approx(expected)
 
 
-def test_the_form_against_the_pick_exports_and_is_not_compared_by_r_squared(tmp_path):
+def test_the_form_against_the_pick_exports_and_is_not_compared_by_r_squared(tmp_path, qapp):
     fits = [("conditional-logit", DUAL | {"none_against_pick": own}) for own in (False, True)]
     study = study_with(dataset(dual_responses()), *fits)
     runs = study.all(Run)
     results = [run.result() for run in runs]
     assert "mcfadden_r2" not in compare(runs, results, [False, False]).table("fit").records()[0]
-    (tmp_path / "a.xlsx").write_bytes(workbook_bytes(results[1:], "a"))
+    (tmp_path / "a.xlsx").write_bytes(workbook_bytes(results[1:], render))
     stored = load_workbook(tmp_path / "a.xlsx", data_only=True)["Simulator"]
     again = recalculated(tmp_path / "a.xlsx")["Simulator"]
     assert uptake_cells(stored)[0] == pytest.approx(uptake_cells(again)[0])

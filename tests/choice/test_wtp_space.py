@@ -161,7 +161,12 @@ def test_moments_under_a_random_scale_equal_a_longhand_sum():
 
 def test_the_funnel_gives_its_own_jacobian():
     random = np.random.default_rng(3)
-    funnel = Funnel.of(random.normal(size=3), np.tril(random.uniform(0.1, 0.6, (1, 1, 3, 3))))
+    distribution = MixingDistribution.of(np.array([0, 0, -1.0]), range(3), "correlated")
+    funnel = Funnel.of(
+        distribution.replace(scale_from=2),
+        random.normal(size=(9, 1)),
+        np.tril(random.uniform(0.1, 0.6, (1, 1, 3, 3))),
+    )
 
     def moved(offset_d):
         offsets = offset_d.reshape(1, 1, 3, 1).copy()

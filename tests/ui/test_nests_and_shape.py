@@ -4,6 +4,7 @@ from PySide6.QtWidgets import QComboBox, QLineEdit
 from preflab import catalog
 from preflab.study.run import Run
 from preflab_ui.models.form import SpecForm
+from preflab_ui.results.next_steps import on_the_same_data
 from tests.choice.extension_studies import nested_answers
 from tests.choice.varying_studies import ROLES
 from tests.pack.test_pack import study_with
@@ -44,5 +45,6 @@ def test_the_form_after_a_first_model_shows_that_every_weight_varies(driver):
     driver.show_study(
         study_with(nested_answers(1, 20, [None] * 4, {}), ("conditional-logit", ROLES))
     )
-    driver.click("Let preferences vary")
+    study = driver.session.study
+    on_the_same_data(study, study.all(Run)[0], "mixed-logit").open(driver.session)
     assert driver.find(SpecForm).spec.random == dict.fromkeys(("cost", "risk", "route"), "normal")
