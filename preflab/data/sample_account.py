@@ -85,7 +85,9 @@ class Account(Record):
                 unit = next(f.title.lower() for f in own.fields if f.key == "respondents")
                 items = [self._before(own) if item is own else item for item in items]
             else:
-                table = flow_table(self.flow, note=self._unfinished)
+                unit = "rows" if own is not None and self._counted_rows_of(own) else unit
+                steps = [step.replace(unit=unit.removesuffix("s")) for step in self.flow]
+                table = flow_table(steps, note=self._unfinished)
                 items.append(replace(table, key="preparation", title="Left out in preparation"))
         said = (self._exclusions(unit), self._rows_left_out, self._unfinished, result.methods)
         methods = " ".join(filter(None, said))
@@ -119,6 +121,11 @@ class Account(Record):
         first = table.records()[0]
         usual = first.keys() <= {"step", "respondents", "tasks", "rows"}
         return usual and first.get("respondents") == self.flow[-1].respondents
+
+    def _counted_rows_of(self, table: Table) -> bool:
+        """Whether it is from version 0.1.0, which counted visits if no respondent was named."""
+        last = self.flow[-1]
+        return last.rows is None and table.records()[0].get("rows") == last.respondents
 
     def _before(self, table: Table) -> Table:
         steps = self.flow[:-1]

@@ -1,7 +1,10 @@
 """A cohort with two visits, its mapping, a trial's QALYs, and the manuscript of all three."""
 
+import io
+from dataclasses import replace
 from functools import cache
 
+import docx
 import numpy as np
 import pytest
 from PySide6.QtWidgets import QComboBox
@@ -9,7 +12,10 @@ from pytest import approx
 
 from preflab import catalog
 from preflab.core.dataset import Dataset
+from preflab.core.table import Field, Table
 from preflab.data.steps.registry import FilterRows, RenameColumn
+from preflab.export.paper import Part
+from preflab.export.word import manuscript_bytes
 from preflab.manuscript.draft import Draft, _after_a_colon
 from preflab.manuscript.proposal import proposed
 from preflab.mapping.eq5d.value_sets import published
@@ -256,3 +262,20 @@ def test_names_and_symbols_keep_their_capitals():
     figure = next(e.item for e in paper(whole()).main.exhibits if e.item.key == "flow")
     assert "Left out: Derby site" in figure.series[1].labels
     assert _after_a_colon("R¹ and R² by split") == "R¹ and R² by split"
+
+
+def test_an_older_account_of_rows_does_not_call_them_respondents():
+    run = whole().items["applied"]
+    old = [step.replace(respondents=step.rows, rows=None) for step in run.account.flow]
+    result = run.replace(account=run.account.replace(flow=tuple(old))).result()
+    assert "Of 300 rows, 30 were left out" in result.methods
+
+
+def test_the_supplements_heading_shares_the_page_of_a_wide_table():
+    own = paper(whole())
+    wide = Table("wide", "Wide", [Field(f"c{n}", f"Heading{n}", [1.0]) for n in range(14)])
+    first = replace(own.supplement.exhibits[0], item=wide)
+    own = replace(own, main=Part([], []), supplement=Part([], [first]))
+    document = docx.Document(io.BytesIO(manuscript_bytes(own, lambda _: b"")))
+    section = next(s for s in document.sections if s.page_width > s.page_height)
+    assert next(section.iter_inner_content()).text == "Supplement"
