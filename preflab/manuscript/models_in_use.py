@@ -7,7 +7,7 @@ from preflab.core.problem import InputError
 from preflab.export.paper import Passage
 from preflab.mapping.apply.predict import AppliedFit
 from preflab.study import graph
-from preflab.study.chains import rests_on
+from preflab.study.chains import are_versions, rests_on
 from preflab.study.document import Study
 from preflab.study.items import ManuscriptEntry, ManuscriptItem
 from preflab.study.run import Run
@@ -42,10 +42,12 @@ def _applied_model(study: Study, manuscript: ManuscriptItem, run: Run | None) ->
 def broken_chains(study: Study, manuscript: ManuscriptItem) -> Iterator[Passage]:
     """Where it reports another version of a result than the one that a later result used."""
     reported = _reported(study, manuscript)
-    ids, shown = {run.id for run in reported}, {run.analysis: run for run in reported}
+    ids = {run.id for run in reported}
     for run in reported:
-        for earlier in rests_on(study, run):
-            if earlier.id not in ids and (other := shown.get(earlier.analysis)):
+        chain = rests_on(study, run)
+        spare = [own for own in reported if own.id not in [one.id for one in (run, *chain)]]
+        for earlier in (one for one in chain if one.id not in ids):
+            if other := next((own for own in spare if are_versions(own, earlier)), None):
                 yield Passage(
                     run.name,
                     f"It rests on '{earlier.name}', but the manuscript reports '{other.name}'. "

@@ -9,7 +9,7 @@ from preflab.manuscript.checklists import checklist_entry
 from preflab.manuscript.editing import with_entries
 from preflab.manuscript.sources import Source
 from preflab.study import graph
-from preflab.study.chains import rests_on
+from preflab.study.chains import are_versions, rests_on
 from preflab.study.document import Study
 from preflab.study.fieldwork.shared import designs_of
 from preflab.study.items import DesignItem, ManuscriptEntry, ManuscriptItem
@@ -268,10 +268,8 @@ def _of_one_chain(study: Study, sources: list[Source], reported: list[Source]) -
         return sources
 
     def is_rival(source: Source) -> bool:
-        alike = [run for run in chain if run.analysis == _run(source).analysis]
-        if source.in_paper.describes == "sample" or _run(source).analysis == _CROSS_TABLE:
-            alike = [run for run in alike if run.sources == _run(source).sources]
-        return bool(alike) and source.ids[0] not in [run.id for run in alike]
+        alike = [run.id for run in chain if are_versions(run, _run(source))]
+        return bool(alike) and source.ids[0] not in alike and _run(source).analysis != _CROSS_TABLE
 
     return [source for source in sources if not is_rival(source)]
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from preflab import catalog
 from preflab.study.document import Study
 from preflab.study.items import DataItem
 from preflab.study.run import Run
@@ -20,6 +21,12 @@ def rests_on(study: Study, run: Run) -> list[Run]:
                 found[earlier.id] = earlier
                 waiting.append(earlier)
     return list(found.values())[1:]
+
+
+def are_versions(first: Run, second: Run) -> bool:
+    """Whether a paper would report one or the other. Each sample has its own description."""
+    apart = catalog.entry(first.analysis).paper.describes == "sample"
+    return first.analysis == second.analysis and (not apart or first.sources == second.sources)
 
 
 def sample_name(study: Study, run: Run) -> str:

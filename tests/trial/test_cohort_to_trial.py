@@ -17,6 +17,7 @@ from preflab.data.steps.registry import FilterRows, RenameColumn
 from preflab.export.paper import Part
 from preflab.export.word import manuscript_bytes
 from preflab.manuscript.draft import Draft, _after_a_colon
+from preflab.manuscript.models_in_use import broken_chains
 from preflab.manuscript.proposal import proposed
 from preflab.mapping.eq5d.value_sets import published
 from preflab.mapping.example import ANSWERS, SCORES, simulated_patients
@@ -279,3 +280,13 @@ def test_the_supplements_heading_shares_the_page_of_a_wide_table():
     document = docx.Document(io.BytesIO(manuscript_bytes(own, lambda _: b"")))
     section = next(s for s in document.sections if s.page_width > s.page_height)
     assert next(section.iter_inner_content()).text == "Supplement"
+
+
+def test_utilities_from_two_mappings_are_no_broken_chain():
+    study, item = with_age(), with_age().items["trial"]
+    for run in (study.items["applied"], study.items["applied again"]):
+        step = added_values(study, run, run.result().table("predictions"))
+        study = study.put(item := item.replace(steps=(*item.steps, step)))
+    both = ("mapped_utility", "mapped_utility_2")
+    study = with_run(study, "described", "sample-characteristics", {"data": "trial"}, numeric=both)
+    assert not list(broken_chains(study, study.manuscript))
