@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 from preflab.core.dataset import Column, Dataset
 from preflab.core.problem import InputError
 from preflab.data.reading.read import read_table
+from preflab.data.reading.screening.proposed_codes import proposed_codes
 from preflab.surveys.joining.merge import MergePeople
 from preflab.surveys.joining.qualtrics_sets import BestWorstSets, find_sets
 from preflab.surveys.joining.reshape import propose_marking
@@ -351,3 +352,14 @@ def test_numbered_dummies_in_a_row_per_person_raise_no_doubt_about_the_answers()
     found = propose_step(Dataset.of(columns))
     assert found.question is None
     assert list(found.step.attributes) == ["cost", "wait", "brand2", "brand3"]
+
+
+@pytest.mark.parametrize(("even", "proposed"), [(True, 0), (False, 5)])
+def test_the_top_of_a_few_columns_equally_common_levels_is_no_missing_code(even, proposed):
+    random = np.random.default_rng(0)
+    drawn = random.normal(size=400) + random.normal(size=(15, 400)) / 2
+    sizes = drawn.argsort().argsort() * 9 // 400 + 1 if even else np.round(5 + 2 * drawn).clip(1, 9)
+    sizes = np.where(random.random(sizes.shape) < 0.09, 10, sizes)
+    values = [*sizes[:5], *np.round(3 + drawn[5:]).clip(1, 5)]
+    data = Dataset.of({f"x{k + 1}": own for k, own in enumerate(values)})
+    assert sum("10" in codes for codes in proposed_codes(data).values()) == proposed

@@ -74,11 +74,19 @@ def _end_is_a_code(answer_ni: Floats, end: float) -> bool:
     zero_ni = from_end_ni == 0
     if zero_ni.sum() > _LARGEST_SHARE * np.isfinite(from_end_ni).sum():
         return False
-    if (from_end_ni == 1).any(axis=0).mean() < 0.5:  # those few columns have a longer scale
+    if _are_design_levels(from_end_ni):
         return False
     usual = _is_usual(answer_ni)
     spread = zero_ni.any(axis=0).sum() >= _FEWEST_ITEMS
     return spread and _zero_is_no_level(from_end_ni, _CERTAIN_Z if usual else _CLEAR_Z)
+
+
+def _are_design_levels(from_end_ni: Floats) -> bool:
+    """A few columns run further than the rest, and show each level about equally often."""
+    longer_i = (from_end_ni <= 1).any(axis=0)
+    own_ni = from_end_ni[:, longer_i]
+    counts = np.unique(own_ni[np.isfinite(own_ni)], return_counts=True)[1]
+    return bool(0 < longer_i.mean() < 0.5 and counts.max() < 2 * counts.min())
 
 
 def _zero_is_no_level(answer_ni: Floats, least_z: float) -> bool:
