@@ -2,6 +2,7 @@
 
 from preflab.core.dataset import Dataset
 from preflab.data.steps import registry as steps
+from preflab.data.steps.filling import FillRows
 from preflab.data.steps.spreading import SpreadAnswers
 from preflab.mapping.example import simulated_patients
 from preflab.study.added_columns import added_values
@@ -76,6 +77,10 @@ def _layouts(study):
         "two versions": (
             {"id": IDS, "walk_a": [1, 2, None, None], "walk_b": [None, None, 2, 1]},
             steps.JoinVersions(items={"walk": ("walk_a", "walk_b")}),
+        ),
+        "first rows": (
+            {"id": [1, 1, 2, 2], "age": [30, None, 40, None]},
+            FillRows(respondent="id", columns=("age",)),
         ),
         "branch": ({}, steps.StartFrom(input="people")),
         "rehearsal": (
