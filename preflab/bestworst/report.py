@@ -70,6 +70,7 @@ def report(fitted: BestWorstFit, spec: BestWorstSpec, view: View) -> Result:
         references=parts.references(LOUVIERE, *([MAGIDSON_VERMUNT] if scaled else [])),
         switches=switches,
         follow_up=parts.follow_up,
+        class_remarks=parts.class_remarks,
     )
 
 

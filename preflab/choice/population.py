@@ -71,6 +71,7 @@ class Population:
     # (weights of respondents (g, n), draws or None, seed) -> class weights; None for one class
     classifier: Callable[[Floats, int | None, int], Floats] | None = None
     non_traders: frozenset[int] = frozenset()  # classes with no importance or trade-offs
+    grouped_by: str = ""  # the variable of known groups, as titles name it
     # For latent classes: `means` and the log shares with their joint covariance, (q * k + q).
     with_log_shares: Callable[[], Estimates] | None = None
     priced: Priced | None = None

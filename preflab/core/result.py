@@ -102,6 +102,8 @@ class Result:
     withheld: Sequence[str] = ()  # titles of the per-person tables that an export leaves out
     section_notes: Mapping[str, Sequence[Note]] = field(default_factory=dict)
     follow_up: Sequence[str] = ()  # the keys of analyses that the verdict points to
+    # By name, what to say of a class whose values would not describe it.
+    class_remarks: Mapping[str, str] = field(default_factory=dict)
 
     def extended(self, addition: Addition) -> "Result":
         """The added sections go before the checks and flat tables that close a result."""

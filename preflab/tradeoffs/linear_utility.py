@@ -91,7 +91,8 @@ def of_choices(population: Population) -> LinearUtility | None:
     levels_qf = beta_qk @ coding.contrasts().T
     size_q = sum(np.ptp(levels_qf @ coding.profiles(a).T, axis=1) for a in coding.attributes)
     typical_k = (population.shares.point_p[trading] / np.maximum(size_q, 1e-300)) @ beta_qk
-    suffix = f", {population.model}" if len(names) > 1 else ""
+    kind = f"by {population.grouped_by}" if population.grouped_by else population.model
+    suffix = f", {kind}" if len(names) > 1 else ""
     left_out = [names[q] for q in sorted(population.non_traders)]
     return LinearUtility(
         coding,

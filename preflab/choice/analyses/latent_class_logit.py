@@ -212,6 +212,7 @@ def report(fitted: LogitFit, spec: LatentClassLogitSpec, view: View) -> Result:
         ),
         switches=parts.switches,
         follow_up=parts.follow_up,
+        class_remarks=parts.class_remarks,
     )
 
 

@@ -17,6 +17,7 @@ from preflab.choice.logit.mixing.moments import MixingMoments
 from preflab.choice.logit.mixing.subgroups import fit_mixed_groups, of_group
 from preflab.choice.logit.model import LogitModel
 from preflab.choice.logit.standard_errors import collapse_warnings, panel_estimates
+from preflab.choice.logit.subgroup_tasks import tasks_differ
 from preflab.choice.logit.subgroup_tests import NestedFits, Restrictions, Separate, Test
 from preflab.choice.population import ChoiceFit, Population
 from preflab.choice.report.recoding import CodingView
@@ -63,11 +64,18 @@ class SubgroupFit(ChoiceFit):
     mixing: FittedMixing | None = None
     restricted_2gp: Floats | None = None
     heteroskedastic: HeteroskedasticFit | None = None
+    tasks_differ: bool | None = None  # between the groups; None if that was not examined
 
     @property
     def converged(self) -> bool:
         own = self.mixing.joint if self.mixing else self.coefficients
         return self.at_peak and not own.undetermined.any()
+
+    @property
+    def named_variable(self) -> str:
+        """In quotation marks if it is a question or a sentence, as a survey's labels often are."""
+        name = self.variable
+        return f"'{name}'" if name.endswith(tuple("?.:!")) or len(name.split()) > 3 else name
 
     def coded(self, view: View) -> CodingView:
         """Which weights vary, and which vary together, depends on the coding: it then stays."""
@@ -110,6 +118,7 @@ class SubgroupFit(ChoiceFit):
             converged=self.converged,
             sampler=mixing.points,
             classifier=classifier,
+            grouped_by=self.named_variable,
         ).recoded(coded.coding, coded.map_kk)
 
 
@@ -210,4 +219,5 @@ def fit_subgroups(grouped: Grouped, errors: str, seed: int, progress: Progress) 
         mixing=mixing,
         restricted_2gp=restricted_2gp,
         heteroskedastic=heteroskedastic,
+        tasks_differ=tasks_differ(grouped.data.choices, group_n),
     )

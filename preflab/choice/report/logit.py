@@ -10,14 +10,14 @@ from scipy import special
 from preflab.choice.data.prepare import ChoiceSample
 from preflab.choice.logit.estimate import LogitFit
 from preflab.choice.logit.mixing.fitted import FittedMixing
-from preflab.choice.report import class_search, methods, scale_and_nesting
+from preflab.choice.report import aimless_classes, class_search, methods, scale_and_nesting
 from preflab.choice.report.importance import importance_items
 from preflab.choice.report.preference_weights import Weights
 from preflab.choice.report.random_coefficients import RandomCoefficientsReport, individual_table
 from preflab.choice.report.worst_scale import worst_scale_faults, worst_scale_table
 from preflab.core.figure import Figure
 from preflab.core.flow import flow_table
-from preflab.core.problem import Note, warning
+from preflab.core.problem import Note, listing, warning
 from preflab.core.references import VERMUNT_MAGIDSON
 from preflab.core.result import Result, Switch, Verdict, View
 from preflab.core.table import Field, Table
@@ -76,6 +76,8 @@ class LogitReport:
         solution, mixing = self.fit.solutions[index], self.fit.mixing[index]
         names, plain = self._names(solution), self._recoded(solution.plain_coefficients)
         found = class_search.habit_faults(solution, mixing, names, self._labels, plain)
+        aimless = aimless_classes.aimless_classes(self.fit.sample, mixing)
+        found += [aimless_classes.aimless_fault(names[q]) for q in aimless]
         found += diagnose(solution, names, self._labels, plain, mixing.non_traders)
         found += worst_scale_faults(mixing.log_worst_scale)
         if self.fit.nested:
@@ -102,9 +104,15 @@ class LogitReport:
         names, non_traders = self._names(self.opened), self.mixing.non_traders
         return Weights(self.coded.coding, coefficients, names, suffix, non_traders=non_traders)
 
+    @cached_property
+    def class_remarks(self) -> dict[str, str]:
+        aimless = aimless_classes.aimless_classes(self.fit.sample, self.mixing)
+        return {self.weights.names[q]: aimless_classes.REMARK for q in aimless}
+
     def class_summary(self) -> str:
         """The verdict's text for a model with classes."""
         sentences = (
+            *(f"{name} may be people who answered at random." for name in self.class_remarks),
             solution_summary(self.comparison),
             class_search.habits_text(self.mixing, self.weights.names),
             self.nested_advice(),
@@ -115,7 +123,9 @@ class LogitReport:
     @property
     def follow_up(self) -> list[str]:
         keys = []
-        if any(habit.kind == "straight-lining" for habit in self.mixing.habits):
+        if self.class_remarks or any(
+            habit.kind == "straight-lining" for habit in self.mixing.habits
+        ):
             keys.append("response-quality")
         if class_search.mixed_logit_advice(self.comparison, self.fit.mixed):
             keys.append("random-effects-logit")
@@ -165,7 +175,11 @@ class LogitReport:
         return [side_by_side, weights.figure(), *scale, tests, intervals]
 
     def importance_items(self) -> list[Table | Figure]:
-        return importance_items(self.weights, of_means=bool(self.mixing.integration))
+        items = importance_items(self.weights, of_means=bool(self.mixing.integration))
+        if not self.class_remarks:
+            return items
+        noise = f"The values of {listing(list(self.class_remarks))} cannot be told from noise."
+        return [replace(item, note=f"{item.note} {noise}") for item in items]
 
     def fit_table(self, names: Sequence[str] = (), section: str = COMPARE) -> Table:
         faults = [labels_of(self._faults(index)) for index in range(len(self.fit.solutions))]

@@ -4,6 +4,7 @@ from preflab.choice.data.coding import Coding
 from preflab.choice.data.prepare import ChoiceSample
 from preflab.choice.logit.mixing.distribution import MixingDistribution
 from preflab.choice.logit.mixing.fitted import FittedMixing
+from preflab.choice.report.check_tasks import check_tasks_sentence
 from preflab.core.problem import counted, listing
 from preflab.core.references import PAN_WALL
 
@@ -90,7 +91,7 @@ def utility_sentences(coding: Coding, sample: ChoiceSample) -> str:
         parts.append(
             f"the {'interactions' if len(pairs) > 1 else 'interaction'} {listing(pairs, 99)}"
         )
-    text = f"Utility included {'; '.join(parts)}."
+    text = f"{check_tasks_sentence(sample)}Utility included {'; '.join(parts)}."
     for nested in coding.nested:
         within = coding.factors[nested.within]
         groups = "alternative" if within.role == "constant" else f"level of {within.title}"

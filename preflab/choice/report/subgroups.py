@@ -17,7 +17,7 @@ from preflab.choice.report.recoding import CodingView
 from preflab.choice.report.scale_and_nesting import ratio_of
 from preflab.core.figure import Figure
 from preflab.core.flow import flow_table
-from preflab.core.problem import Note, listing, quoted, warning
+from preflab.core.problem import Note, info, listing, quoted, warning
 from preflab.core.references import HAUBER, MCFADDEN, RAO_SCOTT, REVELT_TRAIN, SWAIT_LOUVIERE
 from preflab.core.result import Result, Verdict, View
 from preflab.core.table import Field, Table
@@ -28,6 +28,12 @@ NAME = "Subgroup comparison"
 BY_COVARIATES = "Same weights, scale by covariates"
 MODELS = ("Separate weights", "Same weights, separate scale", "Same weights")
 _SECTION = "Do they differ?"
+_OTHER_TASKS = (
+    "The groups saw different tasks, as when they had different blocks. Where people vary, the "
+    "weights depend on the tasks, so the tests can find a difference that is not there, even with "
+    "a mixed logit. Compare the groups on tasks that they share, or make the group a membership "
+    "covariate in a latent class logit."
+)
 
 
 def _tests_table(fitted: SubgroupFit) -> Table:
@@ -41,9 +47,15 @@ def _tests_table(fitted: SubgroupFit) -> Table:
             "the random weights to capture all that a person's answers share. Each test concerns "
             "the means and the spreads together, and a group's scale multiplies both"
         )
+    advice = "Rely on the last column (Rao–Scott correction)."
+    if fitted.tasks_differ:
+        advice = (
+            "The last column corrects for that (Rao–Scott), but the groups saw different tasks, "
+            "so it may be too small as well."
+        )
     return Table(
         "subgroup_tests",
-        f"Likelihood-ratio tests between the groups of {fitted.variable}",
+        f"Likelihood-ratio tests between the groups of {fitted.named_variable}",
         [
             Field("test", "Test", questions, "text"),
             Field("statistic", "χ²", [t.statistic for t in tests], digits=2),
@@ -59,8 +71,7 @@ def _tests_table(fitted: SubgroupFit) -> Table:
             Field("adjusted_p", "p", [t.adjusted_p for t in tests], "p", span=adjusted),
         ],
         note="The last two rows are the Swait–Louviere test: read the third only if the second "
-        f"finds no difference. The usual p takes {doubt}. Rely on the last column (Rao–Scott "
-        "correction).",
+        f"finds no difference. The usual p takes {doubt}. {advice}",
         section=_SECTION,
         use="main",
     )
@@ -70,7 +81,7 @@ def _groups_table(fitted: SubgroupFit) -> Table:
     low, high = fitted.log_scales.interval()
     return Table(
         "subgroups",
-        "The groups and their relative scale",
+        f"The groups and their relative scale, by {fitted.named_variable}",
         [
             Field("group", "Group", fitted.names, "text"),
             Field("respondents", "Respondents", np.bincount(fitted.group_n), "integer"),
@@ -197,7 +208,7 @@ def _mixed_warnings(fitted: SubgroupFit) -> list[Note]:
 
 def _warnings(fitted: SubgroupFit, weights: Weights) -> list[Note]:
     labels = np.array([column.label for column in weights.coding.columns() if column.free])
-    notes = _mixed_warnings(fitted)
+    notes = [*([warning(_OTHER_TASKS)] if fitted.tasks_differ else []), *_mixed_warnings(fitted)]
     if fitted.heteroskedastic and not fitted.heteroskedastic.converged:
         text = "The scale's dependence on the other variables cannot be estimated. Use fewer."
         notes.append(warning(text))
@@ -229,6 +240,8 @@ def _conclusion(fitted: SubgroupFit) -> str:
     # The two parts are asked only after the whole, or they would have two chances of a false alarm.
     if not overall:
         return "The groups do not differ at the 5% level."
+    if fitted.tasks_differ:
+        return "The groups' weights differ (p < .05), but so did their tasks, which may be why."
     if preferences:
         return "The groups differ in their preferences, and not only in consistency (p < .05)."
     if scale:
@@ -250,7 +263,7 @@ def _methods(fitted: SubgroupFit, coding: Coding, spec: ChoiceSpec) -> str:
         )
     return (
         f"We analysed {methods.sample_phrase(fitted.sample)} with a {model} for each of "
-        f"{len(fitted.names)} groups defined by {fitted.variable}. "
+        f"{len(fitted.names)} groups defined by {fitted.named_variable}. "
         f"{methods.utility_sentences(coding, fitted.sample)}{variation} We compared the groups by "
         "likelihood-ratio tests, separating differences in scale from those in preference (Swait "
         "and Louviere 1993), and corrected the tests for clustering by respondent (Rao and Scott "
@@ -261,8 +274,12 @@ def _methods(fitted: SubgroupFit, coding: Coding, spec: ChoiceSpec) -> str:
 
 def report(fitted: SubgroupFit, spec: ChoiceSpec, view: View) -> Result:
     coded, population, sample = fitted.coded(view), fitted.population(view), fitted.sample
-    weights = Weights(coded.coding, population.means, fitted.names, ", by group", "group")
+    suffix = f", by {fitted.named_variable}"
+    weights = Weights(coded.coding, population.means, fitted.names, suffix, "group")
     notes = [*_warnings(fitted, weights), *coded.notes, *fitted.notes]
+    if fitted.tasks_differ is None:
+        text = "This is an older fit. Run it again to check that the groups saw like tasks."
+        notes.append(info(text))
     note = f"{methods.sample_phrase(sample)}. {methods.ERRORS[fitted.errors]}"
     own, integration = fitted.heteroskedastic, fitted.mixing.integration if fitted.mixing else None
     if integration:
@@ -290,4 +307,5 @@ def report(fitted: SubgroupFit, spec: ChoiceSpec, view: View) -> Result:
         _methods(fitted, coded.coding, spec),
         references=sorted([*references, *methods.error_references(fitted.errors)]),
         switches=coded.switches,
+        follow_up=["latent-class-logit"] if fitted.tasks_differ else [],
     )

@@ -75,6 +75,9 @@ class ClassCard(QFrame):
         clear(self._traits)
         self._traits.setSpacing(4 + spare // 2)
         portrait, bar_height = portraits.classes[q], 8 + spare // 2
+        if portrait.remark:
+            self._traits.addWidget(label(portrait.remark, wrap=True))
+            return
         self._traits.addWidget(label(portraits.heading.upper(), "caption"))
         for trait in portrait.traits[:most]:
             self._traits.addLayout(

@@ -4,7 +4,7 @@ Axes: q classes, k a figure's categories.
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -33,6 +33,7 @@ class Portrait:
     interval: tuple[float, float] | None
     people: int  # for whom it is the likeliest class
     traits: Sequence[Trait]  # the strongest first; none for a class that the figure leaves out
+    remark: str = ""  # said in place of traits
 
 
 @dataclass(frozen=True)
@@ -64,7 +65,10 @@ class Portraits:
             return Portraits(marked, "What marks it out", True, note)
         classes = []
         for q, size in enumerate(sizes):
-            if (index := places.get(str(size["group"]))) is None:
+            if remark := result.class_remarks.get(str(size["group"])):
+                plain = _portrait(size, PALETTE[q % len(PALETTE)], [])
+                classes.append(replace(plain, remark=remark))
+            elif (index := places.get(str(size["group"]))) is None:
                 classes.append(_portrait(size, PALETTE[q % len(PALETTE)], []))
             else:
                 traits = _traits(figure, figure.series[index])
