@@ -43,7 +43,7 @@ def codebook(contents: Contents, stata: Mapping[str, StataFile]) -> Dataset:
             roles = _roles(contents, item_id, column.name)
             rows += [file | row for row in _rows(column, roles, stata[name])]
         if not np.array_equal(data.rows, np.arange(data.size) + 2):
-            label = "The row of the original file that this one came from; not analysed"
+            label = "A serial number that links rows in the pack, not a row of the raw data"
             rows.append(file | {"column": ROW_NUMBERS, "label": label, "type": "numeric"})
     return Dataset.of({heading: [row.get(heading, "") for row in rows] for heading in _HEADINGS})
 

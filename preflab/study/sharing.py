@@ -23,8 +23,10 @@ from preflab.study.fingerprints import columns_read
 from preflab.study.freshness import as_read_by, fingerprints_now
 from preflab.study.items import DataItem, DesignItem, QuestionnaireItem, new_id
 from preflab.study.run import Run
+from preflab.study.shared_rows import with_new_rows
 
 _QUOTED_OR_WORD = re.compile(r"'([^']*)'|[\w@-]+(?:\.[\w@-]+)*")
+_ROWS_NAMED = re.compile(r", rows? \d[\d,]*(?:(?:, | and | to )\d[\d,]*)*(?: more)?")
 _DISTINCTIVE = 5  # characters; a shorter identifier in a sentence is more likely a count
 
 
@@ -65,10 +67,13 @@ def copy_for_sharing(study: Study) -> Shared:
         elif own := [read for read in kept if read.data_id == item.id]:
             data = _anonymous_data(study.data(item.id), own, serials)
             copy = copy.put(DataItem(id=item.id, name=item.name, source=data))
+    by_row = []
     for run in runs:
         lineage = (run, *graph.ancestors(study, run.id))
         by_identifier = any(read.identifiers for one in lineage for read in reads.get(one.id, ()))
         copy = _with_tasks_numbered(copy, run).put(_anonymous(run, serials, by_identifier))
+        by_row += [] if by_identifier else [run.id]
+    copy = with_new_rows(copy, by_row)
     for run in copy.all(Run):
         copy = copy.put(run.replace(fingerprints=fingerprints_now(copy, run)))
     entries = [e for e in study.manuscript.entries if set(e.sources) <= copy.items.keys()]
@@ -188,7 +193,7 @@ def _anonymous(run: Run, serials: Mapping[str, str], by_identifier: bool) -> Run
 
     def renewed(value: Any, field: str = "") -> Any:
         if isinstance(value, Note):
-            return value.replace(text=_scrubbed(value.text, serials))
+            return value.replace(text=_scrubbed(_ROWS_NAMED.sub("", value.text), serials))
         if isinstance(value, FlowStep):
             return value.replace(label=_scrubbed(value.label, serials))
         if isinstance(value, Record):
@@ -219,5 +224,8 @@ def _description(study: Study, copy: Study, reads: Sequence[_Read], private: set
         lines.append(f"Left out, as out of date: {quoted(stale)}.")
     if names := [run.name for run in study.all(Run) if run.id in private]:
         lines.append(f"Left out, as resting on free text or identifying columns: {quoted(names)}.")
-    lines.append("Rare combinations of the remaining values may still point to a person.")
+    lines.append(
+        "Rows are numbered afresh but keep their order. That, or rare combinations of the "
+        "remaining values, may still point to a person."
+    )
     return "\n\n".join(lines)

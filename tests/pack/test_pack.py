@@ -17,6 +17,8 @@ from preflab.study.items import DataItem
 from preflab.study.recipes.recipe import read_recipe
 from preflab.study.run import Run
 from preflab.study.running import Request
+from preflab.study.sharing import copy_for_sharing
+from tests.choice.varying_studies import ROLES as TWO_GROUP_ROLES
 from tests.choice.varying_studies import ROLES as VARYING
 from tests.choice.varying_studies import two_groups
 
@@ -209,3 +211,21 @@ def test_r_reads_other_layouts(tmp_path):
     pairs = ROLES | {"categorical": [], "numeric": ["gap"], "differences": True}
     study = study_with(data.take(place_r == 0), ("conditional-logit", pairs), study=study)
     assert_r_agrees(study, tmp_path / "pack", 4)
+
+
+def test_neither_a_pack_nor_a_copy_keeps_the_rows_of_the_raw_file(tmp_path):
+    people = two_groups(1, 60)
+    scores = np.random.default_rng(1).normal(size=(2, 80)) + np.arange(80) % 2 * 5
+    nameless = Dataset.of({"a": scores[0], "b": scores[1]})
+    people = people.replace(rows=9000 + people.numbers("id").astype(int))
+    study = study_with(people, ("conditional-logit", TWO_GROUP_ROLES))
+    clusters = ("k-means", {"variables": ["a", "b"], "clusters": [2]})
+    study = study_with(nameless.replace(rows=9000 + 3 * np.arange(80)), clusters, study=study)
+    write_pack(study, tmp_path / "pack")
+    for file in (tmp_path / "pack").rglob("*.csv"):
+        assert "original file" not in file.read_text("utf-8"), file.name
+    copy = copy_for_sharing(study).study
+    for item in copy.all(DataItem):
+        assert item.source.rows.tolist() == list(range(2, item.source.size + 2))
+    assert list(map(int, copy.all(Run)[1].fit.people.ids)) == list(range(2, 82))
+    assert not any(map(copy.is_stale, copy.all(Run)))
