@@ -15,7 +15,12 @@ from preflab.core.spec import Spec
 from preflab.core.table import Field, Table
 from preflab.core.variable_labels import labelled, labels_of
 from preflab.data.column_names import guess_identifier, guess_respondent
-from preflab.data.reading.screening.platform_records import NOT_RESPONDENTS, unfinished_rows
+from preflab.data.reading.screening.platform_records import (
+    NOT_PEOPLE,
+    NOT_RESPONDENTS,
+    UNFINISHED_IMPORTED,
+    unfinished_rows,
+)
 from preflab.data.reading.screening.proposed_codes import proposed_codes
 from preflab.data.reading.screening.suspect_values import far_values, odd_identifiers
 from preflab.data.reading.value_labels import computes_with_codes
@@ -60,7 +65,9 @@ class Account(Record):
         )
         if data.removed:
             rows = counted(sum(removal.data.size for removal in data.removed), "row")
-            people = counted(flow[0].respondents - flow[-1].respondents, "respondent")
+            people = counted(
+                _lost([s for s in flow[1:-1] if s.label not in NOT_PEOPLE]), "respondent"
+            )
             notes.append(info(f"Preparing the data left out {rows}, and with them {people}."))
         used = set(spec.used_columns()) - {respondent, task}
         return Account(
@@ -72,7 +79,7 @@ class Account(Record):
         )
 
     def added_to(self, result: Result) -> Result:
-        notes = [*result.notes, *self.notes]
+        notes = [*result.notes, *self._current_notes()]
         verdict = result.verdict
         if verdict.level == "good":
             verdict = Verdict.of(notes if self.notes else (), verdict.text)
@@ -93,13 +100,24 @@ class Account(Record):
         methods = " ".join(filter(None, said))
         return replace(result, notes=notes, verdict=verdict, items=items, methods=methods)
 
+    def _current_notes(self) -> Iterator[Note]:
+        """What the import said of unfinished records is outdated once a step has left some out."""
+        for note in self.notes:
+            if not (self.unfinished_left_out and note.text.endswith(UNFINISHED_IMPORTED)):
+                yield note
+            elif self.unfinished_kept:
+                yield info(self._unfinished)
+
     def _exclusions(self, unit: str) -> str:
         lost = [step for step in self.flow[1:-1] if step.respondents]
         if not lost:
             return ""
-        reasons = "; ".join(f"{step.label}, {-step.respondents:,}" for step in lost)
-        first, last = self.flow[0].respondents, self.flow[-1].respondents
-        return f"Of {first:,} {unit}, {first - last:,} were left out beforehand ({reasons})."
+        tests = [step for step in lost if step.label in NOT_PEOPLE]
+        people, first = [step for step in lost if step not in tests], self.flow[0].respondents
+        if not people:
+            return f"Of {first:,} records, {_left_out(tests)}."
+        besides = f", as well as {counted(_lost(tests), 'test record')}" if tests else ""
+        return f"Of {first - _lost(tests):,} {unit}, {_left_out(people)}{besides}."
 
     @property
     def _rows_left_out(self) -> str:
@@ -144,6 +162,15 @@ class Account(Record):
         if len(self.flow) == 2:  # nobody was left out beforehand
             return replace(table, note=note)
         return replace(table, fields=[longer(field) for field in table.fields], note=note)
+
+
+def _lost(steps: Collection[FlowStep]) -> int:
+    return -sum(step.respondents for step in steps)
+
+
+def _left_out(steps: Collection[FlowStep]) -> str:
+    reasons = "; ".join(f"{step.label}, {-step.respondents:,}" for step in steps)
+    return f"{_lost(steps):,} were left out beforehand ({reasons})"
 
 
 def require_prepared(data: Dataset, place: str) -> None:

@@ -212,7 +212,7 @@ def _search_text(model: DesignModel, plan: Plan) -> str:
         "estimable departures from linearity in numeric attributes": bool(
             sought_curves(model, plan)
         ),
-        "no repeated tasks": not plan.allow_repeats,
+        "no main task used twice": not plan.allow_repeats,
         f"{same} held the same in each task": plan.overlap > 0 and not partial,
         f"partial profiles with {same} left out of each task": partial,
         f"{counted(len(plan.all_rules), 'rule')} on combinations of levels": bool(plan.all_rules),

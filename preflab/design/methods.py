@@ -50,7 +50,8 @@ def methods_text(design: Design, provenance: DesignProvenance) -> str:
     checks = [counted(first[role], name) for role, name in _CHECKS.items() if first[role]]
     including = f", including {listing(checks)}" if checks else ""
     sentences = (
-        provenance.method,
+        # As 0.1.0 stored it, the aim seemed to deny the repeats that are checks.
+        provenance.method.replace("no repeated tasks", "no main task used twice"),
         "The tasks were then edited by hand." if provenance.edited and provenance.method else "",
         f"The design had {counted(main, 'main task')}{shown}.",
         *_absences(design),

@@ -29,6 +29,7 @@ _EPONYMS = ("Andersen", "Dirichlet", "Rasch", "Tobit", "Turnbull", "Wald")
 UNTITLED = "Methods, tables and figures"
 _STALE = "Out of date: its data changed after it was fitted. Choose Update everything."
 _BESIDE = "For comparison only: the later analyses did not use this model."
+_OF_UPTAKE = ("uptake", "sensitivity")
 _SHARED_KEYS = ("attributes", "example_task", "flow")  # they describe the study, not a model
 
 
@@ -226,6 +227,8 @@ class Draft:
                 text = methods.without_trial_mixed_logit(text)
             if not any(e.sources == entry.sources and e.key == "joint_threshold" for e in entries):
                 text = methods.without_joint_threshold(text)
+            if not any(e.sources == entry.sources and e.key in _OF_UPTAKE for e in entries):
+                text = methods.without_uptake(text)
             if fieldwork and source.runs:
                 found.append(Passage("Data collection", " ".join(fieldwork), place))
                 fieldwork = {}

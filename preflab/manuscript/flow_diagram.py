@@ -11,6 +11,7 @@ from preflab.core.flow import FlowStep
 from preflab.core.problem import counted
 from preflab.core.result import Result
 from preflab.core.table import Table
+from preflab.data.reading.screening.platform_records import NOT_PEOPLE
 
 KEY = "flow"
 _LINE_PIXELS = 19
@@ -58,6 +59,11 @@ def _steps(tables: Sequence[Table]) -> list[FlowStep]:
         if "step" in row and row.get("respondents") is not None
     ]
     steps = [step for step in steps if step.respondents or step.tasks or step.rows]
+    if any(step.label in NOT_PEOPLE for step in steps):
+        steps = [
+            step.replace(unit="record") if step is steps[0] or step.label in NOT_PEOPLE else step
+            for step in steps
+        ]
     # A total between two others adds nothing, unless people were lost on both sides of it.
     return [
         step

@@ -11,7 +11,8 @@ from preflab.manuscript.wording import Wording
 from preflab.study.run import Run
 
 _SOFTWARE = re.compile(r" ?The analysis was done in PrefLab (\S+)\.")
-_EXCLUSIONS = re.compile(r"Of [\d,]+ respondents, [\d,]+ were left out")
+_EXCLUSIONS = re.compile(r"Of [\d,]+ (respondents|records), [\d,]+ were left out")
+_OF_THE_SAMPLE = re.compile("The survey was left unfinished|Check tasks were left out")
 _TOPICS = {
     "the utility function": "Utility included",
     "standard errors": "Standard errors|Intervals and tests|Simulated intervals",
@@ -39,7 +40,7 @@ def of_comparison(text: str, runs: Sequence[Run], told: Sequence[Run], wording: 
     briefs, said = [], " ".join(wording.applied_to(run.result()).methods for run in told)
     for run in (run for run in runs if run.id not in [own.id for own in told]):
         own = sentences(wording.applied_to(run.result()).methods)
-        first = [s for s in own if not _EXCLUSIONS.match(s)][:2]
+        first = [s for s in own if not (_EXCLUSIONS.match(s) or _OF_THE_SAMPLE.match(s))][:2]
         briefs += [f"{run.name}:", *(first[:1]), *(s for s in first[1:] if s not in said)]
     return " ".join([lead, *briefs])
 
@@ -53,17 +54,25 @@ def without_joint_threshold(text: str) -> str:
     return " ".join(s for s in sentences(text) if not _JOINT.match(s))
 
 
+def without_uptake(text: str) -> str:
+    return " ".join(s for s in sentences(text) if not s.startswith(("Uptake was", "Uptake by")))
+
+
 def without_repeats(passages: Sequence[Passage]) -> list[Passage]:
     """A later paragraph points to one earlier paragraph, for the topics that are word for word
     the same there."""
     found, earlier = [], list[tuple[str, list[str]]]()
     first_told: dict[str, str] = {}  # by each account of exclusions, the heading above it
     accounts = {s for passage in passages for s in sentences(passage.text) if _EXCLUSIONS.match(s)}
+    of_samples: dict[frozenset[str], set[str]] = {}  # by account of exclusions, what was said
     for passage in passages:
         own = sentences(_SOFTWARE.sub("", passage.text))
         name, said = max(earlier, key=lambda pair: len(set(pair[1]) & set(own)), default=("", []))
         same = [t for t in _TOPICS if _about(t, own) and _about(t, own) == _about(t, said)]
         repeated = set(first_told).union(*(_about(topic, own) for topic in same))
+        of_sample = of_samples.setdefault(frozenset(accounts.intersection(own)), set())
+        repeated |= of_sample
+        of_sample.update(filter(_OF_THE_SAMPLE.match, own))
         kept = [sentence for sentence in own if sentence not in repeated]
         if len(accounts) > 1:
             kept[:0] = [
@@ -73,7 +82,9 @@ def without_repeats(passages: Sequence[Passage]) -> list[Passage]:
             kept.append(f"For {listing(same)}, see '{name}'.")
         # Only an account that holds for every analysis can stand under a heading of its own.
         if len(accounts) == 1 and kept and kept[0] in accounts:
-            found.append(passage._replace(heading="Exclusions", text=kept.pop(0)))
+            left_out = [kept.pop(0), *filter(_OF_THE_SAMPLE.match, kept)]
+            kept = [sentence for sentence in kept if sentence not in left_out]
+            found.append(passage._replace(heading="Exclusions", text=" ".join(left_out)))
         found.append(passage._replace(text=_in_paragraphs(kept)))
         earlier.append((passage.heading, kept))
         first_told = dict.fromkeys(accounts.intersection(own), passage.heading) | first_told

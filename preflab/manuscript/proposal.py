@@ -16,6 +16,7 @@ from preflab.study.items import DesignItem, ManuscriptEntry, ManuscriptItem
 from preflab.study.run import Run
 
 _CROSS_TABLE = "compare-segmentations"
+_SIMULATED = ("scenarios", "uptake")  # a result has them once the user has set up a scenario
 _MOST_COMPARED = 6
 _SHORTEST_CHAIN = 4  # results that the last one rests on
 _MOST_ROWS_SIDE_BY_SIDE = 150
@@ -149,7 +150,8 @@ def own_or_proposed(study: Study) -> ManuscriptItem:
 def _declared(source: Source, most_in_main: int = 99) -> list[ManuscriptEntry]:
     keys = _main_keys(source)
     rest = [*keys[most_in_main:], *(key for key in source.in_paper.supplement if key not in keys)]
-    return [*_entries(source, keys[:most_in_main]), *_entries(source, rest, later=True)]
+    main = [*keys[:most_in_main], *_SIMULATED]
+    return [*_entries(source, main), *_entries(source, rest, later=True)]
 
 
 def _main_keys(source: Source) -> tuple[str, ...]:

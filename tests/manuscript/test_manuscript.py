@@ -128,7 +128,7 @@ def test_each_trade_off_measure_is_the_ratio_of_its_own_weights():
     rows = table_of(study, "Conditional logit: trade-offs").records()
     weights = study.items["logit"].result().table("weights").records()
     beta = {row["attribute"]: row["estimate"] for row in weights}
-    relief = {r["group"]: r["estimate"] for r in rows if r["change"] == "40 to 80%"}
+    relief = {r["measure"]: r["estimate"] for r in rows if r["change"] == "40 to 80%"}
     assert len(relief) == 3
     for measure, value in relief.items():
         numeraire = next(name for name in beta if name in measure)

@@ -11,7 +11,11 @@ from preflab.core.record import Bools
 from preflab.data.column_names import guess_respondent
 from preflab.data.reading.options import ReadOptions
 from preflab.data.reading.preview import Preview
-from preflab.data.reading.screening.platform_records import not_respondents, unfinished_rows
+from preflab.data.reading.screening.platform_records import (
+    UNFINISHED_IMPORTED,
+    not_respondents,
+    unfinished_rows,
+)
 from preflab.data.reading.screening.repeated_rows import find_repeats
 
 
@@ -84,7 +88,7 @@ class Screening:
             self._leave_out("Did not finish the survey", unfinished_r)
             yield info(f"{text} marked as unfinished, and left out.")
         else:
-            yield info(f"{text} marked as unfinished, and imported with the rest.")
+            yield info(f"{text} {UNFINISHED_IMPORTED}")
 
 
 def _people(data: Dataset, rows_r: Bools) -> int:
