@@ -31,10 +31,13 @@ def usual_tasks(model: DesignModel, plan: Plan) -> int:
     cells = [(len(g), len(own)) for g in limits.groups for own in limits.available[g[0]]]
     shown = varied if is_partial(design, plan) else 1
     curved = model.size + sum(curve.size for curve in sought_curves(model, plan))
+    # An opt-out tells of its own constant, and sets no more levels against each other.
+    idle = int(design.kind == "choice" and bool(design.opt_out) and len(design.alternatives) > 1)
+    contrasts = model.options - 1 - idle
     low = max(
         _LIGHTEST_LOAD,
-        math.ceil(2 * least_tasks(model) / varied),
-        math.ceil(1.25 * curved / (model.options - 1) / varied),
+        math.ceil(2 * math.ceil((model.size - idle) / contrasts) / varied),
+        math.ceil(1.25 * (curved - idle) / contrasts / varied),
         *(math.ceil(2 * levels / each / shown) for each, levels in cells),
     )
 

@@ -12,7 +12,10 @@ _JOINING_WORDS = (
 _CLAUSE_END = re.compile(r"[,;] |(?<!\d)\. | \(| [–—-] ")
 _PHRASE_END = re.compile(f" (?:{_JOINING_WORDS})(?= )")
 _OF = re.compile(" of ")
-_UNFINISHED = re.compile(rf"(?i:\b(?:{_JOINING_WORDS}|of|the|each|is|are|come))$| an?$|\([^)]*$")
+_UNFINISHED = re.compile(
+    rf"(?i:\b(?:{_JOINING_WORDS}|of|the|each|those|is|are|come))$| an?$|\([^)]*$"
+)
+_HOW_IT_VARIES, _SPREAD = re.compile(r"How (?:the )?(.+?) var(?:y|ies)\b"), ", spread"
 _NEEDS_ITS_NOUN = re.compile(r"[Ee]ach|[Ee]very|.*’s")
 
 
@@ -27,6 +30,8 @@ def sheet_name(title: str, existing: Collection[str]) -> str:
 
 
 def _shortened(title: str, room: int) -> str:
+    if (varying := _HOW_IT_VARIES.match(title)) and _length(varying[0]) > room:
+        return _shortened(varying[1].capitalize(), room - len(_SPREAD)) + _SPREAD
     shortest = title
     for phrase in _phrases(title):
         terse = re.sub(" (?:the|an?)(?= )", "", phrase)

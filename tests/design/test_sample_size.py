@@ -2,12 +2,15 @@ import numpy as np
 import pytest
 from scipy import special
 
+from preflab.core.design import Attribute
+from preflab.design import templates
 from preflab.design.information import DesignModel, levels_of
 from preflab.design.pilot import pilot_priors
-from preflab.design.plan import OPT_OUT, Power, Prior
+from preflab.design.plan import OPT_OUT, Plan, Power, Prior
 from preflab.design.priors import prior_mean
 from preflab.design.sample_size import SampleSize
 from preflab.design.simulate import logit_settings, simulate_answers
+from preflab.design.size import usual_tasks
 from tests.design.cases import MIXED, amount, attribute, built, draft
 from tests.support import run_analysis
 
@@ -152,3 +155,13 @@ def test_the_size_does_not_depend_on_where_an_amount_starts():
     shifted = design.replace(attributes=(MIXED[0], amount("x", (90, 95, 100))))
     needs = SampleSize(design, plan).attribute_needs
     assert len(needs) == 3 and SampleSize(shifted, plan).attribute_needs == needs
+
+
+def test_an_opt_out_does_not_shrink_the_suggested_design():
+    attributes = [Attribute(name=name, levels=("a", "b", "c")) for name in "ABCD"]
+    plain = templates.blank("choice").replace(attributes=attributes, opt_out="")
+    sizes = [
+        usual_tasks(DesignModel(design, Plan()), Plan())
+        for design in (plain, plain.replace(opt_out="Neither"))
+    ]
+    assert sizes == [24, 24]

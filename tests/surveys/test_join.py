@@ -300,3 +300,15 @@ def test_answer_columns_are_paired_by_the_numbers_in_their_names(names, expected
     data = Dataset.of({name: [1] for name in names})
     layout = propose(data, make_design(blocks=1, size=4), "")
     assert layout.answers == tuple(names[index] for index in expected)
+
+
+def test_ratings_from_a_shorter_scale_are_questioned_until_its_ends_are_given():
+    def doubted(ratings, ends=(-100, 100), **settings):
+        design = make_design("rating", blocks=1, size=1, rating_scale=ends)
+        notes = join({"b1t01": ratings}, design, **settings).notes
+        return any("another scale" in note.text for note in notes if note.level == "warning")
+
+    one_to_nine = [*range(1, 10)] * 6
+    assert doubted(one_to_nine) and doubted(one_to_nine, (-10, 10))
+    assert doubted([*range(101)])
+    assert not doubted(one_to_nine, scale=(1, 9)) and not doubted([*range(-40, 60)])

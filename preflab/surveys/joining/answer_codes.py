@@ -10,7 +10,7 @@ import numpy as np
 
 from preflab.core.dataset import Dataset, fold, level_key, natural_key, number_text, plain_number
 from preflab.core.design import Design
-from preflab.core.problem import InputError, listing, quoted, refuse
+from preflab.core.problem import InputError, Note, listing, quoted, refuse, warning
 from preflab.core.record import Bools, Floats, Ints
 from preflab.surveys.joining.answer_columns import Coding
 from preflab.surveys.task_cards import item_numbers, options
@@ -18,6 +18,8 @@ from preflab.surveys.wording import MARKDOWN_TWINS, option_names
 
 NO_ANSWER = 0  # as a meaning in `codes`
 _UNKNOWN = -1.0
+
+_ENOUGH_RATINGS = 50  # for some to lie on each side of the middle
 
 
 @dataclass(frozen=True)
@@ -202,6 +204,24 @@ def read_picks(
             "these cells, or check that this is the design that was fielded.",
         )
     return pick_a
+
+
+def narrow_ratings(rating_a: Floats, design: Design) -> list[Note]:
+    """Ratings from a shorter scale fit inside the design's, where they mean something else."""
+    given_a, (low, high) = rating_a[~np.isnan(rating_a)], design.rating_scale
+    if not len(given_a):
+        return []
+    least, most, middle = given_a.min(), given_a.max(), (low + high) / 2
+    is_one_sided = len(given_a) >= _ENOUGH_RATINGS and not least < middle < most
+    if most - least > (high - low) / 5 and not is_one_sided:
+        return []
+    text = (
+        f"The ratings run only from {number_text(least)} to {number_text(most)}, on a scale of "
+        f"{number_text(low)} to {number_text(high)} where {number_text(middle)} means no "
+        "preference. If the survey used another scale, give its two ends under 'Scale as "
+        "recorded' (scale)."
+    )
+    return [warning(text)]
 
 
 def read_ratings(

@@ -18,6 +18,7 @@ from preflab.surveys.joining.answer_codes import (
     NO_ANSWER,
     Cells,
     code_of_wording,
+    narrow_ratings,
     read_picks,
     read_ratings,
 )
@@ -195,6 +196,8 @@ class JoinDesign(BaseStep):
                     "Many ratings are −99. If it marks a skipped question, make it a missing code."
                 )
                 notes.append(warning(text))
+            if self.scale is None:
+                notes += narrow_ratings(rating_a, design)
             return rating_a, None
         if layout.ranks:
             return read_picks(data, design, cells, places, "number", {}), None
