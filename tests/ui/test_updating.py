@@ -25,6 +25,8 @@ def test_one_filter_and_one_click_refit_everything_as_one_step(driver):
     driver.wait_for_jobs()
     assert not session.study.freshness.stale and len(session.study.all(Run)) == 2
     assert "Updated 2 results" in driver.window.notice.text
+    assert not driver.find_all(name="What moved")
+    driver.click("Show what moved")
     assert driver.find_all(name="What moved") and not driver.find_all(name="Update everything")
     driver.click("Undo")
     assert session.study.freshness.stale == {"classes", "profiles"}

@@ -4,6 +4,7 @@ import math
 from collections.abc import Sequence
 
 from PySide6.QtCore import QSignalBlocker
+from PySide6.QtGui import QKeySequence
 from PySide6.QtWidgets import QApplication, QPlainTextEdit, QStackedWidget
 
 from preflab.core.dataset import fold, number_text
@@ -20,7 +21,7 @@ from preflab_ui.design.editor import Editor
 from preflab_ui.design.fitted_grid import FittedGrid
 from preflab_ui.design.levels_dialog import LevelsDialog, unit_without_amounts
 from preflab_ui.design.step import Step
-from preflab_ui.widgets.basics import button, frame, label, row, stack
+from preflab_ui.widgets.basics import button, frame, label, row, stack, tip
 from preflab_ui.widgets.grid import Cell
 from preflab_ui.widgets.notices import Notice
 
@@ -61,11 +62,19 @@ class AttributesStep(Step):
                 wrap=True,
             ),
             button("Paste from Excel", self.paste, icon="copy"),
-            button("Levels…", self._open_levels, icon="design", name="Insert, move or sort levels"),
-            button("", lambda: self._move(-1), "quiet", "up", name="Move the attribute up"),
-            button("", lambda: self._move(1), "quiet", "down", name="Move the attribute down"),
-            button("", self._delete, "quiet", "delete", name="Delete the attribute"),
         )
+        # Tab leaves the grid only from its ends, so a row in between needs keys of its own.
+        for text, act, icon, name, keys in (
+            ("Levels…", self._open_levels, "design", "Insert, move or sort levels", "Ctrl+L"),
+            ("", lambda: self._move(-1), "up", "Move the attribute up", "Alt+Up"),
+            ("", lambda: self._move(1), "down", "Move the attribute down", "Alt+Down"),
+            ("", self._delete, "delete", "Delete the attribute", "Ctrl+Del"),
+        ):
+            tool = button(text, act, "" if text else "quiet", icon, name=name)
+            tool.setShortcut(keys)
+            shown = tool.shortcut().toString(QKeySequence.SequenceFormat.NativeText)
+            tool.setToolTip(tip(f"{name} ({shown})"))
+            tools.addWidget(tool)
         tools.setStretch(0, 1)
         self._ways = QStackedWidget()
         self._ways.addWidget(frame(stack(tools, frame(row(self.grid, margins=4), "card"))))

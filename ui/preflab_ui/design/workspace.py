@@ -47,6 +47,7 @@ from preflab_ui.widgets.basics import (
     stack,
 )
 from preflab_ui.widgets.editing import action
+from preflab_ui.widgets.focus import tab_in_reading_order
 from preflab_ui.widgets.item_list import ItemList
 
 _STEPS = (
@@ -275,6 +276,7 @@ class Workspace(QStackedWidget):
         if self._shown[0] is not item or self._shown[1] is not step:
             self._shown = item, step
             step.refresh()
+            tab_in_reading_order(self._editors)  # a refresh may add widgets
         self._pages.setCurrentWidget(step)
         following = _TITLES[self.tabs.currentIndex() + 1 :]
         # Until there are tasks, the Build step's own button is the way on.

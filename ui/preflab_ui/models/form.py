@@ -65,6 +65,7 @@ class SpecForm(QWidget):
         self._input.activated.connect(self._list_columns)
         self._query = line_edit("Find a column", "Find a column", "search")
         self._query.textChanged.connect(self.columns.filter)
+        self._query.returnPressed.connect(self.columns.enter_from_search)
         hint = label("Drag a column to a role, or press Enter.", "small", wrap=True)
         left = frame(
             stack(

@@ -57,6 +57,9 @@ _OTHER_WORDS = {
     "rasch": "IRT item response",
     "dirichlet": "swing SMAA MCDA matching",
     "thresholds": "ladder interval regression maximum acceptable risk MAR bidding",
+    "response-quality": "speeders speeding straight-liners straightlining flatliners careless "
+    "random inattentive attention dominance consistency validity cleaning exclusions",
+    "subgroup-logit": "Swait Louviere Chow poolability",
     "sample-characteristics": "table 1 demographics descriptive",
 }
 
@@ -265,7 +268,7 @@ class Gallery(QWidget):
             self._move(-1, by_row=False)
         elif key in (keys.Key_Return, keys.Key_Enter) and self.marked:
             self._tiles[self.marked].click()
-        elif key == keys.Key_Escape:
+        elif key == keys.Key_Escape and self.query.text():
             self.query.clear()
         else:
             return False

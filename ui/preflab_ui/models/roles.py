@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 
-from PySide6.QtCore import QMimeData, QRect, QSize, Qt, Signal
+from PySide6.QtCore import QItemSelectionModel, QMimeData, QRect, QSize, Qt, Signal
 from PySide6.QtGui import (
     QDragEnterEvent,
     QDragMoveEvent,
@@ -104,6 +104,14 @@ class ColumnList(_Columns):
         for index in range(self.count()):
             self.setRowHidden(index, query.casefold() not in caption(self.item(index)).casefold())
 
+    def enter_from_search(self) -> None:
+        """To the first match, and on to its roles if it is the only one."""
+        if matches := [index for index in range(self.count()) if not self.isRowHidden(index)]:
+            self.setCurrentRow(matches[0], QItemSelectionModel.SelectionFlag.ClearAndSelect)
+            self.setFocus()
+            if len(matches) == 1:
+                self.role_wanted.emit()
+
     def dim(self, roles: Mapping[str, str]) -> None:
         """Fade the columns that already have a role."""
         for index in range(self.count()):
@@ -112,8 +120,10 @@ class ColumnList(_Columns):
             item.setData(Qt.ItemDataRole.ForegroundRole, faded)
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
-        if event.key() in _ENTER:
+        if event.key() in _ENTER and self.selected():
             self.role_wanted.emit()
+        elif event.key() in _ENTER:
+            self.enter_from_search()
         else:
             super().keyPressEvent(event)
 

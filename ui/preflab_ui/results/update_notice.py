@@ -9,6 +9,7 @@ from preflab_ui.widgets.basics import button, label, row, stack
 from preflab_ui.widgets.notices import Notice
 
 _ROWS_IN_VIEW = 6
+_SHOW = "Show what moved"
 
 
 def show_update(notice: Notice, done: Update) -> None:
@@ -30,5 +31,12 @@ def show_update(notice: Notice, done: Update) -> None:
         line = row(view, grow=view)
         line.addStretch(0)
         notice.body.addLayout(line)
+        view.hide()  # until asked for, since it would take a third of a laptop's screen
+
+        def toggle() -> None:
+            view.setVisible(view.isHidden())
+            more.setText(_SHOW if view.isHidden() else "Hide what moved")
+
+        more = button(_SHOW, toggle, "link")
         copy = button("", view.copy, "quiet", "copy", name="Copy what moved")
-        notice.buttons.addLayout(stack(copy, None))
+        notice.buttons.addLayout(stack(row(more, copy), None))

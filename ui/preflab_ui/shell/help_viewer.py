@@ -4,6 +4,7 @@ from functools import partial
 from pathlib import Path
 
 from PySide6.QtCore import QSignalBlocker, QSize, Qt, QUrl
+from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QListWidget, QListWidgetItem, QWidget
 
 from preflab.study.tutorials import PRACTICE_FILES
@@ -12,11 +13,13 @@ from preflab_ui.session import Session
 from preflab_ui.shell.help_pages import contents, page_text, page_titles, search
 from preflab_ui.shell.help_text import HelpText
 from preflab_ui.widgets.basics import frame, line_edit, row, stack
+from preflab_ui.widgets.overrides import called_by_qt
 
 _PAGE = Qt.ItemDataRole.UserRole
 _USUAL_SIZE = QSize(1180, 760)
 
 
+@called_by_qt
 class HelpViewer(QWidget):
     def __init__(self, session: Session, parent: QWidget) -> None:
         super().__init__(parent, Qt.WindowType.Window)
@@ -38,6 +41,12 @@ class HelpViewer(QWidget):
         self.text.anchorClicked.connect(self._follow)
         sidebar = frame(stack(self.query, self.pages, margins=12), "sidebar", 310)
         self.setLayout(row(sidebar, self.text, gap=0))
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        if event.key() == Qt.Key.Key_Escape:
+            self.close()
+        else:
+            super().keyPressEvent(event)
 
     def _list_pages(self) -> None:
         for topic, names in contents().items():

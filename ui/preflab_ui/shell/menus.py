@@ -73,7 +73,9 @@ def build_menus(window: "MainWindow") -> None:
 
     view_menu = bar.addMenu("&View")
     for number, name in enumerate(("start", "design", "data", "models", "results", "manuscript")):
-        action(view_menu, name.capitalize(), partial(window.show_workspace, name), f"Ctrl+{number}")
+        action(
+            view_menu, name.capitalize(), partial(window.go_to_workspace, name), f"Ctrl+{number}"
+        )
     view_menu.addSeparator()
     appearance = view_menu.addMenu("&Appearance")
     group = QActionGroup(window)

@@ -28,6 +28,7 @@ from preflab_ui.shell.start_page import StartPage
 from preflab_ui.shell.study_files import StudyFiles
 from preflab_ui.widgets.basics import button, frame, row, stack
 from preflab_ui.widgets.editing import finish_editing
+from preflab_ui.widgets.focus import focus_within
 from preflab_ui.widgets.notices import Notice
 from preflab_ui.widgets.overrides import called_by_qt
 from preflab_ui.workers.preloading import IMPORTING, preload
@@ -139,6 +140,11 @@ class MainWindow(QMainWindow):
         for step_name, step in self.steps.items():
             step.setChecked(step_name == name)
 
+    def go_to_workspace(self, name: str) -> None:
+        """As a shortcut does, which takes the keyboard along."""
+        self.show_workspace(name)
+        focus_within(self.workspace(name))
+
     def show_help(self, page: str) -> None:
         self.help = self.help or HelpViewer(self.session, self)
         self.help.open_page(page)
@@ -210,6 +216,12 @@ class MainWindow(QMainWindow):
     def _show_if_saved(self, is_clean: bool) -> None:
         """The history also signals as it is freed, when it can no longer be asked."""
         self.setWindowModified(not is_clean)
+
+    def keyPressEvent(self, event: QtGui.QKeyEvent) -> None:
+        if event.key() == QtCore.Qt.Key.Key_Escape:  # which no editor or search had a use for
+            self.notice.hide()
+        else:
+            super().keyPressEvent(event)
 
     def dragEnterEvent(self, event: QDragEnterEvent) -> None:
         if any(url.isLocalFile() for url in event.mimeData().urls()):

@@ -92,11 +92,19 @@ def on_finished(line: QLineEdit, store: Callable[[str], object]) -> None:
 
 
 def show_unless_typing(line: QLineEdit, text: str) -> None:
-    """A fit that finishes redraws the window, and must not wipe a word that is half typed."""
-    if not (line.isModified() and line.window().focusWidget() is line):
-        line.setText(text)
-        if not line.hasFocus():
-            line.setCursorPosition(0)
+    """A fit that finishes redraws the window, and must not wipe a word that is half typed.
+
+    Nor may it clear the selection that Tab made, or the next key would add to the text.
+    """
+    is_current = line.window().focusWidget() is line
+    if is_current and (line.isModified() or line.text() == text):
+        return
+    was_selected = is_current and line.hasSelectedText()
+    line.setText(text)
+    if was_selected:
+        line.selectAll()
+    elif not line.hasFocus():
+        line.setCursorPosition(0)
 
 
 def action(

@@ -20,3 +20,12 @@ def _within(part: QWidget | QLayout | None) -> Iterator[QWidget]:
     elif part is not None:
         for item in filter(None, map(part.itemAt, range(part.count()))):
             yield from _within(item.widget() or item.layout())
+
+
+def focus_within(page: QWidget) -> None:
+    """Where the keyboard last was on this page, or else on the first thing that takes it."""
+    stops = (w for w in _within(page) if w.focusPolicy() & Qt.FocusPolicy.TabFocus)
+    for widget in (page.focusWidget(), *(w for w in stops if not isinstance(w, QScrollArea))):
+        if widget and widget.isVisible() and widget.isEnabled():
+            widget.setFocus(Qt.FocusReason.TabFocusReason)
+            return

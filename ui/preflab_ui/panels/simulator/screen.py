@@ -41,6 +41,7 @@ from preflab_ui.widgets.basics import (
 )
 from preflab_ui.widgets.editing import on_finished, saving_timer, show_unless_typing
 from preflab_ui.widgets.flow import Flow
+from preflab_ui.widgets.focus import tab_in_reading_order
 from preflab_ui.widgets.notices import Notice
 from preflab_ui.widgets.overrides import called_by_qt
 from preflab_ui.widgets.stages import Stages
@@ -72,8 +73,10 @@ class SimulatorScreen(QWidget):
         self.curves = FigureView(_BLANK, fills=True)
         self._table = stack(gap=6)
         self._note = label("", "small", wrap=True)
+        self._setup = stack(self._scenario_tools(), self.grid, gap=12)
+        self.grid.rebuilt.connect(lambda: tab_in_reading_order(self))
         page = stack(
-            stack(self._scenario_tools(), self.grid, gap=12),
+            self._setup,
             self._table,
             self._note,
             None,
@@ -105,7 +108,9 @@ class SimulatorScreen(QWidget):
         if beside:
             self.controls.setMaximumSize(max(needed, self.width() // 2), self.maximumHeight())
         else:
-            self.controls.setMaximumSize(self.maximumWidth(), self.height() // 2)
+            # The table waits wholly below the edge, which would otherwise cut its heading.
+            own = self._setup.sizeHint().height() + 12 + 16 if self.grid.is_drawn else self.height()
+            self.controls.setMaximumSize(self.maximumWidth(), min(own, self.height() // 2))
 
     def _scenario_tools(self) -> QWidget:
         self.scenarios = Choice("Scenario")
@@ -256,6 +261,7 @@ class SimulatorScreen(QWidget):
         curves = report.sensitivity_figure(self.market, self.simulation, intervals=settled)
         self.curves.show_figure(curves)
         yield
+        self._arrange()  # now that new columns can be measured
         self._show_table(settled, uptake)
 
     def _show_table(self, settled: bool, uptake: Uptake) -> None:

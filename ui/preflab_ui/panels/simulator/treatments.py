@@ -16,7 +16,7 @@ from preflab_ui.widgets.numbers import typed_number
 from preflab_ui.widgets.slider import Slider
 
 _STEPS = 100
-_TITLE_WIDTH, _COLUMN_WIDTH, _GAP = 140, 180, 12
+_TITLE_WIDTH, _COLUMN_WIDTH, _GAP = 140, 146, 12
 
 
 class Amount(QWidget):
@@ -58,6 +58,7 @@ class Amount(QWidget):
 
 class TreatmentGrid(QWidget):
     edited = Signal(object)  # the treatments
+    rebuilt = Signal()
 
     def __init__(self, factors: Sequence[Factor], outcome: str = "Uptake (95% CI)") -> None:
         super().__init__()
@@ -73,6 +74,10 @@ class TreatmentGrid(QWidget):
     @property
     def least_width(self) -> int:
         return _TITLE_WIDTH + len(self._treatments) * (_COLUMN_WIDTH + _GAP)
+
+    @property
+    def is_drawn(self) -> bool:
+        return any(share.isVisible() for share in self._shares)
 
     def show_treatments(self, treatments: Sequence[Treatment]) -> None:
         if len(treatments) != len(self._treatments):
@@ -107,6 +112,7 @@ class TreatmentGrid(QWidget):
             self._grid.setColumnMinimumWidth(j + 1, 0)
         for j in range(count):
             self._add_column(j, removable=count > 1)
+        self.rebuilt.emit()
 
     def _add_column(self, j: int, *, removable: bool) -> None:
         letter = chr(ord("A") + j)
