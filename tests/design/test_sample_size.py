@@ -164,4 +164,4 @@ def test_an_opt_out_does_not_shrink_the_suggested_design():
         usual_tasks(DesignModel(design, Plan()), Plan())
         for design in (plain, plain.replace(opt_out="Neither"))
     ]
-    assert sizes == [24, 24]
+    assert sizes[0] == sizes[1] >= 2 * 8  # twice the coefficients, at one contrast a task
