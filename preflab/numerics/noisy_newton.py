@@ -14,8 +14,9 @@ L = TypeVar("L", bound=Likelihood)
 
 _FIRM = 0.5  # less information than this is lost in single precision's differences
 _FIRST_RADIUS, _SHORT = 0.3, 0.01
-_MOST_ITERATIONS = 100
+_MOST_ITERATIONS, _SADDLES = 60, 3
 _DIFFERENCE = 1e-3
+_UPWARD = 0.1  # of the median curvature: one this far below zero is no noise, and shows a saddle
 
 
 def noisy_newton(
@@ -35,6 +36,7 @@ def noisy_newton(
     """
     likelihood, radius, exact, reach = near(theta_p, False), _FIRST_RADIUS, False, 1.0
     value, gradient_p, information_pp = likelihood.curvature(theta_p)
+    saddles = 0
     for iteration in range(_MOST_ITERATIONS):
         progress.update(iteration / (iteration + 5))
         if not (np.isfinite(value) and np.isfinite(information_pp).all()) or radius < 1e-6:
@@ -44,7 +46,8 @@ def noisy_newton(
         loose_p = to_the_end & (sizes_p < _FIRM)
         running = (loose_p & (sizes_p > FLAT / 10) & (np.abs(slopes_p) > 0.01 * sizes_p)).any()
         if (slopes_p**2 / sizes_p).sum() < enough and not running and (exact or not loose_p.any()):
-            if curvatures_p[0] > -_FIRM or not to_the_end:
+            # The information may show a saddle that is not there, so few are tried.
+            if curvatures_p[0] > -_FIRM or not to_the_end or (saddles := saddles + 1) > _SADDLES:
                 return Optimum(theta_p, value, information_pp, True, iteration), likelihood
             slopes_p[0] = np.copysign(sizes_p[0] * radius / 3, slopes_p[0])  # a saddle
         exact, damping = exact or bool(loose_p.any()), 0.0
@@ -73,6 +76,7 @@ def information_by_differences(
     if not optimum.converged:
         return optimum
     curvatures_p, axes_pp = np.linalg.eigh(optimum.information_pp)
+    curvatures_p = np.abs(curvatures_p)
     firm_p = curvatures_p > _FIRM
     firm_pf, slopes = axes_pp[:, firm_p], []
     for number, step_p in enumerate([0, *(_DIFFERENCE * firm_pf.T)]):
@@ -84,5 +88,7 @@ def information_by_differences(
     ratios_f, turn_ff = np.linalg.eigh((found_ff + found_ff.T) / 2 / np.outer(root_f, root_f))
     factor_pf = firm_pf * root_f @ turn_ff * np.sqrt(np.maximum(np.abs(ratios_f), 0.1))
     loose_pf = axes_pp[:, ~firm_p]
-    rest_pp = loose_pf * np.abs(curvatures_p[~firm_p]) @ loose_pf.T
-    return replace(optimum, information_pp=factor_pf @ factor_pf.T + rest_pp)
+    rest_pp = loose_pf * curvatures_p[~firm_p] @ loose_pf.T
+    least = np.linalg.eigvalsh((found_ff + found_ff.T) / 2).min(initial=0)
+    at_peak = bool(least >= -_UPWARD * np.median(curvatures_p))
+    return replace(optimum, information_pp=factor_pf @ factor_pf.T + rest_pp, converged=at_peak)

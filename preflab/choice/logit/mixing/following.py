@@ -140,21 +140,15 @@ class FollowingQuadrature:
         terms, slope_nmt, information_nmtt, known_nmtt = moments = self._moments(working)
         z_nmd = np.vecmat(slope_nmt, terms.loadings_mtd)  # the posterior mean
         better = StandIns.around(terms, z_nmd, slope_nmt, known_nmtt)
-        for whole, own in zip(self.renewed, better, strict=True):
-            whole[self.people] = own
+        # Under a logarithm, a few far draws decide much, and a full step would swing to and fro.
+        kept = 0.6 if len(self.distribution.logged) else 0
+        for whole, old, new in zip(self.renewed, self.stand_ins, better, strict=True):
+            whole[self.people] = kept * old[self.people] + (1 - kept) * new
         size, rows, columns = self.distribution.size, terms.rows, self.distribution.columns
         loaded_nmtd = information_nmtt @ terms.loadings_mtd
         by_cell_nmc = slope_nmt[..., rows] * z_nmd[..., columns] - loaded_nmtd[..., rows, columns]
         scores_nmp = np.concatenate([slope_nmt[..., :size], by_cell_nmc], axis=2)
         information_mpp = _as_if_normal(moments, z_nmd, loaded_nmtd, weights_nm)
-        # A likelihood is far from normal in a logarithm, so its spread goes by scores' products.
-        logged_p = np.isin(self.distribution.owners, self.distribution.logged)
-        logged_p[:size] = False
-        if logged_p.any():
-            products_mpp = np.einsum(
-                "nmp,nmq,nm->mpq", scores_nmp, scores_nmp, weights_nm, optimize=True
-            )
-            information_mpp = np.where(logged_p[:, None] | logged_p, products_mpp, information_mpp)
         curve_mcc = moments.in_covariance(weights_nm)[:, rows[:, None], rows]
         information_mpp[:, size:, size:] -= curve_mcc * (columns[:, None] == columns)
         return scores_nmp.astype(float), information_mpp

@@ -70,7 +70,9 @@ class FollowingIntegrator(Integrator):
         full_f = model.full(theta_p)
         ridge_ff = linalg.block_diag(*turning)
         ridge_ff = np.pad(ridge_ff, (0, len(full_f) - len(ridge_ff)))
-        return model.likelihood(_Held(cells, full_f, ridge_ff))
+        return model.likelihood(
+            _Held(cells, full_f, ridge_ff, bool(len(model.distribution.logged)))
+        )
 
     def _climb(
         self,
@@ -155,6 +157,7 @@ class _Held:
     inner: Mixture
     at_p: Floats
     ridge_pp: Floats
+    is_skewed: bool  # in a logarithm, the likelihood is far from normal
 
     def evaluate(self, theta_sp: Floats) -> tuple[Floats, Floats]:
         value_s, gradient_sp = self.inner.evaluate(theta_sp)
@@ -167,10 +170,23 @@ class _Held:
 
     def derivatives_at(self, theta_p: Floats) -> Derivatives:
         found = self.inner.derivatives_at(theta_p)
+        information_pp = _at_least_scores(found) if self.is_skewed else found.information_pp
         pull_p = (theta_p - self.at_p) @ self.ridge_pp
         return replace(
             found,
             log_likelihood=found.log_likelihood - float(pull_p @ (theta_p - self.at_p)) / 2,
             gradient_p=found.gradient_p - pull_p,
-            information_pp=found.information_pp + self.ridge_pp,
+            information_pp=information_pp + self.ridge_pp,
         )
+
+
+def _at_least_scores(found: Derivatives) -> Floats:
+    """The information, with no axis below the scores' outer product, which also estimates it.
+
+    A saddle at a spread of zero has no scores, and stays.
+    """
+    curvatures_p, axes_pp = np.linalg.eigh(np.nan_to_num(found.information_pp))
+    squares_p = np.vecdot(axes_pp, found.score_products_pp @ axes_pp, axis=0)
+    is_saddle_p = squares_p < -curvatures_p / 10
+    curvatures_p = np.where(is_saddle_p, curvatures_p, np.maximum(np.abs(curvatures_p), squares_p))
+    return (axes_pp * curvatures_p) @ axes_pp.T

@@ -196,10 +196,12 @@ class Integrator(ABC):
             last = bool(draws) or 2 * count > most
             found = self._fit_on(near, count, last, stage)
             steps += found.integration.steps
-            if last or found.integration.suffices:
+            # The noise of the first draws can hide a peak.
+            lost = not (self.on_grid or found.optimum.converged) and count == self.first_count
+            if last or (found.integration.suffices and not lost):
                 return replace(found, integration=found.integration.replace(steps=steps))
-            far_too_few = steps[-1].error > _FAR_TOO_FEW * self.tolerance and 4 * count <= most
-            near, count = found.optimum, count * (4 if far_too_few else 2)
+            far_too_few = lost or steps[-1].error > _FAR_TOO_FEW * self.tolerance
+            near, count = found.optimum, count * (4 if far_too_few and 4 * count <= most else 2)
 
 
 def _in_single(block: PersonalBlock) -> PersonalBlock:

@@ -79,6 +79,7 @@ def fit_mixed_groups(
         max(one.optimum.iterations for one in own),
     )
     at_free = Separate([one.likelihood for one in own]).derivatives_at(free.theta_p)
+    at_free = replace(at_free, information_pp=free.information_pp)  # draws give only a near one
     ties = Restrictions.of(distribution, np.array([len(member_n) for member_n in members]))
     tied = _Tied(groups, own[0].count, at_free.score_products_pp)
     pooled, _, same_nk = tied.fit(ties.same, start_p, progress.part(0.5, 0.75, "Same weights"))
@@ -141,6 +142,7 @@ class _Tied:
         own = zip(self.groups, np.split(ties.full(optimum.theta_p), len(self.groups)), strict=True)
         values, conditional = zip(*(g.rechecked(p, self.count) for g, p in own), strict=True)
         found = likelihood.derivatives_at(optimum.theta_p)
+        found = replace(found, information_pp=optimum.information_pp)
         return replace(optimum, log_likelihood=sum(values)), found, np.vstack(conditional)
 
 
