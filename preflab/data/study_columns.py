@@ -3,6 +3,7 @@
 import re
 from collections import Counter, defaultdict
 from collections.abc import Collection, Sequence
+from itertools import pairwise
 
 from preflab.core.dataset import Column
 from preflab.data.column_names import looks_like_identifier, squeezed, words
@@ -43,6 +44,8 @@ _RUN_TOGETHER = (
     (r"(?P<visit>[tvw]\d)(?P<rest>[a-z]{2}.*)", r"\g<visit> \g<rest>"),
     (r"(?P<rest>.*\d)(?P<visit>[tw]\d)", r"\g<rest> \g<visit>"),
 )
+_NUMBER_AT_END = re.compile(r"(?P<stem>.*\D)(?P<number>\d+)")
+_FEWEST_STEMS = 3
 _MOST_VISITS = 6
 _MOST_WORDS = 7  # a longer question only happens to end in a word such as 'country'
 
@@ -86,7 +89,37 @@ def visits(names: Sequence[str]) -> dict[str, tuple[str, float | None]]:
             parts = mark.groupdict()
             when = start + float(parts.get("number", 0)) * _DAYS.get(parts.get("unit", " ")[0], 1)
             found[name] = words(mark.string.replace(mark[0], " ", 1)), when
-    return found
+    return found | _by_year({name: text for name, (text, when) in found.items() if when is None})
+
+
+def _by_year(texts: dict[str, str]) -> dict[str, tuple[str, float | None]]:
+    """Several stems that end in the same years, as 'cough_98' and 'cough_03' do. They count as
+    visits 1, 2 and so on."""
+    stems: dict[str, dict[str, str]] = defaultdict(dict)
+    for name, text in texts.items():
+        if found := _NUMBER_AT_END.fullmatch(text):
+            stems[found["stem"].strip()][found["number"]] = name
+    shared = Counter(frozenset(own) for own in stems.values())
+    dated: dict[str, tuple[str, float | None]] = {}
+    for stem, own in stems.items():
+        if shared[frozenset(own)] >= _FEWEST_STEMS:
+            years = enumerate(_years_in_order(own), start=1)
+            dated |= {own[year]: (stem, float(place)) for place, year in years}
+    return dated
+
+
+def _years_in_order(numbers: Collection[str]) -> list[str]:
+    """None unless all are years. Two digits must not be ones that could count items or options."""
+    if len(numbers) < 2:
+        return []
+    if all(re.fullmatch(r"(19|20)\d\d", number) for number in numbers):
+        return sorted(numbers)
+    if len(numbers) > _MOST_VISITS or not all(re.fullmatch(r"[0-289]\d", n) for n in numbers):
+        return []
+    ordered = sorted(numbers, key=lambda number: (int(number) + 20) % 100)
+    gaps = [(int(later) - int(first)) % 100 for first, later in pairwise(ordered)]
+    is_plain = ordered[0][0] in "89" or (ordered[0][0] == "0" and min(gaps) > 1)
+    return ordered if is_plain and max(gaps) <= 10 else []
 
 
 def _number_items(marks: Collection[re.Match[str]]) -> bool:

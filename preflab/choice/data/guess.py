@@ -8,6 +8,7 @@ import numpy as np
 from preflab.choice.data.guess_answers import find_follow_ups, find_layout, propose_follow_up
 from preflab.choice.data.guess_attributes import (
     Candidates,
+    ask_about_versions,
     drop_answers,
     drop_collinear,
     drop_derived,
@@ -24,7 +25,7 @@ from preflab.choice.data.guess_options import (
 from preflab.choice.data.layout import is_in_runs
 from preflab.choice.data.rankings import are_rankings
 from preflab.choice.data.spec import TASK_ROLE, ChoiceSpec
-from preflab.choice.data.tasks import lack_a_level
+from preflab.choice.data.tasks import lack_a_level, stray_cells
 from preflab.choice.data.yes_no_tasks import are_named_differences, run_both_ways
 from preflab.core.dataset import Column, Dataset, plain_number
 from preflab.core.problem import quoted
@@ -46,6 +47,7 @@ from preflab.surveys.further_answers import follow_up_names, rank_names
 _SAMPLE_ROWS = 12_000
 _MOST_COLUMNS = 150
 _STRAY = 0.02  # a share of tasks so small that they are left out unasked, and counted
+_FEW = 0.05
 _FOLLOW_UP = "it may be a follow-up answer, which the model does not use"
 
 
@@ -99,10 +101,33 @@ def propose_roles(
     for use in ("numeric", "categorical"):
         settings.setdefault(use, tuple(name for name in found.names if uses[name] == use))
     questions += _doubts_about_attributes(found, settings, given)
+    people = len(table.levels[settings["respondent"]])
+    if "respondent_is" not in given and layout.task_r.max() + 1 == people:
+        questions += _people_behind_tasks(data, settings)
     if not settings["chosen"]:
         questions = []
     # The other questions may not arise once the layout is known.
     return Proposal(settings | ranked, tuple(layout.questions or questions), found.left_out)
+
+
+def _people_behind_tasks(data: Dataset, settings: dict[str, Any]) -> list[Question]:
+    """Cards that recur may also have been dealt in turn, one to each person."""
+    if not (people := ChoiceSpec.parse(settings).people_in(data)):
+        return []
+    if people.is_sure:
+        settings["respondent_is"] = "task"
+        return []
+    name = settings["respondent"]
+    question = Question(
+        f"Each value of '{name}' has one task, but {people.sign}. Did people answer several?",
+        f"Column '{name}'",
+        (
+            Answer(f"Yes, {people.count:,} people did", {"respondent_is": "task"}),
+            Answer("No, one task each", {"respondent_is": "person"}),
+        ),
+        'If so, write respondent_is = "task"; if not, respondent_is = "person".',
+    )
+    return [question]
 
 
 def _doubts_about_attributes(
@@ -222,9 +247,10 @@ def _with_a_row_per_option(
     alternative_r = table.codes[alternative] + 1 if alternative else None
     references, doubts = _gather(found, uses, settings, given, alternative_r)
     drop_collinear(found, uses, constants, references)
+    ask_about_versions(found, uses)
     questions = [_one_attribute_or_several(own) for own in doubts if set(own) <= set(found.names)]
-    if "skip_incomplete" not in given:
-        questions += _incomplete_tasks(found, settings, alternative_r)
+    if "skip_incomplete" not in given and not given.get("empty_is_level"):
+        questions += _incomplete_tasks(found, settings, alternative_r, uses)
     found.names[:] = [name for name in found.names if name not in listed]
     found.left_out = {name: why for name, why in found.left_out.items() if name not in listed}
     return uses, asked + questions
@@ -255,26 +281,34 @@ def _unmarked_tasks(found: Candidates, settings: dict[str, Any]) -> list[Questio
 
 
 def _incomplete_tasks(
-    found: Candidates, settings: dict[str, Any], alternative_r: Ints | None
+    found: Candidates, settings: dict[str, Any], alternative_r: Ints | None, uses: Mapping[str, Use]
 ) -> list[Question]:
-    """Asked only of a few. Many are no accident, and the checks say what is wrong with them."""
+    """Many are no accident: empty is a level, or else the checks say what is wrong with them."""
     columns, task_r = [found.column(name) for name in found.names], found.task_r
     option_r = place_in_group(task_r) if alternative_r is None else alternative_r
-    incomplete_t = lack_a_level(columns, task_r, option_r, found.real_r)
-    if not 0 < incomplete_t.mean() < 0.05:
+    if not (share := lack_a_level(columns, task_r, option_r, found.real_r).mean()):
         return []
-    if incomplete_t.mean() < _STRAY:
+    if share < _STRAY:
         settings["skip_incomplete"] = True
         return []
-    empty = [c.name for c in columns if (c.missing & found.real_r & incomplete_t[task_r]).any()]
+    empty = [c.name for c in columns if stray_cells(c, task_r, option_r, found.real_r).any()]
+    answers, how = [], []
+    if share < _FEW:
+        answers.append(Answer("Leave them out", {"skip_incomplete": True}))
+        how.append("To leave those tasks out, write skip_incomplete = true.")
+    if all(uses[name] == "categorical" for name in empty):
+        answers.append(Answer("Read empty as 'No information'", {"empty_is_level": True}))
+        how.append("If people were given no information there, write empty_is_level = true.")
     question = Question(
-        f"In a few tasks, an option has no value of {quoted(empty, 3)}. Leave those tasks out?",
+        f"In a few tasks, an option has no value of {quoted(empty, 3)}. Leave those tasks out?"
+        if share < _FEW
+        else f"Many options have no value of {quoted(empty, 3)}. Were people told nothing there?",
         f"Columns {quoted(empty, 3)}",
-        (Answer("Leave them out", {"skip_incomplete": True}),),
-        "If so, write skip_incomplete = true.",
+        tuple(answers),
+        " ".join(how),
         "Otherwise fill in the levels that were shown.",
     )
-    return [question]
+    return [question] if answers else []
 
 
 def _drop_derived_unless_listed(found: Candidates, listed: list[str]) -> None:

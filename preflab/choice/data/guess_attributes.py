@@ -6,6 +6,7 @@ Axes: r rows of options that were offered, t tasks, k columns.
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from itertools import combinations
 
 import numpy as np
 
@@ -26,7 +27,7 @@ from preflab.data.column_names import (
     words,
 )
 from preflab.data.respondents import MOST_LEVELS, place_in_group
-from preflab.numerics.grouping import distinct_rows
+from preflab.numerics.grouping import distinct_rows, spearman
 from preflab.numerics.inference import dependent_columns
 
 _BOOKKEEPING = {*WORST, *BLOCK, "best", "pair", "pos", "row", "rownumber", "index", "rank", "order"}
@@ -44,11 +45,12 @@ _KINDS = re.compile(
 )
 _RATINGS = ("rating", "ratings", "rated", "support", "vote", "liking", "likert", "approve")
 _ANSWERS = (*_RATINGS, *PICK_WORDS, "answer", "repeat", "repeated", "retest")
-_LIKELY_LINK, _CLEAR_LINK = 3, 6  # standard errors
-_MOSTLY, _OFTEN = 0.54, 0.6
+_LIKELY_LINK, _FAINT_LINK, _CLEAR_LINK = 3, 4, 6  # standard errors
+_FAINTLY, _MOSTLY, _OFTEN = 0.51, 0.54, 0.6
 _NEARLY_ALWAYS = 0.95
 _NEARLY_ALWAYS_OF_TWO = 0.9  # a verdict in two words is coarser than a rating
 _SELDOM = 0.1
+_SAME_ORDER = 0.995  # a rank correlation, with room for rounding
 _MOST_LEVEL_NUMBERS = 7
 _MOST_CODES = 15
 _FEWEST_PROFILES = 5
@@ -57,6 +59,7 @@ _MOST_WORDED_RATINGS = 11
 _MANY_VALUES = 30
 _FEW_TASKS = 30  # with fewer, a real attribute may go with every pick by chance
 _SHOWN_OR_ANSWERED = "Was it shown, or is it part of the answer, such as a rating?"
+_LIST_THEM = "List the attributes under numeric and categorical."
 _USES: dict[Use, str] = {
     "numeric": "An amount",
     "categorical": "Levels",
@@ -80,7 +83,7 @@ class Candidates:
     alternative: str = ""
 
     def column(self, name: str) -> Column:
-        return self.table.data.column(name)
+        return self.table.columns[name]
 
     def values(self, name: str) -> Floats:
         """Numbers, or the positions of words; NaN where empty."""
@@ -98,8 +101,7 @@ class Candidates:
 
     def ask(self, name: str, text: str, uses: Sequence[Use]) -> None:
         answers = tuple(Answer(_USES[use], uses={name: use}) for use in uses)
-        how = "List the attributes under numeric and categorical."
-        self.questions.append((name, Question(text, f"Column '{name}'", answers, how)))
+        self.questions.append((name, Question(text, f"Column '{name}'", answers, _LIST_THEM)))
 
     def evidence(self) -> Evidence:
         terms = {}
@@ -256,18 +258,27 @@ def drop_answers(found: Candidates, listed: Sequence[str]) -> None:
         return
     shares = {name: evidence.agreement(name) for name in found.names if _may_answer(found, name)}
     others = list(found.names)
+    faint = [name for name, share in shares.items() if name not in listed and share > _FAINTLY]
     doubted = [
         name
-        for name, share in shares.items()
-        if name not in listed
-        and share > (_MOSTLY if _options_beside_one_mark(found, name) else _OFTEN)
+        for name in faint
+        if shares[name] > (_MOSTLY if _options_beside_one_mark(found, name) else _OFTEN)
     ]
-    for name in sorted(doubted, key=lambda name: -shares[name]):
-        link = evidence.link(name, [other for other in others if other != name], doubted)
+    for name in sorted(faint, key=lambda name: -shares[name]):
+        rest = [other for other in others if other != name]
+        link = evidence.link(name, rest, doubted)
         named, options = all_worded([name], _ANSWERS), _options_beside_one_mark(found, name)
-        if named and link > (_LIKELY_LINK if options else _CLEAR_LINK):
+        # A rating may have weights of its own. Plain features of a product often come together.
+        is_plain = name in found.table.binary and not options
+        is_clear = name in doubted and not is_plain and link > _CLEAR_LINK
+        is_faint = link > _FAINT_LINK and not _is_a_count(found, name)
+        if named and name in doubted and link > (_LIKELY_LINK if options else _CLEAR_LINK):
             found.drop(name, "it is another answer, such as a rating")
-        elif link > _CLEAR_LINK or (shares[name] > _OFTEN and options > (0 if named else 2)):
+        elif (
+            is_clear
+            or (is_faint and evidence.mirrors_picks(name, rest))
+            or (shares[name] > _OFTEN and options > (0 if named else 2))
+        ):
             uses: list[Use] = ["unused", "numeric", "categorical"]
             if found.column(name).kind != "numeric":
                 uses.remove("numeric")
@@ -361,6 +372,8 @@ def drop_derived(found: Candidates) -> None:
             text = f"Each value of '{name}' goes with one profile. Was it shown, or is it a label?"
             found.ask(name, text, ("unused", "numeric"))
     _drop_copies(found)
+    numeric = (name for name in found.names if found.column(name).kind == "numeric")
+    coded = {name for name in numeric if np.isin(found.shown(name), (-1, 0, 1)).all()}
     for name in list(found.names):
         count = len(found.shown(name))
         fewest = 3 if found.column(name).kind == "numeric" else 2  # or a code would oust its twin
@@ -368,10 +381,7 @@ def drop_derived(found: Candidates) -> None:
             codes = [
                 other
                 for other in found.names
-                if other != name
-                and np.isin(found.shown(other), (-1, 0, 1)).all()
-                and found.column(other).kind == "numeric"
-                and _determines(found, name, other)
+                if other != name and other in coded and _determines(found, name, other)
             ]
             for other in codes if len(codes) >= count - 1 else ():
                 found.drop(other, f"it codes a level of '{name}'")
@@ -421,6 +431,30 @@ def _drop_copies(found: Candidates) -> None:
             amounts = merit(name)[0] == merit(kept)[0] == 0
             if name != kept and (not amounts or _keep_order(found, name, kept)):
                 found.drop(name, f"it repeats '{kept}'")
+
+
+def ask_about_versions(found: Candidates, uses: dict[str, Use]) -> None:
+    """Such as a fare, and the same in hundreds with 0 for those who hold a season ticket."""
+    amounts = [n for n in found.names if uses[n] == "numeric" and len(found.shown(n)) > 2]
+    values = {name: np.nan_to_num(found.values(name)[found.real_r]) for name in amounts}
+    for first, second in combinations(amounts, 2):
+        both_r = (values[first] != 0) & (values[second] != 0)
+        a_r, b_r = values[first][both_r], values[second][both_r]
+        if both_r.sum() < _FEW_TASKS or min(len(np.unique(a_r)), len(np.unique(b_r))) < 3:
+            continue
+        if abs(spearman(a_r, b_r)) > _SAME_ORDER:
+            question = Question(
+                f"'{first}' and '{second}' look like two versions of one amount, which would "
+                "share its effect. Which should the model use?",
+                f"Columns '{first}' and '{second}'",
+                (
+                    Answer(first, uses={second: "unused"}),
+                    Answer(second, uses={first: "unused"}),
+                    Answer("Both", uses={first: "numeric", second: "numeric"}),
+                ),
+                _LIST_THEM,
+            )
+            found.questions.insert(0, (second, question))
 
 
 def _keep_order(found: Candidates, first: str, second: str) -> bool:

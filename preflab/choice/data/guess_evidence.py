@@ -12,6 +12,7 @@ from preflab.core.record import Bools, Floats, Ints
 from preflab.numerics.grouping import distinct_rows
 
 _CLEAR_TURN = 3.5  # standard errors
+_MISFIT = 0.1
 _FEWEST_TASKS = 90
 _MOST_TERMS = 200
 _MOST_OPTIONS = 12
@@ -110,6 +111,18 @@ class Evidence:
         tasks = min(self._independent_tasks(name, own) for own in lists)
         tasks = min(tasks, len(np.unique(self._task_r[rows_r])))
         return float(link * np.sqrt(tasks))
+
+    def mirrors_picks(self, name: str, others: list[str]) -> bool:
+        """Whether the column weighs the other attributes as the picks do, as an answer would.
+
+        A level that merely comes with some good ones, as a shop's display does with its
+        advertisement, weighs them otherwise.
+        """
+        own_r, others_rk = _fitted(self._terms[name], self._y_r), self._joined(others)
+        by_all_r = _fitted(others_rk, own_r)
+        misfit_r = by_all_r - _fitted(_fitted(others_rk, self._y_r)[:, None], own_r)
+        chance = others_rk.shape[1] * (own_r @ own_r) / (len(own_r) - self._tasks)
+        return bool(misfit_r @ misfit_r < _MISFIT * (by_all_r @ by_all_r) + 2 * chance)
 
     def _independent_tasks(self, name: str, others: list[str]) -> int:
         """A design's tasks count once, unless this column changes while they stay the same."""

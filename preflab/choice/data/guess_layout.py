@@ -12,7 +12,7 @@ import numpy as np
 
 from preflab.choice.data.layout import is_in_runs, picks_by_name, runs, tasks_from_order
 from preflab.choice.data.tasks import MOST_OPTIONS
-from preflab.core.dataset import Dataset, fold
+from preflab.core.dataset import Column, Dataset, fold
 from preflab.core.problem import InputError, quoted
 from preflab.core.proposal import Answer, Question
 from preflab.core.record import Bools, Ints
@@ -59,6 +59,7 @@ class Table:
 
     def __init__(self, data: Dataset) -> None:
         self.data = data
+        self.columns = {column.name: column for column in data.columns}
         levels = {column.name: column.levels() for column in data.columns}
         self.codes = {name: codes_r for name, (codes_r, _) in levels.items()}
         self.levels = {name: texts for name, (_, texts) in levels.items()}
@@ -213,7 +214,7 @@ class LayoutFinder:
         self, name: str, person: str, task_r: Ints, named: bool, lenient: bool
     ) -> Iterator[_Picks]:
         """Each way in which the column could say what was picked."""
-        table, column = self._table, self._table.data.column(name)
+        table, column = self._table, self._table.columns[name]
 
         def fits(picked_r: Bools) -> bool:
             picks_t = np.bincount(task_r, picked_r)
@@ -235,6 +236,8 @@ class LayoutFinder:
             return
         one_each = task_r.max() + 1 == len(table.levels[person])
         if not (named or one_each or table.varies_within(name, table.codes[person] + 1)):
+            return
+        if not (named or _could_name_picks(table.codes[name], column, task_r)):
             return
         for alternative in [n for n in self._alternatives(task_r) if n != name] or [""]:
             try:
@@ -388,6 +391,14 @@ class LayoutFinder:
         else:
             layout.questions.append(_who_restarts(layout.settings["respondent"], task))
         return True
+
+
+def _could_name_picks(codes_r: Ints, column: Column, task_r: Ints) -> bool:
+    """A quick test: most tasks have one value throughout, or a value on one row only."""
+    last_t = np.zeros(task_r.max() + 1, dtype=codes_r.dtype)
+    last_t[task_r] = codes_r
+    several_t = np.bincount(task_r, (codes_r >= 0) & (column.as_floats()[0] != 0)) > 1
+    return bool((several_t & (np.bincount(task_r, codes_r != last_t[task_r]) > 0)).mean() <= 0.1)
 
 
 def _have_usual_rows(person_r: Ints, rows_r: Bools) -> bool:

@@ -1,10 +1,13 @@
 """The settings that every model of choices shares."""
 
 from collections.abc import Mapping
+from contextlib import suppress
 from typing import Annotated, Literal
 
 from preflab.choice.data.coding import Scheme
+from preflab.choice.data.people import People, find_people
 from preflab.core.dataset import Dataset, fold
+from preflab.core.problem import InputError
 from preflab.core.record import Record
 from preflab.core.spec import (
     Flag,
@@ -377,12 +380,39 @@ class ChoiceSpec(Spec):
         ),
     ] = False
 
+    empty_is_level: Annotated[
+        bool,
+        Flag(
+            "An empty cell is a level",
+            "Where an attribute with levels is empty for some options of a task, people were "
+            "given no information on it.",
+            section="Sample",
+        ),
+    ] = False
+    respondent_is: Annotated[
+        Literal["unstated", "person", "task"],
+        Option(
+            "Each Respondent value is",
+            "If the file only numbers its tasks, people are found from the order of the rows.",
+            labels={"unstated": "Not stated", "person": "A person", "task": "A task"},
+            section="Sample",
+        ),
+    ] = "unstated"
+
+    def people_in(self, data: Dataset) -> People | None:
+        """Those behind the Respondent column, supposing that it numbers tasks."""
+        attributes = (*self.numeric, *self.categorical)
+        return find_people(data, self.respondent, attributes, (self.chosen, self.rank))
+
     def missing_roles(self) -> list[str]:
         return [name for name in super().missing_roles() if not (name == "chosen" and self.rank)]
 
     def found_columns(self, inputs: Mapping[str, Record], input_name: str) -> tuple[str, ...]:
         data, found = inputs[input_name], super().found_columns(inputs, input_name)
         found += found_counts(self, data)
+        if self.respondent_is == "task" and isinstance(data, Dataset):
+            with suppress(InputError):  # the checks name a column that is missing
+                found += people.columns if (people := self.people_in(data)) else ()
         if self.available or not isinstance(data, Dataset):
             return found
         return (*found, *(name for name in data.names if fold(name) == AVAILABLE))

@@ -218,12 +218,15 @@ def lack_a_level(
 ) -> Bools:
     """The tasks with an empty cell that is not empty across the task, nor down its option."""
     described_r = np.logical_or.reduce([np.zeros_like(real_r), *(~c.missing for c in attributes)])
-    stray_r = np.zeros_like(real_r)
-    for column in attributes:
-        filled_r = ~column.missing & real_r
-        in_task_r, in_option_r = (np.bincount(g_r, filled_r)[g_r] > 0 for g_r in (task_r, option_r))
-        stray_r |= column.missing & in_task_r & in_option_r
-    return np.bincount(task_r, stray_r & real_r & described_r) > 0
+    strays = (stray_cells(column, task_r, option_r, real_r) for column in attributes)
+    stray_r = np.logical_or.reduce([np.zeros_like(real_r), *strays])
+    return np.bincount(task_r, stray_r & described_r) > 0
+
+
+def stray_cells(column: Column, task_r: Ints, option_r: Ints, real_r: Bools) -> Bools:
+    filled_r = ~column.missing & real_r
+    in_task_r, in_option_r = (np.bincount(g_r, filled_r)[g_r] > 0 for g_r in (task_r, option_r))
+    return np.asarray(column.missing & real_r & in_task_r & in_option_r)
 
 
 def _incomplete(data: Dataset, spec: ChoiceSpec, task_r: Ints, alternative_r: Ints | None) -> Bools:

@@ -206,7 +206,9 @@ def _shown(
             f"The attribute '{name}' is empty on rows that are not an opt-out.",
             f"Column '{name}'",
             "Fill in the level that was shown. If these rows are an opt-out, say so under "
-            "'Opt-out rows'; if the attribute does not apply to them, enter 0.",
+            "'Opt-out rows'; if the attribute does not apply to them, enter 0. If it has levels "
+            "and people were given no information, tick 'An empty cell is a level' "
+            "(empty_is_level).",
             np.sort(tasks.data.rows[stray_r]),
         )
     lacking = len(np.unique(tasks.task_r[empty_r]))

@@ -4,8 +4,10 @@ from collections import Counter
 from collections.abc import Mapping
 from typing import Any
 
+import numpy as np
+
 from preflab.core.analysis import Inputs
-from preflab.core.dataset import Dataset
+from preflab.core.dataset import Column, Dataset
 from preflab.core.proposal import Question
 from preflab.data.column_names import guess_respondent
 from preflab.data.item_sets import (
@@ -25,6 +27,8 @@ from preflab.rasch.data.answers import MOST_ITEMS, MOST_LEVELS
 from preflab.rasch.data.levels import answer_key, are_numbers
 
 _LOOSE, _FIRM = 0.15, 0.25  # mean correlations of items
+_LONGEST_SCALE = 11
+_FEWEST_SCATTERED = 5
 
 
 def guess_items(data: Dataset) -> dict[str, Any]:
@@ -34,7 +38,7 @@ def guess_items(data: Dataset) -> dict[str, Any]:
     for column in data.columns:
         # The first rows rule out most columns of a large table quickly.
         few = len(set(column.cells[:200][~column.missing[:200]].tolist())) <= MOST_LEVELS + 1
-        other = is_bookkeeping(column) or is_background(column.name)
+        other = is_bookkeeping(column) or is_background(column.name) or _is_a_sum(column)
         if few and column.name != respondent and not other:
             labels = column.levels()[1]
             keys = frozenset(k for k in map(answer_key, labels[:99]) if not means_no_answer(k))
@@ -51,9 +55,27 @@ def guess_items(data: Dataset) -> dict[str, Any]:
         items = next((own for own in sets if set(items) <= set(own)), items)
         items = with_neighbours(data, without_strays(data, items))
         items = list(with_its_subscales(data, _or_a_scale(data, tuple(items))))
+    if _are_unrelated(data, tuple(items)):
+        items = []
     unique = bool(respondent) and len(data.column(respondent).coded()[1]) == data.size
     chosen = without_copies(data, items[: 2 * MOST_ITEMS]) if len(items) > 1 else ()
     return _item_settings(data, chosen) | {"respondent": respondent if unique else ""}
+
+
+def _is_a_sum(column: Column) -> bool:
+    """A subscale's score has many values, which start well above a scale's 0 or 1."""
+    if column.texts is not None or is_numbered([column.name]):
+        return False
+    values = np.unique(column.cells[~column.missing])
+    return bool(len(values) > _LONGEST_SCALE and values[0] > 2)
+
+
+def _are_unrelated(data: Dataset, items: Items) -> bool:
+    """A few scattered columns that share their codes, and nothing else."""
+    if not 1 < len(items) < _FEWEST_SCATTERED or is_numbered(items) or questionnaires(items):
+        return False
+    places = [data.names.index(name) for name in items]
+    return max(places) - min(places) >= len(items) and cohesion(data, items) < _LOOSE
 
 
 def _or_a_scale(data: Dataset, items: Items) -> Items:

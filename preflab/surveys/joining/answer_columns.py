@@ -238,4 +238,6 @@ def seems_answers(data: Dataset) -> bool:
     for names in (*picks, *(best for best, _ in best_and_worst(data.names))):
         if len(names) >= _FEWEST_TASKS and 2 <= len(_texts(data, names) - {"0"}) <= _MOST_ANSWERS:
             return True
-    return len(find_rank_grid(data)) >= _FEWEST_TASKS
+    # The order in which a grid's questions were shown looks like a ranking too.
+    shown = [n for n in data.names if re.search(r"(?i)^(?!.*rank).*(^|_)(order|do)_", n)]
+    return len(find_rank_grid(data, taken=shown)) >= _FEWEST_TASKS

@@ -10,6 +10,8 @@ import numpy as np
 from preflab.core.dataset import Dataset
 from preflab.core.problem import InputError, Problem, counted, quoted
 from preflab.data.column_names import PICK_WORDS, all_worded, find_named
+from preflab.data.item_sets import cohesion
+from preflab.numerics.grouping import distinct_rows
 from preflab.surveys.further_answers import follow_up_names, rank_names
 from preflab.surveys.joining.answer_columns import in_numbered_order
 from preflab.surveys.joining.explained import CLEAR, explained, opt_out_doubt
@@ -22,6 +24,7 @@ from preflab.surveys.long_table import levelled
 
 _QUESTION = re.compile(r"(?i)q(id)?\d+[\W_]\d+")
 _MOST_ROWS = 400
+_LONGEST_SCALE = 11
 _MOST_TRIED = 30  # runs of columns, for each reading of the levels
 _ENOUGH_ANSWERS = 300  # to expect that the levels explain them
 
@@ -58,6 +61,8 @@ def guess_stack(data: Dataset) -> StackGuess | None:
     if tried[0][0] < CLEAR:  # with little else to go by, every option should have been picked
         tried.sort(key=lambda pair: _lacks_picks(data, pair[1]))
     (score, best), others = tried[0], tried[1:]
+    is_named = best.shown.certain or bool(all_worded(best.step.answers, PICK_WORDS))
+    best = replace(best, likely=is_named or not _are_items(data, best.shown))
     answered = int((best.step.cells(data, best.shown.shape[1]).text_nc >= 0).sum())
     apart = (own for other, own in others if other >= CLEAR and own.shown == best.shown)
     if any(set(own.step.answers).isdisjoint(best.step.answers) for own in apart):
@@ -74,9 +79,22 @@ def guess_stack(data: Dataset) -> StackGuess | None:
         return best
     place = f"Columns {quoted(best.step.answers, 3)}"
     remedy = "Check against the survey which column answers each task (answers)."
-    is_named = best.shown.certain or bool(all_worded(best.step.answers, PICK_WORDS))
-    likely = is_named or score >= CLEAR or _have_own_levels(data, best.shown)
+    likely = best.likely and (is_named or score >= CLEAR or _have_own_levels(data, best.shown))
     return replace(best, doubt=Problem(cause, place, remedy), likely=likely)
+
+
+def _are_items(data: Dataset, shown: ShownLevels) -> bool:
+    """A person's answers on one scale go together. A design's levels do not from task to task,
+    unless it has a few fixed blocks, or amounts that were fitted to each person."""
+    columns = [data.column(name).cells for name in sorted(shown.columns - {""})]
+    if shown.shape[0] < 2 or 2 * len(distinct_rows(columns)[1]) < data.size:
+        return False
+    together = []
+    for grid in shown.attributes.values():
+        names = [next(filter(None, row)) for row in grid if any(row)]
+        is_scale = all(len(data.column(name).coded()[1]) <= _LONGEST_SCALE for name in names)
+        together.append(cohesion(data, names) if names and is_scale else 0.0)
+    return bool(np.median(together) > 0.1 + 1.5 / np.sqrt(data.size))
 
 
 def _adds_nothing(

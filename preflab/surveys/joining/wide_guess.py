@@ -26,6 +26,7 @@ from preflab.data.column_names import (
     words,
 )
 from preflab.data.questionnaires import is_numbered, questionnaires
+from preflab.data.study_columns import is_background
 from preflab.numerics.grouping import distinct_rows
 from preflab.surveys import wide_columns as wide
 from preflab.surveys.further_answers import RANK, rank_names
@@ -46,6 +47,7 @@ from preflab.surveys.wide_columns import WideNames
 
 _MOST_ROWS, _MOST_COLUMNS, _MOST_OPTIONS = 5000, 500, 30
 _ENOUGH_PICKS = 5  # for each alternative, before it is odd that one was never picked
+_NEARLY_ALL = 0.95  # a few people may share an identifier
 _USUAL_LEAD = 1.0  # less than CLEAR will do to tell ranks from places
 _ANSWER = re.compile(
     r"depvar|(the|my|dce|cbc|sp|stated|final)?(choice|chosen|pref(erence|erred)?|selected|pick(ed)?)"
@@ -249,6 +251,8 @@ def has_a_row_per_task(data: Dataset, step: ReshapeTasks) -> bool:
     if not step.answer:
         return step.has_own_answers and len(step.attributes) > 1
     reading = _Reading(data, WideNames(step.alternatives, step.attributes), step.answer)
+    if not _pick_names([step.answer]) and _is_named_by_chance(reading, step.respondent):
+        return False
     if reading.is_named or step.rating or step.later:
         return reading.is_named or len(step.attributes) > 1
     if not _pick_names([step.answer]) and _is_a_questionnaire(reading, step.respondent):
@@ -264,14 +268,24 @@ def has_a_row_per_task(data: Dataset, step: ReshapeTasks) -> bool:
     return len(step.attributes) > 1 or bool(step.worst and not marked)
 
 
+def _is_named_by_chance(reading: _Reading, respondent: str) -> bool:
+    """Groups called A, B and C or 1, 2 and 3, beside items that happen to end so."""
+    if not (reading.is_named and wide.count_up(reading.names.alternatives)):
+        return False
+    lone = [sum(map(bool, row)) == 1 for row in reading.names.attributes.values()]
+    unlikely = is_background(reading.answer) or sum(lone) > len(lone) / 2
+    return unlikely or _is_a_questionnaire(reading, respondent)
+
+
 def _is_a_questionnaire(reading: _Reading, respondent: str) -> bool:
-    """Everyone has one row, and the supposed answer is an item or leaves alternatives unpicked,
-    or the supposed attributes are subscales of several lengths."""
+    """Nearly everyone has one row, and the supposed answer is an item or leaves alternatives
+    unpicked, or the supposed attributes are subscales of several lengths."""
     sets = (items for items in questionnaires(reading.data.names) if reading.answer in items)
     lengths = {sum(map(bool, names)) for names in reading.names.attributes.values()}
     subscales = len(lengths) > 2 and all(map(str.isdigit, reading.names.alternatives))
     unlikely = reading.lacks_picks or subscales or any(map(is_numbered, sets))
-    return unlikely and _varying(reading.data, respondent, ()) is None
+    people = len(reading.data.column(respondent).coded()[1]) if respondent else reading.data.size
+    return unlikely and people > _NEARLY_ALL * reading.data.size
 
 
 def _has_runs_with_one_pick(data: Dataset, respondent: str) -> bool:

@@ -83,10 +83,12 @@ def _end_is_a_code(answer_ni: Floats, end: float) -> bool:
 
 def _are_design_levels(from_end_ni: Floats) -> bool:
     """A few columns run further than the rest, and show each level about equally often."""
-    longer_i = (from_end_ni <= 1).any(axis=0)
-    own_ni = from_end_ni[:, longer_i]
-    counts = np.unique(own_ni[np.isfinite(own_ni)], return_counts=True)[1]
-    return bool(0 < longer_i.mean() < 0.5 and counts.max() < 2 * counts.min())
+    for longer_i in ((from_end_ni <= step).any(axis=0) for step in (0, 1)):
+        own_ni = from_end_ni[:, longer_i]
+        counts = np.unique(own_ni[np.isfinite(own_ni)], return_counts=True)[1]
+        if 0 < longer_i.mean() < 0.5 and counts.max() < 2 * counts.min():
+            return True
+    return False
 
 
 def _zero_is_no_level(answer_ni: Floats, least_z: float) -> bool:

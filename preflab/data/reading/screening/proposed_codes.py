@@ -34,6 +34,7 @@ _TASK_NAMES = {*TASK, *ALTERNATIVE, *BLOCK, *CHOSEN, *WORST, "most", "item"} - {
 _BOOKKEEPING = re.compile(r"sys .*|progress|duration in seconds|lastpage|.* click count")
 _COUNT = re.compile(r"\b(n|num|number|count|visits|children|days|nights|times|admissions)\b")
 _IN_A_SCALE = ("7", "8", "9")  # unlike 99, these are often real
+_HIGHEST_LEVEL = 11
 _RARE = 0.1
 _MOST_COLUMNS = 300
 _LEAST_GAP = 0.3  # between −1 and the lowest utility; the UK's 3L values end at −0.594
@@ -106,8 +107,10 @@ def _is_likely(code: str, column: Column, data: Dataset) -> bool:
         return number < -1  # no option has such a number, and −1 marks the worst
     if _BOOKKEEPING.fullmatch(name) or (name == "status" and "ResponseId" in data.names):
         return False
+    if 0 <= number <= _HIGHEST_LEVEL and _is_whole(column) and _is_shown(column, data):
+        return False
     if code in _IN_A_SCALE and _is_whole(column):
-        if _COUNT.search(name) or _scale_is_longer(column, data) or _is_shown(column, data):
+        if _COUNT.search(name) or _scale_is_longer(column, data):
             return False
         return code == "9" or _is_no_top_level(number, column, data)
     return True
