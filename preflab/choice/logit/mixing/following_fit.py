@@ -186,7 +186,7 @@ def _at_least_scores(found: Derivatives) -> Floats:
     A saddle at a spread of zero has no scores, and stays.
     """
     curvatures_p, axes_pp = np.linalg.eigh(np.nan_to_num(found.information_pp))
-    squares_p = np.vecdot(axes_pp, found.score_products_pp @ axes_pp, axis=0)
+    squares_p = (axes_pp * (found.score_products_pp @ axes_pp)).sum(axis=0)
     is_saddle_p = squares_p < -curvatures_p / 10
     curvatures_p = np.where(is_saddle_p, curvatures_p, np.maximum(np.abs(curvatures_p), squares_p))
     return (axes_pp * curvatures_p) @ axes_pp.T
