@@ -122,16 +122,20 @@ def test_empty_cells_can_be_read_as_a_level(numbered):
     assert fitted(gaps, answer.applied_to(found.settings)) == pytest.approx(truth, nan_ok=True)
 
 
-@pytest.mark.parametrize("seed", range(12))
-def test_the_top_level_of_a_design_is_no_missing_code(seed):
+def tied_levels(seed, rows, longer, share):
+    """Fifteen attributes whose levels go together. Some have a sixth, drawn independently."""
     random = np.random.default_rng(seed)
-    shared = random.normal(size=(2 * TASKS * 10, 1))  # a few cards, whose levels go together
-    ranks = (2 * shared + random.normal(size=(len(shared), 7))).argsort(axis=0).argsort(axis=0)
-    levels = 1 + ranks * 5 // len(shared)
-    levels[:, :4] = np.where(random.random((len(shared), 4)) < 0.15, 6, levels[:, :4])
-    columns = {f"att{k + 1}": own[ROW % len(shared)] for k, own in enumerate(levels.T)}
+    drawn = random.normal(size=rows) + random.normal(size=(15, rows)) / 2
+    levels = drawn.argsort().argsort() * 5 // rows + 1
+    levels[:longer] = np.where(random.random((longer, rows)) < share, 6, levels[:longer])
+    return {f"x{k + 1}": own for k, own in enumerate(levels)}
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_the_top_level_of_a_design_is_no_missing_code(seed):
     layout = {name: study()[0][name] for name in ("id", "task", "alt", "chosen")}
-    assert not proposed_codes(Dataset.of(layout | columns))
+    assert not proposed_codes(Dataset.of(layout | tied_levels(seed, len(ROW), 8, 0.09)))
+    assert not proposed_codes(Dataset.of(tied_levels(seed, 400, 5, 0.12)))
 
 
 def questionnaire(stems, items, seed=0, people=400):

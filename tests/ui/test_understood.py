@@ -1,10 +1,12 @@
 """The account of a choice file, and correcting it there."""
 
+import pandas as pd
 import pytest
 from PySide6.QtWidgets import QComboBox, QLabel
 
 from preflab import catalog
 from preflab.core.dataset import Dataset
+from preflab.pack.checks import describe
 from preflab.study.items import DataItem
 from preflab.study.run import Run
 from preflab.surveys.proposal import propose_step
@@ -12,6 +14,8 @@ from preflab_ui.models.analysis_page import AnalysisPage
 from preflab_ui.models.suitability import suited_analyses
 from tests.choice.longhand import dataset
 from tests.choice.test_understanding import DUMMIES, LEVEL, PICK, PLAIN, ROW, coded, differences
+from tests.files.test_doubtful_columns import without_people
+from tests.files.test_what_the_picks_show import study as fixed_study
 from tests.surveys.test_row_per_person import states_by_person
 
 
@@ -143,3 +147,18 @@ def test_a_role_is_cleared_at_once_and_asked_for_in_the_words_on_view(driver):
     assert page.form.spec.numeric == () and "Chosen" in page.notice.text
     page.form.tabs.setCurrentIndex(0)
     assert "The pick" in page.notice.text
+
+
+def test_tasks_that_recur_are_gathered_into_people_on_one_answer(driver):
+    page = opened(driver, pd.DataFrame(without_people(fixed_study(fixed=True)[0])))
+    assert not page.run_button.isEnabled()
+    driver.click("Yes, 200 people did")
+    driver.wait(
+        lambda: "200 people answered 12 tasks each, with 2 options in a task" in shown(driver)
+    )
+    driver.wait(lambda: "pass the checks" in page.notice.text)
+    driver.click("Run")
+    driver.wait(lambda: driver.session.study.all(Run))
+    (run,) = driver.session.study.all(Run)
+    assert len(run.fit.sample.ids) == 200
+    assert "does not find people" in describe(driver.session.study, run).unchecked[0]
