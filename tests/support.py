@@ -188,6 +188,7 @@ class Driver:
     def close(self):
         self.session.fits.cancel_all()
         self.session.history.setClean()
+        self.session.unsaved.clear()
         if self.window.isVisible():
             self.window.close()
         self.window.deleteLater()

@@ -125,3 +125,9 @@ def guess_identifier(data: Dataset) -> str:
     """The respondent's column, if every row has a value in it."""
     name = guess_respondent(data)
     return name if name and not data.column(name).missing.any() else ""
+
+
+def in_words(name: str) -> str:
+    """'pain_relief' as 'Pain relief', for a column that has no label."""
+    spaced = " ".join(name.replace("_", " ").split()) or name
+    return spaced[0].upper() + spaced[1:]

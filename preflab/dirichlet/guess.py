@@ -5,16 +5,17 @@ import re
 import numpy as np
 
 from preflab.core.analysis import Inputs
-from preflab.core.dataset import Column, Dataset
+from preflab.core.dataset import Column, Dataset, level_key
 from preflab.core.numbers import read_number
 from preflab.data.column_names import guess_respondent, words
-from preflab.dirichlet.matching import higher_answer, named_attributes
+from preflab.dirichlet.matching import ORDINALS, higher_answer, named_attributes
 from preflab.dirichlet.prepare import MOST_ATTRIBUTES, DirichletSpec, adds_up
 from preflab.dirichlet.swings import Swing
 from preflab.surveys.direct_answers import MATCH, RANK
 
 _GUESSED_ROWS, _GUESSED_COLUMNS = 300, 200
 _RANK = re.compile(rf"{RANK}|\b(order|place|priority)")
+_ORDINAL = re.compile(rf"\b({'|'.join(ORDINALS)}|last|middle|next)\b")
 _MATCH = re.compile(MATCH)
 _RANGE = re.compile(
     r"(?P<name>.*?)[\s:,(]+(?:from )?(?P<worst>[-−]?[\d.]+) ?%? to (?P<best>[-−]?[\d.]+)"
@@ -47,9 +48,21 @@ def _swing(column: Column) -> Swing:
     return Swing(column=column.name, name=found["name"], worst=worst, best=best, unit=unit)
 
 
+def _ranks(columns: list[Column]) -> list[Column]:
+    """A column headed only 'Second' is a place if it names what another place names."""
+    places = [c for c in columns if _RANK.search(words(c.name)) or _ORDINAL.search(words(c.name))]
+    named = {c.name: set(map(level_key, c.texts or ())) for c in places}
+    return [
+        c
+        for c in places
+        if _RANK.search(words(c.name))
+        or any(named[c.name] & own for name, own in named.items() if name != c.name)
+    ]
+
+
 def _ranks_and_matches(data: Dataset, columns: list[Column]) -> DirichletSpec | None:
     matches = [c for c in columns if _MATCH.search(words(c.name))]
-    ranks = [c for c in columns if _RANK.search(words(c.name)) and not _MATCH.search(words(c.name))]
+    ranks = _ranks([c for c in columns if not _MATCH.search(words(c.name))])
     if not 2 <= len(ranks) <= MOST_ATTRIBUTES or len(matches) < len(ranks) - 1:
         return None
     names = tuple(column.name for column in ranks)

@@ -21,7 +21,7 @@ from preflab.dirichlet.swings import Swing, lengths, swings_of
 
 MOST_STEPS = 6  # beyond these, an answer is as good as exact
 _RANKED = ("answers", ("levels", "percentages", "choices"))
-_ORDINALS = ("first|1st", "second|2nd", "third|3rd", "fourth|4th", "fifth|5th", "sixth|6th")
+ORDINALS = ("first|1st", "second|2nd", "third|3rd", "fourth|4th", "fifth|5th", "sixth|6th")
 _MOST_LISTED = 30
 _ROUNDING = 0.011  # of a swing, by which a matched level may pass its end
 
@@ -204,7 +204,7 @@ def _places(columns: tuple[str, ...], size: int) -> list[int]:
 
     def named(column: str) -> int:
         text = words(column)
-        ordinal = next((n for n, o in enumerate(_ORDINALS, 1) if re.search(rf"\b({o})\b", text)), 0)
+        ordinal = next((n for n, o in enumerate(ORDINALS, 1) if re.search(rf"\b({o})\b", text)), 0)
         if re.search(r"\b(least|last)\b", text):
             return size + 1 - (ordinal or 1)
         numbers = re.findall(r"\d+", text)

@@ -201,7 +201,11 @@ def _coefficients(table: Table, _result: Result) -> Table:
     return _without(table, lesser, note_words=("R² gain",))
 
 
-_CAUTIONS = {"Beyond the levels": "Beyond the range of the levels shown"}
+_CAUTIONS = {
+    "Beyond the levels": "Beyond the range of the levels shown",
+    "More than is possible": "Over 100 percentage points, which is impossible: "
+    "no level of this risk would offset the change",
+}
 _SHAPES: dict[str, Callable[[Table, Result], Table]] = {
     "weights": _weights,
     "fit": _fit,

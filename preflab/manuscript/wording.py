@@ -10,6 +10,7 @@ from preflab.core.figure import Axis, Figure
 from preflab.core.problem import Note
 from preflab.core.result import Result
 from preflab.core.table import Field, Table
+from preflab.data.column_names import in_words
 from preflab.data.steps.rows import INDIVIDUALLY
 from preflab.study import graph
 from preflab.study.document import Study
@@ -42,7 +43,7 @@ class Wording:
                 if isinstance(item, DataItem):
                     data = study.data(item.id)
                     titles |= {
-                        c.name: c.label or _in_words(c.name) for c in data.columns if c.name in used
+                        c.name: c.label or in_words(c.name) for c in data.columns if c.name in used
                     }
         reasons = [step.label for run in runs for own in run.accounts for step in own.flow]
         return Wording(titles, sorted(identifiers), reasons)
@@ -77,7 +78,7 @@ class Wording:
     def prose(self, text: str) -> str:
         def title(found: re.Match[str]) -> str:
             own, spaced = self.titles[found[1]], found[1].replace("_", " ")
-            return spaced if found.start() and own == _in_words(found[1]) else own
+            return spaced if found.start() and own == in_words(found[1]) else own
 
         return self._codes.sub(title, text)
 
@@ -114,8 +115,3 @@ class Wording:
 
         title, note = self.prose(figure.title), self.prose(figure.note)
         return replace(figure, x=worded(figure.x), y=worded(figure.y), title=title, note=note)
-
-
-def _in_words(name: str) -> str:
-    spaced = " ".join(name.replace("_", " ").split()) or name
-    return spaced[0].upper() + spaced[1:]

@@ -168,6 +168,13 @@ class RaschFit(Fit):
         return [pair.partner(item) for pair in known_pairs(self.history) if item in pair.items]
 
     @property
+    def outcome(self) -> tuple[Assessment, str]:
+        """The model that the steps ended with, and its name. It has none before any step."""
+        if self.short_form and self.final:
+            return self.short_form.assessment, f"final set of {len(self.final.items)} items"
+        return self.current, f"model of {self.history[-1].after.items} items" * bool(self.steps)
+
+    @property
     def shortened(self) -> bool:
         """Whether steps have led to a final set."""
         return bool(self.final and self.steps)

@@ -1,6 +1,7 @@
 """The settings of a Rasch analysis, including the steps taken on the workbench."""
 
-from typing import Annotated, Literal
+from collections.abc import Mapping
+from typing import Annotated, Literal, Self
 
 from pydantic import BeforeValidator, ConfigDict
 
@@ -39,6 +40,10 @@ class Step(Record):
     others: tuple[str, ...] = ()  # the items that join it in a subtest, or that it depends on
     reason: str = ""
     guided: bool = False
+
+    def with_renamed_columns(self, names: Mapping[str, str]) -> Self:
+        item, group, *others = (names.get(n, n) for n in (self.item, self.group, *self.others))
+        return self.replace(item=item, group=group, others=tuple(others))
 
     @property
     def text(self) -> str:
@@ -102,6 +107,10 @@ class ItemSpec(Spec):
     steps: Annotated[
         tuple[Step, ...], Hidden("Steps", "The steps taken on the workbench, in order.")
     ] = ()
+
+    def with_renamed_columns(self, names: Mapping[str, str]) -> Self:
+        steps = tuple(step.with_renamed_columns(names) for step in self.steps)
+        return super().with_renamed_columns(names).replace(steps=steps)
 
 
 class RaschSpec(ItemSpec):
@@ -239,3 +248,7 @@ class RaschSpec(ItemSpec):
     domains: Annotated[
         dict[str, str], Hidden("Domains", "Each item's domain, as set on the workbench.")
     ] = {}  # noqa: RUF012
+
+    def with_renamed_columns(self, names: Mapping[str, str]) -> Self:
+        domains = {names.get(item, item): domain for item, domain in self.domains.items()}
+        return super().with_renamed_columns(names).replace(domains=domains)

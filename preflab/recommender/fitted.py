@@ -107,6 +107,10 @@ class RecommenderFit(Segmented):
     difference_units: tuple[str, ...] = ()  # empty if they were not kept
 
     @property
+    def randomised(self) -> bool:
+        return self.allocation is not None and self.allocation.randomised == "yes"
+
+    @property
     def suggested(self) -> Phenotypes:
         """By WAIC, since the aim is to predict. BIC merges phenotypes that differ in outcome."""
         return min(self.solutions, key=lambda one: (not one.converged, one.waic))

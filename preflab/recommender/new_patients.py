@@ -1,6 +1,6 @@
 """Advising a file of new patients from a fitted recommender, with no refit."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Self
 
@@ -11,8 +11,9 @@ from preflab.core.problem import Note, counted, info, quoted, refuse, warning
 from preflab.core.progress import Progress
 from preflab.core.record import Floats
 from preflab.core.references import SHAOIBI
+from preflab.core.renames import Renames, names_of, with_columns_as, with_renames
 from preflab.core.result import Result, Verdict, View
-from preflab.core.spec import NoSeed
+from preflab.core.spec import NoSeed, Spec
 from preflab.recommender import analysis as recommender
 from preflab.recommender import wording
 from preflab.recommender.advice import Advice
@@ -33,6 +34,12 @@ class NewPatientsSpec(RatingsSpec):
     """The columns must have the names that they had in the fitted model."""
 
     seed: NoSeed = 1
+    renamed: Renames = ()
+
+    def with_renamed_columns(self, names: Mapping[str, str]) -> Self:
+        return (
+            super().with_renamed_columns(names).replace(renamed=with_renames(self.renamed, names))
+        )
 
 
 class NewPatientsFit(Fit):
@@ -43,9 +50,14 @@ class NewPatientsFit(Fit):
     advice: Advice
     sound: bool
     flow: tuple[FlowStep, ...]
+    randomised: bool = False  # whether the model's study is known to have been
 
     def with_class_names(self, _slot: str, names: Sequence[str], /) -> Self:
         return self.replace(names=tuple(names))
+
+    def with_inputs_renamed(self, spec: Spec, names: Mapping[str, str], /) -> Spec:
+        assert isinstance(spec, NewPatientsSpec)
+        return spec.replace(renamed=with_renames(spec.renamed, names))
 
 
 @dataclass(frozen=True)
@@ -66,13 +78,15 @@ def check(inputs: Inputs, spec: NewPatientsSpec) -> _Checked:
         )
     covariates = [covariate.name for covariate in model.covariates]
     for role, wanted in (("differences", model.attributes), ("covariates", covariates)):
-        if set(map(fold, spec.columns(role))) != set(map(fold, wanted)):
+        given = {fold(n) for own in spec.columns(role) for n in names_of(own, spec.renamed)}
+        if len(spec.columns(role)) != len(wanted) or not given >= set(map(fold, wanted)):
             raise refuse(
                 f"The model was fitted with the {role} {quoted(wanted, 30) or '(none)'}.",
                 f"The setting '{role}'",
                 "Give this role to the same columns, under the same names.",
             )
-    patients = read_patients(inputs.data, spec, model.attributes)
+    data = with_columns_as(inputs.data, [*model.attributes, *covariates], spec.renamed)
+    patients = read_patients(data, spec, model.attributes)
     z_nc, notes = patients.covariates(model.covariates)
     (least, most), reach_p = model.rating_range, abs(model.x_range_2p).max(axis=0)
     slack = (most - least) / 2
@@ -91,7 +105,7 @@ def check(inputs: Inputs, spec: NewPatientsSpec) -> _Checked:
     beyond += [
         covariate.name
         for covariate in model.covariates
-        if not covariate.levels and covariate.is_far(inputs.data.numbers(covariate.name))
+        if not covariate.levels and covariate.is_far(data.numbers(covariate.name))
     ]
     if beyond:
         text = f"Values of {quoted(beyond)} lie outside those that the model was fitted to."
@@ -118,6 +132,7 @@ def fit(checked: _Checked, _spec: NewPatientsSpec, progress: Progress) -> NewPat
         advice=checked.solution.adviser(model.fewest).advise(ratings, checked.z_nc, None, progress),
         sound=checked.solution.converged,
         flow=patients.flow,
+        randomised=model.randomised,
     )
 
 
@@ -129,14 +144,20 @@ def report(fitted: NewPatientsFit, spec: NewPatientsSpec, _view: View) -> Result
     notes = [
         *declined_notes(fitted.advice, _GROSS_MISFIT),
         *fitted.notes,
-        info(wording.RESEARCH_ONLY),
+        info(wording.research_only(fitted.randomised)),
     ]
     if not fitted.sound:
         notes.insert(
             0, warning("The fitted model did not converge. Open another solution, or refit it.")
         )
     tables = advice_tables(
-        fitted.treatments, fitted.units, fitted.advice, fitted.names, fitted.ids, spec.respondent
+        fitted.treatments,
+        fitted.units,
+        fitted.advice,
+        fitted.names,
+        fitted.ids,
+        spec.respondent,
+        fitted.randomised,
     )
     summary = f"{patients} scored with {phenotypes}. This is a research tool, not clinical advice."
     screening = "" if fitted.advice.misfit_n is None else f" {wording.SCREENING}"

@@ -86,6 +86,7 @@ class Patients:
     x_rp: Floats
     y_r: Floats
     person_r: Ints
+    place_r: Ints  # of each task in the file
     flow: tuple[FlowStep, ...]
     notes: tuple[Note, ...]
 
@@ -157,5 +158,12 @@ def read_patients(data: Dataset, spec: RatingsSpec, differences: Sequence[str]) 
     x_rp, y_r = x_rp[used_r], y_r[used_r]
     order_r = np.lexsort([y_r, *x_rp.T, person_r])
     return Patients(
-        people, kept_n, x_rp[order_r], y_r[order_r], person_r[order_r], tuple(flow), (*notes,)
+        people,
+        kept_n,
+        x_rp[order_r],
+        y_r[order_r],
+        person_r[order_r],
+        order_r,
+        tuple(flow),
+        (*notes,),
     )

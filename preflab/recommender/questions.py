@@ -29,7 +29,7 @@ class Survey(Record):
 def survey(
     patients: Patients, names: Sequence[str], design: Design | None, midpoint: float
 ) -> Survey:
-    """The design's first block; without one, a typical patient's tasks."""
+    """The design's first block; without one, a typical patient's tasks in the file's order."""
     farthest = np.abs(patients.y_r - midpoint).max()
     unit = 10 ** np.floor(np.log10(farthest))
     reach, notes = float(np.ceil(farthest / unit) * unit), []
@@ -61,4 +61,5 @@ def _typical_tasks(patients: Patients) -> Floats:
     counts_n = np.bincount(patients.person_r)
     task_r, _ = distinct_rows(patients.x_rp.T)
     common_n = np.bincount(patients.person_r, np.bincount(task_r)[task_r])
-    return np.asarray(patients.x_rp[patients.person_r == np.lexsort([common_n, counts_n])[-1]])
+    own_t = np.flatnonzero(patients.person_r == np.lexsort([common_n, counts_n])[-1])
+    return np.asarray(patients.x_rp[own_t[np.argsort(patients.place_r[own_t])]])

@@ -10,7 +10,7 @@ import numpy as np
 
 from preflab.core.design import Attribute, Design, Task
 from preflab.core.problem import Note, info, quoted, refuse
-from preflab.core.record import Floats
+from preflab.core.record import Floats, Ints
 from preflab.numerics.inference import dependent_sets
 from preflab.recommender.rated_pairs import CodedAttribute, RatedPairs
 from preflab.surveys.task_cards import RatingScale
@@ -80,8 +80,19 @@ def _anticoagulant_design(tasks: int) -> Design:
         attributes=_ATTRIBUTES,
         alternatives=("Anticoagulant A", "Anticoagulant B"),
         rating_scale=(-10, 10),
-        tasks=tuple(Task(levels=levels) for levels in pairs_ijp[best_t].tolist()),
+        tasks=tuple(Task(levels=levels) for levels in _showing_all(pairs_ijp[best_t]).tolist()),
     )
+
+
+def _showing_all(pairs_tjp: Ints) -> Ints:
+    """A level that no pair has goes where the options are alike, which changes no difference."""
+    for p, attribute in enumerate(_ATTRIBUTES):
+        levels_tj = pairs_tjp[:, :, p]
+        for level in np.setdiff1d(np.arange(len(attribute.levels)), levels_tj):
+            spare = (j for j in levels_tj if j[0] == j[1] and (levels_tj == j[0]).sum() > 2)
+            if (tied_j := next(spare, None)) is not None:
+                tied_j[:] = level
+    return pairs_tjp
 
 
 def anticoagulant_preferences(tasks: int) -> TruePreferences:

@@ -45,8 +45,8 @@ def changes_table(before: Study, after: Study, run_ids: Sequence[str]) -> Table 
         [
             Field("result", "Result", names, "text", grouping=True),
             Field("what", "Figure", what, "text"),
-            Field("before", "Before", was, "text"),
-            Field("after", "After", now, "text"),
+            Field("before", "Before", was, "text", hidden=not any(was)),
+            Field("after", "After", now, "text", hidden=not any(now)),
         ],
         note=f"For each result: any change of verdict, sample or solution, and the {_MOST_MOVERS} "
         "main figures that moved most.",
@@ -62,8 +62,13 @@ def _changes(old: Result, new: Result) -> Iterator[_Change]:
         if moved := _movers(tables(old), tables(new)):
             yield from moved
             return
-    if was == now and _contents(old) != _contents(new):
-        yield _Change("Only lesser figures moved", "", "")
+    if was == now and _contents(old.tables) != _contents(new.tables):
+        if _numbers(old.tables) == _numbers(new.tables):
+            yield _Change("Only the wording changed", "", "")
+        elif _numbers(_findings(old)) == _numbers(_findings(new)):
+            yield _Change("Only lesser figures moved", "", "")
+        else:
+            yield _Change("Main figures changed, under other names than before", "", "")
 
 
 def _movers(old: Sequence[Table], new: Sequence[Table]) -> list[_Change]:
@@ -82,13 +87,18 @@ def _movers(old: Sequence[Table], new: Sequence[Table]) -> list[_Change]:
     return [_Change(label(own), before[own].text, after[own].text) for own in moved[:_MOST_MOVERS]]
 
 
-def _contents(result: Result) -> list[list[str]]:
+def _contents(tables: Sequence[Table], *, words: bool = True) -> list[list[str]]:
     """As they are shown. Of a table of people, the first rows and the size will do."""
     return [
         [str(table.size), *(field.text(row) for row in range(min(table.size, _MOST_ROWS)))]
-        for table in result.tables
+        for table in tables
         for field in table.shown
+        if words or field.style != "text" or _holds_figures(field)
     ]
+
+
+def _numbers(tables: Sequence[Table]) -> list[list[str]]:
+    return _contents(tables, words=False)
 
 
 def _facts(result: Result) -> dict[str, str]:

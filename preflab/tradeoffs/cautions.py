@@ -6,11 +6,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from preflab.core.problem import Note, counted, info, listing, warning
+from preflab.core.record import Bools
 from preflab.core.units import UNSTATED_UNIT, amount_text
 from preflab.tradeoffs.attribute_scales import AttributeScale
 from preflab.tradeoffs.linear_utility import LinearUtility
 from preflab.tradeoffs.marginal_rates import Numeraire, TradeOffs
-from preflab.tradeoffs.measures import Measure, is_unwelcome, is_welcome_payment
+from preflab.tradeoffs.measures import MEASURES, Measure, is_unwelcome, is_welcome_payment
 
 
 def wrong_signs(utility: LinearUtility, quantities: Sequence[AttributeScale]) -> Iterator[Note]:
@@ -44,17 +45,26 @@ class Cautions:
     found: Sequence[TradeOffs]  # for each group, as is the next
     effects: Sequence[tuple[int, bool]]  # see Numeraire.effect
 
+    def _impossible(self, found: TradeOffs) -> Bools:
+        """No chance can move by over 100 percentage points, wherever it starts."""
+        scale = self.numeraire.scale
+        is_chance = scale.unit == "%" and 0 <= scale.amounts_l[0] <= scale.amounts_l[-1] <= 100
+        is_risk = is_chance and self.measure == MEASURES["risk"]
+        return np.asarray(is_risk & (np.abs(found.estimates.point_p) > 100))
+
     def _reasons(self) -> Iterator[list[str]]:
         """For caution, group by group and change by change."""
         groups = self.utility.groups
         for found, (_, clear), group in zip(self.found, self.effects, groups, strict=True):
             sign_m = np.sign(self.numeraire.wholes_mk @ group.means.point_p)
             flags = np.broadcast_arrays(sign_m, found.beyond_m, found.flat_m, found.on_prior_m)
-            for sign, beyond, flat, on_prior in zip(*flags, strict=True):
+            rows = zip(*flags, self._impossible(found), strict=True)
+            for sign, beyond, flat, on_prior, impossible in rows:
                 reasons = {
                     "wrong sign": sign != self.measure.slope,
                     "denominator near zero": not clear or flat,
-                    "beyond the levels": beyond,
+                    "beyond the levels": beyond and not impossible,
+                    "more than is possible": impossible,
                     "rests on the prior": on_prior,
                 }
                 yield [text for text, holds in reasons.items() if holds]
@@ -117,6 +127,11 @@ class Cautions:
             yield warning(
                 f"{counted(beyond, 'value lies', 'values lie')} beyond the levels of {scale.title} "
                 f"that people saw, which span {span}. The table marks these extrapolations."
+            )
+        if any(self._impossible(found).any() for found in self.found):
+            yield info(
+                f"A risk cannot rise by over 100 percentage points. Where a value does, no level "
+                f"of {scale.title} would offset the change."
             )
         if unstated := [s.title for s in self.scales if s.unit == UNSTATED_UNIT]:
             yield info(

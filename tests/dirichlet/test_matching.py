@@ -16,7 +16,7 @@ from preflab.study.paper_examples import benefit_risk
 from preflab.study.run import execute
 from preflab.surveys.proposal import propose_step
 from tests.dirichlet.paper import drawn
-from tests.support import column, warnings_of
+from tests.support import column, viewed, warnings_of
 
 ENDS = {"pfs": (50, 90), "mod": (85, 45), "sev": (80, 20)}
 
@@ -182,3 +182,19 @@ def test_answers_that_name_the_swings_are_read_unaided_and_the_reverse_is_warned
     assert "wrong way round" in warnings_of(unaided(named, part_answer="Lower swing").result())
     with pytest.raises(InputError, match="not known which one"):
         unaided(worded("A", "B")[1])
+
+
+def test_a_place_that_is_headed_only_by_its_ordinal_is_found():
+    places = {"Most important": ["a", "b"], "Second": ["b", "c"], "Least important": ["c", "a"]}
+    others = {"Second language": ["Welsh", "Urdu"], "Match 1": [3, 4], "Match 2": [5, 6]}
+    assert catalog.analysis("dirichlet").guess(Inputs(data=Dataset.of(places | others))).ranks == (
+        *places,
+    )
+
+
+def test_a_rise_in_risk_of_over_100_points_is_called_impossible():
+    weights = np.random.default_rng(1).dirichlet([60, 10, 30], 80)
+    run = unaided(interviewed(weights))
+    rows = viewed(run, yardstick="mod_rank", measure="risk").table("trade_offs").records()
+    marked = [row["caution"] == "More than is possible" for row in rows]
+    assert any(marked) and marked == [abs(row["estimate"]) > 100 for row in rows]

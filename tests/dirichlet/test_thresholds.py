@@ -206,3 +206,13 @@ def test_the_verdict_gives_its_limits_to_the_estimates_decimals():
     result = cached_example("thresholds").all(Run)[0].result()
     mean = result.table("thresholds").records()[0]
     assert "{estimate:.1f}% (95% CI {low:.1f} to {high:.1f})".format(**mean) in result.verdict.text
+
+
+def test_the_methods_give_the_ladder_and_the_flow_gives_each_reason_once():
+    answers = {f"Accept {n}% risk": np.where(drawn() > n, "Yes", "No") for n in (2, 6, 10, 14)}
+    answers["Accept 2% risk"][0], answers["Accept 14% risk"][0] = "No", "Yes"
+    run = unaided(
+        {name: own.tolist() for name, own in answers.items()}, attribute="Stroke", unit="%"
+    )
+    assert "maximum likelihood. Of these" in run.result().methods
+    assert "The levels offered were 2%, 6%, 10% and 14%." in run.result().methods

@@ -9,6 +9,7 @@ from preflab.core.analysis import Inputs
 from preflab.core.problem import InputError
 from preflab.data.csv_copy import write_csv
 from preflab.export.json_output import result_fields
+from preflab.mapping.eq5d.answers import answer_roles
 from preflab.mapping.example import ANSWERS, SCORES
 from tests.mapping.cases import EVERY, FIVE, SCORED, changed, mapped, nhs, patients, row
 from tests.support import column, viewed, warnings_of
@@ -134,3 +135,19 @@ def test_roles_are_guessed_but_never_the_value_set():
     assert (spec.outcome, spec.predictors, spec.pain) == ("eq5d", ("ohs_total",), "pd")
     assert not spec.value_set
     assert "latent-class" in spec.models  # since the five answers are there
+
+
+def test_a_value_set_that_is_recognised_gives_its_own_floor():
+    data = patients()
+    data = data.take(data.numbers("eq5d") > -0.3)
+    roles = answer_roles(ANSWERS) | {"outcome": "eq5d", "predictors": SCORES}
+    methods = mapped(data, models=["ols", "response"], **roles).result().methods
+    assert "United Kingdom" in methods and "a floor of −0.594." in methods
+    methods = mapped(data, models=["ols"], **roles).result().methods
+    assert "judging the ceiling, gap and floor from the values in this sample" in methods
+
+
+def test_the_methods_name_a_category_by_its_variable():
+    data = changed(patients(), group=np.resize(["a", "b", "c"], 400).tolist())
+    run = mapped(data, outcome="eq5d", predictors=["age", "group"], squared=["age"], models=["ols"])
+    assert "We mapped age, group and age² onto" in run.result().methods

@@ -90,3 +90,17 @@ def test_the_examples_manuscript_has_the_papers_tables_and_figures():
 def test_without_steps_the_manuscript_leads_with_the_items():
     paper = Draft.of(study := cached_example("rasch"), proposed(study)).paper()
     assert {"items", "person_item_map", "fit"} <= {e.item.key for e in paper.main.exhibits}
+
+
+def test_the_people_counted_are_those_of_the_final_set():
+    answers = sound_answers(300, 8)
+    run, x_ni = analyse(answers, guided=True), np.column_stack(list(answers.values()))
+    kept = [i for i, item in enumerate(run.fit.items) if item.name in run.fit.final.items]
+    score_n = x_ni[:, kept].sum(axis=1)
+    inner = int(((score_n > 0) & (score_n < x_ni[:, kept].max(axis=0).sum())).sum())
+    result = run.result()
+    assert inner < run.fit.current.persons.inner.sum()
+    assert column(result, "sample", "respondents")[-1] == inner
+    assert column(result, "sample", "step")[-1].endswith("of the final set of 4 items")
+    lead = f"Final set of 4 items: {300 - inner} people have an extreme score"
+    assert any(note.text.startswith(lead) for note in result.notes)

@@ -18,6 +18,7 @@ from preflab_ui.panels.rasch.card import Sentence
 from preflab_ui.panels.rasch.dialogs import OverrideDialog
 from preflab_ui.panels.rasch.workbench import Workbench
 from preflab_ui.pictures import render
+from preflab_ui.results.next_steps import next_steps
 from tests.rasch.cases import questionnaire
 from tests.support import cached_example, column
 
@@ -215,3 +216,21 @@ def test_the_guide_says_when_the_items_measure_two_things(driver, tmp_path):
     driver.click("Run")
     open_tab(driver, "Workbench")
     assert "more than one dimension" in driver.window.findChild(Workbench).explanation.text()
+
+
+def test_a_long_status_takes_more_lines(driver):
+    driver.show_study(cached_example("rasch"))
+    open_tab(driver, "Workbench")
+    tree = driver.find(QTreeWidget, "Items")
+    line = tree.topLevelItem(0)
+    line.setText(3, "Final set, Overridden, Merged, Empty level, Rare level, Misfit")
+    tree.doItemsLayout()
+    metrics = tree.fontMetrics()
+    lines = -(-metrics.horizontalAdvance(line.text(3)) // tree.columnWidth(3))
+    assert lines > 1 and tree.visualItemRect(line).height() >= lines * metrics.height()
+
+
+def test_another_visit_can_be_scored_after_the_first():
+    study = cached_example("rasch-anchored")
+    run = study.all(Run)[0]
+    assert "Score a later visit" in [step.purpose for step in next_steps(study, run, run.result())]

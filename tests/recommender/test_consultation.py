@@ -15,12 +15,15 @@ from preflab.recommender.consulting.consultation import Consultation
 from preflab.recommender.consulting.explanation import how_sure
 from preflab.recommender.consulting.pairs import asking, pairs_for
 from preflab.recommender.simulation import simulate_study
+from preflab.recommender.true_preferences import anticoagulant_preferences
 from preflab.study.items import DesignItem
 from preflab.study.run import Run
+from preflab_ui.panels.consultation import screen as screen_module
 from preflab_ui.panels.consultation.screen import ConsultationScreen
 from preflab_ui.widgets.basics import Choice
+from tests.questionnaire.interview.handling import Hands
 from tests.recommender.own_design import DESIGN
-from tests.support import cached_example, run_analysis
+from tests.support import cached_example, run_analysis, viewed
 
 STUDY = simulate_study(300, 0, separation=1.3, design=DESIGN)
 ANTICOAGULANTS = simulate_study(15, 0, separation=2)
@@ -69,12 +72,16 @@ def test_a_questionnaire_lends_its_wording():
 
 def test_without_a_design_both_options_have_every_attribute():
     pairs = pairs_for(fit(), [])
-    words = {40: ["£40 less", "£40 more"], 0: ["The same"] * 2, -40: ["£40 more", "£40 less"]}
+    words = {
+        40: ["Less than Option B", "£40 more than Option A"],
+        0: ["The same"] * 2,
+        -40: ["£40 more than Option B", "Less than Option A"],
+    }
     for page, x_p in zip(pairs.pages, pairs.x_tp, strict=True):
         assert cells(page)["Cost"] == words[x_p[3]]
-        assert x_p[0] != 20 or cells(page)["Relief"][1] == "20 percentage points more"
+        assert x_p[0] != 20 or cells(page)["Relief"][1] == "20 percentage points more than Option A"
         assert x_p[2] != 1 or cells(page)["Route: Injection"] == ["No", "Yes"]
-    assert [feature.name for feature in pairs.features] == ["Relief", "Route", "Cost", "age"]
+    assert [feature.name for feature in pairs.features] == ["Relief", "Route", "Cost", "Age"]
 
 
 @pytest.mark.parametrize(
@@ -190,6 +197,7 @@ def test_a_consultation_outlasts_a_look_at_another_result_but_is_not_saved(drive
     assert screen.opinion.tables[0].records() == advice
     assert driver.find(Choice, "female").currentText() == "Yes (1)"
     assert driver.session.study is study
+    driver.next_answer = "Clear"
     driver.click("New patient")
     go_to(other)
     assert {card.lean for card in go_to(run).cards} == {None}
@@ -205,3 +213,79 @@ def test_a_slider_goes_where_it_is_clicked(driver):
         place = QPoint(round(part * card.slider.width()), card.slider.height() // 2)
         driver.qtbot.mouseClick(card.slider, Qt.MouseButton.LeftButton, pos=place)
         assert card.lean == lean
+
+
+def advised(driver, name):
+    study = cached_example("recommender")
+    screen = opened(driver, study)
+    driver.type(driver.find(QLineEdit, "Patient's name or number"), name)
+    driver.type(driver.find(QLineEdit, "age"), "67")
+    for card, question in zip(screen.cards, study.all(Run)[0].fit.questions, strict=True):
+        card.slider.setValue(10 + round(np.dot(question.x, ANTICOAGULANTS.mean_kp[0])))
+    assert screen.opinion.recommended
+    return screen
+
+
+def test_a_patient_who_stops_early_is_not_shown_the_last_ones_advice(driver):
+    screen = advised(driver, "Ann")
+    driver.click("Hand over to the patient…")  # and Cancel
+    assert re.match("Answers of Ann on .* have not been printed or saved", driver.questions[-1])
+    assert screen.opinion.recommended
+    driver.next_answer = "Clear"
+    driver.click("Hand over to the patient…")
+
+    def stop_early(hands):
+        hands.press("Start")
+        hands.window.leave()
+
+    with Hands(stop_early):
+        driver.click("Hand over to the patient…")
+    assert {card.lean for card in screen.cards} == {None}
+    assert not (
+        screen.opinion.tables or screen.whose.text() or driver.find(QLineEdit, "age").text()
+    )
+    assert not driver.find(name="Print…").isEnabled()
+
+
+def test_advice_is_not_lost_unasked_and_every_page_says_whose_it_is(driver, tmp_path, monkeypatch):
+    screen, pages = advised(driver, "Ann <b>"), []
+    assert not driver.find(QLineEdit, "Patient's name or number").isEnabled()
+    assert not driver.window.files.may_discard() and "Ann" in driver.questions[-1]
+    driver.next_answer = "Save as PDF first…"
+    driver.click("New patient")  # and no file is chosen
+    assert screen.opinion.recommended
+    monkeypatch.setattr(screen_module, "print_pages", lambda own, _: pages.extend(own))
+    driver.next_file = tmp_path / "Ann.pdf"
+    driver.click("New patient")
+    assert [page.toPlainText().count("Answers of Ann <b> on") for page in pages] == [1, 1]
+    assert not screen.opinion.tables and driver.window.files.may_discard()
+
+
+def test_without_a_design_the_pairs_keep_their_order_and_columns_are_put_in_words():
+    data = STUDY.data.with_column(STUDY.data.column("Relief").replace(name="pain_relief", label=""))
+    names = ("pain_relief", *STUDY.differences[1:])
+    quick = {"clusters": [2], "iterations": 200, "chains": 2, "folds": 0, "differences": names}
+    pairs = pairs_for(run_analysis("recommender", data, **(STUDY.roles | quick)).fit, [])
+    assert pairs.x_tp.tolist() == np.column_stack([data.numbers(n)[-12:] for n in names]).tolist()
+    assert pairs.features[0].name == pairs.pages[0].grids[0].rows[0].label == "Pain relief"
+
+
+def test_the_example_survey_shows_every_level():
+    design = anticoagulant_preferences(10).pairs.design
+    shown_tjp = np.array([task.levels for task in design.tasks])
+    for p, attribute in enumerate(design.attributes):
+        assert len(np.unique(shown_tjp[:, :, p])) == len(attribute.levels)
+
+
+@pytest.mark.parametrize("randomised", ["yes", "no"])
+def test_only_a_study_that_was_not_randomised_is_doubted_for_it(randomised):
+    quick = {"clusters": [2, 3], "iterations": 500, "chains": 2, "folds": 0}
+    run = run_analysis(
+        "recommender", STUDY.data, **(STUDY.roles | quick | {"randomised": randomised})
+    )
+    result = run.result()
+    said = " ".join([*(n.text for n in result.notes), *(table.note for table in result.tables)])
+    assert ("unless treatment was randomised" in said) == (randomised == "no")
+    best = run.fit.suggested.clusters
+    assert f"{best} phenotypes, which had the lowest widely" in result.methods
+    assert f"although that with {best} had" in viewed(run, solution=str(5 - best)).methods

@@ -14,6 +14,7 @@ from preflab.segments.examples import BARRIERS, RATINGS, simulated_barriers
 from preflab.segments.lca.analysis import ANALYSIS
 from preflab.segments.lca.model import ClassModel
 from preflab.segments.lca.search import Patterns
+from preflab.study.recipes.proposals import propose
 from tests.support import column, numerical_jacobian, run_analysis, viewed, warnings_of
 
 ROLES = {"items": ["yes"], "ordinal": ["o0", "o1"], "continuous": ["y0", "y1", "idle"]}
@@ -180,3 +181,14 @@ def test_the_bootstrap_finds_two_classes_of_choices():
     assert [p <= 0.05 for p in column(result, "bootstrap_test", "p")] == [True, False]
     with pytest.raises(InputError, match="no scale classes"):
         run_analysis("latent-class-logit", data, **EXAMPLE_ROLES, **settings, scale_classes=2)
+
+
+def test_items_in_the_words_of_a_scale_are_proposed_as_ordered():
+    random, words = np.random.default_rng(1), ["Never", "Rarely", "Sometimes", "Often", "Always"]
+    names = ("Fatigue", "Pain", "Worry", "Insomnia")
+    inputs = Inputs(data=Dataset.of({n: random.choice(words, 90).tolist() for n in names}))
+    assert (ANALYSIS.guess(inputs).items, ANALYSIS.guess(inputs).ordinal) == ((), names)
+    listed = propose("latent-class-analysis", inputs, {"items": names[:3]}).settings
+    assert listed["items"] == names[:3] and not listed.get("ordinal")
+    coded = Inputs(data=Dataset.of({n: random.integers(1, 6, 90) for n in names}))
+    assert (ANALYSIS.guess(coded).items, ANALYSIS.guess(coded).ordinal) == (names, ())

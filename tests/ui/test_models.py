@@ -157,3 +157,15 @@ def test_tab_follows_the_form_from_its_header_to_run(driver):
         visited.append(driver.window.focusWidget().accessibleName())
     expected = ["Columns", "Respondent", "Chosen", "Random coefficients: cost", "Estimation", "Run"]
     assert [name for name in visited if name in expected] == expected
+
+
+def test_the_second_click_on_run_neither_cancels_nor_runs_again(driver, page):
+    job = driver.session.submit(driver.session.fits, "Deaf", deaf, "Failed")
+    row, clicked = driver.window.queue.rows[job], []
+    for button in (row.cancel, page.run_button):
+        button.clicked.connect(lambda: clicked.append(True))
+        driver.qtbot.mouseDClick(button, Qt.MouseButton.LeftButton)
+        driver.qtbot.mouseRelease(button, Qt.MouseButton.LeftButton)
+    assert not clicked and driver.session.fits.jobs == [job]
+    driver.click(row.cancel)
+    driver.wait_for_jobs()

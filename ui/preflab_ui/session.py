@@ -4,6 +4,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
+from typing import Protocol
 
 from PySide6.QtCore import QObject, Signal
 from PySide6.QtGui import QUndoStack
@@ -37,6 +38,14 @@ _QUICK_MODULES = (
 )
 
 
+class Unsaved(Protocol):
+    """What a screen holds that is never saved with the study."""
+
+    @property
+    def at_stake(self) -> str:
+        """A sentence on what closing the study would lose, if anything."""
+
+
 class Session(QObject):
     changed = Signal()  # the study is another one
     started_afresh = Signal()  # and is not an edit of the last
@@ -65,7 +74,7 @@ class Session(QObject):
         self.path: Path | None = None
         self.current_data = ""  # the id of the data set that the user last looked at
         # By run, what its panel must keep while the study is open, but never save with it.
-        self.unsaved: dict[str, object] = {}
+        self.unsaved: dict[str, Unsaved] = {}
         self._collector = Collector(self)
         self.history = QUndoStack(self)
         self.history.setUndoLimit(200)

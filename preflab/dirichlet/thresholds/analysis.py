@@ -9,7 +9,7 @@ from preflab.core.analysis import Analysis
 from preflab.core.flow import flow_table
 from preflab.core.problem import Note, counted, info, listing, warning
 from preflab.core.result import Result, Switch, Verdict, View
-from preflab.core.units import with_unit
+from preflab.core.units import amount_text, with_unit
 from preflab.dirichlet.thresholds import tables
 from preflab.dirichlet.thresholds.estimate import ThresholdFit, fit_thresholds
 from preflab.dirichlet.thresholds.example import ladder_example
@@ -19,6 +19,7 @@ from preflab.dirichlet.thresholds.spec import ThresholdSpec
 from preflab.tradeoffs.attribute_scales import typed_numbers
 
 _MEANINGS = {"most": "The most that people accept", "least": "The least that people require"}
+_MOST_LISTED = 15
 _ERRORS = {"hessian": "the observed Hessian", "robust": "a sandwich estimator"}
 _FEW_PEOPLE = 30
 _CLEARLY_BETTER = 3  # in log-likelihood, which is 6 in AIC
@@ -89,8 +90,13 @@ def _methods(fit: ThresholdFit, spec: ThresholdSpec) -> str:
         f"{kinds['below_first']:,} were left-censored and {kinds['above_last']:,} right-censored.",
     ]
     if fit.label:
-        sentences.insert(
-            1, f"The attribute that varied was{tables.subject(fit).removeprefix(':')}."
+        sentences.append(f"The attribute that varied was{tables.subject(fit).removeprefix(':')}.")
+    if fit.offered:
+        levels = [amount_text(level, fit.unit) for level in fit.offered]
+        sentences.append(
+            f"The levels offered were {listing(levels, _MOST_LISTED)}."
+            if len(levels) <= _MOST_LISTED
+            else f"The {len(levels):,} levels offered ran from {levels[0]} to {levels[-1]}."
         )
     if fit.inconsistent:
         widened = fit.sides is not None and spec.inconsistent == "widen"

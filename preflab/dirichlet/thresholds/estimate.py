@@ -46,6 +46,7 @@ class ThresholdFit(Fit):
     label: str
     unit: str
     flow: tuple[FlowStep, ...]
+    offered: tuple[float, ...] = ()  # a ladder's levels; empty for bounds, or if they were not kept
 
     @property
     def model(self) -> Model:
@@ -155,4 +156,5 @@ def fit_thresholds(data: Intervals, spec: ThresholdSpec, progress: Progress) -> 
         label=data.label,
         unit=data.unit,
         flow=data.flow,
+        offered=data.offered,
     )

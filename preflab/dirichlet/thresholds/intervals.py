@@ -57,6 +57,7 @@ class Intervals:
     unit: str
     flow: tuple[FlowStep, ...]
     notes: tuple[Note, ...]
+    offered: tuple[float, ...]
 
 
 def read_intervals(data: Dataset, spec: ThresholdSpec) -> Intervals:
@@ -94,6 +95,7 @@ def read_intervals(data: Dataset, spec: ThresholdSpec) -> Intervals:
             first_rows_n[impossible_n],
         )
     kept = {name: (values_n[kept_n], levels) for name, (values_n, levels) in variables.items()}
+    offers_rc = _offers(data, spec) if sides else np.empty((0, 0))
     names = spec.offers if sides else (spec.lower, spec.upper)
     labels, units = ({getattr(data.column(n), part) for n in names} for part in ("label", "unit"))
     return Intervals(
@@ -106,6 +108,7 @@ def read_intervals(data: Dataset, spec: ThresholdSpec) -> Intervals:
         spec.unit.strip() or max(units, default=""),
         account.flow,
         tuple(account.notes),
+        tuple(np.unique(offers_rc[~np.isnan(offers_rc)]).tolist()),
     )
 
 

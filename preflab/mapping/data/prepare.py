@@ -95,16 +95,20 @@ def prepare(inputs: Inputs, spec: MappingSpec) -> Sample:
         notes.append(warning(text) if size < (1 - MOST_LOST) * data.size else info(text))
 
     y_r = np.where(used_r, y_r, np.nan)
-    scale = scale_for(data, y_r, spec, value_set, target)
+    answers_n5, found_set = None if answers_r5 is None else answers_r5[used_r], None
+    if not (value_set or target) and "response" in spec.models and answers_n5 is not None:
+        found_set = value_set_behind(y_r[used_r], answers_n5)
+    scale = scale_for(data, y_r, spec, value_set or found_set, target)
+    if found_set and answers_n5 is not None:  # however the file rounded a limit, it is that limit
+        exact_n = scale.snapped(found_set.score(answers_n5))
+        at_limit_n = np.isin(exact_n, (scale.floor, scale.gap, scale.ceiling))
+        y_r[used_r] = np.where(at_limit_n, exact_n, y_r[used_r])
     y_n = on_scale(data, spec.outcome, y_r, scale)[used_r]
-    answers_n5 = None if answers_r5 is None else answers_r5[used_r]
     if value_set is not None:
         notes += eq5d.value_set_notes(value_set, answers_n5)
         notes += _agreement(data, spec, used_r, y_n, answers_n5, value_set)
     elif target is not None:
         notes += target_notes(target, y_n)
-    elif "response" in spec.models and answers_n5 is not None:
-        scale = scale.replace(value_set=value_set_behind(y_n, answers_n5))
     terms, values_nv = build_terms(spec, read, used_r)
     leakage = Leakage(data, y_r, given, spec.patient)
     _refuse_leaks([name for name in names if leakage.is_certain(name)])
@@ -226,7 +230,7 @@ def _scale_notes(scale: IndexScale, y_n: Floats) -> list[Note]:
             f"The index was taken to have {scale.text}. Limits that you did not enter were "
             "proposed from the data: choose the value set, or enter them, to use the true ones."
         )
-        if likely := scale.value_set or likely_value_set(y_n):
+        if likely := likely_value_set(y_n):
             floor = signed(likely.attainable()[0])
             text += f" The values match {likely.name}, whose floor is {floor}."
         notes.append(info(text))

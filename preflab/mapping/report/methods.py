@@ -9,7 +9,9 @@ from preflab.core.references import (
     PAN_WALL,
     POWELL,
 )
+from preflab.mapping.data.index_limits import IndexScale
 from preflab.mapping.data.spec import MODELS, MappingSpec
+from preflab.mapping.data.terms import Terms
 from preflab.mapping.estimate import MappingFit
 from preflab.mapping.report.coefficients import ERRORS, errors_sentence
 
@@ -47,13 +49,29 @@ def references(fit: MappingFit) -> list[str]:
     ]
 
 
+def _predictor(terms: Terms, k: int) -> str:
+    """By its variables, whichever of their levels the term stands for."""
+    names = [terms.variables[variable].name for variable, _ in terms.terms[k].factors]
+    return f"{names[0]}²" if names[1:] == names[:1] else " × ".join(names)
+
+
+def _limits(scale: IndexScale) -> str:
+    limits = zip(("ceiling", "gap", "floor"), scale.proposed, strict=True)
+    if not (proposed := [name for name, is_proposed in limits if is_proposed]):
+        return f"The index had {scale.text}."
+    return (
+        f"We took the index to have {scale.text}, judging the {listing(proposed)} from the values "
+        "in this sample."
+    )
+
+
 def paragraph(fit: MappingFit, spec: MappingSpec) -> str:
     scale, terms, size = fit.scale, fit.terms, len(fit.y_n)
     sample = counted(fit.patients, "patient")
     sample = sample if fit.patients == size else f"{size:,} observations of {sample}"
     index = f"the {scale.value_set.name} index" if scale.value_set else f"'{spec.outcome}'"
     index = scale.description if scale.target else index
-    names = [terms.terms[k].label.partition(" (against")[0] for k in terms.mean[1:]]
+    names = list(dict.fromkeys(_predictor(terms, k) for k in terms.mean[1:]))
     sizes: dict[str, list[int]] = {}
     for model in fit.models:
         sizes.setdefault(model.kind, []).append(model.size)
@@ -63,7 +81,7 @@ def paragraph(fit: MappingFit, spec: MappingSpec) -> str:
     ]
     sentences = [
         f"We mapped {listing(names, 40)} onto {index} in {sample} with complete data.",
-        f"The index had {scale.text}.",
+        _limits(scale),
         f"We fitted {'; '.join(described[:-1])}{'; and ' * (len(described) > 1)}{described[-1]}.",
     ]
     if spec.membership and max(sizes.get("aldvmm", [0])) > 1:

@@ -8,6 +8,7 @@ import numpy as np
 from preflab.core.dataset import Dataset, fold, number_text
 from preflab.core.problem import counted, quoted, refuse
 from preflab.core.record import Bools, Ints
+from preflab.core.renames import Renames, names_of
 from preflab.rasch.data.answers import Item
 from preflab.rasch.data.levels import answer_key, split_words
 from preflab.rasch.estimate import RaschFit
@@ -39,10 +40,19 @@ def holds_items(data: Dataset, fit: RaschFit) -> bool:
     return set(needed_items(fit, model)) <= {item_of(name, every) for name in data.names}
 
 
-def matched_columns(columns: Sequence[str], fit: RaschFit, needed: Sequence[str]) -> dict[str, str]:
+def matched_columns(
+    columns: Sequence[str], fit: RaschFit, needed: Sequence[str], renames: Renames
+) -> dict[str, str]:
     """Each item's column: by name, or in order if no name matches."""
     every = [item.name for item in fit.items]
-    owners = [item_of(column, every) for column in columns]
+    item_called = {name: item for item in every for name in names_of(item, renames)}
+    item_called |= {item: item for item in every}
+
+    def owner(column: str) -> str:
+        found = (item_of(name, list(item_called)) for name in names_of(column, renames))
+        return item_called.get(next(filter(None, found), ""), "")
+
+    owners = list(map(owner, columns))
     place = "The setting 'items'"
     if not any(owners):
         for items in (needed, every):
@@ -54,10 +64,10 @@ def matched_columns(columns: Sequence[str], fit: RaschFit, needed: Sequence[str]
             place,
             f"Choose one column for each of {quoted(needed, 30)}, in that order.",
         )
-    if strays := [column for column, owner in zip(columns, owners, strict=True) if not owner]:
+    if strays := [column for column, own in zip(columns, owners, strict=True) if not own]:
         cause = f"No item of the Rasch analysis is named like {quoted(strays)}."
         raise refuse(cause, place, "Rename the column as its item, or leave it out.")
-    if twice := [c for c, owner in zip(columns, owners, strict=True) if owners.count(owner) > 1]:
+    if twice := [c for c, own in zip(columns, owners, strict=True) if owners.count(own) > 1]:
         cause = f"Several columns are named after the same item: {quoted(twice)}."
         raise refuse(cause, place, "Choose the columns of one visit.")
     if not set(owners) & set(needed):

@@ -1,7 +1,8 @@
 """Measuring people on an earlier analysis's scale. Axes: n persons, i parts."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Annotated, Literal
+from typing import Annotated, Literal, Self
 
 import numpy as np
 
@@ -9,6 +10,7 @@ from preflab.core.analysis import Fit, Inputs
 from preflab.core.problem import Note, info, listing, quoted, refuse, warning
 from preflab.core.progress import Progress
 from preflab.core.record import Floats, Ints
+from preflab.core.renames import Renames, with_columns_as, with_renames
 from preflab.core.spec import Option, Role, Spec, Text
 from preflab.rasch.anchoring.answers import matched_columns, needed_items, scored_answers
 from preflab.rasch.data.answers import person_ids
@@ -56,6 +58,12 @@ class AnchoringSpec(Spec):
             "Codes to treat as missing, with semicolons between, such as: 9; Don't know",
         ),
     ] = ""
+    renamed: Renames = ()
+
+    def with_renamed_columns(self, names: Mapping[str, str]) -> Self:
+        return (
+            super().with_renamed_columns(names).replace(renamed=with_renames(self.renamed, names))
+        )
 
 
 class AnchoredFit(Fit):
@@ -67,6 +75,10 @@ class AnchoredFit(Fit):
     before_se_n: Floats
     displacement_i: Floats
     displacement_se_i: Floats
+
+    def with_inputs_renamed(self, spec: Spec, names: Mapping[str, str], /) -> Spec:
+        assert isinstance(spec, AnchoringSpec)
+        return spec.replace(renamed=with_renames(spec.renamed, names))
 
 
 @dataclass(frozen=True)
@@ -83,7 +95,8 @@ def prepare(inputs: Inputs, spec: AnchoringSpec) -> NewAnswers:
     short = earlier.short_form if spec.form == "final" else None
     anchor = short.assessment if short else earlier.current
     needed = needed_items(earlier, anchor.model)
-    columns = matched_columns(spec.items, earlier, needed)
+    columns = matched_columns(spec.items, earlier, needed, spec.renamed)
+    data = with_columns_as(data, [test.name for test in earlier.current.groups], spec.renamed)
     x_ni = scored_answers(data, earlier, anchor.model, columns, spec.missing)
     if (x_ni < 0).all():
         raise refuse("Nobody answered these items.", "The items", "Choose other columns.")

@@ -11,6 +11,7 @@ from preflab.rasch.estimate import RaschFit
 from preflab.rasch.fit_statistics.error_rates import DISORDER_ALPHA, RATIO_TEST_ALPHA
 from preflab.rasch.model.calibration import ItemCalibration
 from preflab.rasch.model.item_changes import score_labels
+from preflab.rasch.model.persons import Measures
 from preflab.rasch.report.dimensions import dimension_notes, dimension_sentence, second_dimension
 from preflab.rasch.report.short_form import short_form_notes
 from preflab.rasch.report.stages import starting_findings
@@ -64,6 +65,8 @@ def notes(fit: RaschFit, spec: RaschSpec) -> list[Note]:
         *_of_whole_model(fit, _ratio_test_notes(fit, spec)),
         *_fit_notes(fit, spec),
         *_sample_notes(fit),
+        *_of_whole_model(fit, _group_notes(fit)),
+        *_missing_notes(fit),
         *([info(text)] if (text := starting_findings(fit)) else []),
         *(note for note in fit.notes if note.level != "warning"),
     ]
@@ -213,8 +216,13 @@ def _fit_notes(fit: RaschFit, spec: RaschSpec) -> Iterator[Note]:
         yield info("Items share the spacing of thresholds only with those scored in the same way.")
 
 
-def _sample_notes(fit: RaschFit) -> Iterator[Note]:
-    persons = fit.current.persons
+def _sample_notes(fit: RaschFit) -> list[Note]:
+    assessment, name = fit.outcome
+    lead = f"{name.capitalize()}: " if name else ""
+    return [note.replace(text=lead + note.text) for note in _score_notes(assessment.persons)]
+
+
+def _score_notes(persons: Measures) -> Iterator[Note]:
     inner, blank = int(persons.inner.sum()), int((persons.top == 0).sum())
     if inner < _FEWEST_PERSONS:
         yield warning(
@@ -227,6 +235,17 @@ def _sample_notes(fit: RaschFit) -> Iterator[Note]:
             "gave no answers or have an extreme score, so these items do not measure most of the "
             "sample."
         )
+    if extreme := len(persons.top) - inner - blank:
+        yield info(
+            f"{counted(extreme, 'person has', 'people have')} an extreme score, the lowest or "
+            "highest possible. They get a measure, but say nothing about the items."
+        )
+    if blank:
+        yield info(f"{counted(blank, 'person', 'people')} answered none of the model's items.")
+
+
+def _group_notes(fit: RaschFit) -> Iterator[Note]:
+    inner = int(fit.current.persons.inner.sum())
     for test in fit.current.groups:
         if test.persons < inner / 2:
             yield warning(
@@ -241,13 +260,9 @@ def _sample_notes(fit: RaschFit) -> Iterator[Note]:
                 f"In {test.name}, fewer than {_FEWEST_IN_GROUP} people stand for {quoted(small)}, "
                 "which weakens its tests. Correct or combine these groups."
             )
-    if extreme := len(persons.top) - inner - blank:
-        yield info(
-            f"{counted(extreme, 'person has', 'people have')} an extreme score, the lowest or "
-            "highest possible. They get a measure, but say nothing about the items."
-        )
-    if blank:
-        yield info(f"{counted(blank, 'person', 'people')} answered none of the model's items.")
+
+
+def _missing_notes(fit: RaschFit) -> Iterator[Note]:
     if missing := int(fit.answering * len(fit.items) - fit.classical.counts_ix.sum()):
         among = " among those who answered any item" if fit.answering < len(fit.ids) else ""
         yield info(

@@ -261,10 +261,17 @@ def person_table(fit: RaschFit, spec: RaschSpec) -> Table:
 
 
 def sample_table(fit: RaschFit) -> Table:
-    persons = fit.current.persons
+    assessment, name = fit.outcome
+    persons, note = assessment.persons, ""
+    if assessment is not fit.current and len(assessment.model.parts) < len(fit.current.model.parts):
+        note = (
+            f"The tests of the model of {fit.history[-1].after.items} items rest on "
+            f"{int(fit.current.persons.inner.sum()):,} people."
+        )
+    last = f"In the tests of fit of the {name}" if name else "In the tests of fit"
     answering_n = persons.top > 0
     leaving = {
-        "No answers to the model's items": ~answering_n,
+        f"No answers to the {name}" if name else "No answers to the model's items": ~answering_n,
         "Lowest possible score (measured, but not in the tests)": answering_n
         & (persons.score == 0),
         "Highest possible score (likewise)": answering_n & (persons.score == persons.top),
@@ -273,8 +280,9 @@ def sample_table(fit: RaschFit) -> Table:
         [
             FlowStep(label="In the data", respondents=len(fit.ids)),
             *(FlowStep(label=k, respondents=-int(n.sum())) for k, n in leaving.items() if n.any()),
-            FlowStep(label="In the tests of fit", respondents=int(persons.inner.sum())),
-        ]
+            FlowStep(label=last, respondents=int(persons.inner.sum())),
+        ],
+        note=note,
     )
 
 

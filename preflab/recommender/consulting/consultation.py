@@ -44,7 +44,7 @@ class Consultation:
 
     def _doubts_for_patients(self) -> list[str]:
         fit, held, doubts = self.fit, self._solution.held_out, []
-        if fit.allocation is None or fit.allocation.randomised != "yes":
+        if not fit.randomised:
             doubts.append(explanation.NOT_RANDOMISED)
         if held is not None and held_out_table(fit, held)[1]:
             doubts.append(explanation.NO_CLEAR_GAIN)

@@ -16,6 +16,7 @@ from preflab.core.problem import InputError
 from preflab.core.questionnaire import Exercise, Questionnaire
 from preflab.core.record import Floats, Ints
 from preflab.core.units import amount_text
+from preflab.data.column_names import in_words
 from preflab.recommender.fitted import RecommenderFit
 from preflab.recommender.questions import MOST_QUESTIONS
 from preflab.recommender.rated_pairs import RatedPairs
@@ -110,13 +111,15 @@ def _relative(fit: RecommenderFit) -> Pairs:
     """Each option is described against the other, in every attribute."""
     x_tp, reach = np.array([question.x for question in fit.questions]), fit.rating_reach
     units = fit.difference_units or ("",) * len(fit.titles)
+    named = zip(fit.titles, fit.attributes, strict=True)
+    titles = [in_words(title) if title == column else title for title, column in named]
     widest_p = np.abs(fit.x_range_2p).max(axis=0)
     left, right = (f"Strongly prefer {option}" for option in _OPTIONS)
     pages = []
     for place, x_p in enumerate(x_tp):
         rows = tuple(
-            Row(title, tuple(Cell(_against(s * x, title, unit, widest)) for s in (-1, 1)), bool(x))
-            for title, x, unit, widest in zip(fit.titles, x_p, units, widest_p, strict=True)
+            Row(title, tuple(map(Cell, _against(x, title, unit, widest))), bool(x))
+            for title, x, unit, widest in zip(titles, x_p, units, widest_p, strict=True)
         )
         question = "Which would you prefer, and how strongly?"
         name = f"pair{place + 1}"
@@ -124,7 +127,7 @@ def _relative(fit: RecommenderFit) -> Pairs:
         title = _title(place, len(x_tp))
         pages.append(Page(name, title, grids=(Grid(_OPTIONS, rows),), prompts=(prompt,)))
     # Columns such as 'Route: Injection' are the levels of one attribute.
-    owners = [title.partition(": ")[0] for title in fit.titles]
+    owners = [title.partition(": ")[0] for title in titles]
     features = tuple(
         Feature(owner, np.vstack([0 * widest_p, np.diag(widest_p)[np.equal(owners, owner)]]))
         for owner in dict.fromkeys(owners)
@@ -132,16 +135,19 @@ def _relative(fit: RecommenderFit) -> Pairs:
     return Pairs(tuple(pages), x_tp, features, None)
 
 
-def _against(excess: float, title: str, unit: str, widest: float) -> str:
+def _against(excess: float, title: str, unit: str, widest: float) -> tuple[str, str]:
+    """A and B, where B has `excess` more. The gap is given once, or it would read as double."""
     if not excess:
-        return "The same"
+        return "The same", "The same"
     if widest == 1 and not unit:
-        return (
-            ("No", "Yes")[int(excess > 0)] if ": " in title else ("Less", "More")[int(excess > 0)]
-        )
-    if unit.startswith("%"):  # '2% more' could be read as a relative change
-        unit = f"percentage point{'s' * int(abs(excess) != 1)}{unit[1:]}"
-    return f"{amount_text(abs(excess), unit)} {'more' if excess > 0 else 'less'}"
+        lower, higher = ("No", "Yes") if ": " in title else ("Less", "More")
+    else:
+        if unit.startswith("%"):  # '2% more' could be read as a relative change
+            unit = f"percentage point{'s' * int(abs(excess) != 1)}{unit[1:]}"
+        with_less, with_more = _OPTIONS if excess > 0 else _OPTIONS[::-1]
+        lower = f"Less than {with_more}"
+        higher = f"{amount_text(abs(excess), unit)} more than {with_less}"
+    return (lower, higher) if excess > 0 else (higher, lower)
 
 
 def _title(place: int, count: int) -> str:

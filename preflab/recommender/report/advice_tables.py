@@ -46,6 +46,7 @@ def advice_tables(
     names: Sequence[str],
     ids: Sequence[str],
     identifier: str,
+    randomised: bool,
 ) -> list[Table]:
     labels = np.array([*_labels(treatments), None], dtype=object)
     cluster_n = advice.probability_nk.argmax(axis=1)
@@ -78,7 +79,7 @@ def advice_tables(
                 for t, name in enumerate(treatments)
             ),
         ],
-        note=f"{wording.RESEARCH_ONLY} {wording.CONFIDENCE} {wording.DECLINED}",
+        note=f"{wording.research_only(randomised)} {wording.CONFIDENCE} {wording.DECLINED}",
         section=SECTION,
         identifier=identifier,
     )

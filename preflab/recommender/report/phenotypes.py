@@ -223,7 +223,7 @@ class Profiles:
             f"{fit.fewest} the row is blank. Percentages are the chances that a treatment is "
             "best on average, and best for one patient. The second assumes that their "
             "satisfaction would scatter independently under each treatment, which no data can "
-            f"show. {wording.RESEARCH_ONLY}"
+            f"show. {wording.research_only(self.fit.randomised)}"
         )
         if fit.allocation and fit.allocation.adjusted_for:
             note += f" {fit.allocation.adjustment} Means are at the sample's average covariates."

@@ -27,7 +27,7 @@ def report(fit: RecommenderFit, spec: RecommenderSpec, view: View) -> Result:
     validation = truth_tables(fit, opened, names)
     if opened.held_out is not None:
         validation.insert(0, held_out_table(fit, opened.held_out)[0])
-    notes += [*fit.notes, info(wording.RESEARCH_ONLY)]
+    notes += [*fit.notes, info(wording.research_only(fit.randomised))]
     if not fit.two_stage_converged:
         text = (
             "In the two-stage method, fitted only for comparison, the mixed model had not quite "
@@ -43,7 +43,15 @@ def report(fit: RecommenderFit, spec: RecommenderSpec, view: View) -> Result:
         profiles.partworths_table(),
         *odds,
         *profiles.satisfaction_items(),
-        *advice_tables(fit.treatments, fit.units, opened.advice, names, fit.ids, spec.respondent),
+        *advice_tables(
+            fit.treatments,
+            fit.units,
+            opened.advice,
+            names,
+            fit.ids,
+            spec.respondent,
+            fit.randomised,
+        ),
         *validation,
         _convergence_table(opened, spec),
         *_traces(opened),
@@ -223,6 +231,18 @@ def _traces(solution: Phenotypes) -> list[Figure]:
     return figures
 
 
+def _choice(fit: RecommenderFit, opened: Phenotypes) -> str:
+    """How the reported solution stands by the criterion that proposes one."""
+    if len(fit.solutions) == 1:
+        return ""
+    some = fit.suggested.converged and not all(own.converged for own in fit.solutions)
+    criterion = "lowest widely applicable information criterion (WAIC)"
+    criterion += " of those that converged" * some
+    if opened.clusters == fit.suggested.clusters:
+        return f", which had the {criterion}"
+    return f", although that with {fit.suggested.clusters} had the {criterion}"
+
+
 def _methods(fit: RecommenderFit, opened: Phenotypes, spec: RecommenderSpec) -> str:
     membership = (
         f"a multinomial logit in {listing(spec.covariates, 99)}" if spec.covariates else "constant"
@@ -238,7 +258,8 @@ def _methods(fit: RecommenderFit, opened: Phenotypes, spec: RecommenderSpec) -> 
         f"scaled to the data. We fitted {counts} phenotypes by Gibbs sampling "
         f"({counted(spec.chains, 'chain')} of {opened.sweeps:,} sweeps, the first fifth "
         f"discarded, seed {spec.seed}), judged convergence by R-hat (Vehtari et al. 2021), and "
-        f"report the solution with {opened.name}. A treatment was considered for a phenotype only "
+        f"report the solution with {opened.name}{_choice(fit, opened)}. A treatment was "
+        "considered for a phenotype only "
         f"if at least {fit.fewest} of its patients had it."
     )
     if fit.allocation:

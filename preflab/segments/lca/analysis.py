@@ -50,7 +50,7 @@ from preflab.segments.examples import BARRIERS, simulated_barriers
 from preflab.segments.lca.estimate import AnswerClassesFit, fit_answer_classes
 from preflab.segments.lca.prepare import MOST_PROBABILITIES, AnswerData, check_size, encode_answers
 from preflab.segments.lca.profile import measurement_tables, profile_figure
-from preflab.segments.lca.reading import describe_measurement, read_item
+from preflab.segments.lca.reading import describe_measurement, is_worded_scale, read_item
 from preflab.segments.lca.report import AnswerClassesReport, probability_figure
 from preflab.segments.lca.spec import Errors, HoldOut, Starts
 
@@ -242,9 +242,23 @@ def guess(data: Dataset) -> LatentClassAnalysisSpec:
         not is_scale and len(scores) > 3 * len(items) > 0
     ):
         return LatentClassAnalysisSpec(continuous=scores, respondent=respondent, counts=counts)
-    spec = LatentClassAnalysisSpec(items=items, respondent=respondent, counts=counts)
+    spec = LatentClassAnalysisSpec(respondent=respondent, counts=counts).replace(
+        **_roles(data, items)
+    )
     width = 1 + sum(len(data.column(name).coded()[1]) for name in items)
     return spec.replace(classes=spec.classes[: max(MOST_PROBABILITIES // width, 1)])
+
+
+def _roles(data: Dataset, items: tuple[str, ...]) -> dict[str, tuple[str, ...]]:
+    ordinal = tuple(name for name in items if is_worded_scale(data.column(name)))
+    return {"items": tuple(name for name in items if name not in ordinal), "ordinal": ordinal}
+
+
+def as_unordered(spec: LatentClassAnalysisSpec, data: Dataset) -> LatentClassAnalysisSpec:
+    if not spec.ordinal:
+        return spec
+    every = tuple(name for name in data.names if name in (*spec.items, *spec.ordinal))
+    return spec.replace(items=every, ordinal=())
 
 
 def _is_a_score(column: Column) -> bool:
@@ -263,8 +277,9 @@ def _holds_visits(data: Dataset, respondent: str) -> bool:
 
 
 def other_items(inputs: Inputs) -> Question | None:
-    proposed = guess(inputs.data).items
-    return which_questionnaire(inputs.data, "items", proposed, lambda items: {"items": items})
+    data = inputs.data
+    proposed = as_unordered(guess(data), data).items
+    return which_questionnaire(data, "items", proposed, lambda items: _roles(data, items))
 
 
 ANALYSIS = Analysis(

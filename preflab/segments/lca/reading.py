@@ -2,10 +2,16 @@
 
 import numpy as np
 
-from preflab.core.dataset import level_key
+from preflab.core.dataset import Column, level_key
 from preflab.core.problem import quoted, refuse
 from preflab.core.record import Floats
-from preflab.data.ordered_scales import means_no_answer, order_is_unknown, word_order
+from preflab.data.ordered_scales import (
+    in_scale_order,
+    means_no_answer,
+    order_is_unknown,
+    stated_number,
+    word_order,
+)
 from preflab.data.person_variables import person_variable
 from preflab.data.respondents import Respondents
 from preflab.segments.lca.indicators import Item
@@ -69,3 +75,11 @@ def describe_measurement(name: str, title: str, values_n: Floats, weights_n: Flo
         most=float(values_n.max()),
         answered=len(values_n),
     )
+
+
+def is_worded_scale(column: Column) -> bool:
+    """Whether its words put three or more answers in order. Codes may stand for anything."""
+    keys = list(map(level_key, in_scale_order(column).coded()[1]))
+    if len(keys) < 3 or any(stated_number(k) is not None or means_no_answer(k) for k in keys):
+        return False
+    return word_order(keys) in (keys, keys[::-1])

@@ -16,6 +16,7 @@ from preflab.core.problem import refuse
 from preflab.core.proposal import Proposal
 from preflab.core.spec import PerColumn, Role, Spec
 from preflab.data.sample_account import require_prepared
+from preflab.segments.lca.analysis import LatentClassAnalysisSpec, as_unordered
 from preflab.study.run import resolve
 from preflab.trial.data.patients import guess_control
 from preflab.trial.spec import QalySpec
@@ -52,6 +53,10 @@ def propose(key: str, inputs: Inputs, given: Mapping[str, Any]) -> Proposal:
         settings = _beside(analysis.guess(inputs), stated, given)
         control = guess_control(inputs.data, settings.get("arm", ""))
         return Proposal(settings | {"reference": given.get("reference", control)})
+    elif isinstance(stated, LatentClassAnalysisSpec) and given.keys() & {"items", "ordinal"}:
+        guessed = analysis.guess(inputs)  # whoever lists items has said which are ordered
+        assert isinstance(guessed, LatentClassAnalysisSpec)
+        return Proposal(_beside(as_unordered(guessed, inputs.data), stated, given))
     else:
         return Proposal(_beside(analysis.guess(inputs), stated, given))
     settings = dict(found.settings)

@@ -26,6 +26,7 @@ from preflab_ui.models.guessing import guessed
 from preflab_ui.models.understood import UnderstoodPanel
 from preflab_ui.session import Session
 from preflab_ui.widgets.basics import Choice, button, frame, label, row, stack, tip
+from preflab_ui.widgets.double_click import ignore_second_click
 from preflab_ui.widgets.focus import tab_in_reading_order
 from preflab_ui.widgets.notices import Notice
 from preflab_ui.widgets.overrides import called_by_qt
@@ -66,6 +67,7 @@ class AnalysisPage(QWidget):
             inputs.addLayout(stack(label(slot.label, "caption"), picker, gap=2))
         self.notice = Notice()
         self.run_button = button("Run", self.run, "primary", "run")
+        ignore_second_click(self.run_button)
         self.run_button.setShortcut(QKeySequence("Ctrl+Return"))
         self.run_button.setToolTip(tip("Run (Ctrl+Enter)"))
         self.run_button.setMinimumSize(130, 36)

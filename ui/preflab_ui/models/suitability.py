@@ -104,7 +104,8 @@ def _may_be_people(data: Dataset, choices: Spec) -> bool:
 
 def _scales_for_classes(data: Dataset) -> int:
     """Unlike a questionnaire's items, the indicators of classes need not share one scale."""
-    columns = map(data.column, _guess("latent-class-analysis", data).columns("items"))
+    spec = _guess("latent-class-analysis", data)
+    columns = map(data.column, (*spec.columns("items"), *spec.columns("ordinal")))
     return sum(len(c.levels()[1]) > 2 and not order_is_unknown(c) for c in columns)
 
 

@@ -198,7 +198,7 @@ def _fills(run: Run, slot: Slot) -> bool:
 def _is_done(study: Study, step: NextStep) -> bool:
     if step.section or step.routed:
         return False
-    if step.analysis in ("apply-mapping", "recommender-new-patients"):
+    if step.analysis in ("apply-mapping", "rasch-anchored", "recommender-new-patients"):
         return False  # each new data set calls for it again
     wanted = set(step.sources.values())
     runs = [run for run in study.all(Run) if run.analysis == step.analysis]

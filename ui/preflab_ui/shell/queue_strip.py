@@ -6,6 +6,7 @@ from PySide6.QtWidgets import QFrame, QProgressBar, QWidget
 
 from preflab_ui.session import Session
 from preflab_ui.widgets.basics import button, label, row, stack
+from preflab_ui.widgets.double_click import ignore_second_click
 from preflab_ui.workers.jobs import Job
 
 _MOST_ROWS = 4
@@ -31,6 +32,7 @@ class JobRow(QWidget):
         self.bar = QProgressBar(textVisible=False, maximum=1000 if waiting else 0)
         self.bar.setAccessibleName(f"Progress of {job.title}")
         self.cancel = button("Cancel", job.cancel)
+        ignore_second_click(self.cancel)  # it appears where Run was
         self.setLayout(row(title, self.bar, self.status, self.cancel, gap=16, grow=self.bar))
         job.progressed.connect(self._show_progress)
 

@@ -76,6 +76,9 @@ class StudyFiles(QObject):
             question = f"{files[0] if files else 'A calculation'} has not finished. Stop it?"
             if not dialogs.ask(self._window, question, "Stop it"):
                 return False
+        for text in filter(None, [own.at_stake for own in self._session.unsaved.values()]):
+            if not dialogs.ask(self._window, f"{text} Discard them?", "Discard"):
+                return False
         if self._session.history.isClean():
             return True
         name = self._session.path.stem if self._session.path else "this study"

@@ -1,7 +1,6 @@
 """What a patient takes home: a page that explains the advice, and one with their answers."""
 
 from collections.abc import Sequence
-from datetime import date
 from html import escape
 
 from PySide6.QtCore import Qt, QUrl
@@ -34,9 +33,9 @@ def _document(type_size: int) -> QTextDocument:
     return document
 
 
-def explanation_page(opinion: Opinion) -> QTextDocument:
+def explanation_page(opinion: Opinion, whose: str) -> QTextDocument:
     document = _document(15)
-    html = f"<h2>Your preferences and your treatment</h2><p>{date.today():%d %B %Y}</p>"
+    html = f"<h2>Your preferences and your treatment</h2><p>{escape(whose)}</p>"
     for part in opinion.explanations:
         html += f"<h3>{escape(part.heading)}</h3><p>{escape(part.text)}</p>"
         if part.chart:
@@ -49,14 +48,15 @@ def explanation_page(opinion: Opinion) -> QTextDocument:
     return document
 
 
-def answer_pages(answers: Sequence[tuple[Page, str]]) -> list[QTextDocument]:
+def answer_pages(answers: Sequence[tuple[Page, str]], whose: str) -> list[QTextDocument]:
     cells, documents = [_pair(page, answer) for page, answer in answers], []
     for first in range(0, len(cells), _PAIRS_ON_A_PAGE):
         own = cells[first : first + _PAIRS_ON_A_PAGE]
         rows = ("".join(own[n : n + _PAIRS_ACROSS]) for n in range(0, len(own), _PAIRS_ACROSS))
         body = "".join(f"<tr>{row}</tr>" for row in rows)
         documents.append(document := _document(12))
-        document.setHtml(f"<h2>Your answers</h2><table cellpadding=8 width=100%>{body}</table>")
+        heading = f"<h2>Your answers</h2><p>{escape(whose)}</p>"
+        document.setHtml(f"{heading}<table cellpadding=8 width=100%>{body}</table>")
     return documents
 
 

@@ -2,7 +2,7 @@
 
 import math
 from contextlib import suppress
-from dataclasses import dataclass, field
+from datetime import datetime
 
 from PySide6.QtCore import QBuffer, QMarginsF
 from PySide6.QtGui import QPagedPaintDevice, QPageLayout, QPdfWriter
@@ -10,6 +10,7 @@ from PySide6.QtPrintSupport import QPrintDialog, QPrinter
 from PySide6.QtWidgets import QLineEdit, QWidget
 
 from preflab.core.questionnaire import Questionnaire
+from preflab.data.column_names import in_words
 from preflab.export.document import write_bytes
 from preflab.recommender import wording
 from preflab.recommender.consulting.consultation import Consultation
@@ -23,6 +24,7 @@ from preflab.study.run import Run
 from preflab_ui import dialogs
 from preflab_ui.interview.asking import ask_pages
 from preflab_ui.panels.consultation.pair_card import PairCard
+from preflab_ui.panels.consultation.patient import Patient
 from preflab_ui.panels.consultation.printout import answer_pages, explanation_page, print_pages
 from preflab_ui.results.table_view import TableView
 from preflab_ui.session import Session
@@ -41,6 +43,8 @@ from preflab_ui.widgets.flow import Flow
 from preflab_ui.widgets.notices import Notice
 from preflab_ui.widgets.numbers import typed_number
 
+_SAVE_FIRST, _CLEAR = "Save as PDF first…", "Clear"
+
 
 def _surveys(study: Study) -> list[Questionnaire]:
     """All that could word the pairs, newest first. A questionnaire has more than its design."""
@@ -51,14 +55,6 @@ def _surveys(study: Study) -> list[Questionnaire]:
     return [*fielded, *(asking(design) for design in designs if design.kind == "rating")]
 
 
-@dataclass
-class _Patient:
-    """Kept by what was asked, so that no answer passes to another question after a refit."""
-
-    leans: dict[object, float | None] = field(default_factory=dict)
-    covariates: dict[str, str] = field(default_factory=dict)
-
-
 class ConsultationScreen(QWidget):
     def __init__(self, session: Session, run_id: str) -> None:
         super().__init__()
@@ -67,16 +63,22 @@ class ConsultationScreen(QWidget):
         run = session.study.get(run_id, Run)
         assert run is not None and isinstance(run.fit, RecommenderFit)
         self._fit = fit = run.fit
-        patient = session.unsaved.setdefault(run_id, _Patient())
-        assert isinstance(patient, _Patient)
+        patient = session.unsaved.setdefault(run_id, Patient())
+        assert isinstance(patient, Patient)
         self._patient = patient
         self._surveys: list[Questionnaire] = []
         self.cards: list[PairCard] = []
         self._card_stack, self.source = stack(), label("", "small", wrap=True)
         self._covariates = [self._covariate_input(covariate) for covariate in fit.covariates]
+        self._name = line_edit("Patient's name or number", "Name or number")
+        self._name.setFixedWidth(180)
+        self._name.setMaxLength(60)
+        self._name.setText(patient.name)
+        self._name.textEdited.connect(self._remember)
         about = Flow()
+        about.addWidget(frame(row(label("Patient"), self._name)))
         for covariate, widget in zip(fit.covariates, self._covariates, strict=True):
-            about.addWidget(frame(row(label(covariate.name), widget)))
+            about.addWidget(frame(row(label(in_words(covariate.name)), widget)))
         self._ignored = label("", "fault", wrap=True)
         hand_over = button("Hand over to the patient…", self._hand_over, "primary")
         top = row(hand_over, self.source, gap=12, grow=self.source)
@@ -87,18 +89,20 @@ class ConsultationScreen(QWidget):
         self.notice, self._tables = Notice(), stack(gap=12)
         self._outputs = [button("Print…", self._print), button("Save as PDF…", self._save)]
         self._warnings = label("", "fault", wrap=True)
+        self.whose = label("", "strong", wrap=True)
         right = stack(
-            label(wording.RESEARCH_ONLY, "small", wrap=True),
+            label(wording.research_only(fit.randomised), "small", wrap=True),
             self.notice,
             self._warnings,
             self._tables,
             None,
             margins=(12, 12, 16, 4),
         )
+        heading = stack(self.whose, margins=(12, 8, 16, 0))  # it must not scroll away
         tools = row(
-            button("New patient", self._reset), None, *self._outputs, margins=(12, 4, 16, 8)
+            button("New patient", self._new_patient), None, *self._outputs, margins=(12, 4, 16, 8)
         )
-        side = frame(stack(scrolling(frame(right)), tools, gap=0), width=500)
+        side = frame(stack(heading, scrolling(frame(right)), tools, gap=0), width=500)
         self.setLayout(row(scrolling(frame(left)), side, gap=0))
         session.changed.connect(self._follow_study)
         self._follow_study()
@@ -172,16 +176,31 @@ class ConsultationScreen(QWidget):
         ]
 
     def _remember(self) -> None:
-        leans = (card.lean for card in self.cards)
-        self._patient.leans.update(zip(self._questions(), leans, strict=True))
+        patient, leans = self._patient, [card.lean for card in self.cards]
+        before = (dict(patient.leans), dict(patient.covariates))
+        patient.leans.update(zip(self._questions(), leans, strict=True))
         for covariate, widget in zip(self._fit.covariates, self._covariates, strict=True):
             if isinstance(widget, Choice):
                 text = widget.currentText() if widget.currentIndex() else ""
             else:
                 text = widget.text()
-            self._patient.covariates[covariate.name] = text
+            patient.covariates[covariate.name] = text
+        patient.on_paper &= before == (patient.leans, patient.covariates)
+        patient.name = self._name.text().strip()
+        if patient.began is None and any(lean is not None for lean in leans):
+            patient.began = datetime.now()
+        # Otherwise the next patient's name could be put to these answers.
+        self._name.setEnabled(patient.began is None)
+        self.whose.setText(patient.caption)
 
     def _hand_over(self) -> None:
+        """Whoever takes the screen starts afresh, so nothing of an earlier patient may stay."""
+        if self._patient.began is not None:
+            told = self._patient.at_stake or f"{self._patient.caption} are on the screen."
+            if self._may_clear(f"{told} Clear them and the patient's details, to start afresh?"):
+                self._reset()
+                self._session.announced.emit("Enter the next patient's details, then hand over.")
+            return
         answers = ask_pages(self, [card.page for card in self.cards])
         if answers is not None:
             for card in self.cards:
@@ -202,12 +221,23 @@ class ConsultationScreen(QWidget):
         for part in opinion.explanations:
             self._tables.addWidget(label(part.heading, "heading", wrap=True))
             self._tables.addWidget(label(part.text, wrap=True))
+        self._patient.advised = bool(opinion.tables)
         for output in self._outputs:
             output.setEnabled(bool(opinion.tables))
 
+    def _may_clear(self, question: str) -> bool:
+        answers = (_SAVE_FIRST, _CLEAR) if self._patient.at_stake else (_CLEAR,)
+        answer = dialogs.ask(self, question, *answers)
+        return self._save() if answer == _SAVE_FIRST else bool(answer)
+
+    def _new_patient(self) -> None:
+        at_stake = self._patient.at_stake
+        if not at_stake or self._may_clear(f"{at_stake} Clear them?"):
+            self._reset()
+
     def _reset(self) -> None:
-        self._patient.leans.clear()
-        self._patient.covariates.clear()
+        self._patient = self._session.unsaved[self._run_id] = Patient()
+        self._name.clear()
         for card in self.cards:
             card.put(None)
         for widget in self._covariates:
@@ -217,17 +247,21 @@ class ConsultationScreen(QWidget):
     def _paint(self, device: QPagedPaintDevice) -> None:
         device.setPageMargins(QMarginsF(18, 18, 18, 18), QPageLayout.Unit.Millimeter)
         answers = [(card.page, card.answer_text) for card in self.cards]
-        print_pages([explanation_page(self.opinion), *answer_pages(answers)], device)
+        whose = self._patient.caption
+        print_pages([explanation_page(self.opinion, whose), *answer_pages(answers, whose)], device)
 
     def _print(self) -> None:
         printer = QPrinter(QPrinter.PrinterMode.HighResolution)
         if QPrintDialog(printer, self).exec():
             self._paint(printer)
+            self._patient.on_paper = True
 
-    def _save(self) -> None:
+    def _save(self) -> bool:
         if path := dialogs.choose_target(self, "Save the summary", "Consultation", "PDF", ".pdf"):
             buffer = QBuffer()
             buffer.open(QBuffer.OpenModeFlag.WriteOnly)
             self._paint(QPdfWriter(buffer))
             write_bytes(bytes(buffer.data().data()), path)
             self._session.announced.emit(f"Saved {path}")
+            self._patient.on_paper = True
+        return bool(path)

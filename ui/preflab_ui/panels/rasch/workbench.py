@@ -13,6 +13,7 @@ from preflab_ui import theme
 from preflab_ui.panels.rasch.bench import Bench
 from preflab_ui.panels.rasch.dialogs import DomainDialog, OverrideDialog
 from preflab_ui.panels.rasch.item_pane import ItemPane
+from preflab_ui.panels.rasch.wrapped_cells import WrappedCells
 from preflab_ui.results.next_steps import to_health_states
 from preflab_ui.session import Session
 from preflab_ui.widgets.basics import Choice, Icon, button, frame, label, row, set_role, stack, tip
@@ -56,10 +57,9 @@ class Workbench(QWidget):
         tree = QTreeWidget()
         tree.setAccessibleName("Items")
         tree.setRootIsDecorated(False)
-        tree.setUniformRowHeights(True)
+        tree.setItemDelegateForColumn(3, WrappedCells(tree))
         tree.setStyleSheet("QTreeView::item { border-radius: 0; }")
         tree.setHeaderLabels(["Item", "Location", "Infit", "Status"])
-        tree.setColumnWidth(0, 170)
         tree.setTextElideMode(Qt.TextElideMode.ElideMiddle)  # items' names often begin alike
         for column in (1, 2):
             tree.header().setSectionResizeMode(column, QHeaderView.ResizeMode.ResizeToContents)
@@ -113,6 +113,7 @@ class Workbench(QWidget):
                     line.setTextAlignment(
                         column, Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
                     )
+            self.items.setColumnWidth(0, min(max(self.items.sizeHintForColumn(0), 50), 170))
             self.items.verticalScrollBar().setValue(place)
             chosen = next((n for n, (_, item, _) in enumerate(rows) if item == wanted), 0)
             self.items.setCurrentIndex(self.items.model().index(chosen, 0))
