@@ -76,7 +76,7 @@ def test_whole_questions_as_headings(key, form):
     about = {"What is your gender?": ["Male", "Female"] * 100}
     about["Have you ever been ill while in another country?"] = ["Yes", "No", "No", "No"] * 50
     data = Dataset.of(about | {name: DAYS[levels] for name, levels in own.items()})
-    assert list(guessed(key, data).items) == mood
+    assert list(guessed(key, data).columns("items" if key == "rasch" else "ordinal")) == mood
     assert tuple(worry) in offered(key, data)
     assert guessed("rasch", data).groups == ("What is your gender?",)
 

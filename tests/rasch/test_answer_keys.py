@@ -24,7 +24,8 @@ def check_calibration(run, values, tolerance):
         assert blank == (run.fit.current.persons.top == 0).sum()
         assert fit["extreme_persons"] + blank == values["extreme_persons"]
         assert fit["parameters"] == values["free_parameters"]
-        missing = sum(column(result, "classical", "missing")) * values["persons"]
+        shares = column(result, "classical", "missing")  # among those who answered any item
+        missing = sum(shares) * fit["persons"] + blank * len(shares)
         assert round(missing) == values["missing_answers"]
     thresholds = result.table("thresholds").records()
     for name, expected in values["items"].items():

@@ -12,6 +12,7 @@ from preflab.export.word import report_bytes
 from preflab.manuscript import flow_diagram
 from preflab.manuscript.draft import Draft
 from preflab.manuscript.proposal import proposed
+from preflab.rasch.spec import Step
 from preflab.study.paper_examples import PAPER_EXAMPLES
 from preflab.study.run import Run
 from preflab_ui.pictures import render
@@ -94,7 +95,10 @@ def test_without_steps_the_manuscript_leads_with_the_items():
 
 def test_the_people_counted_are_those_of_the_final_set():
     answers = sound_answers(300, 8)
-    run, x_ni = analyse(answers, guided=True), np.column_stack(list(answers.values()))
+    steps = [Step(action="split", item="q8", group="sex")]
+    steps += [Step(action="trim", item=f"q{i}") for i in range(5, 8)]
+    run = analyse(answers | {"sex": ["F", "M"] * 150}, groups=["sex"], steps=steps)
+    x_ni = np.column_stack(list(answers.values()))
     kept = [i for i, item in enumerate(run.fit.items) if item.name in run.fit.final.items]
     score_n = x_ni[:, kept].sum(axis=1)
     inner = int(((score_n > 0) & (score_n < x_ni[:, kept].max(axis=0).sum())).sum())

@@ -197,9 +197,9 @@ def test_a_covariate_that_predicts_class_perfectly_is_flagged():
 def test_names_reach_the_table_of_people_and_the_items_are_guessed():
     data = simulated_barriers().with_column(Column.of("note", ["x"] * 600))
     spec = ANALYSIS.guess(Inputs(data=data))
-    assert (spec.items, spec.respondent) == (tuple(BARRIERS), "patient")
+    assert (spec.ordinal, spec.respondent) == (tuple(BARRIERS), "patient")
     result = viewed(
-        lca(data, spec.items, respondent="patient", classes=[3]), **{"name:3:1": "Busy"}
+        lca(data, spec.ordinal, respondent="patient", classes=[3]), **{"name:3:1": "Busy"}
     )
     assert result.table("posteriors").identifier == "patient"
     assert "Busy" in column(result, "posteriors", "class")

@@ -250,7 +250,10 @@ def guess(data: Dataset) -> LatentClassAnalysisSpec:
 
 
 def _roles(data: Dataset, items: tuple[str, ...]) -> dict[str, tuple[str, ...]]:
-    ordinal = tuple(name for name in items if is_worded_scale(data.column(name)))
+    """An item on which only two of a scale's answers were given goes with the rest."""
+    answers = {name: set(data.column(name).coded()[1]) for name in items}
+    scales = [answers[name] for name in items if is_worded_scale(data.column(name))]
+    ordinal = tuple(name for name in items if any(answers[name] <= own for own in scales))
     return {"items": tuple(name for name in items if name not in ordinal), "ordinal": ordinal}
 
 
