@@ -26,7 +26,8 @@ def answers(names, levels=4, seed=1, size=200):
 
 def offered(key, data, setting="items"):
     question = catalog.analysis(key).alternatives(Inputs(data=data))
-    return [answer.settings[setting] for answer in question.answers] if question else []
+    answers = question.answers if question else ()
+    return [answer.settings[setting] or answer.settings.get("ordinal") for answer in answers]
 
 
 @pytest.mark.parametrize("key", ["rasch", "health-states", "latent-class-analysis"])

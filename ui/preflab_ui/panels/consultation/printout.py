@@ -65,7 +65,9 @@ def _pair(page: Page, answer: str) -> str:
     rows = ["".join(f"<th align=left>{escape(t)}</th>" for t in (page.title, *grid.headings))]
     for attribute in grid.rows:
         texts = (attribute.label, *(cell.text for cell in attribute.cells))
-        rows.append("".join(f'<td style="padding-right: 8px">{escape(text)}</td>' for text in texts))
+        rows.append(
+            "".join(f'<td style="padding-right: 8px">{escape(text)}</td>' for text in texts)
+        )
     rows.append(f'<td colspan=3 bgcolor="#EEEEEE">Your answer: {escape(answer)}</td>')
     body = "".join(f"<tr>{row}</tr>" for row in rows)
     return f"<td width=50%><table cellpadding=1 cellspacing=0 width=100%>{body}</table></td>"
