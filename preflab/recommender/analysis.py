@@ -38,7 +38,7 @@ def guess(inputs: Inputs) -> RecommenderSpec:
 
 
 def example() -> Example:
-    study = simulate_study(300, 30, separation=1.4)
+    study = simulate_study(300, 30, separation=1.4, balanced=True)
     settings = {
         "differences": DIFFERENCES,
         "covariates": COVARIATES,

@@ -188,7 +188,7 @@ def guess(inputs: Inputs) -> NewPatientsSpec:
 
 
 def example() -> Example:
-    data = simulate_study(40, 40, 1.4, seed=2).data
+    data = simulate_study(40, 40, 1.4, seed=2, balanced=True).data
     spec = NewPatientsSpec(
         respondent="respondent", rating="rating", differences=DIFFERENCES, covariates=COVARIATES
     )

@@ -69,11 +69,15 @@ def simulate_study(
     spread: float = 1.0,
     treatments: int = 3,
     design: Design | None = None,
+    balanced: bool = False,
 ) -> SimulatedStudy:
     """`effect` is the share of the variance in a phenotype's satisfaction due to treatment. The
-    last `held_out` patients have no outcome. `tasks` counts only without a design."""
+    last `held_out` patients have no outcome. `tasks` and `balanced`, which shows each level
+    equally often, count only without a design."""
     random = np.random.default_rng(seed)
-    truth = anticoagulant_preferences(tasks) if design is None else preferences_for(design)
+    truth = (
+        anticoagulant_preferences(tasks, balanced) if design is None else preferences_for(design)
+    )
     names = tuple(f"Treatment {letter}" for letter in ascii_uppercase[:treatments])
     if design is None and treatments == len(ANTICOAGULANTS):
         names = ANTICOAGULANTS

@@ -62,7 +62,7 @@ class TruePreferences:
     resolution: float  # of a recorded rating, on the design's scale
 
 
-def _anticoagulant_design(tasks: int) -> Design:
+def _informative_pairs(tasks: int) -> Ints:
     """The most informative of 2,000 random sets of pairs, each pair a trade-off."""
     random = np.random.default_rng(tasks)
     sizes_p = np.array([len(attribute.levels) for attribute in _ATTRIBUTES])
@@ -73,6 +73,25 @@ def _anticoagulant_design(tasks: int) -> Design:
     )
     sets_st = random.choice(usable, (2000, tasks))
     best_t = sets_st[np.linalg.det(x_ip[sets_st].mT @ x_ip[sets_st]).argmax()]
+    return np.asarray(pairs_ijp[best_t])
+
+
+def _balanced_pairs(tasks: int) -> Ints:
+    """Of 5,000 sets that show each level equally often, the one that best compares the levels."""
+    random, sizes = np.random.default_rng(tasks), [len(own.levels) for own in _ATTRIBUTES]
+    even_sip = np.tile(np.arange(2 * tasks)[:, None] % sizes, (5000, 1, 1))
+    sets_stjp = random.permuted(even_sip, axis=1).reshape(-1, tasks, 2, len(sizes))
+    x_stp = sets_stjp[:, :, 1] - sets_stjp[:, :, 0]
+    sets_stjp = sets_stjp[((x_stp > 0).any(axis=2) & (x_stp < 0).any(axis=2)).all(axis=1)]
+    scores_s = np.ones(len(sets_stjp))
+    for p, size in enumerate(sizes):  # each level against the first, one attribute at a time
+        x_stl = np.diff(np.eye(size)[sets_stjp[..., p]], axis=2)[:, :, 0, 1:]
+        scores_s *= np.linalg.det(x_stl.mT @ x_stl)
+    x_stp = sets_stjp[:, :, 1] - sets_stjp[:, :, 0]
+    return np.asarray(sets_stjp[(scores_s * np.linalg.det(x_stp.mT @ x_stp)).argmax()])
+
+
+def _anticoagulant_design(pairs_tjp: Ints) -> Design:
     return Design(
         title="Anticoagulant survey",
         kind="rating",
@@ -80,23 +99,13 @@ def _anticoagulant_design(tasks: int) -> Design:
         attributes=_ATTRIBUTES,
         alternatives=("Anticoagulant A", "Anticoagulant B"),
         rating_scale=(-10, 10),
-        tasks=tuple(Task(levels=levels) for levels in _showing_all(pairs_ijp[best_t]).tolist()),
+        tasks=tuple(Task(levels=levels) for levels in pairs_tjp.tolist()),
     )
 
 
-def _showing_all(pairs_tjp: Ints) -> Ints:
-    """A level that no pair has goes where the options are alike, which changes no difference."""
-    for p, attribute in enumerate(_ATTRIBUTES):
-        levels_tj = pairs_tjp[:, :, p]
-        for level in np.setdiff1d(np.arange(len(attribute.levels)), levels_tj):
-            spare = (j for j in levels_tj if j[0] == j[1] and (levels_tj == j[0]).sum() > 2)
-            if (tied_j := next(spare, None)) is not None:
-                tied_j[:] = level
-    return pairs_tjp
-
-
-def anticoagulant_preferences(tasks: int) -> TruePreferences:
-    pairs = RatedPairs.of(_anticoagulant_design(tasks))
+def anticoagulant_preferences(tasks: int, balanced: bool = False) -> TruePreferences:
+    pairs_tjp = _balanced_pairs(tasks) if balanced else _informative_pairs(tasks)
+    pairs = RatedPairs.of(_anticoagulant_design(pairs_tjp))
     return TruePreferences(pairs, _STEP_P, _CENTRE_P, _OFFSETS_KP, resolution=0.01)
 
 

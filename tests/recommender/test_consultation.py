@@ -11,11 +11,12 @@ from scipy import stats
 
 from preflab.core.questionnaire import AttributeLook, Exercise, Questionnaire
 from preflab.core.result import View
+from preflab.manuscript.draft import Draft
+from preflab.manuscript.proposal import proposed
 from preflab.recommender.consulting.consultation import Consultation
 from preflab.recommender.consulting.explanation import how_sure
 from preflab.recommender.consulting.pairs import asking, pairs_for
 from preflab.recommender.simulation import simulate_study
-from preflab.recommender.true_preferences import anticoagulant_preferences
 from preflab.study.items import DesignItem
 from preflab.study.run import Run
 from preflab_ui.panels.consultation import screen as screen_module
@@ -270,11 +271,9 @@ def test_without_a_design_the_pairs_keep_their_order_and_columns_are_put_in_word
     assert pairs.features[0].name == pairs.pages[0].grids[0].rows[0].label == "Pain relief"
 
 
-def test_the_example_survey_shows_every_level():
-    design = anticoagulant_preferences(10).pairs.design
-    shown_tjp = np.array([task.levels for task in design.tasks])
-    for p, attribute in enumerate(design.attributes):
-        assert len(np.unique(shown_tjp[:, :, p])) == len(attribute.levels)
+def test_the_examples_manuscript_has_no_caution():
+    study = cached_example("recommender")
+    assert not Draft.of(study, proposed(study)).paper().cautions
 
 
 @pytest.mark.parametrize("randomised", ["yes", "no"])
