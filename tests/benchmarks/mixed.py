@@ -1,4 +1,4 @@
-"""Mixed and Bayesian logits: python -m tests.benchmarks.mixed [mixed|wtp|bayes|scale]"""
+"""Mixed and Bayesian logits: python -m tests.benchmarks.mixed [mixed|ordinary|wtp|bayes|scale]"""
 
 import io
 import json
@@ -9,9 +9,11 @@ from pathlib import Path
 
 import numpy as np
 
+from preflab.data.csv_copy import write_csv
 from preflab.numerics.mcmc_diagnostics import effective_sample_size
 from tests.benchmarks.harness import SHARED, compare, describe, run_peer, run_preflab
 from tests.benchmarks.logit import COLUMNS, DATA, IDS, simulate
+from tests.choice.varying_studies import ordinary_study
 
 # The peer's script prints no draws, so this goes on from where it ends.
 _PEER_DRAWS = """
@@ -26,14 +28,14 @@ def recipe_for(name):
 
 
 def mixed():
+    """Against logitr 1.2 or later, with 1,000 draws, on one thread and on every core."""
     key = json.loads((DATA.parent / "mixed_electricity_normal/expected.json").read_text())
-    for name, target in (("electricity", 10), ("unique_pairs", 5)):
+    for name, target in (("electricity", 30), ("unique_pairs", 15)):
         recipe = recipe_for(name)
         random = dict.fromkeys(recipe["numeric"], "normal")
         ours = run_preflab({"analysis": "mixed-logit", **recipe, "random": random})
-        peer = run_peer(
-            "choice/fit_xlogit.py", recipe["data"], "mixed", COLUMNS[name], "draws=1000"
-        )
+        arguments = (recipe["data"], "mixed", COLUMNS[name], "draws=1000", "threads={threads}")
+        peer = run_peer("choice/fit_logitr.R", *arguments)
         found = ours["tables"]["fit"][0]["log_likelihood"]
         expected = key["values"] if name == "electricity" else peer
         assert abs(found - expected["log_likelihood"]) < key["tolerance"]["log_likelihood_abs"]
@@ -41,8 +43,17 @@ def mixed():
         print(f"  log-likelihood: PrefLab {found:.2f}, peer {peer['log_likelihood']:.2f}")
 
 
+def ordinary():
+    """The default model of six categorical attributes and an opt-out, with 50 parameters."""
+    with tempfile.TemporaryDirectory() as folder:
+        for people in (400, 4000):
+            data, roles, *_ = ordinary_study(0, people, (3, 4, 3, 2, 4, 3))
+            write_csv(data, path := Path(folder, "data.csv"))
+            recipe = {"analysis": "mixed-logit", "data": path, **roles}
+            describe(f"{people:,} people, 19 levels and an opt-out", run_preflab(recipe, 1))
+
+
 def wtp():
-    """Against logitr 1.2 or later, with 1,000 draws, on one thread and on every core."""
     key = json.loads(
         (SHARED / "reference/more-choice/wtp_mixed_fixed_scale/expected.json").read_text()
     )
@@ -90,6 +101,6 @@ def scale():
 
 
 if __name__ == "__main__":
-    for part in (mixed, wtp, bayes, scale):
+    for part in (mixed, ordinary, wtp, bayes, scale):
         if part.__name__ in sys.argv or (len(sys.argv) == 1 and part is not scale):
             part()
