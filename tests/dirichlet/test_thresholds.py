@@ -208,7 +208,7 @@ def test_the_verdict_gives_its_limits_to_the_estimates_decimals():
     assert "{estimate:.1f}% (95% CI {low:.1f} to {high:.1f})".format(**mean) in result.verdict.text
 
 
-def test_the_methods_give_the_ladder_and_the_flow_gives_each_reason_once():
+def test_the_methods_give_the_ladder():
     answers = {f"Accept {n}% risk": np.where(drawn() > n, "Yes", "No") for n in (2, 6, 10, 14)}
     answers["Accept 2% risk"][0], answers["Accept 14% risk"][0] = "No", "Yes"
     run = unaided(
