@@ -11,12 +11,13 @@ import numpy as np
 from preflab.core.dataset import Column, Dataset, fold, plain_number
 from preflab.core.design import Design
 from preflab.core.files import cannot_read
-from preflab.core.problem import Note, info, refuse, warning
+from preflab.core.problem import InputError, Note, info, refuse, warning
 from preflab.data.column_names import find_named
 from preflab.data.reading.options import ReadOptions
 from preflab.data.steps.variables import with_texts
 from preflab.surveys import design_workbook
 from preflab.surveys.design_import.columns import (
+    ANSWERS,
     DesignColumns,
     guess_columns,
     with_blocks_named,
@@ -29,6 +30,7 @@ DESIGN_SUFFIXES = (
     *(".rda", ".rdata", ".rds", ".sav", ".dta"),
 )
 _MOST_BYTES = 50_000_000
+_MOST_CELLS = 500_000
 
 
 @dataclass(frozen=True)
@@ -79,12 +81,29 @@ def open_design(path: Path) -> ImportedDesign | DesignTable:
             table, syntax = _read_ngene(path)
         else:
             table = read_table(path, ReadOptions(keep=("*",)))
-            table = table.replace(columns=tuple(map(_without_na, table.columns)))
     except OSError as error:
         raise cannot_read(path, error) from None
+    return design_table(path.stem, table, syntax)
+
+
+def design_table(title: str, table: Dataset, syntax: str | None = None) -> DesignTable:
+    table = table.replace(columns=tuple(map(_without_na, table.columns)))
     notes = [note for note in table.notes if note.level == "warning"]
     table = with_blocks_named(with_row_names_split(_first_design(table, notes)))
-    return DesignTable(path.stem, table, guess_columns(table), syntax, tuple(notes))
+    return DesignTable(title, table, guess_columns(table), syntax, tuple(notes))
+
+
+def as_design(title: str, data: Dataset) -> Design | None:
+    """The design in a table that was imported as data, if it numbers tasks and holds no answers."""
+    if data.unfinished or not data.size or data.size * len(data.columns) > _MOST_CELLS:
+        return None
+    if find_named(data.names, ANSWERS):
+        return None
+    with suppress(InputError):
+        found = design_table(title, data)
+        if found.guess.task:
+            return found.read(found.guess).design
+    return None
 
 
 def _without_na(column: Column) -> Column:

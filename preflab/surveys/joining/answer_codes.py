@@ -13,7 +13,8 @@ from preflab.core.design import Design
 from preflab.core.problem import InputError, Note, listing, quoted, refuse, warning
 from preflab.core.record import Bools, Floats, Ints
 from preflab.surveys.joining.answer_columns import Coding
-from preflab.surveys.task_cards import item_numbers, options
+from preflab.surveys.joining.numbered_answers import task_and_letter
+from preflab.surveys.task_cards import blocks, item_numbers, options
 from preflab.surveys.wording import MARKDOWN_TWINS, option_names
 
 NO_ANSWER = 0  # as a meaning in `codes`
@@ -124,9 +125,23 @@ def code_of_wording(design: Design) -> Callable[[str], int | None]:
     return lambda text: named.get(wording_key(text))
 
 
+def names_a_task(design: Design) -> Callable[[str], bool]:
+    """Tells whether a text, such as '3B', names one of the tasks and one of its options."""
+    named = _names_of_codes(meanings(design)) if design.kind == "choice" else {}
+
+    def is_named(text: str) -> bool:
+        task, letter = task_and_letter(text) or (0, "")
+        return 0 < task <= len(design.tasks) and letter in named
+
+    return is_named
+
+
 def likely_meanings(design: Design, texts: Sequence[str]) -> list[int | None]:
     """Each text's code, for the user to confirm; None where there is doubt."""
     worded = list(map(code_of_wording(design), texts))
+    if design.kind == "choice" and not any(worded):
+        letters = ((task_and_letter(text) or (0, ""))[1] for text in texts)
+        worded = list(map(code_of_wording(design), letters))
     numbers = {str(code): code for code in range(1, len(meanings(design)) + 1)}
     # If answers count from 0, then 1 is not the first option.
     numbered = [None if "0" in texts else numbers.get(text) for text in texts]
@@ -150,6 +165,7 @@ def read_picks(
     keys_p, pair_a = np.unique(task_a * (len(cells.texts) + 1) + text_a + 1, return_inverse=True)
     confirmed = {fold(text): code for text, code in codes.items()}
     named, renumbered = _names_of_codes(meanings(design)), renumbers(codes)
+    place_t = {t: place for own in blocks(design).values() for place, t in enumerate(own)}
 
     @cache
     def keys_of(task: int) -> tuple[dict[float | None, int], dict[str, int]]:
@@ -172,6 +188,9 @@ def read_picks(
         if code is not None:
             return (np.nan if code == NO_ANSWER else by_number.get(code, _UNKNOWN),) * 2
         number = None if renumbered else plain_number(text)
+        stated = task_and_letter(text) if wording_key(text) not in by_wording else None
+        if design.kind == "choice" and stated and stated[0] - 1 in (task, place_t[task]):
+            text = stated[1]
         return by_number.get(number, _UNKNOWN), by_wording.get(wording_key(text), _UNKNOWN)
 
     read_p2: Floats = np.array([*map(both_ways, keys_p.tolist())], dtype=float).reshape(-1, 2)

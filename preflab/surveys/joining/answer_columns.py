@@ -14,6 +14,7 @@ from preflab.core.design import Design
 from preflab.data.column_names import BLOCK, WORST, find_named, squeezed
 from preflab.data.column_names import DESIGN_TASK as DESIGN_TASK
 from preflab.surveys.further_answers import follow_up_names
+from preflab.surveys.joining.block_column import block_by_values
 from preflab.surveys.joining.design_codes import TEMPLATE_BLOCK, carried_codes, vouches_for
 from preflab.surveys.joining.named_columns import (
     answer_columns,
@@ -21,6 +22,7 @@ from preflab.surveys.joining.named_columns import (
     question_of,
     task_timers,
 )
+from preflab.surveys.joining.numbered_answers import numbered_answers
 from preflab.surveys.joining.rank_columns import find_rank_grid
 from preflab.surveys.joining.shown_levels import Grid
 from preflab.surveys.joining.task_series import best_and_worst
@@ -32,7 +34,7 @@ from preflab.surveys.wording import option_names
 # in the set, or (case 2) a level counted over all attributes. "label": cells are never numbers.
 Coding = Literal["number", "position", "item", "label"]
 
-_VERSION = re.compile(r"sys_(?:cbc|maxdiff)version_(.+)", re.I)
+_VERSION = re.compile(r"sys_(?:cbc|maxdiff|mxd)version_(.+)", re.I)
 _PICKS = re.compile(r"(dce|cbc)(choice|task|set)?|choice(set|task)?", re.I)
 _FEWEST_TASKS, _MOST_ANSWERS = 4, 60
 
@@ -52,10 +54,19 @@ class Layout:
 
 
 def recognise(data: Dataset, design: Design) -> Layout | None:
-    """The layout, if the column names leave no doubt about it."""
+    """The layout, if the columns' names or answers leave no doubt about it."""
     if ranked := _ranked(data, design):
         return ranked
-    return _named(data, design) or _template(data, design) or _sawtooth(data, design)
+    named = _named(data, design) or _template(data, design) or _sawtooth(data, design)
+    return named or _numbered(data, design)
+
+
+def _numbered(data: Dataset, design: Design) -> Layout | None:
+    answers = numbered_answers(data) if design.kind == "choice" else ()
+    in_order = [task for own in blocks(design).values() for task in own]
+    if len(answers) != len(in_order):
+        return None
+    return Layout(tuple(answers[task] for task in in_order))
 
 
 def _ranked(data: Dataset, design: Design) -> Layout | None:
@@ -110,7 +121,7 @@ def _sawtooth(data: Dataset, design: Design) -> Layout | None:
 
     fitting = []
     for version in filter(None, map(_VERSION.fullmatch, data.names)):
-        maxdiff = "maxdiff" in version[0].casefold()
+        maxdiff = not version[0].casefold().startswith("sys_cbc")
         picks = []
         for ending in endings:
             random = series(f"{version[1]}_{'' if maxdiff else 'random'}", ending)
@@ -170,19 +181,23 @@ def propose(data: Dataset, design: Design, respondent: str) -> Layout:
     ]
     # Of groups of the right length, the picks go before a follow-up or the tasks' own numbers.
     groups.sort(key=lambda group: -_likeness_to_picks(data, design, group))
-    for size in (len(design.tasks), *([longest_block(design)] if block else [])):
+    if design.kind == "choice":
+        groups.insert(0, numbered_answers(data))
+    for size in (len(design.tasks), longest_block(design)):
         fitting = [group for group in groups if len(group) == size]
+        least: tuple[str, ...] = ()
         if not is_best_worst(design):
-            if fitting:
-                return Layout(fitting[0], block=block)
+            picks = fitting[0] if fitting else ()
         elif len(fitting) > 1:
             swapped = re.search(r"worst|least|w\b", stems[fitting[0][0]])
-            best, least = fitting[bool(swapped)], fitting[not swapped]
-            return Layout(best, least, block=block, coding=_coding(data, design, best))
-        elif pairs := next((group for group in groups if len(group) == 2 * size), None):
-            return Layout(
-                pairs[::2], pairs[1::2], block=block, coding=_coding(data, design, pairs[::2])
-            )
+            picks, least = fitting[bool(swapped)], fitting[not swapped]
+        else:
+            pairs = next((group for group in groups if len(group) == 2 * size), ())
+            picks, least = pairs[::2], pairs[1::2]
+        if picks:
+            if not block and size < len(design.tasks):
+                block = block_by_values(data, design, picks)
+            return Layout(picks, least, block=block, coding=_coding(data, design, picks))
     return Layout((), block=block)
 
 
@@ -191,7 +206,8 @@ def _texts(data: Dataset, names: Sequence[str]) -> set[str]:
 
 
 def _likeness_to_picks(data: Dataset, design: Design, names: Sequence[str]) -> int:
-    if design.kind != "choice" or follow_up_names(names[:1]):
+    asks_which = bool(names) and "which" in names[0].casefold()  # as 'Which would you buy?' does
+    if design.kind != "choice" or not names or (follow_up_names(names[:1]) and not asks_which):
         return 0
     spare = len(_texts(data, names[:12])) - len(design.alternatives)
     return 2 * (0 <= spare <= 2) + bool(_PICKS.search(names[0]))
@@ -225,12 +241,18 @@ def could_answer(data: Dataset, design: Design) -> bool:
     if _ranked(data, design):
         return True
     found = propose(data, design, respondent)
-    return bool(found.answers) and _likeness_to_picks(data, design, found.answers) > 1
+    if not found.answers or (len(found.answers) < len(design.tasks) and not found.block):
+        return False
+    if found.worst:
+        return block_by_values(data, design, found.answers) != ""
+    return _likeness_to_picks(data, design, found.answers) > 1
 
 
 def seems_answers(data: Dataset) -> bool:
     """Whether a row per person has a series of picks: choice1, choice2 … or b1, w1, b2, w2 …, or
-    of rankings."""
+    of rankings, or of answers that name their tasks."""
+    if numbered_answers(data):
+        return True
     series: dict[str, list[str]] = {}
     for name in data.names:
         series.setdefault(re.sub(r"\d+", "#", squeezed(name)), []).append(name)

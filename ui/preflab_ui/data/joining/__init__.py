@@ -25,7 +25,13 @@ from preflab.surveys.proposal import propose_step
 from preflab.surveys.questionnaire.answers.steps import TookPart
 from preflab.valuation.data.guess import holds_choices
 from preflab_ui.data.applying import patiently
-from preflab_ui.data.joining.join_dialog import JoinDialog, coded_design, designs
+from preflab_ui.data.joining.join_dialog import (
+    JoinDialog,
+    coded_design,
+    designs,
+    designs_in_data,
+    join_to_table,
+)
 from preflab_ui.data.joining.merge_dialog import MergeDialog
 from preflab_ui.data.joining.reshape_dialogs import ItemsDialog, MarkDialog, SetsDialog
 from preflab_ui.data.joining.respondents import RespondentDialog
@@ -48,11 +54,15 @@ _NO_TASKS = Problem(
 
 
 def join_to_design(parent: QWidget, session: Session, item_id: str) -> None:
-    data = session.study.data(item_id)
-    if not has_task_names(data) and (sets := find_sets(data)):
-        SetsDialog(Target.of(parent, session, item_id), sets).start()
+    study, target = session.study, Target.of(parent, session, item_id)
+    if not has_task_names(target.data) and (sets := find_sets(target.data)):
+        SetsDialog(target, sets).start()
+        return
+    tables = {} if designs(study) else designs_in_data(study, item_id)
+    if len(tables) == 1 and (source := study.get(next(iter(tables)), DataItem)):
+        join_to_table(target, source)
     else:
-        JoinDialog(Target.of(parent, session, item_id)).start()
+        JoinDialog(target).start()
 
 
 def reshape_tasks(parent: QWidget, session: Session, item_id: str) -> None:
@@ -120,14 +130,15 @@ def suggestion(study: Study, item_id: str) -> tuple[str, str, Opener] | None:
     except InputError:
         return None
     if proposal is None:
-        fitting = (item for item in designs(study) if could_answer(data, item.design))
+        known = {item.id: item.design for item in designs(study)} | designs_in_data(study, item_id)
+        fitting = (study.items[key] for key, design in known.items() if could_answer(data, design))
         if data.unfinished or (found := next(fitting, None)) is None:
             return None
         return f"These may be answers to '{found.name}'.", "Join to the design", join_to_design
     if proposal.shape == "row-per-task" and holds_choices(data):
         return None  # a valuation reads pairs in one row as they are
     if proposal.shape == "answers":
-        found = coded_design(study, data)
-        text = f"These are answers to '{found.name}'." if found else proposal.finding
+        coded = coded_design(study, data)
+        text = f"These are answers to '{coded.name}'." if coded else proposal.finding
         return text, "Join to the design", join_to_design
     return proposal.finding, _BUTTONS.get(proposal.shape, "Reshape"), reshape_tasks

@@ -7,9 +7,16 @@ from preflab.core.design import Design
 from preflab.core.problem import InputError, quoted
 from preflab.data.reading.screening.platform_records import trial_rows
 from preflab.study.document import Study
-from preflab.study.items import DesignItem
+from preflab.study.items import DataItem, DesignItem
+from preflab.surveys.design_import.files import as_design
 from preflab.surveys.joining import answer_columns as layouts
-from preflab.surveys.joining.answer_codes import Cells, code_of_wording, likely_meanings, meanings
+from preflab.surveys.joining.answer_codes import (
+    Cells,
+    code_of_wording,
+    likely_meanings,
+    meanings,
+    names_a_task,
+)
 from preflab.surveys.joining.answer_columns import Layout
 from preflab.surveys.joining.design_codes import (
     carried_codes,
@@ -24,11 +31,13 @@ from preflab.surveys.joining.named_columns import (
     question_of,
     task_timers,
 )
+from preflab.surveys.joining.numbered_answers import task_and_letter
 from preflab.surveys.joining.reshape import likely_opt_out
 from preflab.surveys.joining.step import JoinDesign
 from preflab.surveys.joining.task_preview import Roles
 from preflab.surveys.platform_columns import find_respondent
 from preflab.surveys.task_cards import blocks, design_code, is_best_worst
+from preflab_ui.data.joining.data_as_design import make_design
 from preflab_ui.data.joining.editors import MOST_CODES, CodesEditor, column_grid
 from preflab_ui.data.joining.respondents import RespondentView
 from preflab_ui.data.step_dialog import Incomplete, StepDialog, Target, show_line
@@ -47,6 +56,14 @@ def designs(study: Study) -> list[DesignItem]:
     return [item for item in study.all(DesignItem) if item.design.tasks]
 
 
+def designs_in_data(study: Study, answers_id: str) -> dict[str, Design]:
+    """By their ids, the other data sets that hold a design which the study lacks."""
+    known = [item.design.tasks for item in designs(study)]
+    others = (item for item in study.all(DataItem) if item.id != answers_id)
+    found = {item.id: as_design(item.name, study.data(item.id)) for item in others}
+    return {key: design for key, design in found.items() if design and design.tasks not in known}
+
+
 def coded_design(study: Study, data: Dataset) -> DesignItem | None:
     """The design whose code the file carries, an exported one first."""
     codes = carried_codes(data)
@@ -59,17 +76,24 @@ def _may_lack_opt_out(data: Dataset, design: Design) -> bool:
     return design.kind == "choice" and not (design.opt_out or carried_codes(data))
 
 
+def join_to_table(target: Target, source: DataItem) -> None:
+    make_design(target, source, lambda design_id: JoinDialog(target, design_id).start())
+
+
 class JoinDialog(StepDialog):
     needs_all_rows = True
 
-    def __init__(self, target: Target) -> None:
+    def __init__(self, target: Target, design_id: str = "") -> None:
         self.view = RespondentView()
         super().__init__(target, "Join answers to their design", "Join", self.view)
         study, data = self.session.study, self.data
         known = {item.id: item.name for item in designs(study)}
-        match = coded_design(study, data)
+        match = study.get(design_id, DesignItem) or coded_design(study, data)
         # Without a code, picking among several designs for the user would be a guess.
         offered = known if match or len(known) == 1 else {"": "Choose…", **known}
+        tables = (item for item in study.all(DataItem) if item.id != target.item.id)
+        usable = (item for item in tables if not study.data(item.id).unfinished)
+        offered = offered | {item.id: f"Make one from the data '{item.name}'…" for item in usable}
         self.design_choice = self.choice(
             "Design", offered, match.id if match else None, self._take_design
         )
@@ -113,6 +137,9 @@ class JoinDialog(StepDialog):
             self._fill(self.item.design, self._from_first(self.item.design))
 
     def _take_design(self) -> None:
+        if source := self.session.study.get(self.design_choice.currentData() or "", DataItem):
+            self.reject()
+            join_to_table(self.target, source)
         if self.item is None:
             return
         design, self._recognised, self._mismatch = self.item.design, None, None
@@ -123,7 +150,11 @@ class JoinDialog(StepDialog):
         layout = self._recognised or layouts.propose(
             self.data, design, self.respondent.currentData()
         )
-        own = not layout.block or len(layout.answers) > layouts.longest_block(design)
+        longest = layouts.longest_block(design)
+        may_be_own = not layout.block and len(design.tasks) <= len(self.data.names)
+        own = len(layout.answers) > longest or (
+            may_be_own and (not layout.answers or longest == len(design.tasks))
+        )
         self.shape.offer(_SHAPES, "rows" if layout.task else "own" if own else "shared")
         first = layout.answers[0] if layout.answers else ""
         for editor, name in (
@@ -286,6 +317,12 @@ class JoinDialog(StepDialog):
     def _codes(self, design: Design, layout: Layout, confirm: bool) -> dict[str, int]:
         picks = (*layout.answers, *layout.worst)
         counts = Cells.of(self.data, picks, code_of_wording(design)).counts()
+        # Answers such as '3B' need no list, and are checked against their tasks as they are read.
+        numbered = list(filter(task_and_letter, counts))
+        if numbered and all(map(names_a_task(design), numbered)):
+            counts = {text: count for text, count in counts.items() if text not in numbered}
+            if not counts:
+                return {}
         meant = likely_meanings(design, list(counts))
         if len(counts) > MOST_CODES or (not confirm and None not in meant):
             return {}

@@ -1,0 +1,104 @@
+"""Exports whose columns are known by their values, and designs that were imported as data."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from preflab.core.problem import InputError
+from preflab.study.items import DataItem, DesignItem
+from preflab.surveys.design_import.files import as_design
+from preflab.surveys.joining.answer_columns import propose, recognise
+from preflab.surveys.joining.step import JoinDesign
+from preflab.surveys.proposal import propose_step
+from preflab_ui.data.joining.join_dialog import JoinDialog
+from preflab_ui.models.suitability import suited_analyses
+from tests.choice.longhand import dataset
+
+PEOPLE, TASKS = 200, 6
+
+
+def choices(blocks=1):
+    """The design's table, each person's block, and their picks (person, task) from 0."""
+    random = np.random.default_rng(3)
+    cost, wait = random.choice([10, 20, 40], (2, blocks * TASKS, 3))
+    table = {"Block": np.repeat(np.arange(blocks) + 1, TASKS)} if blocks > 1 else {}
+    table["Set"] = np.tile(np.arange(TASKS) + 1, blocks)
+    for j, letter in enumerate("abc"):
+        table |= {f"cost_{letter}": cost[:, j], f"wait_{letter}": wait[:, j]}
+    block = random.integers(blocks, size=PEOPLE)
+    utility = (-0.08 * cost - 0.04 * wait).reshape(blocks, TASKS, 3)[block]
+    picks = (utility + random.gumbel(size=utility.shape)).argmax(axis=2)
+    return dataset(pd.DataFrame(table)), block + 1, picks
+
+
+def export(answers, **others):
+    person = np.arange(PEOPLE)
+    about = {"id": person, "sex": person % 2 + 1, "age": 20 + person % 47}
+    asked = {f"{t + 2}. Which would you buy?": own for t, own in enumerate(answers)}
+    return dataset(pd.DataFrame(about | others | asked))
+
+
+def lettered(picks, form="{task}{letter}"):
+    return [
+        [form.format(task=t + 1, letter="ABC"[j]) for j in own] for t, own in enumerate(picks.T)
+    ]
+
+
+def picked(joined):
+    return joined.numbers("chosen").reshape(PEOPLE, TASKS, 3).argmax(axis=2)
+
+
+@pytest.mark.parametrize("form", ["{task}{letter}", "{letter}{task}", "{task}_{letter}"])
+def test_answers_that_name_their_task_are_joined_in_any_order(form):
+    table, _, picks = choices()
+    data, design = export(lettered(picks, form)[::-1]), as_design("Design", table)
+    assert propose_step(data).shape == "answers"
+    assert "conditional-logit" not in suited_analyses(data)
+    assert (picked(JoinDesign(design="d").apply(data, lambda _: design)) == picks).all()
+
+
+def test_an_answer_that_names_another_task_is_refused():
+    table, _, picks = choices()
+    data, design = export(lettered(picks)), as_design("Design", table)
+    with pytest.raises(InputError, match="no option for the answer"):
+        JoinDesign(design="d", answers=data.names[:2:-1]).apply(data, lambda _: design)
+
+
+@pytest.mark.parametrize("plain", [False, True])
+def test_a_design_that_was_imported_as_data_is_joined(driver, plain):
+    table, _, picks = choices()
+    session = driver.session
+    session.add_data("Codes", table)
+    session.add_data("Answers", export(picks.T + 1 if plain else lettered(picks)))
+    driver.click("Data")
+    driver.click("Join to the design")
+    driver.click("Import")
+    driver.wait(lambda: driver.find_all(JoinDialog))
+    driver.click("Join")
+    driver.wait(lambda: session.study.all(DataItem)[1].steps)
+    assert (picked(session.study.data(session.study.all(DataItem)[1].id)) == picks).all()
+    assert len(session.study.all(DesignItem)) == 1
+
+
+def test_the_block_of_choices_is_the_column_that_the_answers_bear_out():
+    table, block, picks = choices(blocks=2)
+    design = as_design("Design", table)
+    assert propose(export(picks.T + 1, arm=block), design, "id").block == "arm"
+    without = propose(export(picks.T + 1), design, "id")
+    assert (without.block, len(without.answers)) == ("", TASKS)
+
+
+@pytest.mark.parametrize("name", ["sys_MXDVersion_MXD", "lot"])
+def test_the_version_of_best_worst_sets_is_found(name):
+    random = np.random.default_rng(4)
+    sets = random.random((20, TASKS, 12)).argsort(axis=2)[..., :4] + 1
+    table = pd.DataFrame(sets.reshape(-1, 4), columns=[f"Item{j}" for j in "1234"])
+    table.insert(0, "Set", np.tile(np.arange(TASKS) + 1, 20))
+    table.insert(0, "Version", np.repeat(np.arange(20) + 1, TASKS))
+    version, region = random.integers(1, 21, (2, PEOPLE))
+    columns = {"sys_RespNum": np.arange(PEOPLE), "region": region, name: version}
+    for t in range(TASKS):
+        columns |= {f"MXD_{t + 1}_{e}": sets[version - 1, t, j] for j, e in enumerate("bw")}
+    data, design = dataset(pd.DataFrame(columns)), as_design("Design", dataset(table))
+    layout = recognise(data, design) or propose(data, design, "sys_RespNum")
+    assert (layout.block, layout.answers[0], layout.worst[-1]) == (name, "MXD_1_b", "MXD_6_w")
