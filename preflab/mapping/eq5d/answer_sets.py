@@ -17,6 +17,7 @@ from preflab.mapping.eq5d.answers import (
     find_answers,
     holds_states,
     names_eq5d,
+    zero_is_no_answer,
 )
 from preflab.mapping.eq5d.worded_answers import (
     column_levels,
@@ -46,13 +47,15 @@ def named_sets(data: Dataset) -> list[Items]:
 def likely_sets(data: Dataset) -> list[Items]:
     """For someone who has come to score an EQ-5D, 'D1' to 'D5' are its dimensions too."""
     numbered = [items for items, stem in _numbered(data) if _DIMENSION_STEM.search(stem)]
-    return named_sets(data) or numbered or _counted_from_zero(data)
+    return named_sets(data) or numbered or _with_zeros(data)
 
 
-def _counted_from_zero(data: Dataset) -> list[Items]:
+def _with_zeros(data: Dataset) -> list[Items]:
     columns = [column if _is_short_scale(column) else None for column in data.columns]
     found = dict.fromkeys((*_by_dimension(columns), *_by_topic(columns)))
-    return [items for items in found if counts_from_zero(data, items)]
+    return [
+        items for items in found if counts_from_zero(data, items) or zero_is_no_answer(data, items)
+    ]
 
 
 def _is_short_scale(column: Column) -> bool:

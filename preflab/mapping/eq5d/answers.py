@@ -32,6 +32,7 @@ from preflab.mapping.eq5d.worded_answers import (
 _NOT_ANSWERED = 9
 _MANY = 20  # answers
 _FEWEST_ROWS = 5
+_RARE = 0.05
 _GLANCE = 2000  # rows, which is quick enough for each edit of a form
 DIMENSION_ROLES = ("mobility", "self_care", "usual_activities", "pain", "anxiety")
 SPELLINGS = (
@@ -142,6 +143,17 @@ def counts_from_zero(data: Dataset, columns: Sequence[str]) -> bool:
     return bool(mostly and zero_n5.any(axis=0).sum() > 3 and not (cells_n5 == 5).any())
 
 
+def zero_is_no_answer(data: Dataset, columns: Sequence[str]) -> bool:
+    """Whether some rows are 0 throughout, while those with answers hardly ever have a 0."""
+    own = [data.column(name) for name in columns]
+    if len(own) == 1 or any(map(is_read_by_words, own)):
+        return False
+    cells_n5 = np.column_stack([column_levels(column) for column in own])
+    some_n5 = cells_n5[np.isin(cells_n5, (1, 2, 3, 4, 5)).any(axis=1)]
+    rare = len(some_n5) >= _MANY and (some_n5 == 0).any(axis=1).mean() < _RARE
+    return bool(rare and (cells_n5 == 0).all(axis=1).any())
+
+
 def read_answers(
     data: Dataset, columns: Sequence[str], levels: int | None, *, youth: bool = False
 ) -> Ints:
@@ -158,6 +170,8 @@ def read_answers(
             [read_levels(data, n, d, levels, youth) for d, n in enumerate(columns)]
         )
         cells_n5 += counts_from_zero(data, columns) * (cells_n5 != _NOT_ANSWERED)
+        if zero_is_no_answer(data, columns):
+            cells_n5[cells_n5 == 0] = np.nan
     valid_n5 = np.isin(cells_n5, np.arange(1, levels + 1))
     bad_n5 = ~valid_n5 & ~np.isnan(cells_n5) & (cells_n5 != _NOT_ANSWERED)
     for index in np.flatnonzero(bad_n5.any(axis=0)).tolist():
@@ -168,6 +182,8 @@ def read_answers(
             name, bad_n = columns[index], bad_n5[:, index]
             cause = f"A level is a whole number from 1 to {levels}, but the column holds"
         remedy = "Code the best level as 1, and a missing answer as 9 or an empty cell."
+        if len(columns) > 1 and (cells_n5[bad_n, index] == 0).any():
+            remedy += " If 0 stands for no answer, make it a missing code in the Data workspace."
         hint = (
             " If these are EQ-5D-5L answers, choose a 5L value set or a crosswalk."
             if levels == 3
@@ -243,6 +259,9 @@ def wording_notes(data: Dataset, columns: Sequence[str], answers_r5: Ints) -> li
     notes = [info(f"Answers in words were read as levels: {read}.")] if texts else []
     if counts_from_zero(data, columns):
         notes.append(info("The answers are coded from 0, so 0 was read as level 1, and so on."))
+    if zero_is_no_answer(data, columns):
+        text = "0 was read as no answer, since it fills whole rows and the others count from 1."
+        notes.append(info(text))
     return notes
 
 

@@ -17,6 +17,7 @@ from preflab.data.ordered_scales import in_scale_order, word_order
 from preflab.data.person_variables import repeated_people
 from preflab.data.reading.screening.codes_beside_a_scale import doubtful_ends
 from preflab.data.respondents import Respondents
+from preflab.rasch.data.derived import repetition_notes
 from preflab.rasch.data.direction import SOME_OPPOSITION, running_backwards
 from preflab.rasch.data.levels import (
     answer_key,
@@ -119,6 +120,7 @@ def read_answers(
         items[i] = items[i].replace(levels=items[i].levels[::-1], reversed=True)
     if not spec.levels:
         notes += doubtful_ends(data, spec.items, split_words(spec.missing))
+    notes += repetition_notes(data, spec.items)
     notes += other_questionnaires(data, spec.used_columns())
     notes += repeated_people(data, spec.respondent)
     groupings = tuple(read_grouping(data, name) for name in groups)
@@ -130,11 +132,18 @@ def read_answers(
 def _shorten(data: Dataset, items: list[Item], level_ni: Ints, stated: str) -> list[Note]:
     """Takes from each item, in place, the levels that nothing shows it to have offered."""
     short = []
+    # Where most items are scored 0 or 1, as in a test, the longer ones share no scale with them.
+    used_i = np.array([len(np.unique(level_n[level_n >= 0])) for level_n in level_ni.T])
+    is_a_test = (used_i == 2).mean() > 0.5
     for i, item in enumerate(items):
         keys = list(map(answer_key, item.levels))
         listed = set(map(answer_key, (*split_words(stated), *(data.column(item.name).texts or ()))))
         counts_x = level_counts(level_ni[:, [i]], len(keys))[0]
         own_x = own_levels(keys, counts_x) | np.isin(keys, list(listed))
+        if is_a_test and are_numbers(keys) and counts_x.any():
+            own_x &= (np.arange(len(keys)) <= np.flatnonzero(counts_x)[-1]) | np.isin(
+                keys, list(listed)
+            )
         if not own_x.all():
             items[i] = item.replace(levels=tuple(compress(item.levels, own_x)))
             level_ni[:, i] = np.append(own_x.cumsum() - 1, -1)[level_ni[:, i]]

@@ -15,6 +15,7 @@ from preflab.data.item_sets import (
     cohesion,
     item_sets,
     which_questionnaire,
+    which_set,
     with_its_subscales,
     with_neighbours,
     without_copies,
@@ -24,16 +25,24 @@ from preflab.data.ordered_scales import means_no_answer
 from preflab.data.questionnaires import is_numbered, one_questionnaire, questionnaires
 from preflab.data.study_columns import first_visit, is_background, is_bookkeeping, is_grouping
 from preflab.rasch.data.answers import MOST_ITEMS, MOST_LEVELS
+from preflab.rasch.data.derived import scorings, without_repeats
 from preflab.rasch.data.levels import answer_key, are_numbers
 
 _LOOSE, _FIRM = 0.15, 0.25  # mean correlations of items
 _LONGEST_SCALE = 11
 _FEWEST_SCATTERED = 5
+_WHICH_KIND = "The data hold answers, and scores made from them. Which do you want to analyse?"
 
 
 def guess_items(data: Dataset) -> dict[str, Any]:
-    """One questionnaire among the largest set of columns that share their answers."""
     respondent = guess_respondent(data)
+    unique = bool(respondent) and len(data.column(respondent).coded()[1]) == data.size
+    chosen = _each_kind(data, _likeliest(data, respondent))[0]
+    return _item_settings(data, chosen) | {"respondent": respondent if unique else ""}
+
+
+def _likeliest(data: Dataset, respondent: str) -> Items:
+    """One questionnaire among the largest set of columns that share their answers."""
     answers: dict[str, frozenset[str]] = {}
     for column in data.columns:
         # The first rows rule out most columns of a large table quickly.
@@ -57,9 +66,7 @@ def guess_items(data: Dataset) -> dict[str, Any]:
         items = list(with_its_subscales(data, _or_a_scale(data, tuple(items))))
     if _are_unrelated(data, tuple(items)):
         items = []
-    unique = bool(respondent) and len(data.column(respondent).coded()[1]) == data.size
-    chosen = without_copies(data, items[: 2 * MOST_ITEMS]) if len(items) > 1 else ()
-    return _item_settings(data, chosen) | {"respondent": respondent if unique else ""}
+    return without_copies(data, items[: 2 * MOST_ITEMS]) if len(items) > 1 else ()
 
 
 def _is_a_sum(column: Column) -> bool:
@@ -111,10 +118,19 @@ def _item_settings(data: Dataset, items: Items) -> dict[str, Any]:
 def other_items(inputs: Inputs) -> Question | None:
     """Choosing another questionnaire also undoes what was set for the items of the first."""
     data, afresh = inputs.data, {"levels": "", "reverse": (), "steps": ()}
-    proposed = guess_items(data)["items"]
-    return which_questionnaire(
-        data, "items", proposed, lambda items: _item_settings(data, items) | afresh
-    )
+
+    def settings(items: Items) -> dict[str, Any]:
+        return _item_settings(data, items) | afresh
+
+    likeliest = _likeliest(data, guess_respondent(data))
+    found = which_questionnaire(data, "items", likeliest, settings)
+    sets = [answer.settings["items"] for answer in found.answers] if found else [likeliest]
+    apart = (own for items in sets for own in _each_kind(data, items))
+    return which_set(found.text if found else _WHICH_KIND, "items", apart, settings)
+
+
+def _each_kind(data: Dataset, items: Items) -> list[Items]:
+    return [without_repeats(data, own) for own in scorings(data, items) or [items]]
 
 
 def guess_groups(data: Dataset) -> list[str]:
