@@ -6,6 +6,7 @@ import pytest
 from preflab import catalog
 from preflab.core.analysis import Inputs
 from preflab.core.dataset import Dataset
+from preflab.surveys.design_import.files import as_design
 from preflab.surveys.proposal import propose_step
 
 KEYS = ("conditional-logit", "best-worst", "rasch", "mapping", "eq5d", "latent-class-analysis")
@@ -29,6 +30,7 @@ def test_a_guess_names_only_columns_that_are_there(source):
     whole, random = catalog.analysis(source).example().inputs["data"], np.random.default_rng(0)
     for data in (battered(whole, random) for _ in range(120)):
         propose_step(data)
+        as_design("Data", data)
         for key in KEYS:
             assert set(catalog.analysis(key).guess(Inputs({"data": data})).used_columns()) <= set(
                 data.names

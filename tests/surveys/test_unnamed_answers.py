@@ -80,6 +80,23 @@ def test_a_design_that_was_imported_as_data_is_joined(driver, plain):
     assert len(session.study.all(DesignItem)) == 1
 
 
+def test_data_can_be_chosen_as_the_design_beside_another(driver):
+    table, _, picks = choices()
+    session, other = driver.session, as_design("Other", choices(blocks=2)[0])
+    session.edit("Design", session.study.put(DesignItem(id="d", name="Other", design=other)))
+    session.add_data("Codes", table)
+    session.add_data("Answers", export(lettered(picks)))
+    driver.click("Data")
+    driver.click("Join to the design")
+    choice = driver.find(JoinDialog).design_choice
+    choice.setCurrentIndex(choice.findData(session.study.all(DataItem)[0].id))
+    choice.activated.emit(choice.currentIndex())
+    driver.click("Import")
+    driver.click("Join")
+    driver.wait(lambda: session.study.all(DataItem)[1].steps)
+    assert (picked(session.study.data(session.study.all(DataItem)[1].id)) == picks).all()
+
+
 def test_the_block_of_choices_is_the_column_that_the_answers_bear_out():
     table, block, picks = choices(blocks=2)
     design = as_design("Design", table)

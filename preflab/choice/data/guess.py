@@ -456,7 +456,8 @@ def _with_a_row_per_task(
                 "The layout of the file",
                 tuple(answers),
                 "Write yes_no = true for offers, or differences = true for pairs.",
-                "If it holds several options side by side, reshape the data first. If it is one "
+                "If it holds several options side by side, reshape the data first. If it holds "
+                "all of a person's answers, join them to their design under Data. If it is one "
                 "option of a task, choose the column that numbers the tasks.",
                 is_basic=True,
             )

@@ -15,6 +15,7 @@ from preflab.study.recipes.proposals import propose
 from preflab.study.running import Request
 from preflab_ui.models.form import SpecForm
 from preflab_ui.models.guessing import guessed
+from preflab_ui.models.suitability import lacks_its_design
 from preflab_ui.models.understood import UnderstoodPanel, further_roles
 from preflab_ui.session import Session
 from preflab_ui.workers import tasks
@@ -120,7 +121,14 @@ class ChoiceReading(QObject):
                 "levels shown, or else join the answers to their design."
             )
         elif any(question.is_basic for question in questions):
-            self.panel.show_no_tasks("They depend on your answer.")
+            if lacks_its_design(known):
+                self.panel.show_no_tasks(
+                    "Each row holds a person's answers, but not the tasks that were shown. Go to "
+                    "Data, and press Join to the design.",
+                    "Join these answers to their design first",
+                )
+            else:
+                self.panel.show_no_tasks("They depend on your answer.")
 
     def describe(self, request: Request) -> None:
         if any(question.is_basic for question in self.questions):

@@ -45,12 +45,12 @@ def suited_analyses(data: Dataset) -> list[str]:
     if holds_values(data):
         return ["valuation", "sample-characteristics"]
     valued = ["valuation"] if holds_choices(data) else []
-    for_tasks = [] if _lacks_its_design(head) else _for_tasks(data, head)
+    for_tasks = [] if lacks_its_design(head) else _for_tasks(data, head)
     suited = for_tasks or [*ladder, *_for_people(head)]
     return [*valued, *suited, "sample-characteristics"]
 
 
-def _lacks_its_design(data: Dataset) -> bool:
+def lacks_its_design(data: Dataset) -> bool:
     """Until the answers are joined, a model of choices would take age and sex for attributes."""
     found = propose_step(data) if seems_answers(data) else None
     return found is not None and found.shape == "answers" and not find_named(data.names, TASK)

@@ -60,7 +60,7 @@ def designs_in_data(study: Study, answers_id: str) -> dict[str, Design]:
     """By their ids, the other data sets that hold a design which the study lacks."""
     known = [item.design.tasks for item in designs(study)]
     others = (item for item in study.all(DataItem) if item.id != answers_id)
-    found = {item.id: as_design(item.name, study.data(item.id)) for item in others}
+    found = {item.id: as_design(item.name, item.source) for item in others}
     return {key: design for key, design in found.items() if design and design.tasks not in known}
 
 
