@@ -119,3 +119,13 @@ def test_the_version_of_best_worst_sets_is_found(name):
     data, design = dataset(pd.DataFrame(columns)), as_design("Design", dataset(table))
     layout = recognise(data, design) or propose(data, design, "sys_RespNum")
     assert (layout.block, layout.answers[0], layout.worst[-1]) == (name, "MXD_1_b", "MXD_6_w")
+
+
+def test_the_totals_of_a_test_are_not_picks_among_its_items():
+    random, columns = np.random.default_rng(5), {}
+    for part in (201, 301, 305):
+        for kind in ("Q", "QS"):
+            solved = random.random((PEOPLE, 5)) < [0.9, 0.6, 0.4, 0.2, 0.1]
+            columns |= {f"M{part}_{kind}{q + 1}": solved[:, q].astype(int) for q in range(5)}
+        columns[f"M{part}-k"] = solved.sum(axis=1)
+    assert propose_step(dataset(pd.DataFrame(columns))) is None

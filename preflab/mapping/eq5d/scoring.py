@@ -101,7 +101,7 @@ def check(inputs: Inputs, spec: ScoringSpec) -> ScoringFit:
     if lacking_n.any():
         what = "An answer, the sex or an age that the table covers" if by_table else "An answer"
         text = (
-            f"{what} is missing{'' if by_table else ' (empty or 9)'} in {lacking_n.sum():,} of "
+            f"{what} is missing in {lacking_n.sum():,} of "
             f"{counted(len(lacking_n), 'questionnaire')}: no index."
         )
         notes.append(warning(text) if lacking_n.mean() > MOST_LOST else info(text))

@@ -62,7 +62,8 @@ def guess_stack(data: Dataset) -> StackGuess | None:
         tried.sort(key=lambda pair: _lacks_picks(data, pair[1]))
     (score, best), others = tried[0], tried[1:]
     is_named = best.shown.certain or bool(all_worded(best.step.answers, PICK_WORDS))
-    best = replace(best, likely=is_named or not _are_items(data, best.shown))
+    are_items = _are_items(data, best.shown) or _are_totals(data, best)
+    best = replace(best, likely=is_named or not are_items)
     answered = int((best.step.cells(data, best.shown.shape[1]).text_nc >= 0).sum())
     apart = (own for other, own in others if other >= CLEAR and own.shown == best.shown)
     if any(set(own.step.answers).isdisjoint(best.step.answers) for own in apart):
@@ -95,6 +96,19 @@ def _are_items(data: Dataset, shown: ShownLevels) -> bool:
         is_scale = all(len(data.column(name).coded()[1]) <= _LONGEST_SCALE for name in names)
         together.append(cohesion(data, names) if names and is_scale else 0.0)
     return bool(np.median(together) > 0.1 + 1.5 / np.sqrt(data.size))
+
+
+def _are_totals(data: Dataset, guess: StackGuess) -> bool:
+    """A test's scores add up its items, which then explain them as levels would explain picks."""
+
+    def adds_up(answer: str, names: Sequence[str]) -> bool:
+        total_n = sum(data.column(name).as_floats()[0] for name in names if name)
+        own_n = data.column(answer).as_floats()[0]
+        return bool((own_n == total_n).sum() > 0.9 * np.isfinite(own_n).sum())
+
+    return all(guess.step.answers) and any(
+        all(map(adds_up, guess.step.answers, grid)) for grid in guess.shown.attributes.values()
+    )
 
 
 def _adds_nothing(
