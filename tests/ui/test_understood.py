@@ -162,3 +162,29 @@ def test_tasks_that_recur_are_gathered_into_people_on_one_answer(driver):
     (run,) = driver.session.study.all(Run)
     assert len(run.fit.sample.ids) == 200
     assert "does not find people" in describe(driver.session.study, run).unchecked[0]
+
+
+@pytest.mark.parametrize(
+    ("caption", "role", "new"), [("Subgroups", "subgroup", "sex"), ("People", "respondent", "code")]
+)
+def test_changing_one_column_of_a_result_leaves_its_model_as_it_was(driver, caption, role, new):
+    frame = PLAIN.assign(site=PLAIN.person % 2, sex=PLAIN.person // 26, code=PLAIN.person + 100)
+    data_id = driver.session.add_data("Answers", dataset(frame))
+    analysis = catalog.analysis("subgroup-logit")
+    spec = analysis.guess(driver.session.study.inputs({"data": data_id})).replace(
+        subgroup="site",
+        mixed=True,
+        numeric=("home",),
+        categorical=("cost",),
+        random={"home": "normal"},
+    )
+    driver.click("Models")
+    driver.window.workspace("models").open_form("subgroup-logit", {"data": data_id}, spec)
+    form = driver.find(AnalysisPage).form
+    form.tabs.setCurrentIndex(0)
+    driver.choose(driver.find(QComboBox, caption), new)
+    assert dict(form.spec) == dict(spec.replace(**{role: new}))
+
+    driver.click("A mixed logit in each group")
+    driver.choose(driver.find(QComboBox, "People"), "person")
+    assert not form.spec.mixed

@@ -9,8 +9,8 @@ from PySide6.QtCore import QObject
 from preflab.core.analysis import Inputs
 from preflab.core.dataset import Dataset
 from preflab.core.problem import listing
-from preflab.core.proposal import Answer, Proposal, Question
-from preflab.core.spec import LevelOf, Pairs, PerColumn
+from preflab.core.proposal import Answer, Proposal, Question, Use
+from preflab.core.spec import LevelOf, Pairs, PerColumn, Spec
 from preflab.study.recipes.proposals import propose
 from preflab.study.running import Request
 from preflab_ui.models.form import SpecForm
@@ -20,6 +20,9 @@ from preflab_ui.models.understood import UnderstoodPanel, further_roles
 from preflab_ui.session import Session
 from preflab_ui.workers import tasks
 from preflab_ui.workers.jobs import Job
+
+_USES: tuple[Use, ...] = ("numeric", "categorical")
+_UNUSED: Use = "unused"
 
 
 class ChoiceReading(QObject):
@@ -36,18 +39,20 @@ class ChoiceReading(QObject):
 
     def forget(self) -> None:
         self._proposal, self._decided, self._answered = Proposal({}), {}, []
+        self._proposed = {}
         self.panel.show_waiting()
 
     def start(self, inputs: Inputs) -> None:
         self.forget()
         self._propose(inputs, {})
 
+    def _proposal_for(self, inputs: Inputs, given: Mapping[str, Any]) -> tuple[Proposal, Spec]:
+        proposal = guessed(inputs, partial(propose, self._key, inputs, given))
+        return proposal, self._form.spec_type.parse(proposal.settings)
+
     def _propose(self, inputs: Inputs, given: Mapping[str, Any]) -> None:
-        self._proposal, self._answered = (
-            guessed(inputs, partial(propose, self._key, inputs, given)),
-            [],
-        )
-        spec = self._form.spec_type.parse(self._proposal.settings)
+        self._proposal, spec = self._proposal_for(inputs, given)
+        self._answered = []
         self._proposed = dict(spec)
         self._form.show_spec(spec, inputs)
 
@@ -76,11 +81,41 @@ class ChoiceReading(QObject):
 
     def _correct(self, answer: Answer, is_basic: bool) -> None:
         spec = self._form.lenient_spec()
+        columns = {value for value in answer.settings.values() if value and isinstance(value, str)}
         if not is_basic:
             self._form.change(answer.applied_to(dict(spec)))
-            return
-        columns = {value for value in answer.settings.values() if value and isinstance(value, str)}
-        self._decided = {key: v for key, v in self._decided.items() if v not in columns}
+        elif self._only_names_a_variable(answer, columns):
+            self._decided |= answer.settings
+            unused = Answer(answer.label, answer.settings, dict.fromkeys(columns, _UNUSED))
+            self._form.change(unused.applied_to(dict(spec)))
+        else:
+            self._propose_again(answer, columns)
+
+    def _only_names_a_variable(self, answer: Answer, columns: set[str]) -> bool:
+        """Such as the subgroups of a model that is already set up, which needs no new proposal."""
+        spec = self._form.lenient_spec()
+        attributes = _uses(dict(spec)).keys()
+        is_free = not columns & (set(spec.used_columns()) - attributes)
+        is_further = further_roles(spec).keys() >= answer.settings.keys()
+        return bool(answer.settings) and is_further and is_free and dict(spec) != self._proposed
+
+    def _propose_again(self, answer: Answer, columns: set[str]) -> None:
+        """Whatever differs from the last proposal is the user's own, and stays."""
+        spec, inputs = self._form.lenient_spec(), Inputs(self._form.inputs)
+        proposed = self._proposed or dict(self._proposal_for(inputs, {})[1])
+        own = {name: value for name, value in spec if value != proposed[name]}
+        controls = spec.controls()
+        by_column = {n: v for n, v in own.items() if isinstance(controls[n], PerColumn | Pairs)}
+        plain = {
+            name: value
+            for name, value in own.items()
+            if name not in (*_USES, *by_column) and not isinstance(controls[name], LevelOf)
+        }
+        self._decided = {
+            name: value
+            for name, value in (self._decided | plain).items()
+            if not (isinstance(value, str) and value in columns)
+        }
         if "chosen" in answer.settings:
             self._decided.pop("chosen_level", None)
         if "would_take" in answer.settings:
@@ -88,17 +123,15 @@ class ChoiceReading(QObject):
         if answer.settings.get("rank"):
             self._decided.pop("chosen", None)
         self._decided |= answer.settings
-        # What the user set on the form stays, unless it depends on which columns are attributes.
-        own = {
-            name: value
-            for name, value in spec
-            if value != self._proposed.get(name, value)
-            and name not in ("numeric", "categorical")
-            and not isinstance(spec.controls()[name], PerColumn | Pairs | LevelOf)
-            and not (isinstance(value, str) and value in columns)
-        }
-        self._decided = own | self._decided
-        self._propose(Inputs(self._form.inputs), self._decided)
+        self._propose(inputs, self._decided)
+        before, now = _uses(proposed), self._form.lenient_spec()
+        others = set(now.used_columns()) - _uses(self._proposed).keys()
+        wanted = dict.fromkeys(before.keys() - set(spec.used_columns()), _UNUSED) | _uses(
+            dict(spec)
+        )
+        uses = {c: use for c, use in wanted.items() if use != before.get(c) and c not in others}
+        if uses or by_column:
+            self._form.change(Answer("", uses=uses).applied_to(dict(now)) | by_column)
 
     def show_form(self) -> None:
         """At once, while the account of the tasks has yet to be worked out."""
@@ -138,9 +171,13 @@ class ChoiceReading(QObject):
         self._job.failed.connect(lambda problems: self.panel.show_no_tasks(problems[0].cause))
 
 
+def _uses(values: Mapping[str, Any]) -> dict[str, Use]:
+    return {column: use for use in _USES for column in values.get(use, ())}
+
+
 def _subject(question: Question, values: Mapping[str, Any]) -> list[object]:
     keys = (key for answer in question.answers for key in answer.settings)
     columns = (column for answer in question.answers for column in answer.uses)
-    uses = ([c in values.get(use, ()) for use in ("numeric", "categorical")] for c in columns)
+    uses = ([c in values.get(use, ()) for use in _USES] for c in columns)
     tasks_named = [values.get("task")] if question.is_basic else []
     return [*(values.get(key) for key in keys if key != "attribute_of"), *uses, *tasks_named]
