@@ -9,6 +9,7 @@ from preflab.core.problem import InputError
 from preflab.data.steps.base import BaseStep
 from preflab.data.steps.registry import AddValues, RenameColumn
 from preflab.study.fingerprints import columns_read, input_fingerprint
+from preflab.study.flagged import flagger, with_other_lists
 from preflab.study.items import DataItem
 from preflab.study.run import Run
 
@@ -87,6 +88,7 @@ class Freshness:
         """Staleness spreads until it stops, since a result may be added to its own data."""
         runs = study.all(Run)
         found = Freshness(study, {run.id for run in runs if inputs_changed(study, run)})
+        found.stale.update(with_other_lists(study))
         while more := {r.id for r in runs if r.id not in found.stale and found._rests_on_stale(r)}:
             found.stale.update(more)
         return found
@@ -112,7 +114,7 @@ class Freshness:
         if item is None or data_id in within:
             return outdated
         for step in item.steps:
-            if self.stale.intersection(step.uses):
+            if self.stale.intersection((*step.uses, flagger(step))):
                 return set(map(fold, self.study.data(data_id).names))
             for other in step.uses:
                 outdated |= self.outdated_columns(other, (*within, data_id))

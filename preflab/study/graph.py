@@ -9,6 +9,7 @@ from preflab.data.steps.base import BaseStep
 from preflab.data.steps.registry import AddValues
 from preflab.study.document import Study
 from preflab.study.fingerprints import columns_read
+from preflab.study.flagged import flagger
 from preflab.study.items import DataItem, Item
 from preflab.study.run import Run
 
@@ -42,8 +43,11 @@ def refuse_circle(study: Study, data_id: str, step: BaseStep) -> None:
             )
 
 
-def ancestors(study: Study, item_id: str) -> list[Item]:
-    """The nearest first. They include the results that columns of its data were added from."""
+def ancestors(study: Study, item_id: str, *, flaggers: bool = False) -> list[Item]:
+    """The nearest first. They include the results that columns of its data were added from.
+
+    With `flaggers`, they also include the results that say who is left out of its data.
+    """
     found: dict[str, Item] = {}
     waiting = [item_id]
     while waiting:
@@ -52,13 +56,15 @@ def ancestors(study: Study, item_id: str) -> list[Item]:
         found[item.id] = item
         steps = item.steps if isinstance(item, DataItem) else ()
         waiting += [*parents(item), *(s.result for s in steps if isinstance(s, AddValues))]
+        waiting += map(flagger, steps if flaggers else ())
     return [item for item in found.values() if item.id != item_id]
 
 
 def first_in_order(study: Study, runs: Sequence[Run]) -> Run:
     """One that rests on none of the others, or else on the fewest."""
     ids = {run.id for run in runs}
-    return min(runs, key=lambda run: sum(item.id in ids for item in ancestors(study, run.id)))
+    earlier = {run.id: ancestors(study, run.id, flaggers=True) for run in runs}
+    return min(runs, key=lambda run: sum(item.id in ids for item in earlier[run.id]))
 
 
 def uses_any(study: Study, run: Run, data_id: str, columns: Collection[str]) -> bool:

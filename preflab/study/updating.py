@@ -17,6 +17,7 @@ from preflab.study.added_columns import with_renewed_columns
 from preflab.study.carrying import carried_over
 from preflab.study.changes import changes_table
 from preflab.study.document import Study
+from preflab.study.flagged import with_renewed_exclusions
 from preflab.study.freshness import as_read_by, inputs_changed
 from preflab.study.items import DataItem
 from preflab.study.log import LogEntry
@@ -59,7 +60,8 @@ def with_refit(study: Study, refit: Refit, *, logged: bool = True) -> tuple[Stud
     if logged:
         run = run.replace(verdict=run.result().verdict.heading)
         study = replace(study, log=(*study.log, LogEntry.of(run)))
-    return with_renewed_columns(study.put(run), old, run), carried.remarks
+    study = with_renewed_exclusions(study.put(run), old, run)
+    return with_renewed_columns(study, old, run), carried.remarks
 
 
 def _refit(study: Study, run: Run, progress: Progress) -> Refit:
@@ -94,7 +96,8 @@ def _renames(study: Study, run: Run) -> dict[str, str]:
 def update(study: Study, run_id: str = "", progress: Progress = SILENT) -> Update:
     """Refit all that is out of date, in order; or one run, after what it rests on."""
     first, refits, failures, remarks = study, list[Refit](), dict[str, Sequence[Problem]](), {}
-    wanted = {run_id, *(item.id for item in graph.ancestors(study, run_id))} if run_id else None
+    earlier = graph.ancestors(study, run_id, flaggers=True)
+    wanted = {run_id, *(item.id for item in earlier)} if run_id else None
     counts, failed = Counter[str](), set[str]()
 
     def waiting() -> list[Run]:

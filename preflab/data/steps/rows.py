@@ -71,6 +71,7 @@ class ExcludeValues(BaseStep):
     reason: str = ""
     # The id of the result that named them, which goes on reading them.
     flagged_by: str | None = None
+    flagged_for: tuple[str, ...] = ()  # its kinds of check, by which the list is renewed
 
     @property
     def description(self) -> str:

@@ -42,9 +42,9 @@ class QualityFit(Fit):
     seconds_n: Floats | None
     flow: tuple[FlowStep, ...]
 
-    def failed(self, kind: str) -> Bools:
+    def failed(self, *kinds: str) -> Bools:
         nobody = np.zeros(len(self.ids), dtype=bool)
-        return np.any([nobody, *(c.failed_n for c in self.checks if c.kind == kind)], axis=0)
+        return np.any([nobody, *(c.failed_n for c in self.checks if c.kind in kinds)], axis=0)
 
     def switches(self, view: View) -> dict[str, Switch]:
         """Which kinds of check flag someone."""
@@ -63,7 +63,7 @@ class QualityFit(Fit):
 
     def flagged(self, view: View) -> Bools:
         kinds = [kind for kind, switch in self.switches(view).items() if switch.value == "yes"]
-        return np.any([self.failed(""), *map(self.failed, kinds)], axis=0)
+        return self.failed(*kinds)
 
 
 def fit(answers: Answered, spec: QualitySpec, progress: Progress) -> QualityFit:

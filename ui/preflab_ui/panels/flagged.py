@@ -9,6 +9,7 @@ from preflab.core.problem import InputError, counted
 from preflab.data.steps.registry import ExcludeValues, StartFrom
 from preflab.sample.quality.analysis import KINDS, QualityFit
 from preflab.study.fieldwork.shared import respondents_of, with_exclusion
+from preflab.study.flagged import exclusion
 from preflab.study.items import DataItem, new_id
 from preflab.study.run import Run
 from preflab.study.running import Request
@@ -78,21 +79,13 @@ class FlaggedPanel(QFrame):
         self.share.setVisible(respondents_of(study, run.id) is not None)
 
     def _exclusion(self) -> ExcludeValues:
-        run, fit = self._quality()
-        kinds = [KINDS[kind].lower() for kind, tick in self.ticks.items() if tick.isChecked()]
-        return ExcludeValues(
-            column=run.spec.columns("respondent")[0],
-            values=tuple(
-                who for who, bad in zip(fit.ids, fit.flagged(run.view), strict=True) if bad
-            ),
-            exact=True,
-            reason=f"Flagged ({'; '.join(kinds)})",
-        )
+        kinds = [kind for kind, tick in self.ticks.items() if tick.isChecked()]
+        return exclusion(self._quality()[0], kinds)
 
     def _leave_out_of_all(self) -> None:
         session = self._session
         if people := respondents_of(session.study, self._run_id):
-            step = self._exclusion().replace(column=RESPONDENT, flagged_by=self._run_id)
+            step = self._exclusion().replace(column=RESPONDENT)
             if set_steps(session, step.description, with_exclusion(people, step)):
                 count = counted(len(step.values), "person is", "people are")
                 session.announced.emit(f"{count} left out, by a step of '{people.name}'")
@@ -103,7 +96,7 @@ class FlaggedPanel(QFrame):
         self._session.rows_wanted.emit(data_id, rows)
 
     def _data_set(self) -> str:
-        """The id of a data set without them, which follows the full one."""
+        """The id of a data set without them, which follows the full one and the checks."""
         study, data_id = self._session.study, self._quality()[0].sources["data"]
         steps = (StartFrom(input=data_id), self._exclusion())
         for item in study.all(DataItem):
