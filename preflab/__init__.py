@@ -1,3 +1,3 @@
 """PrefLab's engine: everything but the window."""
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from scipy import special
 
+from preflab.core.dataset import Column
 from tests.calibration.choice_rates import Tally, holds, is_small, rows, uptake_holds
 from tests.calibration.rates import Simulation
 from tests.choice.varying_studies import (
@@ -141,6 +142,23 @@ def test_subgroups_under_a_mixed_logit(described, scale, random):
         tally.covered["Relative scale"].append(holds(rows(result, "subgroups")[1:], scale))
         tally.clean.append(result.verdict.level == "good")
     tally.judge(Simulation("Subgroup comparison", f"Mixed logit, two groups of 80 {described}"))
+
+
+def test_subgroups_of_levels_and_an_opt_out():
+    tally = Tally()
+    for seed in range(80):
+        data, roles, *_ = ordinary_study(seed, 240, (3, 3, 3))
+        data = data.with_column(Column.of("arm", data.numbers("id") % 2))
+        result = run_analysis("subgroup-logit", data, **roles, subgroup="arm", mixed=True).result()
+        for row in result.table("subgroup_tests").records():
+            tally.rejected[row["test"]].append(is_small(row["adjusted_p"]))
+        tally.clean.append(result.verdict.level == "good")
+    tally.judge(
+        Simulation(
+            "Subgroup comparison",
+            "Mixed logit, two groups of 120 alike, with levels and an opt-out",
+        )
+    )
 
 
 def test_mixed_logit_beside_an_opt_out_when_the_reference_level_varies_too():

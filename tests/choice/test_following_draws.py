@@ -9,7 +9,7 @@ from preflab.core.progress import SILENT
 from preflab.numerics.noisy_newton import information_by_differences
 from preflab.numerics.optimise import Optimum
 from tests.choice.test_random_likelihood import model_at_random_point
-from tests.choice.varying_studies import ordinary_study
+from tests.choice.varying_studies import ROLES, ordinary_study, two_groups
 from tests.support import column, numerical_jacobian, run_analysis
 
 
@@ -58,3 +58,10 @@ def test_an_ordinary_study_with_a_singular_covariance_has_one_answer():
         assert column(one, "variation", key) == pytest.approx(expected, abs=0.04)
     errors = np.array(column(one, "variation", "sd")) - sds
     assert (np.abs(errors) < 3.5 * np.array(column(one, "variation", "sd_se"))).all()
+
+
+def test_spreads_of_zero_do_not_make_subgroups_seem_to_differ():
+    data, random = two_groups(6, 160, sds=(0.02, 0.12, 0, 0)), ["cost", "risk", "route"]
+    result = run_analysis("subgroup-logit", data, **ROLES, subgroup="arm", random=random).result()
+    overall = result.table("subgroup_tests").records()[0]
+    assert overall["adjusted_p"] == overall["p"] > 0.1

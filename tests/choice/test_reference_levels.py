@@ -33,7 +33,7 @@ def test_a_mixed_logit_beside_an_opt_out_is_the_same_from_any_reference(space):
     assert a_against_c == pytest.approx(c_against_a, rel=0.03)
     truth = 1.5 if space == "preference" else 1.5 / 0.03
     assert abs(c_against_a - truth) < 3 * column(results[0], "variation", "sd_se")[1] < truth / 1.5
-    assert "between the weights of route and the constant for Opt-out" in results[0].methods
+    assert "between the constant for Opt-out and each weight of route" in results[0].methods
 
 
 def test_a_fixed_opt_out_is_said_to_tie_the_fit_to_the_reference():

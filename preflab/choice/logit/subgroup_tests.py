@@ -55,6 +55,7 @@ class NestedFits:
     at_free: Derivatives
     at_proportional: Derivatives
     group_log_likelihoods: tuple[float, ...]
+    has_spreads: bool = False
 
     @property
     def optima(self) -> tuple[Optimum, ...]:
@@ -77,11 +78,21 @@ class NestedFits:
         (free, proportional, pooled), ties = self.optima, self.restrictions
         scaled_fr = ties.scaled.jacobian(proportional.theta_p)
         unscaled_pr = np.eye(len(proportional.theta_p), len(pooled.theta_p))
-        return (
+        found = (
             _test(free, pooled, self.at_free, ties.same.linear_fp, people_g),
             _test(free, proportional, self.at_free, scaled_fr, people_g),
             _test(proportional, pooled, self.at_proportional, unscaled_pr, people_g),
         )
+        # Nobody's score varies at a spread of zero, which would pass for a design effect below 1.
+        return tuple(map(_never_lowered, found)) if self.has_spreads else found
+
+
+def _never_lowered(test: Test) -> Test:
+    if test.p is None or test.adjusted_p is None or test.design_effect is None:
+        return test
+    if test.design_effect < 1:
+        return test.replace(design_effect=1.0, adjusted_p=test.p)
+    return test
 
 
 @dataclass(frozen=True)

@@ -121,9 +121,9 @@ def _structure(coding: Coding, distribution: MixingDistribution) -> str:
     apart = [own for pair in pairs if pair[0].term != pair[1].term for own in pair]
     if names := list(dict.fromkeys(own.title for own in apart if own.term in constants)):
         others = list(dict.fromkeys(own.title for own in apart if own.term not in constants))
-        partners = f"the weights of {listing(others, 99)}" if others else "the other constants"
+        partners = f"each weight of {listing(others, 99)}" if others else "the other constants"
         start = "and" if parts else "with correlations only"
-        parts.append(f"{start} between {partners} and the constant for {listing(names, 99)}")
+        parts.append(f"{start} between the constant for {listing(names, 99)} and {partners}")
     return ", ".join(parts)
 
 
@@ -142,8 +142,8 @@ def random_sentences(coding: Coding, mixing: FittedMixing, seed: int) -> str:
     else:
         how = f"importance sampling with {step.nodes:,} scrambled Sobol draws (seed {seed})"
     return (
-        f"These weights varied between respondents, {_structure(coding, distribution)}: "
-        f"{'; '.join(parts)}. "
+        f"These weights varied between respondents: {'; '.join(parts)}. "
+        f"They varied {_structure(coding, distribution)}. "
         f"Each respondent's likelihood was integrated by {how}; the log-likelihood reported is "
         f"from a recheck with {step.recheck_nodes:,}, which changed it by "
         f"{abs(step.rechecked - step.log_likelihood):.{3 if mixing.integration.on_grid else 2}f}."

@@ -91,7 +91,9 @@ def fit_mixed_groups(
     by_group = tuple(one.integration.log_likelihood for one in own)
     conditional_3nk = np.array([np.vstack([one.conditional_nk for one in own]), scaled_nk, same_nk])
     return MixedGroups(
-        NestedFits(ties, free, proportional, pooled, at_free, at_proportional, by_group),
+        NestedFits(
+            ties, free, proportional, pooled, at_free, at_proportional, by_group, has_spreads=True
+        ),
         distribution,
         _together([one.integration for one in own]),
         conditional_3nk[:, np.argsort(np.concatenate(members))],
