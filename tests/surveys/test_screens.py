@@ -10,8 +10,8 @@ from preflab.study.document import Study
 from preflab.study.items import DataItem, DesignItem
 from preflab.study.run import Run
 from preflab_ui.data import joining
-from preflab_ui.data.joining.task_card import TaskCard
 from preflab_ui.widgets.notices import Notice
+from preflab_ui.widgets.task_card import TaskCard
 from tests.surveys.fielding import cells, fielded, make_design
 from tests.surveys.simulated import Choices
 from tests.surveys.test_row_per_person import health_states, opt_out_first

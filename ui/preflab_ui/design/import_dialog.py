@@ -11,12 +11,12 @@ from preflab.surveys.design_import.columns import MOST_OPTIONS, DesignColumns
 from preflab.surveys.design_import.files import DesignTable, ImportedDesign
 from preflab.surveys.task_cards import blocks
 from preflab.surveys.wording import option_names
-from preflab_ui.data.joining.task_card import TaskCard
 from preflab_ui.data.pickers import TickList
 from preflab_ui.data.step_dialog import column_options, show_line
 from preflab_ui.widgets.basics import Choice, frame, label, row, stack, tick_box
 from preflab_ui.widgets.dialog import FormDialog
 from preflab_ui.widgets.notices import Notice
+from preflab_ui.widgets.task_card import TaskCard
 from preflab_ui.workers.jobs import wait_for
 
 _ROWS = {

@@ -19,7 +19,6 @@ from preflab.design.plan import (
     free_alternatives,
     status_quo_levels,
 )
-from preflab_ui.data.joining.task_card import TaskCard
 from preflab_ui.design.editor import Editor
 from preflab_ui.design.kinds import KINDS
 from preflab_ui.design.own_levels import OwnLevelsPage, status_quo_choice
@@ -37,6 +36,7 @@ from preflab_ui.widgets.basics import (
     tab_bar,
 )
 from preflab_ui.widgets.notices import Notice
+from preflab_ui.widgets.task_card import TaskCard
 
 _CURRENT_CARE = "Current care"
 _OWN_LEVELS = "Levels of each alternative"

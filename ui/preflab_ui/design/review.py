@@ -13,7 +13,6 @@ from preflab.design.diagnostics import Diagnostics, filter_tables
 from preflab.design.methods import methods_text
 from preflab.design.plan import can_dominate
 from preflab.surveys.task_cards import options
-from preflab_ui.data.joining.task_card import TaskCard
 from preflab_ui.design.checks import checklist, show_verdict
 from preflab_ui.design.compare import ComparePage
 from preflab_ui.design.editor import Editor
@@ -32,6 +31,7 @@ from preflab_ui.widgets.basics import (
 )
 from preflab_ui.widgets.editing import action
 from preflab_ui.widgets.notices import Notice
+from preflab_ui.widgets.task_card import TaskCard
 
 _MEASURES = {
     "D-error": "Lower is better, among designs with the same attributes and priors.",

@@ -10,9 +10,9 @@ from preflab.core.design import Design
 from preflab.core.problem import counted
 from preflab.core.record import Ints
 from preflab.surveys.joining.task_preview import Roles, seen_tasks
-from preflab_ui.data.joining.task_card import TaskCard
 from preflab_ui.widgets.basics import button, frame, label, row, stack
 from preflab_ui.widgets.overrides import called_by_qt
+from preflab_ui.widgets.task_card import TaskCard
 
 _MOST_ROWS = 1500  # of one respondent; more means that the column is not the respondent
 
