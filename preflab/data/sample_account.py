@@ -16,6 +16,7 @@ from preflab.core.table import Field, Table
 from preflab.core.variable_labels import labelled, labels_of
 from preflab.data.column_names import guess_identifier, guess_respondent
 from preflab.data.reading.screening.platform_records import (
+    DID_NOT_FINISH,
     NOT_PEOPLE,
     NOT_RESPONDENTS,
     UNFINISHED_IMPORTED,
@@ -64,11 +65,7 @@ class Account(Record):
             data, literal - set(getattr(spec, "categorical", ())), getattr(spec, "numeric", ())
         )
         if data.removed:
-            rows = counted(sum(removal.data.size for removal in data.removed), "row")
-            people = counted(
-                _lost([s for s in flow[1:-1] if s.label not in NOT_PEOPLE]), "respondent"
-            )
-            notes.append(info(f"Preparing the data left out {rows}, and with them {people}."))
+            notes.append(info(f"Preparing the data left out {_what_went(data, person)}."))
         used = set(spec.used_columns()) - {respondent, task}
         return Account(
             flow=flow,
@@ -96,7 +93,8 @@ class Account(Record):
                 steps = [step.replace(unit=unit.removesuffix("s")) for step in self.flow]
                 table = flow_table(steps, note=self._unfinished)
                 items.append(replace(table, key="preparation", title="Left out in preparation"))
-        said = (self._exclusions(unit), self._rows_left_out, self._unfinished, result.methods)
+        unfinished = "" if self._unfinished_are_listed else self._unfinished
+        said = (self._exclusions(unit), self._rows_left_out, unfinished, result.methods)
         methods = " ".join(filter(None, said))
         return replace(result, notes=notes, verdict=verdict, items=items, methods=methods)
 
@@ -133,6 +131,12 @@ class Account(Record):
         if not left_out:
             return f"{text}, who were not excluded for that."
         return f"{text}, of whom {f'{kept:,}' if kept else 'none'} remained after preparation."
+
+    @property
+    def _unfinished_are_listed(self) -> bool:
+        """Whether the reasons for exclusion already count every one of them."""
+        listed = _lost([step for step in self.flow if step.label == DID_NOT_FINISH])
+        return not self.unfinished_kept and listed == self.unfinished_left_out
 
     def _continues_in(self, table: Table) -> bool:
         """Whether it is a flow table that starts with the people that preparation left."""
@@ -171,6 +175,34 @@ def _lost(steps: Collection[FlowStep]) -> int:
 def _left_out(steps: Collection[FlowStep]) -> str:
     reasons = "; ".join(f"{step.label}, {-step.respondents:,}" for step in steps)
     return f"{_lost(steps):,} were left out beforehand ({reasons})"
+
+
+def _what_went(data: Dataset, person: str) -> str:
+    """People, and then the rows of those who stay: a row before a reshape is not one after it."""
+    staying = _distinct(data, [person]) if person else set()
+    gone, rows, tests = set[tuple[str, ...]](), 0, 0
+    for removal in data.removed:
+        part = removal.data
+        column = person if person in part.names else guess_respondent(part)
+        if removal.reason in NOT_PEOPLE:
+            tests += len(_distinct(part, [column])) if person and column else part.size
+        elif person and column:
+            codes_r, texts = part.column(column).coded()
+            stays = np.array([(text,) in staying for text in (*texts, "")])
+            rows += int(stays[codes_r].sum())
+            gone |= _distinct(part, [column]) - staying
+        else:
+            rows += part.size
+    counts = {"respondent": len(gone), "test record": tests, "single row" if gone else "row": rows}
+    return listing([counted(count, unit) for unit, count in counts.items() if count]) or "nothing"
+
+
+def left_out_in_words(data: Dataset) -> str:
+    """Such as '61 respondents and 12 single rows'. Where a person has one row, rows are counted."""
+    person = guess_respondent(data)
+    if person and len(_distinct(data, [person])) < data.size:
+        return _what_went(data, person)
+    return counted(sum(removal.data.size for removal in data.removed), "row")
 
 
 def require_prepared(data: Dataset, place: str) -> None:

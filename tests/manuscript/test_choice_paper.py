@@ -6,7 +6,11 @@ import numpy as np
 
 from preflab.core.dataset import Column, Removal
 from preflab.core.problem import info
-from preflab.data.reading.screening.platform_records import PREVIEWS, UNFINISHED_IMPORTED
+from preflab.data.reading.screening.platform_records import (
+    DID_NOT_FINISH,
+    PREVIEWS,
+    UNFINISHED_IMPORTED,
+)
 from preflab.data.sample_account import Account
 from preflab.manuscript import flow_diagram
 from preflab.manuscript.draft import Draft
@@ -86,3 +90,15 @@ def test_measures_that_run_in_opposite_directions_leave_no_empty_cells():
     table = paper_of(study)[1]["trade_offs"]
     assert len({row["measure"] for row in table.records()}) == 2
     assert all(row["estimate"] is not None for row in table.records())
+
+
+def test_drop_outs_whom_the_exclusions_count_are_not_stated_again():
+    item = fielded().items["d"]
+    previews, unfinished = item.source.removed
+    removed = (previews, unfinished.replace(reason=DID_NOT_FINISH))
+    study = Study().put(item.replace(source=item.source.replace(removed=removed)))
+    spec = fielded().items["logit"].spec.model_dump()
+    text, _ = paper_of(
+        with_run(study, "logit", "Logit", "conditional-logit", {"data": "d"}, **spec)
+    )
+    assert "(Did not finish the survey, 6)" in text and "left unfinished" not in text

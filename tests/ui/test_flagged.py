@@ -1,11 +1,13 @@
 """The data set without the flagged people follows the checks that flagged them."""
 
 import pytest
+from PySide6.QtWidgets import QLabel
 
 from preflab.data.steps.registry import ExcludeValues
 from preflab.study.items import DataItem
 from preflab.study.run import Run
 from preflab.study.updating import update
+from tests.manuscript.studies import small_study
 from tests.support import cached_example, column
 
 
@@ -51,3 +53,15 @@ def test_a_list_from_an_older_study_follows_too(driver, refitted):
     unlinked = fewer.steps[1].replace(flagged_by=None, flagged_for=())
     study = driver.session.study.put(fewer.replace(steps=(fewer.steps[0], unlinked)))
     assert analysed(update(study).applied_to(study), run_id) == right
+
+
+def test_what_was_left_out_is_counted_in_people_across_a_join(driver):
+    study = small_study()
+    answers = study.items["answers"]
+    later = ExcludeValues(column="respondent", values=("NHS7000",))
+    driver.show_study(study.put(answers.replace(steps=(*answers.steps, later))))
+    driver.session.item_wanted.emit("answers")
+    gone = 240 - driver.session.study.data("answers").size // (14 * 3)
+    assert any(
+        text.text().endswith(f"· {gone} respondents left out") for text in driver.find_all(QLabel)
+    )

@@ -14,6 +14,7 @@ from preflab.data.csv_copy import export_csv
 from preflab.data.labelled_copy import export_labelled
 from preflab.data.reading.options import SUFFIXES, ReadOptions
 from preflab.data.recorded_once import FILL_COMMAND
+from preflab.data.sample_account import left_out_in_words
 from preflab.data.steps import registry as steps
 from preflab.data.steps.base import BaseStep
 from preflab.study.corrections import with_codes, without_codes
@@ -268,8 +269,8 @@ class Workspace(QStackedWidget):
             return
         data = study.data(item.id)
         size = [counted(data.size, "row"), counted(len(data.columns), "column")]
-        if removed := sum(removal.data.size for removal in data.removed):
-            size.append(f"{counted(removed, 'row')} left out")
+        if data.removed:
+            size.append(f"{left_out_in_words(data)} left out")
         self._title.setText(item.name)
         self._size.setText(" · ".join(size))
         if data is not self.sheet.data or item.id != self._shown_id:

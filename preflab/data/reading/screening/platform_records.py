@@ -18,6 +18,7 @@ _SAWTOOTH = {
 PREVIEWS = "Previews and tests of the survey"
 _QUALTRICS = {"distributionchannel": r"preview|test", "status": r"[12]|survey (preview|test)"}
 NOT_RESPONDENTS = (*_SAWTOOTH, PREVIEWS)
+DID_NOT_FINISH = "Did not finish the survey"
 NOT_PEOPLE = tuple(reason for reason in NOT_RESPONDENTS if reason != "Disqualified")
 UNFINISHED_IMPORTED = "marked as unfinished, and imported with the rest."
 # A column of the status, what it holds for an unfinished record, and columns of which the platform

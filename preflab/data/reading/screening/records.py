@@ -12,6 +12,7 @@ from preflab.data.column_names import guess_respondent
 from preflab.data.reading.options import ReadOptions
 from preflab.data.reading.preview import Preview
 from preflab.data.reading.screening.platform_records import (
+    DID_NOT_FINISH,
     UNFINISHED_IMPORTED,
     not_respondents,
     unfinished_rows,
@@ -85,7 +86,7 @@ class Screening:
         preview.relevant.add("unfinished")
         text = counted(_people(data, unfinished_r), "record is", "records are")
         if options.unfinished == "leave_out" and (self.kept_r & ~unfinished_r).any():
-            self._leave_out("Did not finish the survey", unfinished_r)
+            self._leave_out(DID_NOT_FINISH, unfinished_r)
             yield info(f"{text} marked as unfinished, and left out.")
         else:
             yield info(f"{text} {UNFINISHED_IMPORTED}")
