@@ -97,7 +97,7 @@ def spans(columns: list[PrintColumn]) -> list[tuple[str, int]]:
 
 
 def sentences(text: str) -> list[str]:
-    return [part for part in re.split(r"(?<=[\w)%'²¹][.?])(?<!al\.) (?=[A-Z†χ'])", text) if part]
+    return [part for part in re.split(r"(?<=[\w)%'²¹][.?])(?<!et al\.) (?=[A-Z†χ'])", text) if part]
 
 
 def without_screen_hints(note: str) -> str:

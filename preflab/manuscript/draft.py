@@ -19,10 +19,12 @@ from preflab.manuscript.models_in_use import (
     following,
     newer_versions,
     shows_another_model,
+    smaller_samples,
 )
 from preflab.manuscript.sources import Source
 from preflab.study.document import Study
 from preflab.study.items import ManuscriptEntry, ManuscriptItem
+from preflab.tradeoffs.options import SECTION as TRADE_OFFS
 
 _EPONYMS = ("Andersen", "Dirichlet", "Rasch", "Tobit", "Turnbull", "Wald")
 
@@ -56,6 +58,7 @@ class Draft:
         ]
         sources = {source.ids: source for source in found if source}
         broken, newer = (list(find(study, stored)) for find in (broken_chains, newer_versions))
+        newer += smaller_samples(study, stored)
         return Draft(manuscript, sources, stored, beside, broken, newer)
 
     def paper(self) -> Paper:
@@ -121,7 +124,9 @@ class Draft:
     def _name(self, source: Source) -> str:
         """Without the number that tells it from other runs, unless one of those is reported."""
         if len(source.runs) != 1:
-            return source.name
+            namesakes = [own for own in self.sources.values() if own.name == source.name]
+            compared = listing([run.name for run in source.runs])
+            return f"{source.name}: {compared}" if compared and namesakes[1:] else source.name
         runs = {run.id: run for own in self.sources.values() for run in own.runs}.values()
         usual = catalog.entry(source.runs[0].analysis).name
         alike = [run for run in runs if re.fullmatch(rf"{re.escape(usual)}( \(\d+\))?", run.name)]
@@ -229,6 +234,8 @@ class Draft:
                 text = methods.without_joint_threshold(text)
             if not any(e.sources == entry.sources and e.key in _OF_UPTAKE for e in entries):
                 text = methods.without_uptake(text)
+            if self._omits_trade_offs(source):
+                text = methods.without_trade_offs(text)
             if fieldwork and source.runs:
                 found.append(Passage("Data collection", " ".join(fieldwork), place))
                 fieldwork = {}
@@ -237,6 +244,13 @@ class Draft:
                 derived = {}
             found.append(Passage(entry.caption or self.titles[place] or "", text, place))
         return [passage for passage in found if passage.text]
+
+    def _omits_trade_offs(self, source: Source) -> bool:
+        """Whether the paper has tables or figures of this result, but none of its trade-offs."""
+        entries = zip(self.manuscript.entries, self._items, strict=True)
+        own = {item.section for entry, item in entries if item and entry.sources == source.ids}
+        offered = {item.section for item in source.result().items}
+        return bool(own) and TRADE_OFFS in offered - own
 
     def _references(self, said: Sequence[Passage], exhibits: Sequence[Exhibit]) -> list[str]:
         """Those of the results that are told, and any other that the text cites."""

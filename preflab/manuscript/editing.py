@@ -40,15 +40,30 @@ def entry_showing(
     )
 
 
-def holds(manuscript: ManuscriptItem, entry: ManuscriptEntry) -> bool:
-    def same(own: ManuscriptEntry) -> bool:
-        alike = own.shown == entry.shown or (
-            own.title == entry.title and not (own.shown and entry.shown)
-        )
-        item = (own.kind, own.key) == (entry.kind, entry.key)
-        return alike and item and sorted(own.sources) == sorted(entry.sources)
+def _same(own: ManuscriptEntry, entry: ManuscriptEntry) -> bool:
+    alike = own.shown == entry.shown or (
+        own.title == entry.title and not (own.shown and entry.shown)
+    )
+    item = (own.kind, own.key) == (entry.kind, entry.key)
+    return alike and item and sorted(own.sources) == sorted(entry.sources)
 
-    return any(map(same, manuscript.entries))
+
+def holds(manuscript: ManuscriptItem, entry: ManuscriptEntry) -> bool:
+    return any(_same(own, entry) for own in manuscript.entries)
+
+
+def with_contents(
+    manuscript: ManuscriptItem, proposal: ManuscriptItem
+) -> tuple[ManuscriptItem, list[str]]:
+    """The proposal's entries under the user's captions; and the captions that have no place."""
+    written = [entry for entry in manuscript.entries if entry.caption]
+
+    def captioned(entry: ManuscriptEntry) -> ManuscriptEntry:
+        own = next((own for own in written if _same(own, entry)), None)
+        return entry.replace(caption=own.caption, title=own.title) if own else entry
+
+    lost = [own.caption for own in written if not holds(proposal, own)]
+    return manuscript.replace(entries=tuple(map(captioned, proposal.entries))), lost
 
 
 def with_entries(manuscript: ManuscriptItem, entries: Iterable[ManuscriptEntry]) -> ManuscriptItem:

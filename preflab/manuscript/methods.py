@@ -58,6 +58,10 @@ def without_uptake(text: str) -> str:
     return " ".join(s for s in sentences(text) if not s.startswith(("Uptake was", "Uptake by")))
 
 
+def without_trade_offs(text: str) -> str:
+    return " ".join(s for s in sentences(text) if not re.match(_TOPICS["trade-offs"], s))
+
+
 def without_repeats(passages: Sequence[Passage]) -> list[Passage]:
     """A later paragraph points to one earlier paragraph, for the topics that are word for word
     the same there."""

@@ -4,12 +4,13 @@ from collections.abc import Iterator
 
 from preflab import catalog
 from preflab.core.problem import InputError
+from preflab.data.steps.registry import ExcludeValues, StartFrom
 from preflab.export.paper import Passage
 from preflab.mapping.apply.predict import AppliedFit
 from preflab.study import graph
 from preflab.study.chains import are_versions, rests_on
 from preflab.study.document import Study
-from preflab.study.items import ManuscriptEntry, ManuscriptItem
+from preflab.study.items import DataItem, ManuscriptEntry, ManuscriptItem
 from preflab.study.run import Run
 from preflab.trial.estimate import QalyFit
 
@@ -71,6 +72,47 @@ def newer_versions(study: Study, manuscript: ManuscriptItem) -> Iterator[Passage
                     "To report the newer, run the later analyses on it and propose the contents "
                     "afresh.",
                 )
+
+
+def _describes(run: Run) -> str:
+    paper = catalog.entry(run.analysis).paper
+    return paper.describes if paper.main else ""
+
+
+def smaller_sample(study: Study, data_id: str) -> tuple[Run, Run] | None:
+    """The newest table of the sample and model, on a data set that only leaves rows out of this.
+
+    A refit alone is a sensitivity analysis. Whoever also describes its people means to report it.
+    """
+    runs = study.all(Run)[::-1]
+    for table in (run for run in runs if _describes(run) == "sample"):
+        own = table.sources.get("data", "")
+        if own == data_id:
+            return None
+        first, *rest = (item.steps if (item := study.get(own, DataItem)) else ()) or [None]
+        is_part = isinstance(first, StartFrom) and first.input == data_id
+        if is_part and rest and all(isinstance(step, ExcludeValues) for step in rest):
+            for run in runs:
+                if _describes(run) == "preferences" and run.sources.get("data") == own:
+                    return table, run
+    return None
+
+
+def smaller_samples(study: Study, manuscript: ManuscriptItem) -> Iterator[Passage]:
+    """Where the main model has everyone, and the manuscript passes over such a sample."""
+    main = (_run_of(study, entry) for entry in manuscript.entries if not entry.in_supplement)
+    models = {run.id: run for run in main if run and _describes(run) == "preferences"}
+    reported = {run.id for run in _reported(study, manuscript)}
+    for run in models.values():
+        found = smaller_sample(study, run.sources.get("data", ""))
+        if found and found[0].id not in reported:
+            table, model = found
+            name = study.items[table.sources["data"]].name
+            yield Passage(
+                run.name,
+                f"It includes people whom '{name}' leaves out. To report '{model.name}' and "
+                f"'{table.name}', which are without them, propose the contents afresh.",
+            )
 
 
 def shows_another_model(study: Study, manuscript: ManuscriptItem, entry: ManuscriptEntry) -> bool:

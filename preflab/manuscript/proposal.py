@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from preflab.manuscript import flow_diagram
 from preflab.manuscript.checklists import checklist_entry
 from preflab.manuscript.editing import with_entries
+from preflab.manuscript.models_in_use import smaller_sample
 from preflab.manuscript.sources import Source
 from preflab.study import graph
 from preflab.study.chains import are_versions, rests_on
@@ -226,10 +227,13 @@ def _bic(source: Source) -> float:
 def _reported_models(study: Study, models: list[Source]) -> list[Source]:
     """The best fit to the sample that most models share, and the best of the other kind.
 
+    A smaller sample that the user went on to describe takes its place.
     A class model that later results rest on is the one that the user chose.
     """
     data = [_survey(source) for source in models]
     usual = max(data, key=data.count)
+    if (smaller := smaller_sample(study, usual)) and smaller[1].sources["data"] in data:
+        usual = smaller[1].sources["data"]
     rivals = [source for source, own in zip(models, data, strict=True) if own == usual]
     digests = [_run(source).fit.sample_digest() for source in rivals]
     shared = max(filter(None, reversed(digests)), key=digests.count, default="")

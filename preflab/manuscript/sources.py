@@ -29,6 +29,7 @@ from preflab.manuscript.fieldwork import fieldwork_sentences
 from preflab.manuscript.journal_tables import for_journal
 from preflab.manuscript.wording import Wording
 from preflab.study.chains import sample_name
+from preflab.study.comparison import differ_only_in_data
 from preflab.study.document import Study
 from preflab.study.items import DataItem, DesignItem, ManuscriptEntry
 from preflab.study.run import Run
@@ -76,7 +77,9 @@ class Source:
     def name(self) -> str:
         if isinstance(self.subject, DesignItem):
             return self.subject.name
-        return self.runs[0].name if len(self.runs) == 1 else "Model comparison"
+        if len(self.runs) == 1:
+            return self.runs[0].name
+        return "Comparison of samples" if differ_only_in_data(self.runs) else "Model comparison"
 
     @property
     def is_stale(self) -> bool:

@@ -1,7 +1,7 @@
 """Several runs in one set of tables. Only fits to the same observations are ranked."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import permutations
 from typing import Any
 
@@ -11,6 +11,7 @@ from preflab.core.figure import Axis, Figure, Series
 from preflab.core.problem import Note, info, quoted, warning
 from preflab.core.result import Result, Verdict
 from preflab.core.table import Field, Table
+from preflab.study.differences import differences
 from preflab.study.nesting import likelihood_ratio, nested
 from preflab.study.run import Run
 from preflab.study.term_labels import term_labels
@@ -63,7 +64,9 @@ def compare(runs: Sequence[Run], results: Sequence[Result], stale: Sequence[bool
     if same_sample and (tests := _tests(models)):
         items.append(tests)
     items += [*_importance(models), *_estimates(models)]
-    if _differ_only_in_data(runs):
+    how = differences(runs, results)
+    items = [replace(item, note=f"{how} {item.note}".strip()) for item in items]
+    if differ_only_in_data(runs):
         items = [*items[1:], items[0]]
     text = "These fits are shown side by side, but are not ranked."
     if len(ranked) > 1:
@@ -90,7 +93,7 @@ def compare(runs: Sequence[Run], results: Sequence[Result], stale: Sequence[bool
     )
 
 
-def _differ_only_in_data(runs: Sequence[Run]) -> bool:
+def differ_only_in_data(runs: Sequence[Run]) -> bool:
     sources = {tuple(run.sources.items()) for run in runs}
     return len(sources) == len(runs) and all(run.spec == runs[0].spec for run in runs)
 
@@ -101,7 +104,7 @@ def _notes(runs: Sequence[Run], results: Sequence[Result], digests: Sequence[str
         notes.append(
             info(f"{quoted(unrankable)}: no likelihood that can be ranked against others.")
         )
-    elif len(set(digests)) > 1 and _differ_only_in_data(runs):
+    elif len(set(digests)) > 1 and differ_only_in_data(runs):
         notes.append(
             info("The same model on different samples: compare estimates, not likelihoods.")
         )

@@ -5,14 +5,16 @@ from functools import cache
 import numpy as np
 
 from preflab.core.dataset import Column
+from preflab.data.steps.registry import FilterRows, StartFrom
 from preflab.manuscript.draft import Draft
+from preflab.manuscript.proposal import proposed
 from preflab.study.comparison import compare
 from preflab.study.document import Study
 from preflab.study.items import DataItem, ManuscriptEntry
 from preflab.study.run import Run
 from preflab.study.term_labels import term_labels
 from tests.choice.varying_studies import ROLES, answers, normal_weights
-from tests.manuscript.studies import with_run
+from tests.manuscript.studies import small_study, with_run
 from tests.support import column
 
 
@@ -59,3 +61,39 @@ def test_a_comparison_names_its_models_terms_and_units():
         "Log odds of attending to risk"
     ]
     assert not any("_" in label for label in labels)
+
+
+def test_the_supplement_tells_its_comparisons_and_their_models_apart():
+    steps = (StartFrom(input="d"), FilterRows(keep=f"{ROLES['respondent']} > 20"))
+    study = with_bent_risk().remove("shape").put(DataItem(id="few", name="Later", steps=steps))
+    spec = study.items["freed"].spec.model_dump()
+    study = with_run(study, "again", "Again", "conditional-logit", {"data": "few"}, **spec)
+    part = Draft.of(study, proposed(study)).paper().supplement
+    assert [p.heading for p in part.methods] == ["Model comparison", "Comparison of samples"]
+    notes = {exhibit.item.title: exhibit.item.note for exhibit in part.exhibits}
+    assert "was route, risk" in notes["Fit of the models"].partition("Straight:")[0]
+    people = len(set(study.data("few").numbers(ROLES["respondent"])))
+    sizes = notes["Relative importance side by side"]
+    assert "120 respondents of 'Answers'" in sizes and f"{people} respondents of 'Later'" in sizes
+
+
+def test_the_methods_describe_trade_offs_only_if_the_paper_shows_them():
+    def described(key):
+        entries = tuple(
+            ManuscriptEntry(kind=kind, sources=("logit",), key=key) for kind in ("methods", "table")
+        )
+        paper = Draft.of(small_study(), small_study().manuscript.replace(entries=entries)).paper()
+        return "that offset" in " ".join(passage.text for passage in paper.main.methods)
+
+    assert described("trade_offs") and not described("weights")
+
+
+def test_a_table_says_which_distribution_sets_two_mixed_logits_apart():
+    study = with_bent_risk()
+    for name, cost in (("A", "lognormal"), ("B", "normal")):
+        random = {"cost": cost, "risk": "normal"}
+        study = with_run(study, name, name, "mixed-logit", {"data": "d"}, **ROLES, random=random)
+    entries = (ManuscriptEntry(kind="table", sources=("A", "B"), key="fit"),)
+    note = Draft.of(study, study.manuscript.replace(entries=entries)).paper().exhibits[0].item.note
+    assert "A: Mixed logit; 'Random coefficients' was cost: Log-normal" in note
+    assert "B: Mixed logit; 'Random coefficients' was cost: Normal." in note and "risk" not in note

@@ -7,8 +7,10 @@ from PySide6.QtWidgets import QTabBar, QTreeWidget
 
 from preflab.data.steps import registry as steps
 from preflab.manuscript.draft import Draft
+from preflab.manuscript.proposal import proposed
+from preflab.study.items import DataItem, ManuscriptEntry, ManuscriptItem
 from preflab_ui.data.applying import add_steps
-from tests.manuscript.studies import small_study
+from tests.manuscript.studies import ROLES, small_study, with_run
 from tests.manuscript.test_manuscript import with_proposal, word_text
 
 pytestmark = pytest.mark.xdist_group("manuscript")
@@ -18,6 +20,12 @@ def opened(driver, study):
     driver.show_study(study)
     driver.click("Manuscript")
     return driver.window.workspace("manuscript")
+
+
+def begun():
+    """With a manuscript that has no table or figure yet."""
+    entry = ManuscriptEntry(kind="methods", sources=("sample",))
+    return small_study().put(ManuscriptItem(entries=(entry,)))
 
 
 def lines(space):
@@ -88,7 +96,7 @@ def test_the_preview_follows_an_update(driver):
 
 @pytest.mark.parametrize(("tab", "brought"), [("Trade-offs", []), ("Simulator", ["scenarios"])])
 def test_whatever_a_result_shows_can_be_added(driver, tab, brought):
-    driver.show_study(small_study())
+    driver.show_study(begun())
     driver.session.item_wanted.emit("logit")
     tabs = driver.find(QTabBar, "Sections")
     place = [tabs.tabText(n) for n in range(tabs.count())].index(tab)
@@ -102,7 +110,7 @@ def test_whatever_a_result_shows_can_be_added(driver, tab, brought):
 
 
 def test_a_comparison_and_a_design_can_be_added(driver):
-    driver.show_study(small_study())
+    driver.show_study(begun())
     driver.session.comparison_wanted.emit(["logit", "classes"])
     driver.click("Add to the manuscript")
     driver.session.item_wanted.emit("design")
@@ -110,3 +118,44 @@ def test_a_comparison_and_a_design_can_be_added(driver):
     driver.click("Add to the manuscript")
     titles = [exhibit.item.title for exhibit in Draft.of(driver.session.study).paper().exhibits]
     assert titles == ["Fit of the models", "Respondents needed for each coefficient"]
+
+
+def test_the_first_table_added_joins_the_proposal(driver):
+    driver.show_study(small_study())
+    driver.session.comparison_wanted.emit(["logit", "classes"])
+    driver.wait(lambda: len(driver.find_all(name="Add to the manuscript")) >= 1)
+    driver.click("Add to the manuscript")
+    entries = driver.session.study.manuscript.entries
+    assert all(entry in entries for entry in proposed(small_study()).entries)
+    assert any(e.key == "fit" and set(e.sources) == {"logit", "classes"} for e in entries)
+
+
+def propose_afresh(driver):
+    driver.menu("More", "Propose the contents afresh")
+    driver.wait_for_jobs()
+
+
+def test_a_new_proposal_keeps_captions_and_follows_a_smaller_sample(driver):
+    space = opened(driver, with_proposal(small_study().remove("classes", "profiles")))
+    choose(driver, space, "Table 3.")
+    driver.type(space.caption, "Who took part")
+    propose_afresh(driver)
+    assert "Table 3. Who took part" in lines(space) and not driver.questions
+
+    left_out = steps.ExcludeValues(column="respondent", values=("NHS7000", "NHS7001"))
+    fewer = DataItem(id="fewer", name="Fewer", steps=(steps.StartFrom(input="answers"), left_out))
+    study, data = driver.session.study.put(fewer), {"data": "fewer"}
+    study = with_run(study, "refit", "Refit", "conditional-logit", data, **ROLES)
+    assert proposed(study).entries[2].sources == ("logit",)  # so far a sensitivity analysis
+    people = study.items["sample"].spec.model_dump()
+    study = with_run(study, "rest", "The rest", "sample-characteristics", data, **people)
+    driver.session.add_finished(study)
+    assert "includes people whom 'Fewer' leaves out" in space.notice.text
+
+    propose_afresh(driver)
+    assert "'Who took part'" in driver.questions[0]
+    assert driver.session.study.manuscript == study.manuscript
+    driver.next_answer = "Replace the contents"
+    propose_afresh(driver)
+    main = {e.sources for e in driver.session.study.manuscript.entries if not e.in_supplement}
+    assert main == {("design",), ("rest",), ("refit",)} and space.notice.isHidden()

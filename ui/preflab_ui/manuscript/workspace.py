@@ -8,10 +8,11 @@ from PySide6.QtCore import Qt, QTimer
 from PySide6.QtGui import QKeySequence, QShowEvent
 from PySide6.QtWidgets import QFrame, QMenu, QStackedWidget
 
-from preflab.core.problem import counted
+from preflab.core.problem import counted, quoted
 from preflab.manuscript.checklists import CHECKLISTS, checklist_entry
 from preflab.manuscript.draft import UNTITLED, Draft
-from preflab.manuscript.editing import with_added, with_entries, with_moved
+from preflab.manuscript.editing import with_added, with_contents, with_entries, with_moved
+from preflab.manuscript.models_in_use import smaller_samples
 from preflab.manuscript.sources import Source
 from preflab.study.items import DesignItem, ManuscriptEntry, ManuscriptItem
 from preflab.study.run import Run
@@ -31,6 +32,7 @@ from preflab_ui.workers.worker import Task
 _KINDS = {".xlsx": "Excel workbook", ".docx": "Word document"}
 _UPDATE, _AS_IT_IS = "Update everything", "Export as it is"
 _WITHOUT_THEM = "Leave them out"
+_AFRESH, _REPLACE = "Propose the contents afresh", "Replace the contents"
 
 
 @called_by_qt
@@ -93,7 +95,7 @@ class Workspace(QStackedWidget):
     def _header(self) -> QFrame:
         more, menu = button("More", role="quiet", icon="down"), QMenu(self)
         more.setLayoutDirection(Qt.LayoutDirection.RightToLeft)
-        action(menu, "Propose the contents afresh", self.propose)
+        action(menu, _AFRESH, self.propose)
         action(menu, "Save the reviewer's pack…", self.save_pack)
         more.setMenu(menu)
         excel = button("Export to Excel", partial(self.export, ".xlsx"))
@@ -141,6 +143,9 @@ class Workspace(QStackedWidget):
                 f"{counted(len(stale), 'result here is', 'results here are')} out of date",
             )
             self.notice.buttons.addWidget(button(_UPDATE, self._session.start_update))
+        elif smaller := next(smaller_samples(study, manuscript), None):
+            self.notice.say("info", f"{smaller.heading}: {smaller.text}")
+            self.notice.buttons.addWidget(button(_AFRESH, self.propose))
         else:
             self.notice.hide()
         if manuscript.entries:
@@ -232,8 +237,12 @@ class Workspace(QStackedWidget):
 
     def propose(self, then: Callable[[], object] = lambda: None) -> None:
         def take(proposal: ManuscriptItem) -> None:
+            manuscript, lost = with_contents(self._manuscript, proposal)
+            question = f"The new contents have no place for what you captioned {quoted(lost)}."
+            if lost and dialogs.ask(self, question, _REPLACE) != _REPLACE:
+                return
             self._current = None
-            self._commit("Propose a manuscript", self._manuscript.replace(entries=proposal.entries))
+            self._commit("Propose a manuscript", manuscript)
             if proposal.entries:
                 then()
             else:
