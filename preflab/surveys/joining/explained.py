@@ -10,6 +10,7 @@ from preflab.core.record import Bools, Floats
 
 CLEAR = 3.5  # of `explained`, or of its lead over another reading's
 _CLEAR_CODES = 16.0  # a lead in χ², which stands for a likelihood ratio of about 3,000
+_AGREES = 1.645  # a one-sided test at 5%
 _MOST_LEVELS = 12
 _MOST_TERMS = 120
 
@@ -25,6 +26,24 @@ def explained(attributes: Iterable[Column], pick_t: Floats, count: int) -> float
     x_tjk = _centred(attributes, picked_t, count)
     statistic, rank = _score_test(x_tjk, pick_t[picked_t], np.full(count, 1 / count))
     return float(np.sqrt(2 * statistic) - np.sqrt(max(2 * rank - 1, 0)))
+
+
+def each_task_agrees(attributes: Iterable[Column], pick_t: Floats, count: int, tasks: int) -> bool:
+    """Whether the picks in each of a person's `tasks` lean towards the levels that are liked in
+    the other tasks. One task with the right answers can make `explained` clear by itself."""
+    picked_t = (pick_t >= 0) & (pick_t < count)
+    x_tjk, task_t = _centred(attributes, picked_t, count), np.flatnonzero(picked_t) % tasks
+    x_tjk = x_tjk - x_tjk.mean(axis=1, keepdims=True)
+    score_tk = x_tjk[np.arange(len(x_tjk)), pick_t[picked_t].astype(int)]
+    x_rk = x_tjk.reshape(-1, x_tjk.shape[2])
+    inverse_kk = np.linalg.pinv(x_rk.T @ x_rk, rcond=1e-9)
+    for task in range(tasks):
+        own_t = task_t == task
+        liking_k = inverse_kk @ score_tk[~own_t].sum(axis=0)
+        spread = np.sqrt(np.square(x_tjk[own_t] @ liking_k).sum() / count)
+        if (score_tk[own_t] @ liking_k).sum() <= _AGREES * spread:
+            return False
+    return True
 
 
 def opt_out_doubt(

@@ -14,7 +14,7 @@ from preflab.data.item_sets import cohesion
 from preflab.numerics.grouping import distinct_rows
 from preflab.surveys.further_answers import follow_up_names, rank_names
 from preflab.surveys.joining.answer_columns import in_numbered_order
-from preflab.surveys.joining.explained import CLEAR, explained, opt_out_doubt
+from preflab.surveys.joining.explained import CLEAR, each_task_agrees, explained, opt_out_doubt
 from preflab.surveys.joining.rank_columns import find_rank_grid, own_answers
 from preflab.surveys.joining.reshape import has_numbered_opt_out, likely_opt_out, option_numbers
 from preflab.surveys.joining.shown_levels import Grid, ShownLevels, find_shown
@@ -36,6 +36,7 @@ class StackGuess:
     doubt: Problem | None = None
     likely: bool = True  # enough to be offered unasked
     asks_codes: bool = False  # whether numbers must not be taken at face value
+    paired: bool = True  # whether the names or the picks show which column answers which task
 
 
 def guess_stack(data: Dataset) -> StackGuess | None:
@@ -74,6 +75,9 @@ def guess_stack(data: Dataset) -> StackGuess | None:
         cause = "Other columns could be the answers too."
     elif score < CLEAR and (answered >= _ENOUGH_ANSWERS or not best.shown.certain):
         cause = "The levels explain these answers no better than chance."
+    elif not best.paired:
+        cause = "More columns could be answers than there are tasks, and the choices do not show "
+        cause += "which belongs to each task."
     elif any(own.certain and own.columns.isdisjoint(best.shown.columns) for own in readings):
         cause = "The file holds more than one set of tasks."
     else:
@@ -171,6 +175,7 @@ def _tried(data: Dataset, shown: ShownLevels) -> Iterator[tuple[float, StackGues
         attributes = []
     if [column.name for column in attributes] == ["item"]:  # their numbers are no amounts
         attributes = [levelled("item", *attributes[0].coded())]
+    series = _whole_series(data, shown)
     for step in steps:
         cells = step.cells(data, count)
         if not step.ranks:
@@ -187,7 +192,10 @@ def _tried(data: Dataset, shown: ShownLevels) -> Iterator[tuple[float, StackGues
         if has_numbered_opt_out(cells.texts, options, step.opt_out):
             doubt = opt_out_doubt(attributes, pick_t, count, f"Columns {quoted(step.answers, 3)}")
             score = max(score, explained(attributes, pick_t - 1, count))
-        yield score, StackGuess(shown, step, doubt, asks_codes=bool(doubt))
+        paired = bool(step.ranks or step.worst) or step.answers in series
+        if not paired and score >= CLEAR:
+            paired = each_task_agrees(attributes, pick_t, count, len(step.answers))
+        yield score, StackGuess(shown, step, doubt, asks_codes=bool(doubt), paired=paired)
 
 
 def _steps(data: Dataset, shown: ShownLevels, ranks: Grid) -> Iterator[StackTasks]:
@@ -207,8 +215,29 @@ def _steps(data: Dataset, shown: ShownLevels, ranks: Grid) -> Iterator[StackTask
 
 
 def _runs(data: Dataset, shown: ShownLevels) -> Iterator[tuple[str, ...]]:
-    """Runs of columns, one for each task, whose values could be picks. They share either the form
-    of their names or the wording of their values."""
+    """Runs of columns, one for each task. A column that never varies, such as the mark that a page
+    was shown, is taken only to complete a run: everyone may agree on a dominated task."""
+    tasks = shown.shape[0]
+    for group in _candidates(data, shown):
+        varied = [name for name in group if len(data.column(name).coded()[1]) > 1]
+        ordered = in_numbered_order(group)
+        kept = tuple(name for name in ordered if name in varied or len(varied) < tasks)
+        runs = (kept[start : start + tasks] for start in range(len(kept) - tasks + 1))
+        found = _parallel_series(ordered, tasks) or runs
+        yield from (run for run in found if not set(run).isdisjoint(varied))
+
+
+def _whole_series(data: Dataset, shown: ShownLevels) -> set[tuple[str, ...]]:
+    """The runs that need no picking out, since there are just as many such columns as tasks."""
+    tasks = shown.shape[0]
+    groups = [in_numbered_order(group) for group in _candidates(data, shown)]
+    series = {run for group in groups for run in _parallel_series(group, tasks)}
+    return series | {group for group in groups if len(group) == tasks}
+
+
+def _candidates(data: Dataset, shown: ShownLevels) -> list[list[str]]:
+    """Groups of columns whose values could be picks, the smallest first. They share either the
+    form of their names or the wording of their values."""
     (tasks, count), used = shown.shape, shown.columns
     options = step_for(shown, ()).replace(opt_out="Neither").options(count)
     numbers = {str(j): j for j in range(count + 2)}
@@ -230,10 +259,7 @@ def _runs(data: Dataset, shown: ShownLevels) -> Iterator[tuple[str, ...]]:
                 by_name.setdefault(form, []).append(column.name)
     groups = [g for g in (*by_name.values(), *by_wording.values()) if len(g) >= tasks]
     groups = [group for group in groups if len(follow_up_names(group)) < len(group)] or groups
-    for group in sorted(groups, key=len):
-        ordered = in_numbered_order(group)
-        runs = (ordered[start : start + tasks] for start in range(len(group) - tasks + 1))
-        yield from _parallel_series(ordered, tasks) or runs
+    return sorted(groups, key=len)
 
 
 def _parallel_series(names: Sequence[str], tasks: int) -> list[tuple[str, ...]]:

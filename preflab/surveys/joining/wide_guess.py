@@ -255,7 +255,9 @@ def has_a_row_per_task(data: Dataset, step: ReshapeTasks) -> bool:
         return False
     if reading.is_named or step.rating or step.later:
         return reading.is_named or len(step.attributes) > 1
-    if not _pick_names([step.answer]) and _is_a_questionnaire(reading, step.respondent):
+    # A name such as 'res' counts for nothing if none of its values is an option.
+    is_pick = _pick_names([step.answer]) and any(reading.meant)
+    if not is_pick and _is_a_questionnaire(reading, step.respondent):
         return False
     if None in reading.meant and all_worded([step.answer], ("rating", "score")):
         return False
