@@ -95,12 +95,47 @@ def _by_dimension(columns: list[Column | None]) -> Iterator[Items]:
     """Names that differ only in the dimension, as in 'mo_6m' and 'sc_6m', or 'eqmo1'."""
     sets: dict[tuple[str, str], dict[int, str]] = defaultdict(dict)
     for column in filter(None, columns):
-        text = re.sub(r"(eq5d[35]l|eq5d|^eq)(?=[a-z])", r"\1 ", words(column.name))
+        text = _spaced(column.name)
         for dimension, spelling in enumerate(SPELLINGS):
             whole = rf"({spelling})( discomfort| depression)?"
             if mark := re.search(rf"(?<![a-z]){whole}(?![a-z])", text):
                 sets[text[: mark.start()], text[mark.end() :]].setdefault(dimension, column.name)
-    return (tuple(own[d] for d in _FIVE) for own in sets.values() if len(own) == len(_FIVE))
+    filled = (_with_the_fifth(own, columns, affixes) for affixes, own in sets.items())
+    return (tuple(own[d] for d in _FIVE) for own in filled if len(own) == len(_FIVE))
+
+
+def _with_the_fifth(
+    named: dict[int, str], columns: list[Column | None], affixes: tuple[str, str]
+) -> dict[int, str]:
+    """Where four dimensions are named in order, a column of like name and levels that stands in
+    the place of the other is that one, as 'PA' is in MO, SC, UA, PA, AD."""
+    if len(named) != len(_FIVE) - 1:
+        return named
+    places = {column.name: place for place, column in enumerate(columns) if column}
+    (lacking,) = set(_FIVE) - set(named)
+    first, *others = {places[name] - dimension for dimension, name in named.items()}
+    if others or not 0 <= first + lacking < len(columns) or not (fifth := columns[first + lacking]):
+        return named
+    text, (before, after) = _spaced(fifth.name), affixes
+    four = filter(None, (columns[places[name]] for name in named.values()))
+    levels = _levels(fifth)
+    top = max(max(_levels(column), default=0) for column in four)
+    alike = max(levels, default=0) <= (3 if top <= 3 else 5)
+    # At either end, a column such as sex may stand beside a set that lacks a dimension.
+    if lacking in (_FIVE[0], _FIVE[-1]):
+        alike = alike and len(levels) > 2
+    if alike and text.startswith(before) and text.endswith(after):
+        return named | {lacking: fifth.name}
+    return named
+
+
+def _levels(column: Column) -> list[int]:
+    values_r = column_levels(column)
+    return [level for level in range(1, 6) if (values_r == level).any()]
+
+
+def _spaced(name: str) -> str:
+    return re.sub(r"(eq5d[35]l|eq5d|^eq)(?=[a-z])", r"\1 ", words(name))
 
 
 def _by_topic(columns: list[Column | None]) -> Iterator[Items]:
