@@ -12,7 +12,7 @@ from preflab.choice.data.layout import offered_rows, require_tasks, with_task_nu
 from preflab.choice.data.spec import ChoiceSpec
 from preflab.choice.data.tasks import Tasks, read_tasks
 from preflab.core.dataset import Column, Dataset
-from preflab.core.problem import Note, Problem, counted, info, raise_any, refuse, warning
+from preflab.core.problem import Note, Problem, counted, info, quoted, raise_any, refuse, warning
 from preflab.core.record import Bools, Floats, Ints
 from preflab.core.spec import Role
 from preflab.numerics.grouping import distinct_rows
@@ -125,13 +125,16 @@ def _problems(
         "Empty both marks, or whichever is wrong. A task with only one of them is still used.",
     )
     if items is not None:
-        different_t = np.bincount(task_r[distinct_rows([task_r, items.cells])[1]])
+        pair_r, _ = distinct_rows([task_r, items.cells])
+        twice_r = np.bincount(pair_r)[pair_r] > 1
+        repeated = dict.fromkeys(items.text(row) for row in np.flatnonzero(twice_r).tolist())
         yield from problem(
-            different_t < np.bincount(task_r),
+            np.bincount(task_r, twice_r) > 0,
             items.name,
-            "the same item on two rows.",
+            f"the same item on two rows: {quoted(repeated, 3)}.",
             f"{roles}. If the items are levels of several attributes (case 2), give the column "
-            "that names the attribute its role.",
+            "that names the attribute its role. If one name stands for several items, give each "
+            "its own name, or leave those tasks out.",
         )
 
 

@@ -37,6 +37,10 @@ class Problem:
     remedy: str
     rows: tuple[int, ...] = ()  # numbered as in the user's file; the data view goes to these
 
+    def __post_init__(self) -> None:
+        # Once data are reshaped, several of their rows come from one row of the file.
+        object.__setattr__(self, "rows", tuple(dict.fromkeys(self.rows)))
+
     @property
     def where(self) -> str:
         rows = f"{'row' if len(self.rows) == 1 else 'rows'} {listing(self.rows, 8)}"

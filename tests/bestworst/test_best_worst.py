@@ -173,6 +173,20 @@ def test_bad_data_are_refused(change, message):
         best_worst(objects().assign(**change))
 
 
+def test_a_repeated_item_is_named_and_each_row_of_the_file_is_listed_once():
+    frame = objects()
+    frame["item"] = [f"item {item}" for item in frame["item"]]
+    frame.loc[:1, "item"] = "filler"
+    data = dataset(frame)
+    task_r = frame.groupby(["respondent", "task"], sort=False).ngroup().to_numpy()
+    data = data.replace(rows=(task_r + 2).astype(data.rows.dtype))
+    analysis, inputs = catalog.analysis("best-worst"), Inputs(data=data)
+    spec = analysis.guess(Inputs(data=dataset(objects())))
+    with pytest.raises(InputError, match="two rows: 'filler'") as refusal:
+        analysis.check(inputs, spec)
+    assert refusal.value.problems[0].rows == (2,)
+
+
 def test_an_item_that_is_always_best_has_no_finite_weight():
     result = best_worst(objects(weights=(0, 0.5, 50, 1, -1))).result()
     assert result.verdict.level == "unsound"
