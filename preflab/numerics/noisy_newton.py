@@ -77,7 +77,8 @@ def information_by_differences(
         return optimum
     curvatures_p, axes_pp = np.linalg.eigh(optimum.information_pp)
     curvatures_p = np.abs(curvatures_p)
-    firm_p = curvatures_p > _FIRM
+    if not (firm_p := curvatures_p > _FIRM).any():
+        return optimum
     firm_pf, slopes = axes_pp[:, firm_p], []
     for number, step_p in enumerate([0, *(_DIFFERENCE * firm_pf.T)]):
         progress.update(number / len(firm_p))

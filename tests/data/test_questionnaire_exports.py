@@ -6,7 +6,6 @@ import numpy as np
 import pytest
 
 from preflab.core.dataset import Column, Dataset, level_key
-from preflab.core.problem import InputError
 from preflab.data.ordered_scales import means_no_answer, word_order
 from preflab.data.reading.screening.proposed_codes import proposed_codes
 from preflab.data.reading.value_labels import with_labels
@@ -259,8 +258,10 @@ def test_numbered_answers_in_another_language(unaided):
 
 def test_zeros_for_unanswered_questionnaires_are_not_the_best_level(unaided):
     own, _ = eq5d(["mo", "sc", "ua", "pd", "ad"])
-    with pytest.raises(InputError, match="holds '0'"):
-        unaided("eq5d", {n: x.clip(max=4) * (np.arange(200) < 60) for n, x in own.items()}, SCORED)
+    answered = {name: x.clip(max=4)[:60] for name, x in own.items()}
+    padded = {name: np.pad(x, (0, 140)) for name, x in answered.items()}
+    found, expected = (unaided("eq5d", table, SCORED).result() for table in (padded, answered))
+    assert found.table("summary").records() == expected.table("summary").records()
 
 
 def test_levels_that_run_backwards_are_warned_of(unaided):
