@@ -98,5 +98,9 @@ def with_manuscript(study):
     run = run_of(study, "latent-class-logit")
     result = run.result()
     uptake = entry_for([run.id], result, result.table("uptake"), run.view)
-    added = [uptake.replace(caption="Uptake at launch"), checklist_entry(next(iter(CHECKLISTS)))]
-    return study.put(with_added(proposed(study), added).replace(title="A study of everything"))
+    paper = with_added(proposed(study), [uptake, checklist_entry(next(iter(CHECKLISTS)))])
+    entries = [
+        entry.replace(caption="Uptake at launch") if entry.key == uptake.key else entry
+        for entry in paper.entries
+    ]
+    return study.put(paper.replace(title="A study of everything", entries=entries))

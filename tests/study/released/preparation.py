@@ -25,7 +25,12 @@ def with_every_step(study):
 def _layouts(study):
     """By name, a table and the steps that it takes."""
     design = study.items["design"].design
-    asked = {card.name: [1, 2, 2, 1] for card in cards(design)[1]}
+    blocks = list(cards(design).values())
+    asked = {
+        card.name: [pick if n % len(blocks) == b else None for n, pick in enumerate((1, 2, 2, 1))]
+        for b, block in enumerate(blocks)
+        for card in block
+    }
     shown = {f"Q{t}_cost_{a}": [t + a, 5, 2 * a, t] for t in (1, 2, 3) for a in (1, 2)}
     stacked = {"cost": tuple(tuple(f"Q{t}_cost_{a}" for a in (1, 2)) for t in (1, 2, 3))}
     marks = {"Q1_1": [None, 1, 1, 2], "Q1_2": [1, None, 2, None], "Q1_3": [2, 2, None, 1]}
