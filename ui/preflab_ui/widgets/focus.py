@@ -17,9 +17,14 @@ def _within(part: QWidget | QLayout | None) -> Iterator[QWidget]:
     if isinstance(part, QWidget):
         yield part
         yield from _within(part.widget() if isinstance(part, QScrollArea) else part.layout())
-    elif part is not None:
-        for item in filter(None, map(part.itemAt, range(part.count()))):
-            yield from _within(item.widget() or item.layout())
+    elif part is not None and (owner := part.parentWidget()) is not None:
+        # Not by itemAt: PySide keeps its items' wrappers after Qt deletes them, and later crashes.
+        placed: dict[int, QWidget | QLayout] = {}
+        for child in (*owner.children(), *part.children()):
+            if isinstance(child, QWidget | QLayout):
+                placed[part.indexOf(child)] = child
+        for place in sorted(placed.keys() - {-1}):
+            yield from _within(placed[place])
 
 
 def focus_within(page: QWidget) -> None:
