@@ -6,15 +6,8 @@ from typing import Any
 import numpy as np
 
 from preflab.choice.data.guess_answers import find_follow_ups, find_layout, propose_follow_up
-from preflab.choice.data.guess_attributes import (
-    Candidates,
-    ask_about_versions,
-    drop_answers,
-    drop_collinear,
-    drop_derived,
-    drop_records,
-    sort_out_uses,
-)
+from preflab.choice.data.guess_candidates import Candidates
+from preflab.choice.data.guess_derived import ask_about_versions, drop_collinear, drop_derived
 from preflab.choice.data.guess_layout import Layout, Table, which_level
 from preflab.choice.data.guess_options import (
     are_labels,
@@ -22,6 +15,9 @@ from preflab.choice.data.guess_options import (
     find_special_options,
     have_own_attributes,
 )
+from preflab.choice.data.guess_records import drop_records
+from preflab.choice.data.guess_second_answers import drop_answers
+from preflab.choice.data.guess_uses import sort_out_uses
 from preflab.choice.data.layout import is_in_runs
 from preflab.choice.data.rankings import are_rankings
 from preflab.choice.data.spec import TASK_ROLE, ChoiceSpec

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from preflab.choice.data.constants import says_nothing
-from preflab.choice.data.guess_attributes import Candidates
+from preflab.choice.data.guess_candidates import Candidates
 from preflab.choice.data.guess_layout import Table
 from preflab.choice.data.layout import is_in_runs
 from preflab.core.dataset import fold
