@@ -139,6 +139,10 @@ PAN_WALL = (
     "Pan W, Wall MM. Small-sample adjustments in using the sandwich variance estimator in "
     "generalized estimating equations. Stat Med. 2002;21(10):1429–1441."
 )
+LANDIS = (
+    "Landis JR, Heyman ER, Koch GG. Average partial association in three-way contingency tables: "
+    "a review and discussion of alternative tests. Int Stat Rev. 1978;46(3):237–254."
+)
 RAO_SCOTT = (
     "Rao JNK, Scott AJ. On chi-squared tests for multiway contingency tables with cell "
     "proportions estimated from survey data. Ann Stat. 1984;12(1):46–60."

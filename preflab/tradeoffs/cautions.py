@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from preflab.core.problem import Note, counted, info, listing, warning
-from preflab.core.record import Bools
+from preflab.core.record import Bools, Floats
 from preflab.core.units import UNSTATED_UNIT, amount_text
 from preflab.tradeoffs.attribute_scales import AttributeScale
 from preflab.tradeoffs.linear_utility import LinearUtility
@@ -44,6 +44,12 @@ class Cautions:
     measure: Measure
     found: Sequence[TradeOffs]  # for each group, as is the next
     effects: Sequence[tuple[int, bool]]  # see Numeraire.effect
+    means: Sequence[Floats]  # for each group, where `found` holds medians
+
+    def _mean_beyond(self, group: int) -> Bools:
+        if not self.means:
+            return np.zeros_like(self.found[group].beyond_m)
+        return np.asarray(np.abs(self.means[group]) > np.ptp(self.numeraire.scale.amounts_l))
 
     def _impossible(self, found: TradeOffs) -> Bools:
         """No chance can move by over 100 percentage points, wherever it starts."""
@@ -55,15 +61,16 @@ class Cautions:
     def _reasons(self) -> Iterator[list[str]]:
         """For caution, group by group and change by change."""
         groups = self.utility.groups
-        for found, (_, clear), group in zip(self.found, self.effects, groups, strict=True):
-            sign_m = np.sign(self.numeraire.wholes_mk @ group.means.point_p)
+        for q, (found, (_, clear)) in enumerate(zip(self.found, self.effects, strict=True)):
+            sign_m = np.sign(self.numeraire.wholes_mk @ groups[q].means.point_p)
             flags = np.broadcast_arrays(sign_m, found.beyond_m, found.flat_m, found.on_prior_m)
-            rows = zip(*flags, self._impossible(found), strict=True)
-            for sign, beyond, flat, on_prior, impossible in rows:
+            rows = zip(*flags, self._impossible(found), self._mean_beyond(q), strict=True)
+            for sign, beyond, flat, on_prior, impossible, mean_beyond in rows:
                 reasons = {
                     "wrong sign": sign != self.measure.slope,
                     "denominator near zero": not clear or flat,
                     "beyond the levels": beyond and not impossible,
+                    "mean beyond the levels": mean_beyond and not beyond,
                     "more than is possible": impossible,
                     "rests on the prior": on_prior,
                 }

@@ -221,13 +221,15 @@ class _Report:
     @cached_property
     def _digits(self) -> int | None:
         length = np.ptp(self.numeraire.scale.amounts_l)
-        sizes_m = np.abs(np.hstack([found.estimates.values for found in self.found]))
+        each = [np.fmax(np.abs(found.estimates.values), found.estimates.se) for found in self.found]
+        sizes_m = np.hstack(each)
         return 2 if length >= 10 and not (sizes_m < 0.1).any() else None
 
     @cached_property
     def cautions(self) -> Cautions:
+        means = [people.mean_m for people in self._people] if self._by_median else []
         return Cautions(
-            self.utility, self.scales, self.numeraire, self.measure, self.found, self.effects
+            self.utility, self.scales, self.numeraire, self.measure, self.found, self.effects, means
         )
 
     def table(self) -> Table:

@@ -8,6 +8,7 @@ from preflab.core.dataset import Dataset
 from preflab.study.nesting import likelihood_ratio
 from tests.calibration.choice_rates import Tally, holds, is_small, rows, uptake_holds
 from tests.calibration.rates import Simulation
+from tests.choice.test_subgroup_tasks import compared, mostly_own_block, one_population
 from tests.support import run_analysis, viewed
 
 pytestmark = pytest.mark.slow
@@ -120,6 +121,18 @@ def test_subgroups(people, first, spread):
         tally.clean.append(result.verdict.level == "good")
     data = f"{first} and {people - first} people{' who differ' if spread else ''}"
     tally.judge(Simulation("Subgroup comparison", data))
+
+
+@pytest.mark.parametrize("crossing", [0.15, 0.3, 0.4])
+def test_subgroups_with_unevenly_dealt_blocks(crossing):
+    """Two kinds of people, in both groups alike, and each group has more of one block."""
+    rejected = []
+    for seed in range(STUDIES):
+        result = compared(mostly_own_block(seed, crossing), one_population(seed), seed)
+        if np.isfinite(p := np.array(rows(result, "subgroup_tests")[0]["adjusted_p"], dtype=float)):
+            rejected.append(p < 0.05)
+    data = f"300 people who differ, {1 - crossing:.0%} in their own group's block"
+    Simulation("Subgroup comparison", data).rejects("Any difference", rejected)
 
 
 @pytest.mark.parametrize("people", [40, 300])

@@ -104,3 +104,13 @@ def test_random_effects_inside_classes_do_not_depend_on_the_reference():
         for r in "AC"
     )
     assert first == pytest.approx(second, abs=0.05)
+
+
+def test_a_mean_beyond_the_costs_shown_is_marked_though_the_median_is_within_them():
+    beta_nk = normal_weights(0, 3, 300)
+    beta_nk[:, 0] *= np.exp(1.7 * np.random.default_rng(0).standard_normal(300))
+    data = answers(beta_nk, 3)
+    result = run_analysis("mixed-logit", data, **ROLES, random={"cost": "lognormal"}).result()
+    row = result.table("trade_offs").records()[-1]
+    assert row["estimate"] < np.ptp(data.numbers("cost")) < row["mean"]
+    assert row["caution"] == "Mean beyond the levels"

@@ -2,7 +2,10 @@
 
 import numpy as np
 import pytest
+from scipy import stats
 
+from preflab.choice.logit.likelihood import Choices
+from preflab.choice.logit.subgroup_tasks import on_shared_tasks
 from preflab.core.dataset import Column, Dataset
 from tests.choice.varying_studies import MEANS, ROLES, answers, two_groups
 from tests.support import column, run_analysis, warnings_of
@@ -29,16 +32,43 @@ def two_tastes(class_n):
     return np.array([[1.5, -0.2, 0.8, 0], [0, -1.5, -0.5, 1]])[class_n]
 
 
-def test_blocks_of_one_population_are_never_said_to_differ_in_preference():
-    false_alarms = 0
-    for seed in range(8):
-        class_n = np.random.default_rng([seed, 1]).integers(2, size=PEOPLE)
-        result = compared(GROUP_N, two_tastes(class_n), seed)
-        false_alarms += column(result, "subgroup_tests", "adjusted_p")[0] < 0.05
-        assert result.verdict.level == "caution" and "preferences" not in result.verdict.text
-        assert "saw different tasks" in warnings_of(result)
-        assert "too small as well" in result.table("subgroup_tests").note
-    assert false_alarms > 2
+def one_population(seed):
+    return two_tastes(np.random.default_rng([seed, 1]).integers(2, size=PEOPLE))
+
+
+def mostly_own_block(seed, crossing=0.2):
+    return GROUP_N ^ (np.random.default_rng([seed, 2]).random(PEOPLE) < crossing)
+
+
+def test_groups_with_no_task_in_common_are_given_no_test():
+    result = compared(GROUP_N, one_population(0))
+    assert result.verdict.level == "caution" and "cannot show" in result.verdict.text
+    assert column(result, "subgroup_tests", "statistic")[0] > stats.chi2.isf(0.001, 4)
+    for key in ("p", "adjusted_p"):
+        assert np.isnan(np.array(column(result, "subgroup_tests", key), dtype=float)).all()
+    assert "equal_p" not in [field.key for field in result.table("tests").fields]
+    assert "did not test" in result.methods and "Swait" not in " ".join(result.references)
+
+
+def test_unevenly_dealt_blocks_are_compared_task_by_task():
+    alike = [compared(mostly_own_block(seed), one_population(seed), seed) for seed in range(8)]
+    assert sum("chose differently" in result.verdict.text for result in alike) <= 1
+    assert all("Mantel–Haenszel" in result.methods for result in alike)
+    unlike = compared(mostly_own_block(0), two_tastes(GROUP_N) / 3)
+    assert "chose differently in the same tasks" in unlike.verdict.text
+
+
+def test_one_answer_each_to_matched_pairs_is_mcnemars_test():
+    first_n, second_n = np.random.default_rng(0).random((2, 60)) < [[0.6], [0.4]]
+    chosen_t = np.column_stack([first_n, second_n]).ravel().astype(int)
+    person_t = np.arange(120)
+    choices = Choices(
+        np.ones((60, 1, 1)), np.ones((60, 1), bool), person_t, person_t // 2, chosen_t
+    )
+    found = on_shared_tasks(choices, person_t % 2, np.ones(120))
+    only_first, only_second = (first_n & ~second_n).sum(), (second_n & ~first_n).sum()
+    expected = (only_first - only_second) ** 2 / (only_first + only_second)
+    assert (found.statistic, found.df) == (pytest.approx(expected), 1)
 
 
 @pytest.mark.parametrize("ranked", [False, True])
@@ -94,3 +124,19 @@ def test_people_who_answer_at_random_are_not_a_class_with_preferences():
 def test_a_class_that_cares_mildly_for_one_attribute_has_preferences():
     result = two_classes(with_a_second_class([0, -0.12, 0, 0]))
     assert result.verdict.level == "good" and not result.class_remarks
+
+
+def with_random_effects(data):
+    return run_analysis("random-effects-logit", data, **ROLES, classes=[2], starts=6).result()
+
+
+def test_random_answers_are_also_noticed_among_random_effects_classes():
+    assert "Class 2 shows no clear preferences" in warnings_of(
+        with_random_effects(with_a_second_class(0))
+    )
+
+
+def test_strong_tastes_that_average_zero_are_preferences():
+    own_n1 = np.tile([[1.0], [-1.0]], (30, 1)) * np.random.default_rng(0).normal(size=(60, 1))
+    result = with_random_effects(with_a_second_class(2 * own_n1 * np.abs(MEANS)))
+    assert "no clear preferences" not in warnings_of(result)

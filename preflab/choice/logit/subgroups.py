@@ -17,7 +17,7 @@ from preflab.choice.logit.mixing.moments import MixingMoments
 from preflab.choice.logit.mixing.subgroups import fit_mixed_groups, of_group
 from preflab.choice.logit.model import LogitModel
 from preflab.choice.logit.standard_errors import collapse_warnings, panel_estimates
-from preflab.choice.logit.subgroup_tasks import tasks_differ
+from preflab.choice.logit.subgroup_tasks import SharedTasksTest, on_shared_tasks, tasks_differ
 from preflab.choice.logit.subgroup_tests import NestedFits, Restrictions, Separate, Test
 from preflab.choice.population import ChoiceFit, Population
 from preflab.choice.report.recoding import CodingView
@@ -65,6 +65,7 @@ class SubgroupFit(ChoiceFit):
     restricted_2gp: Floats | None = None
     heteroskedastic: HeteroskedasticFit | None = None
     tasks_differ: bool | None = None  # between the groups; None if that was not examined
+    shared: SharedTasksTest | None = None  # where they do, if enough of them were shared
 
     @property
     def converged(self) -> bool:
@@ -195,7 +196,8 @@ def fit_subgroups(grouped: Grouped, errors: str, seed: int, progress: Progress) 
     if covariates := grouped.scale_covariates:
         start_k, rest = nested.pooled.theta_p, progress.part(1, 1)
         heteroskedastic = fit_heteroskedastic(data, covariates, start_k, errors, rest)
-    held_out = data.held_out
+    held_out, choices = data.held_out, grouped.data.choices
+    apart = tasks_differ(choices, group_n)
     return SubgroupFit(
         notes=(*data.notes, *collapsed),
         sample=data.sample,
@@ -219,5 +221,6 @@ def fit_subgroups(grouped: Grouped, errors: str, seed: int, progress: Progress) 
         mixing=mixing,
         restricted_2gp=restricted_2gp,
         heteroskedastic=heteroskedastic,
-        tasks_differ=tasks_differ(grouped.data.choices, group_n),
+        tasks_differ=apart,
+        shared=on_shared_tasks(choices, group_n, data.weights_n) if apart else None,
     )

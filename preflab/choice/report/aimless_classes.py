@@ -15,10 +15,11 @@ _CLEAR = 0.01
 # The variance of utility within a task. At this the better of two options is picked about 7 times
 # in 10, so a small class with strong but uncertain weights is not taken for an aimless one.
 _FAINT = 0.25
+_POINTS = 256
 
 
 def aimless_classes(sample: ChoiceSample, mixing: FittedMixing) -> list[int]:
-    if mixing.classes == 1 or mixing.integration:  # weights that average zero may still matter
+    if mixing.classes == 1:
         return []
     coding = sample.coding
     terms = (coding.terms[column.term] for column in coding.columns() if column.free)
@@ -28,9 +29,12 @@ def aimless_classes(sample: ChoiceSample, mixing: FittedMixing) -> list[int]:
 
     def is_aimless(q: int) -> bool:
         own = mixing.means.pick(q * contrasts_fk.shape[1] + own_k)
-        return (
-            float(own.point_p @ products_kk @ own.point_p) < _FAINT and own.joint_test().p > _CLEAR
-        )
+        variance = float(own.point_p @ products_kk @ own.point_p)
+        if mixing.integration:  # weights that average zero may still matter to each person
+            people = mixing.points(None, _POINTS, 0).of_class(q)
+            beta_mk = people.beta_mk[:, own_k]
+            variance = float(people.weights_m @ ((beta_mk @ products_kk) * beta_mk).sum(axis=1))
+        return variance < _FAINT and own.joint_test().p > _CLEAR
 
     return [q for q in range(mixing.classes) if q not in mixing.non_traders and is_aimless(q)]
 

@@ -142,7 +142,7 @@ class Weights:
             use="main",
         )
 
-    def tests_table(self) -> Table:
+    def tests_table(self, *, comparable: bool = True) -> Table:
         term_k = np.array([column.term for column in self.coding.columns() if column.free])
         terms = range(len(self.coding.terms))
         classes = len(self.names)
@@ -152,7 +152,7 @@ class Weights:
             *joint_test_fields(of_term, "zero", "No effect"),
         ]
         note = "'No effect' tests that all of the attribute's weights are zero"
-        if classes > 1:
+        if classes > 1 and comparable:
             gaps_qq = np.eye(classes)[1:] - np.eye(classes)[0]
             equal = [
                 part.linear(np.kron(gaps_qq, np.eye(len(part.point_p) // classes)))

@@ -9,16 +9,18 @@ from preflab.choice.logit.standard_errors import FEWEST_CLUSTERS
 from preflab.choice.logit.subgroups import SubgroupFit
 from preflab.choice.population import Population
 from preflab.choice.report import methods, scale_and_nesting
+from preflab.choice.report import subgroup_differences as differences
 from preflab.choice.report.importance import importance_items
-from preflab.choice.report.logit import NO_ESTIMATES, chance_warnings
+from preflab.choice.report.logit import chance_warnings
 from preflab.choice.report.preference_weights import Weights
 from preflab.choice.report.random_coefficients import RandomCoefficientsReport, individual_table
 from preflab.choice.report.recoding import CodingView
 from preflab.choice.report.scale_and_nesting import ratio_of
+from preflab.choice.report.subgroup_differences import SECTION
 from preflab.core.figure import Figure
 from preflab.core.flow import flow_table
 from preflab.core.problem import Note, info, listing, quoted, warning
-from preflab.core.references import HAUBER, MCFADDEN, RAO_SCOTT, REVELT_TRAIN, SWAIT_LOUVIERE
+from preflab.core.references import HAUBER, MCFADDEN, REVELT_TRAIN
 from preflab.core.result import Result, Verdict, View
 from preflab.core.table import Field, Table
 from preflab.numerics.estimate_columns import estimate_fields, interval_fields
@@ -27,54 +29,6 @@ from preflab.numerics.inference import information_criteria
 NAME = "Subgroup comparison"
 BY_COVARIATES = "Same weights, scale by covariates"
 MODELS = ("Separate weights", "Same weights, separate scale", "Same weights")
-_SECTION = "Do they differ?"
-_OTHER_TASKS = (
-    "The groups saw different tasks, as when they had different blocks. Where people vary, the "
-    "weights depend on the tasks, so the tests can find a difference that is not there, even with "
-    "a mixed logit. Compare the groups on tasks that they share, or make the group a membership "
-    "covariate in a latent class logit."
-)
-
-
-def _tests_table(fitted: SubgroupFit) -> Table:
-    tests = fitted.tests
-    questions = ("Any difference", "Differences beyond scale", "Differences in scale")
-    plain, adjusted = "Answers taken as independent", "Allowing for respondents"
-    doubt = "each person's answers to be independent, and is too small by the design effect"
-    if fitted.mixing:
-        plain = "Distributions taken as right"
-        doubt = (
-            "the random weights to capture all that a person's answers share. Each test concerns "
-            "the means and the spreads together, and a group's scale multiplies both"
-        )
-    advice = "Rely on the last column (Rao–Scott correction)."
-    if fitted.tasks_differ:
-        advice = (
-            "The last column corrects for that (Rao–Scott), but the groups saw different tasks, "
-            "so it may be too small as well."
-        )
-    return Table(
-        "subgroup_tests",
-        f"Likelihood-ratio tests between the groups of {fitted.named_variable}",
-        [
-            Field("test", "Test", questions, "text"),
-            Field("statistic", "χ²", [t.statistic for t in tests], digits=2),
-            Field("df", "df", [t.df for t in tests], "integer"),
-            Field("p", "p", [t.p for t in tests], "p", span=plain),
-            Field(
-                "design_effect",
-                "Design effect",
-                [t.design_effect for t in tests],
-                digits=2,
-                span=adjusted,
-            ),
-            Field("adjusted_p", "p", [t.adjusted_p for t in tests], "p", span=adjusted),
-        ],
-        note="The last two rows are the Swait–Louviere test: read the third only if the second "
-        f"finds no difference. The usual p takes {doubt}. {advice}",
-        section=_SECTION,
-        use="main",
-    )
 
 
 def _groups_table(fitted: SubgroupFit) -> Table:
@@ -92,7 +46,7 @@ def _groups_table(fitted: SubgroupFit) -> Table:
         ],
         note="Scale is the factor on common weights, relative to the largest group; below 1 means "
         "less consistent answers. It has that meaning only if the groups differ in nothing else.",
-        section=_SECTION,
+        section=SECTION,
         use="main",
     )
 
@@ -113,7 +67,7 @@ def _covariates_table(found: HeteroskedasticFit, errors: str) -> Table:
         note="The factor on common weights, with the other variables held fixed; below 1 means "
         "less consistent answers. The tests between the groups do not adjust for these variables. "
         f"{methods.ERRORS[errors]}",
-        section=_SECTION,
+        section=SECTION,
         use="main",
     )
 
@@ -139,7 +93,7 @@ def _fit_table(fitted: SubgroupFit) -> Table:
     if hit_rates:
         fields.append(Field("holdout_hit_rate", "Hit rate", hit_rates, "percent"))
     note = f"N = {people:,} respondents. {fitted.sample.hold_out_note}".strip()
-    return Table("fit", "Model fit", fields, note=note, section=_SECTION, current=0)
+    return Table("fit", "Model fit", fields, note=note, section=SECTION, current=0)
 
 
 def _variation_items(
@@ -208,7 +162,7 @@ def _mixed_warnings(fitted: SubgroupFit) -> list[Note]:
 
 def _warnings(fitted: SubgroupFit, weights: Weights) -> list[Note]:
     labels = np.array([column.label for column in weights.coding.columns() if column.free])
-    notes = [*([warning(_OTHER_TASKS)] if fitted.tasks_differ else []), *_mixed_warnings(fitted)]
+    notes = [*differences.task_warnings(fitted), *_mixed_warnings(fitted)]
     if fitted.heteroskedastic and not fitted.heteroskedastic.converged:
         text = "The scale's dependence on the other variables cannot be estimated. Use fewer."
         notes.append(warning(text))
@@ -231,30 +185,11 @@ def _warnings(fitted: SubgroupFit, weights: Weights) -> list[Note]:
     return notes
 
 
-def _conclusion(fitted: SubgroupFit) -> str:
-    if not fitted.converged:
-        return NO_ESTIMATES
-    overall, preferences, scale = (
-        test.adjusted_p is not None and test.adjusted_p < 0.05 for test in fitted.tests
-    )
-    # The two parts are asked only after the whole, or they would have two chances of a false alarm.
-    if not overall:
-        return "The groups do not differ at the 5% level."
-    if fitted.tasks_differ:
-        return "The groups' weights differ (p < .05), but so did their tasks, which may be why."
-    if preferences:
-        return "The groups differ in their preferences, and not only in consistency (p < .05)."
-    if scale:
-        return "The groups differ in consistency (p < .05), with no sign of different trade-offs."
-    return "The groups differ (p < .05), but the data do not say if in trade-offs or consistency."
-
-
 def _methods(fitted: SubgroupFit, coding: Coding, spec: ChoiceSpec) -> str:
-    model, variation, compared, covariates = "conditional logit model (McFadden 1974)", "", "", ""
+    model, variation, covariates = "conditional logit model (McFadden 1974)", "", ""
     if fitted.mixing:
         model = "panel mixed logit model (Revelt and Train 1998)"
         variation = f" {methods.random_sentences(coding, fitted.mixing, spec.seed)}"
-        compared = " Each test concerned the means and the spreads of the weights together."
     if own := fitted.heteroskedastic:
         variables = listing(list(dict.fromkeys(term.variable for term in own.terms)), 99)
         covariates = (
@@ -264,10 +199,8 @@ def _methods(fitted: SubgroupFit, coding: Coding, spec: ChoiceSpec) -> str:
     return (
         f"We analysed {methods.sample_phrase(fitted.sample)} with a {model} for each of "
         f"{len(fitted.names)} groups defined by {fitted.named_variable}. "
-        f"{methods.utility_sentences(coding, fitted.sample)}{variation} We compared the groups by "
-        "likelihood-ratio tests, separating differences in scale from those in preference (Swait "
-        "and Louviere 1993), and corrected the tests for clustering by respondent (Rao and Scott "
-        f"1984).{compared}{covariates} "
+        f"{methods.utility_sentences(coding, fitted.sample)}{variation} "
+        f"{differences.methods(fitted)}{covariates} "
         f"{methods.closing_sentences(coding, fitted.errors, spec.weights)}"
     )
 
@@ -284,20 +217,20 @@ def report(fitted: SubgroupFit, spec: ChoiceSpec, view: View) -> Result:
     own, integration = fitted.heteroskedastic, fitted.mixing.integration if fitted.mixing else None
     if integration:
         note += " Random weights are shown by their means."
-    references = [HAUBER, REVELT_TRAIN if integration else MCFADDEN, RAO_SCOTT, SWAIT_LOUVIERE]
+    references = [HAUBER, REVELT_TRAIN if integration else MCFADDEN, *differences.cited(fitted)]
     return Result(
         NAME,
-        Verdict.of(notes, _conclusion(fitted), sound=fitted.converged),
+        Verdict.of(notes, differences.conclusion(fitted), sound=fitted.converged),
         sorted(notes, key=lambda note: note.level != "warning"),
         [
-            _tests_table(fitted),
+            differences.tests_table(fitted),
             _groups_table(fitted),
             *([_covariates_table(own, fitted.errors)] if own else []),
             _fit_table(fitted),
             *importance_items(weights, of_means=bool(integration)),
             weights.side_by_side_table(population.shares.point_p, note),
             weights.figure(),
-            weights.tests_table(),
+            weights.tests_table(comparable=not fitted.tasks_differ),
             weights.interval_table(note),
             *_variation_items(fitted, weights, population, spec.respondent),
             *([scale_and_nesting.integration_table(integration)] if integration else []),
