@@ -8,9 +8,8 @@ from scipy.sparse.csgraph import connected_components
 
 from preflab.core.dataset import Column, Dataset
 from preflab.core.flow import FlowStep
-from preflab.core.problem import Note, counted, info, listing, quoted, refuse, warning
+from preflab.core.problem import Note, counted, listing, quoted, refuse, warning
 from preflab.core.record import Bools, Floats
-from preflab.data.column_names import names_people
 from preflab.data.item_sets import by_scale, same_scale, without_copies
 from preflab.data.ordered_scales import in_scale_order
 from preflab.data.questionnaires import one_questionnaire, questionnaires
@@ -18,7 +17,6 @@ from preflab.data.respondents import Respondents
 from preflab.data.study_columns import first_visit, is_bookkeeping
 
 _MOST_COLUMNS = 300
-_FEWEST_PEOPLE = 10
 _SAMPLE_ROWS = 5000
 
 
@@ -94,24 +92,6 @@ def alike_columns(
     # An item whose answers happen to lack some levels breaks the run, but not its questionnaire.
     sets = questionnaires([column.name for run in runs for column in run])
     return without_copies(data, next((own for own in sets if set(items) <= set(own)), items))
-
-
-def repeated_people(data: Dataset, respondent: str) -> list[Note]:
-    """For an analysis that takes each row for a person, where the data say otherwise."""
-    named = (column for column in data.columns if names_people(column))
-    if respondent or (column := next(named, None)) is None:
-        return []
-    people = len(column.coded()[1]) + int(column.missing.sum())
-    if not _FEWEST_PEOPLE <= people < data.size:
-        return []
-    text = (
-        f"The {data.size:,} rows come from {people:,} people ('{column.name}'), but each row "
-        "counts as another person."
-    )
-    if people > 0.95 * data.size:
-        return [info(text)]
-    remedy = "Errors and tests are then too sure: to avoid that, keep one occasion for each person."
-    return [warning(f"{text} {remedy}")]
 
 
 def answered_apart(names: Sequence[str], answered_ni: Bools) -> list[Note]:

@@ -11,6 +11,7 @@ from preflab.core.dataset import fold
 from preflab.core.problem import InputError, Note, refuse, warning
 from preflab.core.progress import SILENT, Progress
 from preflab.core.record import Floats, Record
+from preflab.data.occasions import Occasions
 from preflab.rasch.data.answers import Item, ItemAnswers, read_answers
 from preflab.rasch.fit_statistics.assessment import Assessment, assess
 from preflab.rasch.fit_statistics.classical import Classical, alpha, classical
@@ -144,6 +145,7 @@ class RaschFit(Fit):
     dif_sizes: dict[str, Shifts] = {}  # by grouping  # noqa: RUF012
     short_form: ShortForm | None = None
     identified: bool = False  # whether `ids` name people, and not rows
+    occasions: Occasions = Occasions()
 
     def sample_digest(self) -> str:
         return self.digest
@@ -403,6 +405,7 @@ def fit(
         notes=(*notes, *answers.notes),
         items=answers.items,
         ids=answers.ids,
+        occasions=answers.occasions,
         classical=classical(answers.level_ni, most_levels, list(bench.domains.values())),
         plan=dict(guide.plan),
         bars={item: tuple(reasons) for item, reasons in guide.bars.items()},

@@ -8,6 +8,7 @@ from pydantic import BeforeValidator, ConfigDict
 from preflab.core.problem import listing, quoted
 from preflab.core.record import Record
 from preflab.core.spec import Flag, Hidden, Number, Option, Role, Spec, Text
+from preflab.data.occasions import OneOccasion
 
 MODELS = {
     "partial-credit": "Partial credit",
@@ -104,6 +105,7 @@ class ItemSpec(Spec):
             section=_CODING,
         ),
     ] = True
+    one_occasion: OneOccasion = True
     steps: Annotated[
         tuple[Step, ...], Hidden("Steps", "The steps taken on the workbench, in order.")
     ] = ()

@@ -210,3 +210,15 @@ def test_bootstrap_test_of_classes(analysis, true_classes):
         seen.p_values["Bootstrap test"].append(run.fit.tests[0].p - 1e-9)
     name = analysis.replace("-", " ").capitalize()
     seen.judge(Simulation(name, f"Bootstrap test of a true {classes[0]} against {classes[1]}"))
+
+
+def test_people_who_answered_three_times():
+    random, seen = np.random.default_rng(3), Outcomes()
+    for _ in range(300):
+        second_r = np.repeat(random.random(200) < 0.35, 3)
+        answers = 1.0 * (random.random((600, 7)) < APART[second_r * 1])
+        data = Dataset.of({"id": np.arange(600) // 3} | dict(zip(ITEMS, answers.T, strict=True)))
+        run, order = two_classes(data)
+        share = 0.35 if order[1] else 0.65
+        seen.covered["Share"].append(holds(run.result(), "shares", share, rows=1))
+    seen.judge(Simulation("Latent class analysis", "200 people at three visits"))

@@ -11,7 +11,7 @@ from preflab.manuscript.flow_diagram import flow_steps
 from preflab.surveys.proposal import propose_step
 from tests.data.test_sparing_guesses import guessed, numbered
 from tests.mapping.cases import patients
-from tests.support import run_analysis, warnings_of
+from tests.support import run_analysis
 
 DIMENSIONS = ("mobility", "self_care", "usual_activities", "pain", "anxiety")
 SYMPTOMS = ["Cough", "Weight change", "Fever", "Rash", "Sore throat", "Nausea"]
@@ -92,15 +92,12 @@ def test_visits_that_are_run_into_the_names_are_told_apart():
 
 
 @pytest.mark.parametrize("key", ["rasch", "latent-class-analysis"])
-def test_symptoms_at_several_visits_are_the_items_and_the_repeats_are_warned_of(key):
+def test_symptoms_at_several_visits_are_the_items(key):
     person = np.arange(200) // 4
     own = {"patient": person, "sex": 1 + person % 2, "admitted": 1 + person // 25}
     own |= {"age_group": person % 3, "day": np.arange(200) % 40} | answers(SYMPTOMS, 2)
-    spec = guessed(key, data := Dataset.of(own))
+    spec = guessed(key, Dataset.of(own))
     assert (list(spec.items), spec.respondent) == (SYMPTOMS, "")
-    more = {} if key == "rasch" else {"classes": [1]}
-    result = run_analysis(key, data, items=SYMPTOMS, **more).result()
-    assert "200 rows come from 50 people" in warnings_of(result)
 
 
 def five(form, parts=("mo", "sc", "ua", "pd", "ad")):

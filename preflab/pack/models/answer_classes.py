@@ -11,6 +11,7 @@ from preflab.pack.models.description import (
     Fields,
     Fitted,
     covariate_terms,
+    drawn_rows,
     weighting,
     why_no_maximum,
 )
@@ -26,6 +27,7 @@ def describe_items(
     model = {
         "respondent": spec.respondent or None,
         **weighting(spec.weights, fit.sample.counted_by),
+        **drawn_rows(fit.sample.occasions),
         "covariates": covariate_terms(fit.covariates),
         "items": list(map(_item, fit.sample.items)),
         "measurements": [own.name for own in fit.sample.measurements] or None,

@@ -4,6 +4,9 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
+import numpy as np
+
+from preflab.data.occasions import Occasions
 from preflab.mixture.membership import CovariateTerm
 from preflab.mixture.solution import Solution
 
@@ -44,3 +47,8 @@ def why_no_maximum(solution: Solution) -> str:
 def weighting(weights: str, counts: str) -> Fields:
     """A column of counts that was given as weights was used as counts alone."""
     return {"weights": weights if weights and weights != counts else None, "counts": counts or None}
+
+
+def drawn_rows(occasions: Occasions) -> Fields:
+    kept_r = occasions.kept_r
+    return {"rows": None if kept_r is None else np.flatnonzero(kept_r) + 1}

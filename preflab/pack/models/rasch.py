@@ -3,7 +3,7 @@
 import numpy as np
 
 from preflab.core.dataset import Dataset
-from preflab.pack.models.description import Description, Fields, Fitted
+from preflab.pack.models.description import Description, Fields, Fitted, drawn_rows
 from preflab.rasch.data.answers import read_grouping, read_items
 from preflab.rasch.data.levels import answer_key
 from preflab.rasch.estimate import RaschFit
@@ -15,6 +15,7 @@ from preflab.rasch.spec import RaschSpec
 def describe(data: Dataset, spec: RaschSpec, fit: RaschFit) -> Description:
     models = [(f"{spec.model.replace('-', ' ').capitalize()} model", fit.current.model)]
     models += [(one.name, one.model) for one in (*fit.domains, fit.final) if one and one.model]
+    data = fit.occasions.of(data)
     level_ni = read_items(data, spec.items, spec.levels, spec.missing)[1]
     # The answers in the data that count as answers, by item.
     given = {}
@@ -22,7 +23,7 @@ def describe(data: Dataset, spec: RaschSpec, fit: RaschFit) -> Description:
         codes_n, texts = data.column(name).levels()
         given[name] = [texts[code] for code in np.unique(codes_n[level_n >= 0])]
     fits = [_fitted(name, model, data, fit, given) for name, model in models]
-    return Description("rasch", ("rasch",), {}, fits)
+    return Description("rasch", ("rasch",), drawn_rows(fit.occasions), fits)
 
 
 def _fitted(

@@ -30,6 +30,7 @@ answer_classes <- function(answers, people, model) {
 }
 
 latent_class_analysis <- function(data, model) {
+  if (!is.null(model$rows)) data <- take(data, model$rows)  # one occasion for each person
   person <- person_of(data, model$respondent)
   people <- take(fill_in(data, person, data$names), !duplicated(person))
   answers <- vapply(model$items, function(item) level(people, item$name), character(max(person)))

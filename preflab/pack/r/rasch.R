@@ -5,6 +5,7 @@
 # gamma is the elementary symmetric function of the items that the person answered. A threshold is
 # its item's location plus a step; in the rating scale model, items share their steps.
 rasch <- function(data, model) {
+  if (!is.null(model$rows)) data <- take(data, model$rows)  # one occasion for each person
   list(log_likelihood = function(estimates, fit) {
     scored <- function(item) {
       if (is.null(item$members)) item$scores[match(level(data, item$column), item$answers)]

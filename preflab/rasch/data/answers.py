@@ -13,8 +13,8 @@ from preflab.core.dataset import Dataset, natural_key, number_text
 from preflab.core.problem import Note, counted, info, listing, quoted, refuse, warning
 from preflab.core.record import Floats, Ints, Record
 from preflab.data.item_sets import other_questionnaires
+from preflab.data.occasions import Occasions, draw_occasions
 from preflab.data.ordered_scales import in_scale_order, word_order
-from preflab.data.person_variables import repeated_people
 from preflab.data.reading.screening.codes_beside_a_scale import doubtful_ends
 from preflab.data.respondents import Respondents
 from preflab.rasch.data.derived import repetition_notes
@@ -65,6 +65,7 @@ class ItemAnswers:
     ids: tuple[str, ...]
     groupings: tuple[Grouping, ...]
     notes: tuple[Note, ...]
+    occasions: Occasions
 
     def grouping(self, name: str) -> Grouping:
         return next(grouping for grouping in self.groupings if grouping.name == name)
@@ -86,6 +87,10 @@ def read_answers(
             "The setting 'reverse'",
             "Add it to the items, or remove it here.",
         )
+    occasions, of_occasions = draw_occasions(
+        data, spec.items, spec.respondent, wanted=spec.one_occasion
+    )
+    data = occasions.of(data)
     items, level_ni = read_items(data, spec.items, spec.levels, spec.missing)
     notes = [] if one_scale else _shorten(data, items, level_ni, spec.levels)
     flip_i = np.isin(spec.items, spec.reverse)
@@ -122,10 +127,15 @@ def read_answers(
         notes += doubtful_ends(data, spec.items, split_words(spec.missing))
     notes += repetition_notes(data, spec.items)
     notes += other_questionnaires(data, spec.used_columns())
-    notes += repeated_people(data, spec.respondent)
+    notes += of_occasions
     groupings = tuple(read_grouping(data, name) for name in groups)
     return ItemAnswers(
-        tuple(items), level_ni, person_ids(data, spec.respondent), groupings, tuple(notes)
+        tuple(items),
+        level_ni,
+        person_ids(data, spec.respondent),
+        groupings,
+        tuple(notes),
+        occasions,
     )
 
 
@@ -164,7 +174,7 @@ def person_ids(data: Dataset, column: str) -> tuple[str, ...]:
             column,
             repeated,
             "Each person needs one row, but there are several for",
-            "Keep one occasion for each person, or leave Respondent empty to use every row.",
+            "Keep one occasion for each person, or leave Respondent empty to have one drawn.",
         )
     return tuple(people.ids[person] for person in people.person_r.tolist())
 

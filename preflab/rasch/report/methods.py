@@ -130,7 +130,8 @@ def methods(fit: RaschFit, spec: RaschSpec) -> tuple[str, list[str]]:
         "likelihood estimates (Warm 1989). Item fit was judged by conditional infit (Müller 2020) "
         "and the item-restscore association, with Bonferroni correction, beside fit residuals "
         f"and item-trait chi-squares over {fit.current.interval_n.max() + 1} class intervals "
-        "(Andrich and Marais 2019)."
+        "(Andrich and Marais 2019).",
+        *fit.occasions.sentences(),
     ]
     if turned := [item.name for item in fit.items if item.reversed]:
         sentences.append(f"We scored {listing(worded(turned, fit.items), 20)} in reverse.")

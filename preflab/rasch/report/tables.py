@@ -276,14 +276,12 @@ def sample_table(fit: RaschFit) -> Table:
         & (persons.score == 0),
         "Highest possible score (likewise)": answering_n & (persons.score == persons.top),
     }
-    return flow_table(
-        [
-            FlowStep(label="In the data", respondents=len(fit.ids)),
-            *(FlowStep(label=k, respondents=-int(n.sum())) for k, n in leaving.items() if n.any()),
-            FlowStep(label=last, respondents=int(persons.inner.sum())),
-        ],
-        note=note,
-    )
+    flow = [
+        FlowStep(label="In the data", respondents=len(fit.ids)),
+        *(FlowStep(label=k, respondents=-int(n.sum())) for k, n in leaving.items() if n.any()),
+        FlowStep(label=last, respondents=int(persons.inner.sum())),
+    ]
+    return flow_table(fit.occasions.before(flow), note=note)
 
 
 def iteration_tables(fit: RaschFit) -> Iterator[Table]:

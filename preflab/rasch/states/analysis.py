@@ -113,12 +113,13 @@ def _methods(deck: Deck, spec: StatesSpec) -> tuple[str, list[str]]:
         basis = "their weighted likelihood measures (Warm 1989) under a partial credit model of"
         references.append(WARM)
     sentences = [
+        *deck.fit.occasions.sentences(),
         f"Following McTaggart-Cowan et al. (2010), we grouped {int(deck.fit.used_n.sum()):,} of "
         f"{len(deck.fit.ids):,} people by k-means on {basis} {clustered}, keeping "
         f"the best of {counted(solution.partition.starts, 'start')} for "
         f"{listing([s.clusters for s in deck.fit.solutions], 20)} clusters. We chose "
         f"{counted(solution.clusters, 'cluster')}, and described {len(deck.states)} of them as "
-        "health states by each item's modal level."
+        "health states by each item's modal level.",
     ]
     if any(card.full_health and not card.included for card in deck.cards):
         sentences.append("Full health was not used as a state.")

@@ -13,6 +13,7 @@ from preflab.core.problem import Note, counted, info, quoted, refuse
 from preflab.core.progress import Progress
 from preflab.core.record import Bools, Floats, Ints, Record
 from preflab.core.result import View
+from preflab.data.occasions import Occasions
 from preflab.data.ordered_scales import with_scales_in_order
 from preflab.data.person_variables import idle_variables
 from preflab.data.respondents import read_variable
@@ -77,6 +78,7 @@ class StatesFit(Fit):
     ids: tuple[str, ...]
     used_n: Bools
     solutions: tuple[Solution, ...]
+    occasions: Occasions = Occasions()
 
     def handed_on(self, view: View, /) -> object:
         """The solution that is open, and its cards."""
@@ -119,6 +121,7 @@ class StatesData:
 def prepare(inputs: Inputs, spec: StatesSpec) -> StatesData:
     data = with_scales_in_order(inputs.data, spec.compare)
     answers = read_answers(data, spec)
+    data = answers.occasions.of(data)
     if not spec.clusters:
         raise refuse("No number of clusters is given.", "The setting 'clusters'", "Try 3, 4, 5.")
     merges = [step for step in spec.steps if step.action == "merge"]
@@ -225,6 +228,7 @@ def fit(data: StatesData, spec: StatesSpec, progress: Progress) -> StatesFit:
         dimensions=data.dimensions,
         variables=tuple(variable for variable, _ in data.variables),
         ids=data.answers.ids,
+        occasions=data.answers.occasions,
         used_n=data.used_n,
         solutions=tuple(solutions),
     )

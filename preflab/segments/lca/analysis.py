@@ -25,13 +25,13 @@ from preflab.data.item_sets import (
     with_its_subscales,
     with_neighbours,
 )
+from preflab.data.occasions import OneOccasion, draw_occasions
 from preflab.data.ordered_scales import with_scales_in_order
 from preflab.data.person_variables import (
     account,
     alike_columns,
     answered_apart,
     person_columns,
-    repeated_people,
 )
 from preflab.data.reading.screening.codes_beside_a_scale import doubtful_ends
 from preflab.data.respondents import Respondents
@@ -107,6 +107,7 @@ class LatentClassAnalysisSpec(Spec):
     ] = "equal"
     starts: Starts = None
     standard_errors: Errors = "hessian"
+    one_occasion: OneOccasion = True
 
     def found_columns(self, inputs: Mapping[str, Record], input_name: str) -> tuple[str, ...]:
         return found_counts(self, inputs[input_name])
@@ -119,7 +120,11 @@ def check(inputs: Inputs, spec: LatentClassAnalysisSpec) -> AnswerData:
             "The setting 'items'",
             "Choose the questions whose answers define the classes.",
         )
-    people = Respondents.of(with_scales_in_order(inputs.data, spec.covariates), spec.respondent)
+    occasions, of_occasions = draw_occasions(
+        inputs.data, indicators, spec.respondent, wanted=spec.one_occasion
+    )
+    drawn = with_scales_in_order(occasions.of(inputs.data), spec.covariates)
+    people = Respondents.of(drawn, spec.respondent)
     # Counts that were given as sampling weights are found too, and are then no longer those.
     counting = counts_in(inputs.data, spec, set(spec.used_columns()) - {spec.weights})
     if counting.column:
@@ -154,14 +159,14 @@ def check(inputs: Inputs, spec: LatentClassAnalysisSpec) -> AnswerData:
         [people.ids[n] for n in np.flatnonzero(kept_n)],
         weights_n[kept_n],
         {name: (values[kept_n], levels) for name, (values, levels) in covariates.items()},
-        flow,
+        occasions.before(flow),
         [
             *notes,
             *counting.notes,
             *doubtful_ends(inputs.data, (*spec.items, *spec.ordinal)),
             *answered_apart(indicators, np.isfinite(every_nx)),
             *other_questionnaires(inputs.data, spec.used_columns()),
-            *repeated_people(inputs.data, spec.respondent),
+            *of_occasions,
         ],
         [
             (describe_measurement(name, inputs.data.column(name).title, n, weights_n[kept_n]), n)
@@ -184,6 +189,7 @@ def check(inputs: Inputs, spec: LatentClassAnalysisSpec) -> AnswerData:
     sample = data.sample.replace(
         by_row=not spec.respondent,
         columns=indicators,
+        occasions=occasions,
         counted_by=counting.column,
         equal_variances=spec.variances == "equal",
     )

@@ -12,6 +12,7 @@ import numpy as np
 from preflab.core.flow import FlowStep
 from preflab.core.problem import Note, counted, refuse
 from preflab.core.record import Floats, Ints, Record
+from preflab.data.occasions import Occasions
 from preflab.mixture.membership import Membership
 from preflab.mixture.spec import check_classes
 from preflab.segments.lca.indicators import Item, Layout
@@ -35,6 +36,7 @@ class AnswerSample(Record):
     counted_by: str = ""  # the column that said how many people a row stands for
     measurements: tuple[Measurement, ...] = ()
     equal_variances: bool = True  # of a measurement, in all the classes
+    occasions: Occasions = Occasions()
 
 
 @dataclass(frozen=True)

@@ -321,6 +321,7 @@ class AnswerClassesReport:
                 f"Class membership was a multinomial logit in {listing(variables, 99)}, estimated "
                 "jointly."
             )
+        sentences += sample.occasions.sentences()
         if sample.counted_by:
             sentences.append(f"Answer patterns had the frequency weights in {sample.counted_by}.")
         if settings.weights not in ("", sample.counted_by):

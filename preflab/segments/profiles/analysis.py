@@ -100,7 +100,8 @@ def check(inputs: Inputs, spec: ClassProfilesSpec) -> ProfileData:
         )
     kept_n, flow, notes = account({"Not in these data": place_n < 0}, "Classified")
     if 2 * (described := len(np.unique(place_n[kept_n]))) < len(people.ids):
-        text = f"Only {described:,} of the {len(people.ids):,} people in these data have a class."
+        noun = "rows" if found.by_row else "people"
+        text = f"Only {described:,} of the {len(people.ids):,} {noun} in these data have a class."
         notes += (warning(f"{text} The profiles describe them alone."),)
     if found.by_row:
         notes += (info("People are matched by row number, so these must be the same data."),)

@@ -1,0 +1,77 @@
+"""People who answered on several rows, in analyses that take rows to be independent."""
+
+import numpy as np
+import pytest
+from scipy import special
+
+from preflab.core.dataset import Column, Dataset
+from tests.pack.test_pack import assert_r_agrees, needs_r, study_with
+from tests.support import column, run_analysis, warnings_of
+
+ITEMS = [f"q{i}" for i in range(6)]
+ANALYSES = {
+    "rasch": {"simulations": 0},
+    "latent-class-analysis": {"classes": [2], "starts": 5},
+    "health-states": {"clusters": [2]},
+}
+
+
+def visits(seed=0, people=150, each=3):
+    """Four in ten are ill at every visit."""
+    random, (person, visit) = np.random.default_rng(seed), np.indices((people, each)).reshape(2, -1)
+    trait_n = np.where(random.random(people) < 0.4, 1.5, -1.5)
+    answers_ir = random.random((len(ITEMS), len(person))) < special.expit(trait_n[person])
+    items = dict(zip(ITEMS, answers_ir * 1.0, strict=True))
+    return Dataset.of({"patient": person + 100, "visit": visit} | items)
+
+
+def fitted(key, data, **settings):
+    return run_analysis(key, data, items=ITEMS, **ANALYSES[key], **settings)
+
+
+def drawn(data):
+    kept = fitted("rasch", data).fit.occasions.of(data)
+    return sorted(zip(kept.numbers("patient"), kept.numbers("visit"), strict=True))
+
+
+@pytest.mark.parametrize("key", ANALYSES)
+def test_each_person_counts_once_unless_every_row_is_asked_for(key):
+    result = fitted(key, visits()).result()
+    assert "drawn at random" in result.methods and "150 " in result.methods
+    assert "too sure" not in warnings_of(result)
+    every = fitted(key, visits(), one_occasion=False).result()
+    assert "450 " in every.methods and "too sure" in warnings_of(every)
+
+
+@pytest.mark.parametrize("key", ["rasch", "latent-class-analysis"])
+def test_the_flow_starts_from_every_row(key):
+    assert column(fitted(key, visits()).result(), "sample", "respondents")[:2] == [450, -300]
+
+
+def test_every_visit_is_drawn_from_however_the_file_is_sorted():
+    data = visits()
+    found = drawn(data)
+    assert [patient for patient, _ in found] == list(range(100, 250))
+    assert np.bincount([int(visit) for _, visit in found]).min() > 35
+    assert drawn(data.take(np.argsort(data.numbers("visit"), kind="stable"))) == found
+
+
+def test_a_visit_without_answers_is_never_drawn():
+    data = visits()
+    for name in ITEMS:
+        values_r = np.where(data.numbers("visit") == 0, np.nan, data.numbers(name))
+        data = data.with_column(Column.of(name, values_r))
+    found = drawn(data)
+    assert len(found) == 150 and all(visit for _, visit in found)
+
+
+def test_numbers_that_start_again_at_each_site_cost_no_rows():
+    data = visits(people=450, each=1).with_column(Column.of("patient", np.arange(450) % 30))
+    assert len(fitted("rasch", data).fit.ids) == 450
+
+
+@needs_r
+def test_the_packs_script_uses_the_same_rows(tmp_path):
+    keys = ("rasch", "latent-class-analysis")
+    study = study_with(visits(), *((key, {"items": ITEMS} | ANALYSES[key]) for key in keys))
+    assert_r_agrees(study, tmp_path / "pack", 2)
