@@ -8,7 +8,7 @@ import numpy as np
 
 from preflab.bestworst.marks import as_marks, naming
 from preflab.bestworst.shared_spec import MarksSpec
-from preflab.choice.data.layout import offered_rows, require_tasks, with_task_numbers
+from preflab.choice.data.layout import offered_rows, require_tasks
 from preflab.choice.data.spec import ChoiceSpec
 from preflab.choice.data.tasks import Tasks, read_tasks
 from preflab.core.dataset import Column, Dataset
@@ -16,6 +16,7 @@ from preflab.core.problem import Note, Problem, counted, info, quoted, raise_any
 from preflab.core.record import Bools, Floats, Ints
 from preflab.core.spec import Role
 from preflab.numerics.grouping import distinct_rows
+from preflab.sample.numbered_tasks import doubt_of_people, with_people, with_task_numbers
 
 
 class _Reading(ChoiceSpec):
@@ -138,14 +139,21 @@ def _problems(
         )
 
 
+def _task_numbers(data: Dataset, spec: MarksSpec) -> Ints:
+    return distinct_rows([data.identifiers(name)[0] for name in (spec.respondent, spec.task)])[0]
+
+
 def _in_standard_form(data: Dataset, spec: MarksSpec) -> tuple[Dataset, MarksSpec, list[Note]]:
     """With numbered tasks, and only the options that were offered."""
-    notes = []
+    data, spec, notes = with_people(data, spec)
+    given = data, spec
     if not spec.task:
         person_r = data.identifiers(spec.respondent)[0]
         task_r, how = require_tasks(person_r, 1.0 * _marks(data, spec)[0], None)
         data, name = with_task_numbers(data, spec.respondent, task_r)
         spec, notes = spec.replace(task=name), [info(how)]
+    if _task_numbers(data, spec).max() == data.identifiers(spec.respondent)[0].max():
+        notes += doubt_of_people(*given)
     if spec.available:
         data, told = offered_rows(data, spec.available, np.logical_or(*_marks(data, spec)))
         notes += told
@@ -168,7 +176,7 @@ def read_answers(
             data = data.with_column(Column.of(name, named_r))
     data, spec, notes = _in_standard_form(data, spec)
     best_r, worst_r = _marks(data, spec)
-    task_r, _ = distinct_rows([data.identifiers(name)[0] for name in (spec.respondent, spec.task)])
+    task_r = _task_numbers(data, spec)
     items, owners = _items(data, item, attribute) if item else (None, {})
     raise_any(_problems(data, spec, task_r, (best_r, worst_r), items))
     if items is not None:

@@ -6,7 +6,8 @@ from typing import Any
 import numpy as np
 
 from preflab.bestworst.marks import as_marks, holds_both_marks, holds_marks, naming
-from preflab.choice.data.guess import propose_roles
+from preflab.bestworst.spec import BestWorstSpec
+from preflab.choice.data.guess import people_behind_tasks, propose_roles
 from preflab.core.dataset import Column, Dataset
 from preflab.core.proposal import Proposal
 from preflab.data.column_names import all_named, all_worded, find_named
@@ -24,8 +25,7 @@ _ITEM = ("item", "object", "statement", "issue", "factor", "level", "label", "it
 _AS_FOR_CHOICES = ("respondent", "task", "available", "task_role")
 # The model has no place for alternatives' constants, and always leaves out unanswered tasks.
 _NOT_ASKED: dict[str, Any] = {"constants": False, "skip_unanswered": True, "skip_incomplete": False}
-_NOT_ASKED["respondent_is"] = "person"
-_NOT_ASKED |= {"rank": "", "would_take": ""}
+_NOT_ASKED |= {"rank": "", "would_take": "", "respondent_is": "person"}
 _OF_PROFILES = ("numeric", "categorical", "opt_out", "attribute_of")
 
 
@@ -35,7 +35,26 @@ def guess_marks(data: Dataset) -> dict[str, Any]:
 
 def propose_marks(data: Dataset, given: Mapping[str, Any] | None = None) -> Proposal:
     """Roles for cases 1 and 2 if some column lists items, and otherwise for case 3."""
-    given = dict(given or {})
+    found = _roles(data, dict(given or {}))
+    settings = dict(found.settings)
+    if "respondent_is" in settings or not _has_one_task_each(data, settings):
+        return found
+    own = {key: v for key, v in settings.items() if key in BestWorstSpec.model_fields}
+    asked = people_behind_tasks(data, BestWorstSpec.parse(own), settings)
+    return Proposal(settings, (*found.questions, *asked), found.left_out)
+
+
+def _has_one_task_each(data: Dataset, roles: Mapping[str, Any]) -> bool:
+    if not (data.size and roles.get("respondent") and roles["best"]):
+        return False
+    person_r = data.column(roles["respondent"]).coded()[0] + 1
+    if roles.get("task"):
+        pairs = distinct_rows([person_r, data.column(roles["task"]).coded()[0]])[1]
+        return len(pairs) == len(np.unique(person_r))
+    return bool(np.bincount(person_r, as_marks(data.column(roles["best"]))[0] == 1).max() == 1)
+
+
+def _roles(data: Dataset, given: dict[str, Any]) -> Proposal:
     worst = given.get("worst", _worded_marks(data, _WORST) or _named_marks(data, _WORST))
     best = given.get("best") or (worst and _worded_marks(data, _BEST))
     best = best or _named_marks(data, _BEST) or _both_marks(data)

@@ -6,14 +6,15 @@ from typing import Annotated, Literal
 
 from preflab.choice.data.spec import ChoiceSpec
 from preflab.core.record import Record
-from preflab.core.spec import Role, Spec
+from preflab.core.spec import Role
 from preflab.data.counted_rows import found_counts
 from preflab.mixture.spec import Counts, FindCounts, Weights
+from preflab.sample.numbered_tasks import FindsPeople, RespondentIs
 
 _SHARED = ChoiceSpec.controls()
 
 
-class MarksSpec(Spec):
+class MarksSpec(FindsPeople):
     respondent: Annotated[str, _SHARED["respondent"]] = ""
     task: Annotated[str, _SHARED["task"]] = ""
     best: Annotated[
@@ -41,6 +42,7 @@ class MarksSpec(Spec):
     include_tasks: Annotated[
         tuple[Literal["repeat", "dominance", "hold-out"], ...], _SHARED["include_tasks"]
     ] = ()
+    respondent_is: RespondentIs = "unstated"
 
     def found_columns(self, inputs: Mapping[str, Record], input_name: str) -> tuple[str, ...]:
         return (*super().found_columns(inputs, input_name), *found_counts(self, inputs[input_name]))

@@ -7,7 +7,6 @@ from collections.abc import Callable
 from typing import Any
 
 from preflab.choice.bayes.run_chains import BayesFit
-from preflab.choice.data.spec import ChoiceSpec
 from preflab.core.analysis import Inputs
 from preflab.core.dataset import Dataset
 from preflab.pack.models import (
@@ -63,10 +62,6 @@ _OTHER = "the script has no likelihood for this analysis."
 def describe(study: Study, run: Run) -> Description:
     if isinstance(run.fit, BayesFit):
         return Description(unchecked=(_BAYESIAN,))
-    if isinstance(run.spec, ChoiceSpec) and run.spec.respondent_is == "task":
-        return Description(unchecked=("the script does not find people from the order of rows.",))
-    if isinstance(run.spec, ChoiceSpec) and run.spec.empty_is_level:
-        return Description(unchecked=("the script does not read empty cells as a level.",))
     if run.analysis in CHECKED_FROM_INPUTS:
         return CHECKED_FROM_INPUTS[run.analysis](study.inputs(run.sources), run.spec, run.fit)
     if run.analysis not in CHECKED:

@@ -29,6 +29,7 @@ _LAYOUTS_WITHOUT_COMMANDS = {
     "differences": "the pairs are given as differences",
     "ranks": "rankings must first be recoded as choices",
     "follow_up": "dual response must first be recoded as choices",
+    "empty_cells": "the attributes have empty cells",
     "unmarked_is_opt_out": "the opt-out has no rows in the data",
 }
 

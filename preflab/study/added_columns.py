@@ -7,12 +7,13 @@ from typing import Any
 
 import numpy as np
 
-from preflab.core.dataset import Dataset
+from preflab.core.dataset import Column, Dataset
 from preflab.core.problem import InputError, refuse
 from preflab.core.table import Table
 from preflab.data.steps.add_person_values import values_step
 from preflab.data.steps.mentions import step_mentions
 from preflab.data.steps.registry import AddValues
+from preflab.sample.numbered_tasks import FindsPeople
 from preflab.study.carrying import carried_over
 from preflab.study.document import Study
 from preflab.study.fingerprints import columns_read
@@ -55,7 +56,20 @@ def _step(study: Study, run: Run, table: Table, data: Dataset) -> AddValues:
         # After a reshape several rows have one number, but these stand in the same order.
         data = data.replace(rows=np.arange(data.size))
         table = replace(table, fields=[replace(first, values=data.rows), *others])
-    return values_step(table, data, used, run.name).replace(**link_of(run, table))
+    step = values_step(table, data, used, run.name).replace(**link_of(run, table))
+    if isinstance(run.spec, FindsPeople) and run.spec.numbers_tasks and table.identifier:
+        read = as_read_by(study, run).data(run.sources["data"])
+        return _for_every_task(step, run.spec.first_tasks(read))
+    return step
+
+
+def _for_every_task(step: AddValues, firsts: Mapping[str, str]) -> AddValues:
+    """The result knows each person by their first task, but the values belong to all of them."""
+    people = step.table.column(step.keys[0])
+    row = {people.text(index): index for index in range(step.table.size)}
+    tasks = [task for task, first in firsts.items() if first in row]
+    table = step.table.take(np.array([row[firsts[task]] for task in tasks], dtype=np.intp))
+    return step.replace(table=table.with_column(Column.of(people.name, tasks, kind="identifier")))
 
 
 def with_renewed_columns(study: Study, old: Run, fresh: Run) -> Study:

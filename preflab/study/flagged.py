@@ -19,7 +19,7 @@ def exclusion(run: Run, kinds: Sequence[str]) -> ExcludeValues:
     assert isinstance(fit, QualityFit)
     return ExcludeValues(
         column=run.spec.columns("respondent")[0],
-        values=tuple(who for who, bad in zip(fit.ids, fit.failed(*kinds), strict=True) if bad),
+        values=fit.identifiers(fit.failed(*kinds)),
         exact=True,
         reason=f"Flagged ({'; '.join(KINDS[kind].lower() for kind in kinds)})",
         flagged_by=run.id,

@@ -16,6 +16,8 @@ from preflab.data.counted_rows import original_id
 from preflab.data.reading.screening.identifying_columns import sensitive
 from preflab.data.respondents import MOST_LEVELS
 from preflab.numerics.grouping import distinct_rows
+from preflab.sample.numbered_tasks import FindsPeople, with_people
+from preflab.sample.quality.analysis import QualityFit
 from preflab.study import graph
 from preflab.study.accounts import input_of, person_columns
 from preflab.study.document import Study
@@ -47,7 +49,7 @@ class _Read:
 
 
 def copy_for_sharing(study: Study) -> Shared:
-    study = _with_data_as_read(study)
+    study = _with_people_named(_with_data_as_read(study))
     reads = {run.id: _reads(study, run) for run in study.all(Run) if not study.is_stale(run)}
     private = {run_id for run_id, own in reads.items() if any(read.personal for read in own)}
     private |= {item.id for item in graph.descendants(study, private)}
@@ -90,6 +92,22 @@ def _with_data_as_read(study: Study) -> Study:
             name = f"{item.name}, as read by {run.name}"
             item = DataItem(id=new_id(), name=name, source=wider.data(item.id))
             study = study.put(item).put(run.replace(sources={**run.sources, "data": item.id}))
+    return study
+
+
+def _with_people_named(study: Study) -> Study:
+    """People who were found behind numbered tasks get a column, since the signs are not shared."""
+    for run in study.all(Run):
+        if isinstance(run.spec, FindsPeople) and run.spec.numbers_tasks and not study.is_stale(run):
+            item = study.items[run.sources["data"]]
+            data, spec, _ = with_people(study.data(item.id), run.spec)
+            item = DataItem(id=new_id(), name=f"{item.name}, as read by {run.name}", source=data)
+            fit = run.fit
+            if isinstance(fit, QualityFit):
+                fit = fit.replace(task_ids=(), task_people=())
+            run = run.replace(spec=spec, fit=fit, sources={**run.sources, "data": item.id})
+            study = study.put(item).put(run)
+            study = study.put(run.replace(fingerprints=fingerprints_now(study, run)))
     return study
 
 

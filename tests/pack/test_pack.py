@@ -229,3 +229,20 @@ def test_neither_a_pack_nor_a_copy_keeps_the_rows_of_the_raw_file(tmp_path):
         assert item.source.rows.tolist() == list(range(2, item.source.size + 2))
     assert list(map(int, copy.all(Run)[1].fit.people.ids)) == list(range(2, 82))
     assert not any(map(copy.is_stale, copy.all(Run)))
+
+
+@needs_r
+def test_r_reads_people_found_from_tasks_and_empty_cells(tmp_path):
+    data, row = choices(), np.arange(choices().size)
+    gaps = np.where((row % 3 == 2) | (row % 31 == 0), "", LEVELS[data.categories(FORM)[0]])
+    data = data.with_column(Column.of("gaps", gaps))
+    data = data.with_column(Column.of("set", [f"{r // 24} + {r // 3 % 8}" for r in row]))
+    numbered = {"respondent": "set", "task": "", "respondent_is": "task", "classes": [2]}
+    gappy = ROLES | {"categorical": ["gaps"]}
+    study = study_with(
+        data,
+        ("latent-class-logit", ROLES | numbered | {"compare_mixed": False}),
+        ("conditional-logit", gappy | {"empty_is_level": True}),
+        ("conditional-logit", gappy | {"skip_incomplete": True}),
+    )
+    assert_r_agrees(study, tmp_path / "pack", 3)

@@ -38,6 +38,7 @@ from preflab.data.column_names import (
 from preflab.data.gathering import CodedColumns, split_names
 from preflab.data.respondents import place_in_group
 from preflab.numerics.grouping import distinct_rows
+from preflab.sample.numbered_tasks import FindsPeople
 from preflab.surveys.further_answers import follow_up_names, rank_names
 
 _SAMPLE_ROWS = 12_000
@@ -99,16 +100,18 @@ def propose_roles(
     questions += _doubts_about_attributes(found, settings, given)
     people = len(table.levels[settings["respondent"]])
     if "respondent_is" not in given and layout.task_r.max() + 1 == people:
-        questions += _people_behind_tasks(data, settings)
+        questions += people_behind_tasks(data, ChoiceSpec.parse(settings), settings)
     if not settings["chosen"]:
         questions = []
     # The other questions may not arise once the layout is known.
     return Proposal(settings | ranked, tuple(layout.questions or questions), found.left_out)
 
 
-def _people_behind_tasks(data: Dataset, settings: dict[str, Any]) -> list[Question]:
-    """Cards that recur may also have been dealt in turn, one to each person."""
-    if not (people := ChoiceSpec.parse(settings).people_in(data)):
+def people_behind_tasks(
+    data: Dataset, spec: FindsPeople, settings: dict[str, Any]
+) -> list[Question]:
+    """Adds to the settings if sure. Cards that recur may have been dealt out, one to a person."""
+    if not (people := spec.people_in(data)):
         return []
     if people.is_sure:
         settings["respondent_is"] = "task"

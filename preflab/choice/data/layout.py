@@ -12,7 +12,6 @@ import numpy as np
 from preflab.choice.data.constants import marked_by_level
 from preflab.choice.data.dual_response import follow_up_columns, with_follow_up
 from preflab.choice.data.empty_levels import with_empty_levels
-from preflab.choice.data.people import as_people
 from preflab.choice.data.rankings import are_rankings, with_checked_ranks, with_first_ranks
 from preflab.choice.data.spec import AVAILABLE, ChoiceSpec
 from preflab.choice.data.terms import with_terms_spelled_out
@@ -28,6 +27,7 @@ from preflab.core.record import Bools, Floats, Ints
 from preflab.data.column_names import WORST, unused_name, words
 from preflab.data.respondents import place_in_group
 from preflab.numerics.grouping import distinct_rows
+from preflab.sample.numbered_tasks import doubt_of_people, with_people, with_task_numbers
 from preflab.surveys.further_answers import follow_up_names, rank_names
 
 S = TypeVar("S", bound=ChoiceSpec)
@@ -39,13 +39,12 @@ def in_standard_form(data: Dataset, spec: S) -> tuple[Dataset, S, list[Note]]:
     has_own_picks = bool(spec.chosen)
     if spec.rank and not has_own_picks:
         data, spec = with_first_ranks(data, spec)
-    if spec.respondent_is == "task":
-        data, spec, notes = _with_people(data, spec)
-    else:
-        given = data, spec
-        data, spec, notes = _with_marked_options(data, spec)
-        if spec.respondent_is == "unstated" and _has_one_task_each(data, spec):
-            notes += _doubt_of_people(*given)
+    data, spec, notes = with_people(data, spec)
+    given = data, spec
+    data, spec, told = _with_marked_options(data, spec)
+    notes += told
+    if spec.respondent_is == "unstated" and _has_one_task_each(data, spec):
+        notes += doubt_of_people(*given)
     if spec.empty_is_level:
         data, told = with_empty_levels(data, spec, _task_numbers(data, spec))
         notes += told
@@ -63,36 +62,6 @@ def in_standard_form(data: Dataset, spec: S) -> tuple[Dataset, S, list[Note]]:
 
 def _has_one_task_each(data: Dataset, spec: ChoiceSpec) -> bool:
     return bool(_task_numbers(data, spec).max() == data.identifiers(spec.respondent)[0].max())
-
-
-def _doubt_of_people(data: Dataset, spec: ChoiceSpec) -> Iterator[Note]:
-    if people := spec.people_in(data):
-        yield warning(
-            f"Each value of '{spec.respondent}' was counted as a person who made one choice, but "
-            f"{people.sign}, as if {people.count:,} people had made several. The intervals are "
-            "then too narrow. Set 'Each Respondent value is' (respondent_is) to a task or a person."
-        )
-
-
-def _with_people(data: Dataset, spec: S) -> tuple[Dataset, S, list[Note]]:
-    task_r, people = data.identifiers(spec.respondent)[0], spec.people_in(data)
-    picks_t = np.bincount(task_r, data.column(spec.chosen).as_floats()[0] == 1)
-    if people is None or (data.column(spec.chosen).is_binary and np.median(picks_t) > 1):
-        raise refuse(
-            f"'{spec.respondent}' does not number single tasks in an order that shows people.",
-            "The setting 'respondent_is'",
-            "Choose a column that identifies people as the Respondent, and set 'Each Respondent "
-            "value is' to a person.",
-        )
-    text = (
-        f"'{spec.respondent}' numbers tasks. {people.count:,} people were found from the order of "
-        f"the rows, where {people.sign}. Each is known by their first task."
-    )
-    data = data.with_column(as_people(data.column(spec.respondent), people))
-    data, task = with_task_numbers(data, spec.respondent, task_r)
-    spec = spec.replace(task=task, tasks_restart=False, respondent_is="person")
-    data, spec, notes = _with_marked_options(data, spec)
-    return data, spec, [info(text), *notes]
 
 
 def _check_kind_of_answer(spec: ChoiceSpec) -> None:
@@ -198,14 +167,6 @@ def is_in_runs(group_r: Ints) -> bool:
 def runs(*columns: Ints) -> Ints:
     """Numbers the rows from 0, stepping up wherever one of the columns changes."""
     return np.append(0, np.cumsum(np.logical_or.reduce([np.diff(c) != 0 for c in columns])))
-
-
-def with_task_numbers(data: Dataset, respondent: str, task_r: Ints) -> tuple[Dataset, str]:
-    """The data with a column that counts each person's tasks from 1, and its name."""
-    task_r, member_t = distinct_rows([task_r])
-    number_t = place_in_group(data.identifiers(respondent)[0][member_t]) + 1
-    name = unused_name("task", data.names)
-    return data.with_column(Column.of(name, number_t[task_r])), name
 
 
 def _tasks(data: Dataset, spec: ChoiceSpec) -> tuple[Ints, str]:

@@ -1,13 +1,10 @@
 """The settings that every model of choices shares."""
 
 from collections.abc import Mapping
-from contextlib import suppress
 from typing import Annotated, Literal
 
 from preflab.choice.data.coding import Scheme
-from preflab.choice.data.people import People, find_people
 from preflab.core.dataset import Dataset, fold
-from preflab.core.problem import InputError
 from preflab.core.record import Record
 from preflab.core.spec import (
     Flag,
@@ -18,10 +15,10 @@ from preflab.core.spec import (
     Pairs,
     PerColumn,
     Role,
-    Spec,
 )
 from preflab.data.counted_rows import found_counts
 from preflab.mixture.spec import Counts, FindCounts, Weights
+from preflab.sample.numbered_tasks import FindsPeople, RespondentIs
 
 _CONSTANTS = "Opt-out, status quo and constants"
 # The names of constants that come from no column; the last is each alternative's own.
@@ -53,7 +50,7 @@ PANEL_ERRORS = Option(
 )
 
 
-class ChoiceSpec(Spec):
+class ChoiceSpec(FindsPeople):
     respondent: Annotated[
         str, Role("Respondent", "Choose the column that identifies each person.", required=True)
     ] = ""
@@ -389,20 +386,7 @@ class ChoiceSpec(Spec):
             section="Sample",
         ),
     ] = False
-    respondent_is: Annotated[
-        Literal["unstated", "person", "task"],
-        Option(
-            "Each Respondent value is",
-            "If the file only numbers its tasks, people are found from the order of the rows.",
-            labels={"unstated": "Not stated", "person": "A person", "task": "A task"},
-            section="Sample",
-        ),
-    ] = "unstated"
-
-    def people_in(self, data: Dataset) -> People | None:
-        """Those behind the Respondent column, supposing that it numbers tasks."""
-        attributes = (*self.numeric, *self.categorical)
-        return find_people(data, self.respondent, attributes, (self.chosen, self.rank))
+    respondent_is: RespondentIs = "unstated"
 
     def missing_roles(self) -> list[str]:
         return [name for name in super().missing_roles() if not (name == "chosen" and self.rank)]
@@ -410,9 +394,6 @@ class ChoiceSpec(Spec):
     def found_columns(self, inputs: Mapping[str, Record], input_name: str) -> tuple[str, ...]:
         data, found = inputs[input_name], super().found_columns(inputs, input_name)
         found += found_counts(self, data)
-        if self.respondent_is == "task" and isinstance(data, Dataset):
-            with suppress(InputError):  # the checks name a column that is missing
-                found += people.columns if (people := self.people_in(data)) else ()
         if self.available or not isinstance(data, Dataset):
             return found
         return (*found, *(name for name in data.names if fold(name) == AVAILABLE))

@@ -50,10 +50,28 @@ def choice_tasks(data: Dataset, spec: ChoiceSpec, persons: Iterable[str], counts
         "alternative": spec.alternative or None,
         "chosen": None if spec.rank else spec.chosen,
         **_further_answers(data, spec),
+        "empty_cells": _empty_cells(data, standard, spec),
         "chosen_level": level or None,
         "chosen_names_option": (by_name and not one_row and not level) or None,
         "available": spec.available or next(found, None),
         "places_among_offered": (dropped and not read_as.alternative) or None,
+    }
+
+
+def _empty_cells(data: Dataset, standard: Dataset, spec: ChoiceSpec) -> Fields | None:
+    """What became of options that lack an attribute which others have."""
+    if not (spec.empty_is_level or spec.skip_incomplete):
+        return None
+    added = {
+        name: level
+        for name in spec.categorical
+        for level in set(standard.categories(name)[1]) - set(data.categories(name)[1])
+    }
+    return {
+        "attributes": (*spec.numeric, *spec.categorical),
+        "opt_out": spec.opt_out or None,
+        "as_level": [{"column": name, "level": level} for name, level in added.items()] or None,
+        "leave_out": spec.skip_incomplete or None,
     }
 
 

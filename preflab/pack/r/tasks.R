@@ -82,6 +82,22 @@ as_two_options <- function(data, model) {
   data
 }
 
+# Empty cells become a level, or else mark their task as incomplete. An opt-out stays as it is, and
+# so does an attribute that an alternative never has.
+read_empty_cells <- function(data, task, offered, empty) {
+  missing <- function(name) is.na(level(data, name))
+  marked <- if (!is.null(empty$opt_out)) number(data, empty$opt_out) %in% 1
+  blank <- Reduce(`&`, lapply(empty$attributes, missing))
+  real <- offered & !(if (is.null(marked)) blank else marked)
+  lacks <- function(name, group) missing(name) & real & count_in(real & !missing(name), group) > 0
+  option <- serial(level(data, ALTERNATIVE))
+  for (own in empty$as_level) {
+    data$level[lacks(own$column, option), position(data, own$column)] <- own$level
+  }
+  stray <- Reduce(`|`, lapply(empty$attributes, function(name) lacks(name, option) & lacks(name, task)))
+  list(data = data, incomplete = isTRUE(empty$leave_out) & count_in(stray & !blank, task) > 0)
+}
+
 # The rows that are analysed, with each one's person and task and whether it was best or worst.
 read_tasks <- function(data, model) {
   person <- person_of(data, model$respondent)
@@ -124,6 +140,11 @@ read_tasks <- function(data, model) {
   answered <- count_in(if (neither) !is.na(pick) else best | worst, task) > 0
   kept <- offered & described & has_weight(data, model) & answered &
     count_in(offered, task) + has_opt_out > 1
+  if (!is.null(model$empty_cells)) {
+    read <- read_empty_cells(data, task, offered, model$empty_cells)
+    data <- read$data
+    kept <- kept & !read$incomplete
+  }
   if (!is.null(model$check_tasks)) {  # repeats, dominance tests and hold-outs
     kept <- kept & count_in(rows_where(data, model$check_tasks), task) == 0
   }

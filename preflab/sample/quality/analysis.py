@@ -5,7 +5,7 @@ import numpy as np
 from preflab.core.analysis import Analysis, Example, Fit, Inputs
 from preflab.core.figure import Axis, Figure, Series
 from preflab.core.flow import FlowStep, flow_table
-from preflab.core.problem import Note, counted, info, listing, refuse, warning
+from preflab.core.problem import counted, info, listing, refuse, warning
 from preflab.core.progress import Progress
 from preflab.core.record import Bools, Floats
 from preflab.core.references import JOHNSON
@@ -41,6 +41,15 @@ class QualityFit(Fit):
     checks: tuple[Check, ...]
     seconds_n: Floats | None
     flow: tuple[FlowStep, ...]
+    # If the Respondent column numbers tasks: each of its values, and the place of its person.
+    task_ids: tuple[str, ...] = ()
+    task_people: tuple[int, ...] = ()
+
+    def identifiers(self, wanted_n: Bools) -> tuple[str, ...]:
+        """The values of the Respondent column that belong to these people."""
+        places = self.task_people or range(len(self.ids))
+        pairs = zip(self.task_ids or self.ids, places, strict=True)
+        return tuple(value for value, n in pairs if wanted_n[n])
 
     def failed(self, *kinds: str) -> Bools:
         nobody = np.zeros(len(self.ids), dtype=bool)
@@ -78,7 +87,7 @@ def fit(answers: Answered, spec: QualitySpec, progress: Progress) -> QualityFit:
             "The data",
             "Check the roles, or lower the number of tasks needed for 'always' (least_tasks).",
         )
-    notes: list[Note] = []
+    notes = list(answers.notes)
     near_chance: dict[str, bool] = {}
     for check in sorted(checks, key=lambda check: check.kind != "dominance"):
         failed, expected = int(check.failed_n.sum()), check.chance_n[check.tested_n].sum()
@@ -103,6 +112,8 @@ def fit(answers: Answered, spec: QualitySpec, progress: Progress) -> QualityFit:
         notes.append(info(f"Not checked: {listing(lacking)}."))
     return QualityFit(
         ids=answers.ids,
+        task_ids=tuple(answers.people_of_tasks),
+        task_people=tuple(answers.people_of_tasks.values()),
         checks=tuple(checks),
         seconds_n=median_seconds(answers, spec.seconds) if spec.seconds else None,
         flow=answers.flow,

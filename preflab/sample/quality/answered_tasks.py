@@ -12,10 +12,11 @@ from numpy.typing import NDArray
 
 from preflab.core.dataset import Column, Dataset
 from preflab.core.flow import FlowStep
-from preflab.core.problem import counted, refuse, suggestion
+from preflab.core.problem import Note, counted, refuse, suggestion
 from preflab.core.record import Bools, Floats, Ints
 from preflab.data.respondents import Respondents
 from preflab.numerics.grouping import distinct_rows
+from preflab.sample.numbered_tasks import with_people
 from preflab.sample.quality.spec import QualitySpec
 
 _MOST_OPTIONS = 100
@@ -36,6 +37,8 @@ class Answered:
     real_r: Bools  # not the opt-out
     values: dict[str, Floats]  # by attribute: each row's amount, or the number of its level
     flow: tuple[FlowStep, ...]
+    notes: tuple[Note, ...]
+    people_of_tasks: Mapping[str, int]  # if the Respondent column numbers tasks
 
     def per_task(self, values_r: NDArray[Any], how: np.ufunc = np.add) -> NDArray[Any]:
         return how.reduceat(values_r * 1, self.start_t)
@@ -61,6 +64,8 @@ def read_answers(data: Dataset, spec: QualitySpec) -> Answered:
             remedy = suggestion(name, spec.attributes) if end in ("low", "high") else ""
             cause = f"'{name}' cannot have the best level '{end}'."
             raise refuse(cause, "The setting 'best'", remedy or "Choose 'low' or 'high'.")
+    firsts = spec.first_tasks(data) if spec.numbers_tasks else {}
+    data, spec, notes = with_people(data, spec)
     data = data.select(spec.used_columns())
     people = Respondents.of(data, spec.respondent)
     task_r, member_t = distinct_rows([people.person_r, data.identifiers(spec.task)[0]])
@@ -103,9 +108,10 @@ def read_answers(data: Dataset, spec: QualitySpec) -> Answered:
         real_r = data.binary(spec.opt_out) != 1
     else:
         real_r = ~np.isnan(list(values.values())).all(axis=0) if values else task_r >= 0
+    place = {people.ids[kept]: n for n, kept in enumerate(kept_n.tolist())}
     return Answered(
         data=data,
-        ids=tuple(people.ids[n] for n in kept_n.tolist()),
+        ids=tuple(place),
         task_r=task_r,
         start_t=start_t,
         size_t=size_t,
@@ -115,6 +121,8 @@ def read_answers(data: Dataset, spec: QualitySpec) -> Answered:
         real_r=real_r,
         values={name: np.where(real_r, values_r, np.nan) for name, values_r in values.items()},
         flow=flow if flow[1].tasks else flow[::2],
+        notes=tuple(notes),
+        people_of_tasks={task: place[who] for task, who in firsts.items() if who in place},
     )
 
 

@@ -6,18 +6,22 @@ from typing import Annotated
 import numpy as np
 
 from preflab.core.analysis import Inputs
-from preflab.core.record import Record
-from preflab.core.spec import NoSeed, Number, PerColumn, Role, Spec
+from preflab.core.dataset import Column
+from preflab.core.record import Ints, Record
+from preflab.core.spec import NoSeed, Number, PerColumn, Role
 from preflab.data.column_names import (
     ALTERNATIVE,
+    ANY_TASK,
     CHOSEN,
     OPT_OUT,
     TASK,
+    all_named,
     find_named,
     guess_respondent,
     squeezed,
 )
 from preflab.numerics.grouping import distinct_rows
+from preflab.sample.numbered_tasks import FindsPeople, RespondentIs
 from preflab.surveys.further_answers import WOULD_TAKE, rank_names
 from preflab.surveys.long_table import POSITION
 
@@ -34,7 +38,7 @@ _USUAL_NAMES = {
 }
 
 
-class QualitySpec(Spec):
+class QualitySpec(FindsPeople):
     respondent: Annotated[
         str, Role("Respondent", "Choose the column that identifies each person.", required=True)
     ] = ""
@@ -136,10 +140,12 @@ class QualitySpec(Spec):
             needs="seconds",
         ),
     ] = None
+    respondent_is: RespondentIs = "unstated"
     seed: NoSeed = 1
 
     def missing_roles(self) -> list[str]:
-        return [name for name in super().missing_roles() if not (name == "chosen" and self.rank)]
+        spared = {"chosen": bool(self.rank), "task": self.numbers_tasks}
+        return [name for name in super().missing_roles() if not spared.get(name)]
 
     def settings_in_use(self, inputs: Mapping[str, Record]) -> dict[str, bool]:
         return super().settings_in_use(inputs) | {
@@ -155,11 +161,14 @@ def guess(inputs: Inputs) -> QualitySpec:
     roles["respondent"] = guess_respondent(data)
     if not roles["chosen"]:
         roles["rank"] = next(iter(rank_names(data.names)), "")
-    if not (roles["respondent"] and roles["task"] and data.size):
+    keys = [name for name in (roles["respondent"], roles["task"]) if name]
+    keys = keys or all_named(data.names, ANY_TASK)[:1]
+    if not (keys and data.size):
         return QualitySpec.parse(roles)
-    task_r, member_t = distinct_rows(
-        data.column(roles[r]).coded()[0] for r in ("respondent", "task")
-    )
+    task_r, member_t = distinct_rows(data.column(name).coded()[0] for name in keys)
+    picks = roles["chosen"] or roles["rank"]
+    if len(keys) == 1 and not (picks and _has_one_pick_each(data.column(picks), task_r)):
+        return QualitySpec.parse(roles)
 
     def varies(name: str) -> bool:
         codes_r = data.column(name).coded()[0]
@@ -170,7 +179,7 @@ def guess(inputs: Inputs) -> QualitySpec:
         roles["seconds"] = ""
     if roles["opt_out"] and not data.column(roles["opt_out"]).is_binary:
         roles["opt_out"] = ""
-    taken = set(roles.values())
+    taken = {*roles.values(), *keys}
     if POSITION in data.names:  # the options were shuffled
         roles["alternative"] = POSITION
     attributes = [
@@ -182,4 +191,13 @@ def guess(inputs: Inputs) -> QualitySpec:
         and squeezed(column.name) != squeezed(WOULD_TAKE)
         and varies(column.name)
     ]
-    return QualitySpec.parse({**roles, "attributes": attributes})
+    spec = QualitySpec.parse({**roles, "attributes": attributes})
+    if len(member_t) > len(data.column(keys[0]).coded()[1]):
+        return spec
+    # Nothing can be checked in one task each, so any sign of people will do.
+    numbered = spec.replace(respondent=keys[0], task="", respondent_is="task")
+    return numbered if numbered.people_in(inputs.data) else spec
+
+
+def _has_one_pick_each(picks: Column, task_r: Ints) -> bool:
+    return bool(np.bincount(task_r, picks.as_floats()[0] == 1).max() == 1)

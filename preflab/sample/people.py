@@ -9,7 +9,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from preflab.core.dataset import Column, Dataset
+from preflab.core.dataset import Dataset
 from preflab.core.problem import quoted
 from preflab.core.record import Bools, Ints
 from preflab.data.respondents import place_in_group
@@ -50,15 +50,27 @@ def find_people(
             own_r = np.nan_to_num(column.cells, nan=-np.pi)
             if (own_r == own_r[first_t][task_r]).all() and np.ptp(own_r):
                 steady[column.name] = distinct_rows([own_r[first_t]])[0]
-    cards = {"the same tasks recur in a cycle": _cards(data, attributes, task_r)}
-    cards |= {f"'{name}' recurs in a cycle": own_t for name, own_t in steady.items()}
+    card_t = _cards(data, attributes, task_r)
     labels = [ids[code] for code in code_r[first_t]]
-    for starts_t, sign, is_sure in _divisions(identifier, labels, steady, cards):
-        sizes_n = _sizes(starts_t)
-        if len(sizes_n) >= _FEWEST_PEOPLE and 2 <= np.median(sizes_n) <= _MOST_TASKS:
-            first_r = first_t[starts_t][np.cumsum(starts_t) - 1][task_r]
-            return People(first_r, sign, is_sure, tuple(steady))
-    return None
+
+    def divided(names: Sequence[str]) -> tuple[Bools, str, bool] | None:
+        own = {name: steady[name] for name in names}
+        cards = {"the same tasks recur in a cycle": card_t}
+        cards |= {f"'{name}' recurs in a cycle": own_t for name, own_t in own.items()}
+        found = _divisions(identifier, labels, own, cards)
+        return next((one for one in found if _could_be_people(_sizes(one[0]))), None)
+
+    if (division := divided(names := tuple(steady))) is None:
+        return None
+    starts_t, sign, is_sure = division
+    # As few columns as give these people, so that one added later leaves a result up to date.
+    tried = ((names[:count], divided(names[:count])) for count in range(len(names) + 1))
+    read = next(own for own, found in tried if found and np.array_equal(found[0], starts_t))
+    return People(first_t[starts_t][np.cumsum(starts_t) - 1][task_r], sign, is_sure, read)
+
+
+def _could_be_people(sizes_n: Ints) -> bool:
+    return bool(len(sizes_n) >= _FEWEST_PEOPLE and 2 <= np.median(sizes_n) <= _MOST_TASKS)
 
 
 def _divisions(
@@ -125,8 +137,3 @@ def _cycle_starts(card_t: Ints) -> Bools | None:
             starts_t[t], met = True, set()
         met.add(card)
     return starts_t
-
-
-def as_people(identifier: Column, people: People) -> Column:
-    """Each person is known by their first task, so that results still join to the right rows."""
-    return identifier.replace(cells=identifier.cells[people.first_r])
