@@ -15,6 +15,7 @@ from preflab.core.dataset import Column, Dataset
 from preflab.core.problem import Note, Problem, counted, info, quoted, raise_any, refuse, warning
 from preflab.core.record import Bools, Floats, Ints
 from preflab.core.spec import Role
+from preflab.data.respondents import MOST_LEVELS
 from preflab.numerics.grouping import distinct_rows
 from preflab.sample.numbered_tasks import doubt_of_people, with_people, with_task_numbers
 
@@ -81,6 +82,13 @@ def _items(data: Dataset, item: str, attribute: str) -> tuple[Column, dict[str, 
                 data.rows[empty_r],
             )
     codes_r, names = data.categories(item)
+    if len(names) > MOST_LEVELS:
+        raise refuse(
+            f"There are {len(names):,} different items, and PrefLab scores up to {MOST_LEVELS}.",
+            f"Column '{item}'",
+            "Check that this column names the items. If it does, analyse the tasks of one list of "
+            "items at a time, or group the items.",
+        )
     owners = {}
     if attribute:
         owner_r, attributes = data.categories(attribute)

@@ -10,13 +10,15 @@ import numpy as np
 from preflab.core.dataset import Dataset
 from preflab.core.design import Design
 from preflab.core.problem import InputError, Problem, listing, quoted
-from preflab.data.column_names import ALTERNATIVE, find_named
+from preflab.data.column_names import ALTERNATIVE, TASK, find_named
 from preflab.surveys.direct_answers import holds_direct_answers
-from preflab.surveys.joining.answer_columns import has_task_names, seems_answers
+from preflab.surveys.joining.answer_columns import has_task_names
 from preflab.surveys.joining.design_codes import carried_codes
 from preflab.surveys.joining.item_columns import propose_items
+from preflab.surveys.joining.picks_without_tasks import seems_answers
 from preflab.surveys.joining.qualtrics_sets import find_sets, with_worded_marks
 from preflab.surveys.joining.reshape import (
+    NOT_SHOWN,
     ReshapeTasks,
     option_numbers,
     propose_marking,
@@ -77,14 +79,22 @@ def propose_step(data: Dataset, designs: Mapping[str, Design] | None = None) -> 
         return by_person
     # Many numbered attributes can pass for tasks, but then the answers do not fit.
     by_task = _row_per_task(data)
-    rather = by_task and (not by_task.question or _has_several_rows_each(data))
-    if found := (by_task if rather else by_person or by_task):
-        return found
-    if find_named(data.names, ("verscbconjoint",)) and not is_long:
-        return _join(data, {})  # Qualtrics's conjoint module, exported without its levels
-    if not is_long and seems_answers(data):
+    if by_task and (not by_task.question or _has_several_rows_each(data)):
+        return by_task
+    if by_person or is_long or _has_several_rows_each(data):
+        return by_person or by_task
+    # Qualtrics's conjoint module may have been exported without its levels.
+    if find_named(data.names, ("verscbconjoint",)) or seems_answers(data):
         return _join(data, {})
-    return None
+    return by_task
+
+
+def lacks_its_design(data: Dataset) -> bool:
+    """Until the answers are joined, a model of choices would take age and sex for attributes."""
+    if find_named(data.names, TASK) or _has_several_rows_each(data):
+        return False
+    found = propose_step(data) if has_task_names(data) or seems_answers(data) else None
+    return found is not None and found.shape == "answers"
 
 
 def _has_several_rows_each(data: Dataset) -> bool:
@@ -144,9 +154,17 @@ def _unclear(data: Dataset, step: ReshapeTasks | StackTasks) -> Problem | None:
     texts = list(cells.counts())
     meant = option_numbers(texts, options, bool(step.opt_out), step.codes)
     if unclear := [text for text, number in zip(texts, meant, strict=True) if number is None]:
+        place = f"The answers in {quoted(filter(None, cells.names), 3)}"
+        if all(text.endswith(NOT_SHOWN) for text in unclear):
+            items = quoted(text.removesuffix(NOT_SHOWN) for text in unclear)
+            return Problem(
+                f"Some answers name an item that their row does not list: {items}.",
+                place,
+                "Correct those cells, or say that they mean no answer (codes).",
+            )
         return Problem(
             f"It is not clear which option is meant by {quoted(unclear)}.",
-            f"The answers in {quoted(filter(None, cells.names), 3)}",
+            place,
             f"Say what each answer means (codes). The options are {listing(options)}.",
         )
     return None

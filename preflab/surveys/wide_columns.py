@@ -26,6 +26,7 @@ _PATTERNS = tuple(
         rf"(?P<alternative>(?i:{_WORD})(?:\d\d?|[A-Z]))(?P<attribute>[^\W\d_].*)",
         r"(?P<alternative>[A-Za-z]\d)(?P<attribute>[^\W\d_]{2}.*)",
         r"(?P<attribute>.*[a-z])(?P<alternative>[A-Z]|\d\d?)",
+        r"(?P<attribute>.*[a-z])[ _.]?(?P<alternative>[A-Z]|\d\d?)",  # costA beside wait_A
         r"(?P<attribute>.*[^\d\W_])(?P<alternative>\d\d?|[A-Za-z])",
         r"(?P<attribute>.*\d)(?P<alternative>[A-Za-z])",
         r"(?P<attribute>[xX].*[^\W_])(?P<alternative>\d)",

@@ -138,6 +138,17 @@ def test_the_top_level_of_a_design_is_no_missing_code(seed):
     assert not proposed_codes(Dataset.of(tied_levels(seed, 400, 5, 0.12)))
 
 
+@pytest.mark.parametrize("style", ["{name}_{letter}", "{name}{number}", "alt{number}.{name}"])
+def test_a_rare_top_level_in_a_wide_file_is_no_missing_code(style):
+    random, task = np.random.default_rng(0), np.arange(800)
+    wide = {"id": task // 8, "choice": random.integers(1, 3, 800)}
+    for number, letter in enumerate("AB", start=1):
+        name = style.format(name="wait", number=number, letter=letter)
+        wide[name] = random.choice([1, 2, 3, 4, 9], 800, p=[0.24, 0.24, 0.24, 0.24, 0.04])
+    answers = {f"mood{k}": random.choice([1, 2, 3, 4, 9], 100)[task // 8] for k in (1, 2)}
+    assert list(proposed_codes(Dataset.of(wide | answers))) == ["mood1", "mood2"]
+
+
 def questionnaire(stems, items, seed=0, people=400):
     random = np.random.default_rng(seed)
     trait = random.normal(size=people)

@@ -109,7 +109,7 @@ def test_items_with_the_best_and_the_worst(names, items, by_place):
 def test_a_best_item_that_was_not_shown_is_asked_about():
     columns = best_worst("Set{t}_item{j}", "Set{}_best", "Set{}_worst")[0]
     columns["Set2_best"][3] = "Taste"
-    assert "Taste (not in the set)" in question(columns)
+    assert "their row does not list: 'Taste'" in question(columns)
 
 
 def test_profiles_keep_their_worst_picks():

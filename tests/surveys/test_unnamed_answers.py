@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from preflab.choice.data.guess import propose_roles
 from preflab.core.problem import InputError
 from preflab.study.items import DataItem, DesignItem
 from preflab.surveys.design_import.files import as_design
@@ -15,6 +16,7 @@ from preflab_ui.models.suitability import suited_analyses
 from tests.choice.longhand import dataset
 
 PEOPLE, TASKS = 200, 6
+NAMES = ("cost", "wait", "risk", "travel")
 
 
 def choices(blocks=1):
@@ -129,3 +131,54 @@ def test_the_totals_of_a_test_are_not_picks_among_its_items():
             columns |= {f"M{part}_{kind}{q + 1}": solved[:, q].astype(int) for q in range(5)}
         columns[f"M{part}-k"] = solved.sum(axis=1)
     assert propose_step(dataset(pd.DataFrame(columns))) is None
+
+
+def varied_picks(seed, tasks=12, options=2):
+    """A design, and the picks (person, task) of people whose tastes differ a good deal."""
+    random = np.random.default_rng(seed)
+    level_tjk = random.choice([10, 20, 40], (tasks, options, 4))
+    table = {"Set": np.arange(tasks) + 1}
+    for j, letter in enumerate("abc"[:options]):
+        table |= {f"{n}_{letter}": level_tjk[:, j, k] for k, n in enumerate(NAMES)}
+    taste_nk = -0.04 + 0.04 * random.normal(size=(PEOPLE, 4))
+    utility_ntj = np.einsum("tjk,nk->ntj", level_tjk, taste_nk)
+    picks = (utility_ntj + random.gumbel(size=utility_ntj.shape)).argmax(axis=2)
+    return as_design("Design", dataset(pd.DataFrame(table))), picks
+
+
+def join_warnings(design, picks):
+    data = export(picks.T + 1)
+    joined = JoinDesign(design="d", answers=data.names[3:]).apply(data, lambda _: design)
+    return [note.text for note in joined.notes if note.level == "warning"]
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_columns_of_answers_in_another_order_are_noticed(seed):
+    design, picks = varied_picks(seed, options=3)
+    assert not join_warnings(design, picks)
+    assert "reverse order" in join_warnings(design, picks[:, ::-1])[0]
+    assert "the task before" in join_warnings(design, np.roll(picks, 1, axis=1))[0]
+    first, last = sorted(np.argsort((picks == 0).mean(axis=0))[[0, -1]])
+    picks[:, [first, last]] = picks[:, [last, first]]
+    assert f"tasks {first + 1} and {last + 1} exchanged" in join_warnings(design, picks)[0]
+
+
+@pytest.mark.parametrize("sign", ["name", "wording", "block", "runs"])
+def test_answers_are_known_without_their_design(sign):
+    _, block, picks = choices(blocks=2)
+    about = {"id": np.arange(PEOPLE), "age": 20 + np.arange(PEOPLE) % 47, "res": block}
+    answers = {f"q{t + 1}": own + 1 for t, own in enumerate(picks.T)}
+    assert propose_step(dataset(pd.DataFrame(about | answers))) is None
+    if sign == "name":
+        answers = {f"cbc_{name}": own for name, own in answers.items()}
+    elif sign == "wording":
+        words = np.array(["", "Train A", "Train B", "I would stay at home"])
+        answers = {name: words[own] for name, own in answers.items()}
+    elif sign == "block":
+        answers["BLOCK"] = block
+    else:
+        pairs = ((b, name, own) for b in (1, 2) for name, own in answers.items())
+        answers = {f"v{b}{name}": np.where(block == b, own, np.nan) for b, name, own in pairs}
+    data = dataset(pd.DataFrame(about | answers))
+    assert propose_step(data).shape == "answers"
+    assert not {"numeric", "categorical"} & propose_roles(data).settings.keys()

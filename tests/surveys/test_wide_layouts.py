@@ -284,3 +284,20 @@ def test_rated_profiles_with_dummy_columns_are_no_tasks():
     assert (
         propose_step(Dataset.of(columns | {"rating": random.choice([3, 4, 5, 9, 10], 200)})) is None
     )
+
+
+def test_an_attribute_that_is_named_with_another_separator_is_kept():
+    study = Choices()
+    columns = study.wide("{name}{alt}", "AB")
+    study.check(unaided(renamed(renamed(columns, "costA", "cost_A"), "costB", "cost_B")))
+
+
+def test_dummies_that_describe_people_are_no_alternatives():
+    study = Choices()
+    columns = study.wide("{name}_{alt}", "AB")
+    pick = columns.pop("choice")
+    columns |= {"choice_A": 1 * (pick == 1), "choice_B": 1 * (pick == 2)}
+    for k, mode in enumerate(("bus", "car", "tram", "bike", "taxi", "train")):
+        for j, often in enumerate(("never", "sometimes", "often")):
+            columns[f"{mode}_{often}"] = 1 * ((columns["id"] // (k + 1)) % 3 == j)
+    study.check(unaided(columns))

@@ -40,6 +40,7 @@ from preflab.data.respondents import place_in_group
 from preflab.numerics.grouping import distinct_rows
 from preflab.sample.numbered_tasks import FindsPeople
 from preflab.surveys.further_answers import follow_up_names, rank_names
+from preflab.surveys.proposal import lacks_its_design
 
 _SAMPLE_ROWS = 12_000
 _MOST_COLUMNS = 150
@@ -71,6 +72,8 @@ def propose_roles(
     taken = {*taken, *(name for role in roles for name in stated.columns(role))}
     if not data.size:
         return Proposal(given)
+    if not given.keys() & {"chosen", "rank", "yes_no", "differences"} and lacks_its_design(data):
+        return Proposal({"respondent": guess_respondent(data), "chosen": ""} | given)
     table = Table(_sample(data, stated.respondent, taken))
     settings: dict[str, Any] = {}
     if role := find_named(set(table.data.names) - taken, (squeezed(TASK_ROLE),)):

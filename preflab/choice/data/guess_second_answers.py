@@ -53,6 +53,8 @@ def ask_if_judged(found: Candidates, name: str) -> None:
 
 def ask_if_rated(found: Candidates, name: str, gaps: Floats) -> None:
     """People often rate the options too. `gaps` are the pick's leads over the other options."""
+    if found.column(name).unit or all_worded([name], ("price", "cost", "fee")):
+        return
     share = max((gaps > 0).mean(), (gaps < 0).mean()) if len(gaps) else 0
     if len(gaps) > 3 * FEW_TASKS and share > _NEARLY_ALWAYS:
         text = f"{'Nobody' if share == 1 else 'Hardly anybody'} ever chose against '{name}'."

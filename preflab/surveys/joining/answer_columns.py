@@ -23,9 +23,9 @@ from preflab.surveys.joining.named_columns import (
     task_timers,
 )
 from preflab.surveys.joining.numbered_answers import numbered_answers
+from preflab.surveys.joining.picks_without_tasks import PICKS
 from preflab.surveys.joining.rank_columns import find_rank_grid
 from preflab.surveys.joining.shown_levels import Grid
-from preflab.surveys.joining.task_series import best_and_worst
 from preflab.surveys.platform_columns import ANSWER, find_respondent
 from preflab.surveys.task_cards import blocks, is_best_worst, options
 from preflab.surveys.wording import option_names
@@ -35,8 +35,6 @@ from preflab.surveys.wording import option_names
 Coding = Literal["number", "position", "item", "label"]
 
 _VERSION = re.compile(r"sys_(?:cbc|maxdiff|mxd)version_(.+)", re.I)
-_PICKS = re.compile(r"(dce|cbc)(choice|task|set)?|choice(set|task)?", re.I)
-_FEWEST_TASKS, _MOST_ANSWERS = 4, 60
 
 
 @dataclass(frozen=True)
@@ -210,7 +208,7 @@ def _likeness_to_picks(data: Dataset, design: Design, names: Sequence[str]) -> i
     if design.kind != "choice" or not names or (follow_up_names(names[:1]) and not asks_which):
         return 0
     spare = len(_texts(data, names[:12])) - len(design.alternatives)
-    return 2 * (0 <= spare <= 2) + bool(_PICKS.search(names[0]))
+    return 2 * (0 <= spare <= 2) + bool(PICKS.search(names[0]))
 
 
 def _coding(data: Dataset, design: Design, names: Sequence[str]) -> Coding | None:
@@ -246,20 +244,3 @@ def could_answer(data: Dataset, design: Design) -> bool:
     if found.worst:
         return block_by_values(data, design, found.answers) != ""
     return _likeness_to_picks(data, design, found.answers) > 1
-
-
-def seems_answers(data: Dataset) -> bool:
-    """Whether a row per person has a series of picks: choice1, choice2 … or b1, w1, b2, w2 …, or
-    of rankings, or of answers that name their tasks."""
-    if numbered_answers(data):
-        return True
-    series: dict[str, list[str]] = {}
-    for name in data.names:
-        series.setdefault(re.sub(r"\d+", "#", squeezed(name)), []).append(name)
-    picks = [names for form, names in series.items() if _PICKS.fullmatch(form.replace("#", ""))]
-    for names in (*picks, *(best for best, _ in best_and_worst(data.names))):
-        if len(names) >= _FEWEST_TASKS and 2 <= len(_texts(data, names) - {"0"}) <= _MOST_ANSWERS:
-            return True
-    # The order in which a grid's questions were shown looks like a ranking too.
-    shown = [n for n in data.names if re.search(r"(?i)^(?!.*rank).*(^|_)(order|do)_", n)]
-    return len(find_rank_grid(data, taken=shown)) >= _FEWEST_TASKS

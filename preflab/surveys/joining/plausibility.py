@@ -6,17 +6,21 @@ explain the differences between tasks: an F test in a weighted linear regression
 """
 
 from collections.abc import Iterator
+from itertools import combinations, product
 
 import numpy as np
 
 from preflab.core.design import Design
 from preflab.core.problem import Note, warning
-from preflab.core.record import Floats
+from preflab.core.record import Bools, Floats, Ints
 from preflab.surveys.long_table import SurveyAnswers, offered
+from preflab.surveys.task_cards import blocks
 
 _LEAST_ANSWERS, _LEAST_SPARE = 200, 6
 _LARGEST_CELLS = 2_000_000
 _DOUBT = 0.2  # a p-value; a right join is seldom above it
+_CLEAR_RATIO = 30  # of likelihoods, for each order that is tried
+_MOST_PLACES, _MOST_BLOCKS = 24, 6
 _ADVICE = "Check the design, the blocks and the answer codes, and look at a respondent's tasks."
 
 
@@ -50,7 +54,17 @@ def doubts(design: Design, answers: SurveyAnswers) -> Iterator[Note]:
     chance = fdtrc(added, spare, max(before - after, 0) / added / max(after / spare, 1e-12))
     towards_k = better_kf @ fits[1][0][: better_kf.shape[1]]
     # In a small sample nothing may be explained because the tasks do not yet differ at all.
-    differ = chdtrc(spare, after / _noise(design, answers, width)) < 0.01
+    noise = _noise(design, answers, width)
+    differ = chdtrc(spare, after / noise) < 0.01
+    if differ and spare >= _LEAST_SPARE and offered_tj.all():
+        share_tj = score_tj / count_t[:, None]
+        share_tj -= share_tj.mean(axis=1, keepdims=True)
+        if other := _better_order(design, used_t, share_tj, count_t, x_rf, spare, noise):
+            yield warning(
+                f"The levels would explain the answers far better {other}. Check that each column "
+                "of answers was matched to its own task."
+            )
+            return
     if differ and chance > _DOUBT and spare >= _LEAST_SPARE:
         yield warning(
             "Answers differ from task to task, but the levels explain this no better than chance, "
@@ -61,6 +75,54 @@ def doubts(design: Design, answers: SurveyAnswers) -> Iterator[Note]:
             "Respondents favour the worse levels of every attribute that has a direction, as "
             f"happens when answer codes are reversed. {_ADVICE}"
         )
+
+
+def _better_order(
+    design: Design,
+    used_t: Bools,
+    share_tj: Floats,
+    count_t: Floats,
+    x_rf: Floats,
+    spare: int,
+    noise: float,
+) -> str:
+    """Words for another order of the tasks, if it leaves far less unexplained than this one."""
+    basis_rf = np.linalg.svd(x_rf, full_matrices=False)[0][:, : np.linalg.matrix_rank(x_rf)]
+
+    def misfit(order_t: Ints) -> float:
+        y_r = (share_tj[order_t] * np.sqrt(count_t)[:, None]).ravel()
+        # No order can be credited with less than the noise of the answers.
+        return max(float(y_r @ y_r - np.square(y_r @ basis_rf).sum()), spare * noise)
+
+    misfits = {words: misfit(order_t) for words, order_t in _other_orders(design, used_t)}
+    if not misfits:
+        return ""
+    best = min(misfits, key=misfits.__getitem__)
+    log_ratio = spare / 2 * np.log(misfit(np.arange(len(count_t))) / misfits[best])
+    return best if log_ratio > np.log(_CLEAR_RATIO * len(misfits)) else ""
+
+
+def _other_orders(design: Design, used_t: Bools) -> Iterator[tuple[str, Ints]]:
+    """The usual slips: reversed, shifted by one, or two exchanged, in every block or in one."""
+    row_t, by_block = np.cumsum(used_t) - 1, blocks(design)
+    lists = [[t for t in tasks if used_t[t]] for tasks in by_block.values()]
+    if len(set(map(len, lists))) > 1 or len(lists[0]) > _MOST_PLACES:
+        return
+    row_bp, place_p = row_t[np.array(lists)], np.arange(len(lists[0]))
+    numbers = [next(iter(by_block.values())).index(t) + 1 for t in lists[0]]
+    orders = {"in the reverse order": place_p[::-1]}
+    orders["if each belonged to the next task"] = np.roll(place_p, 1)
+    orders["if each belonged to the task before"] = np.roll(place_p, -1)
+    for p, q in combinations(place_p.tolist(), 2):
+        swapped_p = np.where(place_p == p, q, np.where(place_p == q, p, place_p))
+        orders[f"with those to tasks {numbers[p]} and {numbers[q]} exchanged"] = swapped_p
+    parts = {"": row_bp}
+    if 1 < len(lists) <= _MOST_BLOCKS:
+        parts |= {f" in block {block}": row_bp[[b]] for b, block in enumerate(by_block)}
+    for (where, own_bp), (words, order_p) in product(parts.items(), orders.items()):
+        order_t = np.arange(used_t.sum())
+        order_t[own_bp] = own_bp[:, order_p]
+        yield words + where, order_t
 
 
 def _noise(design: Design, answers: SurveyAnswers, options: int) -> float:

@@ -24,6 +24,8 @@ from preflab.surveys.platform_columns import ANSWER, find_respondent
 from preflab.surveys.pooling import stacked
 from preflab.surveys.wide_columns import count_up, ending_number
 
+NOT_SHOWN = " (not shown on its row)"
+
 
 class ReshapeTasks(BaseStep):
     """From a row per task, such as cost_A, cost_B, choice."""
@@ -191,13 +193,13 @@ def by_item(cells: Cells, items: Cells, alternatives: Sequence[str]) -> Cells:
     known = {fold(text): code for code, text in enumerate(items.texts)}
     item_nc = np.array([*(known.get(fold(t), -2) for t in cells.texts), -2])[cells.text_nc]
     same_ncj, given_nc = item_nc[..., None] == items.text_nc[:, None], cells.text_nc >= 0
-    found_nc = same_ncj.sum(axis=2) == 1
+    found_nc = same_ncj.any(axis=2)  # the analysis names an item that is twice in a set
     if len(known) <= count or count != len(alternatives):
         return cells
     if found_nc.sum() <= 0.95 * given_nc.sum():
         return cells
     code_nc = np.where(found_nc, same_ncj.argmax(axis=2), count + cells.text_nc)
-    texts = (*alternatives, *(f"{text} (not in the set)" for text in cells.texts))
+    texts = (*alternatives, *(f"{text}{NOT_SHOWN}" for text in cells.texts))
     used, code_a = np.unique(code_nc[given_nc], return_inverse=True)
     code_nc[given_nc], code_nc[~given_nc] = code_a, -1
     return Cells(cells.names, code_nc, tuple(texts[code] for code in used))

@@ -333,6 +333,8 @@ def _tidied(found: WideNames, varying: set[str] | None) -> Iterator[WideNames]:
     """Without the columns that only look like attributes, such as questionnaire items."""
     if any(map(availability.names_availability, found.alternatives)):
         return
+    if varying is not None and varying.isdisjoint(found.columns):  # they describe the person
+        return
     numbered = wide.count_up(found.alternatives) or all(map(wide.is_marker, found.alternatives))
 
     def belongs(name: str, row: Sequence[str]) -> bool:

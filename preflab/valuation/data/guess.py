@@ -22,7 +22,6 @@ from preflab.data.column_names import (
     find_named,
     guess_respondent,
     squeezed,
-    words,
 )
 from preflab.data.ordered_scales import word_order
 from preflab.numerics.grouping import distinct_rows
@@ -304,7 +303,7 @@ def _holds_codes(column: Column) -> bool:
     if not lengths:
         return False
     size, count = lengths.most_common(1)[0]
-    named = bool(all_worded([column.name], _STATE)) and "id" not in words(column.name).split()
+    named = bool(all_worded([column.name], _STATE)) and not all_worded([column.name], ("id",))
     return size > 2 - named and count >= (0.5 if named else 0.95) * sum(counts) and len(lengths) < 3
 
 

@@ -13,9 +13,9 @@ from preflab.core.proposal import Answer, Proposal, Question, Use
 from preflab.core.spec import LevelOf, Pairs, PerColumn, Spec
 from preflab.study.recipes.proposals import propose
 from preflab.study.running import Request
+from preflab.surveys.proposal import lacks_its_design
 from preflab_ui.models.form import SpecForm
 from preflab_ui.models.guessing import guessed
-from preflab_ui.models.suitability import lacks_its_design
 from preflab_ui.models.understood import UnderstoodPanel, further_roles
 from preflab_ui.session import Session
 from preflab_ui.workers import tasks
@@ -142,7 +142,14 @@ class ChoiceReading(QObject):
         self.panel.show_spec(spec, known, self._proposal.left_out)
         self.panel.show_questions(questions := self.questions)
         missing, further = spec.missing_roles(), further_roles(spec)
-        if known is not None and missing and further.keys() >= set(missing):
+        unsettled = missing or any(question.is_basic for question in questions)
+        if known is not None and unsettled and lacks_its_design(known):
+            self.panel.show_no_tasks(
+                "Each row holds a person's answers. The attributes are in the design that was "
+                "fielded: import it, go to Data, and press Join to the design.",
+                "Join these answers to their design first",
+            )
+        elif known is not None and missing and further.keys() >= set(missing):
             self.panel.show_no_tasks(
                 " ".join(further[key].help for key in missing),
                 f"Below, choose a column for {listing([further[key].label for key in missing])}",
@@ -153,15 +160,8 @@ class ChoiceReading(QObject):
                 "person's answers, first go to Data: press Reshape if the row also holds the "
                 "levels shown, or else join the answers to their design."
             )
-        elif any(question.is_basic for question in questions):
-            if lacks_its_design(known):
-                self.panel.show_no_tasks(
-                    "Each row holds a person's answers, but not the tasks that were shown. Go to "
-                    "Data, and press Join to the design.",
-                    "Join these answers to their design first",
-                )
-            else:
-                self.panel.show_no_tasks("They depend on your answer.")
+        elif unsettled:
+            self.panel.show_no_tasks("They depend on your answer.")
 
     def describe(self, request: Request) -> None:
         if any(question.is_basic for question in self.questions):

@@ -10,12 +10,11 @@ from preflab.choice.data.guess import propose_roles
 from preflab.core.analysis import Inputs
 from preflab.core.dataset import Dataset
 from preflab.core.spec import Spec
-from preflab.data.column_names import ANY_CHOSEN, PICK_WORDS, TASK, all_worded, find_named
+from preflab.data.column_names import ANY_CHOSEN, PICK_WORDS, all_worded, find_named
 from preflab.data.ordered_scales import order_is_unknown
 from preflab.ratings.guess import holds_ratings
 from preflab.surveys.direct_answers import holds_direct_answers
-from preflab.surveys.joining.answer_columns import seems_answers
-from preflab.surveys.proposal import propose_step, with_tasks_stacked
+from preflab.surveys.proposal import lacks_its_design, with_tasks_stacked
 from preflab.valuation.data.guess import holds_choices, holds_values
 
 _ROWS, _COLUMNS = 400, 150  # enough to recognise a table of people, and quick on any file
@@ -48,12 +47,6 @@ def suited_analyses(data: Dataset) -> list[str]:
     for_tasks = [] if lacks_its_design(head) else _for_tasks(data, head)
     suited = for_tasks or [*ladder, *_for_people(head)]
     return [*valued, *suited, "sample-characteristics"]
-
-
-def lacks_its_design(data: Dataset) -> bool:
-    """Until the answers are joined, a model of choices would take age and sex for attributes."""
-    found = propose_step(data) if seems_answers(data) else None
-    return found is not None and found.shape == "answers" and not find_named(data.names, TASK)
 
 
 def _guess(key: str, data: Dataset) -> Spec:

@@ -13,6 +13,7 @@ from preflab.data.column_names import (
     CHOSEN,
     TASK,
     WORST,
+    all_worded,
     find_named,
     guess_respondent,
     squeezed,
@@ -32,6 +33,10 @@ _TASK_NAMES = {*TASK, *ALTERNATIVE, *BLOCK, *CHOSEN, *WORST, "most", "item"} - {
     "answer",
 }
 _BOOKKEEPING = re.compile(r"sys .*|progress|duration in seconds|lastpage|.* click count")
+_OPTION_MARK = re.compile(
+    r"(?i:(?<![a-z])(alt|alternative|opt|option|concept|profile)[\W_]?[\da-f](?![a-z\d]))"
+    r"|(?<=[a-z]{3})[\W_]?[A-F](?![A-Za-z\d])"
+)
 _COUNT = re.compile(r"\b(n|num|number|count|visits|children|days|nights|times|admissions)\b")
 _IN_A_SCALE = ("7", "8", "9")  # unlike 99, these are often real
 _HIGHEST_LEVEL = 11
@@ -151,7 +156,25 @@ def _scale_is_longer(column: Column, data: Dataset) -> bool:
 def _is_shown(column: Column, data: Dataset) -> bool:
     """Whether it differs between the options of a task, and so is an attribute or an item."""
     person, task = guess_respondent(data), find_named(data.names, TASK)
+    if _is_of_one_option(column, data, person):
+        return True
     if not (person and task and find_named(data.names, (*ALTERNATIVE, "chosen", "choice", "best"))):
         return False
     same_r = np.all([np.diff(data.column(name).cells) == 0 for name in (person, task)], axis=0)
     return bool(same_r.any() and (np.abs(np.diff(column.cells))[same_r] > 0).mean() > 0.3)
+
+
+def _is_of_one_option(column: Column, data: Dataset, person: str) -> bool:
+    """In a file of choices with a column for each option, as cost_A and cost_B are. Bare numbers
+    could be a questionnaire's, so such a column must also change from task to task."""
+    picks = all_worded((re.sub(r"\d+", " ", n) for n in data.names), ("choice", "chosen", "best"))
+    if not picks:
+        return False
+    form = _OPTION_MARK.sub("@", column.name)
+    if form != column.name and sum(_OPTION_MARK.sub("@", n) == form for n in data.names) > 1:
+        return True
+    form = re.sub(r"\d+", "#", column.name)
+    if not person or sum(re.sub(r"\d+", "#", name) == form for name in data.names) < 2:
+        return False
+    same_r = np.diff(data.column(person).cells) == 0
+    return bool(same_r.mean() > 0.5 and (np.abs(np.diff(column.cells))[same_r] > 0).mean() > 0.3)
