@@ -8,6 +8,7 @@ from preflab.core.analysis import Inputs
 from preflab.core.dataset import Column, Dataset
 from preflab.core.problem import InputError
 from preflab.mapping.analysis import ANALYSIS
+from preflab.mapping.eq5d.analysis import ANALYSIS as SCORING
 from preflab.mapping.eq5d.answers import answer_roles
 from preflab.mapping.eq5d.value_sets import published
 from preflab.mapping.example import ANSWERS
@@ -111,3 +112,52 @@ def test_a_mapping_reads_words_as_it_does_numbers():
     results = mapped(other, **settings, value_set="3L_UK"), mapped(data, **settings, **SCORED)
     first, second = (column(run.result(), "estimates", "estimate") for run in results)
     assert first == approx(second)
+
+
+def in_a_language(names, scales):
+    answers = np.random.default_rng(1).integers(1, len(scales[0]) + 1, (60, 5))
+    texts = (np.array(own)[levels - 1] for own, levels in zip(scales, answers.T, strict=True))
+    return Dataset.of(dict(zip(names, texts, strict=True))), answers
+
+
+@pytest.mark.parametrize(
+    ("names", "tasks", "pain", "mood"),
+    [
+        (
+            "Beweglichkeit, Selbstversorgung, Alltag, Schmerzen, Angst",
+            "keine Mühe, leichte Mühe, mäßige Mühe, große Mühe, nicht in der Lage",
+            "keine, leichte, mäßige, starke, extreme",
+            "nicht ängstlich, ein wenig ängstlich, mäßig ängstlich, sehr ängstlich, extrem",
+        ),
+        (
+            "Movilidad, Cuidado, Actividades, Dolor, Ansiedad",
+            "Sin problemas, Problemas leves, Problemas moderados, Problemas graves, No puedo",
+            "No tengo dolor, Dolor leve, Dolor moderado, Dolor fuerte, Dolor extremo",
+            "No estoy ansiosa, Levemente, Moderadamente, Muy ansiosa, Extremadamente",
+        ),
+        (
+            "Movilidad, Cuidado, Actividades, Dolor, Ansiedad",
+            "Sin problemas, Algunos problemas, Incapaz",
+            "No tengo dolor, Dolor moderado, Mucho dolor",
+            "No estoy ansiosa, Moderadamente, Muy ansiosa",
+        ),
+        ("行动, 自理, 日常, 疼痛, 焦虑", *["没有, 有一点, 中度, 严重, 非常严重"] * 3),
+    ],
+)
+def test_words_in_other_languages_are_found_and_scored(names, tasks, pain, mood):
+    scales = [own.split(", ") for own in (tasks, tasks, tasks, pain, mood)]
+    data, answers = in_a_language(names.split(", "), scales)
+    settings = SCORING.guess(Inputs(data=data)).model_dump(exclude_defaults=True)
+    assert (scored(data, len(scales[0]), **settings).fit.answers_r5 == answers).all()
+
+
+def test_unknown_words_are_asked_about_once():
+    words = ["ei lainkaan", "lieviä", "kohtalaisia", "suuria", "en pysty"]
+    data, answers = in_a_language([f"eq5d_{n}" for n in range(1, 6)], [words] * 5)
+    settings = SCORING.guess(Inputs(data=data)).model_dump(exclude_defaults=True)
+    assert sorted(row["answer"] for row in settings["given_levels"]) == sorted(words)
+    with pytest.raises(InputError, match="Levels of answers in words"):
+        scored(data, 5, **settings)
+    given = [{"answer": word, "level": level} for level, word in enumerate(words, start=1)]
+    run = scored(data, 5, **settings | {"given_levels": given})
+    assert run.fit.index_r == approx(published()[SETS[5]].score(answers))

@@ -3,6 +3,7 @@
 from preflab.core.analysis import Analysis, Example, Inputs, Slot
 from preflab.core.progress import Progress
 from preflab.mapping.eq5d.answers import answer_roles
+from preflab.mapping.eq5d.given_levels import rows_to_fill
 from preflab.mapping.eq5d.guess import guess_age_and_sex, guess_scoring, other_answers
 from preflab.mapping.eq5d.report import report
 from preflab.mapping.eq5d.scoring import ScoringFit, check
@@ -20,6 +21,7 @@ def guess(inputs: Inputs) -> ScoringSpec:
     settings = guess_scoring(inputs.data)
     if settings or TABLE in inputs:
         settings |= guess_age_and_sex(inputs.data)
+    settings["given_levels"] = rows_to_fill(settings, inputs.data)
     return ScoringSpec.parse(settings | {"crosswalk": TABLE if TABLE in inputs else ""})
 
 

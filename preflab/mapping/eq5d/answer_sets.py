@@ -21,6 +21,7 @@ from preflab.mapping.eq5d.answers import (
 )
 from preflab.mapping.eq5d.worded_answers import (
     column_levels,
+    has_worded_levels,
     hints_at,
     is_read_by_words,
     topic_of,
@@ -82,6 +83,8 @@ def _holds_levels(column: Column) -> bool:
     """Mostly 1 to 5, since the rest may be codes for no answer."""
     if column.kind == "identifier":
         return False
+    if has_worded_levels(column) and np.isnan(column_levels(column)).all():
+        return True
     values_r = column_levels(column)
     values_r = values_r[~np.isnan(values_r)]
     in_range = np.isin(values_r, (1, 2, 3, 4, 5)).sum() > 0.7 * len(values_r)

@@ -29,7 +29,7 @@ from preflab.mapping.eq5d.worded_answers import (
     worded_sets,
 )
 
-_NOT_ANSWERED = 9
+NOT_ANSWERED = 9
 _MANY = 20  # answers
 _FEWEST_ROWS = 5
 _RARE = 0.05
@@ -125,9 +125,9 @@ def state_digits(states_n: Floats) -> Floats:
 def holds_states(column: Column) -> bool:
     """Whether nearly all its values are five digits that could be EQ-5D levels."""
     values_n = column.as_floats()[0]
-    values_n = values_n[~np.isnan(values_n) & (values_n != _NOT_ANSWERED)]
+    values_n = values_n[~np.isnan(values_n) & (values_n != NOT_ANSWERED)]
     coded_n = values_n[(values_n >= 11111) & (values_n <= 99999) & (values_n == values_n.round())]
-    valid_n = np.isin(state_digits(coded_n), (1, 2, 3, 4, 5, _NOT_ANSWERED)).all(axis=1)
+    valid_n = np.isin(state_digits(coded_n), (1, 2, 3, 4, 5, NOT_ANSWERED)).all(axis=1)
     return bool(valid_n.sum() > 0.9 * len(values_n))
 
 
@@ -161,7 +161,7 @@ def read_answers(
     levels = levels or version_of([data.column(name) for name in columns])
     if len(columns) == 1:
         states_n = data.numbers(columns[0])
-        empty_n = np.isnan(states_n) | (states_n == _NOT_ANSWERED)
+        empty_n = np.isnan(states_n) | (states_n == NOT_ANSWERED)
         whole_n = (states_n >= 10_000) & (states_n < 100_000) & (states_n == np.round(states_n))
         cells_n5 = state_digits(np.where(whole_n, states_n, 0))
         cells_n5[empty_n] = np.nan
@@ -169,11 +169,11 @@ def read_answers(
         cells_n5 = np.column_stack(
             [read_levels(data, n, d, levels, youth) for d, n in enumerate(columns)]
         )
-        cells_n5 += counts_from_zero(data, columns) * (cells_n5 != _NOT_ANSWERED)
+        cells_n5 += counts_from_zero(data, columns) * (cells_n5 != NOT_ANSWERED)
         if zero_is_no_answer(data, columns):
             cells_n5[cells_n5 == 0] = np.nan
     valid_n5 = np.isin(cells_n5, np.arange(1, levels + 1))
-    bad_n5 = ~valid_n5 & ~np.isnan(cells_n5) & (cells_n5 != _NOT_ANSWERED)
+    bad_n5 = ~valid_n5 & ~np.isnan(cells_n5) & (cells_n5 != NOT_ANSWERED)
     for index in np.flatnonzero(bad_n5.any(axis=0)).tolist():
         if len(columns) == 1:
             name, bad_n = columns[0], bad_n5.any(axis=1)

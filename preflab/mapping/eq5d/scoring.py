@@ -1,5 +1,6 @@
 """Each row's EQ-5D index: by a value set, through a crosswalk, or from a look-up table."""
 
+from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
@@ -18,6 +19,7 @@ from preflab.mapping.data.patients import MOST_LOST
 from preflab.mapping.eq5d import answers
 from preflab.mapping.eq5d.change import Visits
 from preflab.mapping.eq5d.crosswalks import CROSSWALKS
+from preflab.mapping.eq5d.given_levels import with_given_levels
 from preflab.mapping.eq5d.guess import about_the_columns
 from preflab.mapping.eq5d.look_up import LookUp, state_numbers
 from preflab.mapping.eq5d.repeated_rows import questionnaires
@@ -154,6 +156,7 @@ def _answers(
     data: Dataset, spec: ScoringSpec, levels: int, youth: bool, wide: Wide | None
 ) -> tuple[Ints, list[Note]]:
     sets = wide.columns if wide else (_columns(data, spec),)
+    data, given = with_given_levels(data, chain(*sets), spec.given_levels)
     by_visit = [answers.read_answers(data, columns, levels, youth=youth) for columns in sets]
     answered = (own for own, found in zip(sets, by_visit, strict=True) if found.any())
     if len({answers.counts_from_zero(data, own) for own in answered}) > 1:
@@ -165,6 +168,7 @@ def _answers(
     return answers_r5, [
         *answers.version_notes(levels, answers_r5[complete_r]),
         *answers.wording_notes(data, sets[0], by_visit[0]),
+        *given,
         *([] if spec.named_answers else [answers.found_note(sets[0])]),
         *([wide.note] if wide else []),
         *about_the_columns(data, sets),

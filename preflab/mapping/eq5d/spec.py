@@ -11,6 +11,7 @@ from preflab.mapping.apply.wide import EVERY_VISIT, columns_of_visits
 from preflab.mapping.eq5d import answers
 from preflab.mapping.eq5d.answers import dimension_role
 from preflab.mapping.eq5d.crosswalks import CROSSWALKS
+from preflab.mapping.eq5d.given_levels import GIVEN_LEVELS, GivenLevel
 from preflab.mapping.eq5d.own_value_set import Coefficient
 
 TABLE = "table"
@@ -105,6 +106,7 @@ class ScoringSpec(Spec):
             when=_WITH_TABLE,
         ),
     ] = 0.0
+    given_levels: Annotated[tuple[GivenLevel, ...], GIVEN_LEVELS] = ()
     seed: NoSeed = 1
 
     @property

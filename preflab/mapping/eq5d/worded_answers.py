@@ -9,26 +9,16 @@ from preflab.core.dataset import Column, Dataset, level_key, plain_number
 from preflab.core.record import Bools, Floats
 from preflab.data.column_names import words
 from preflab.data.ordered_scales import means_no_answer, stated_number
+from preflab.mapping.eq5d.severity_words import severity
 from preflab.mapping.eq5d.value_sets import DIMENSIONS
 
 _MOST_TEXTS = 30
-_SEVERITIES = {
-    "none": r"\b(no|without|not have)( any)? (problem|difficult|pain|discomfort|anxi|depress)"
-    r"|\bnot (at all|anxious|depressed|worried)|^[\d\W]*(no|none)$",
-    "slight": r"\b(slight|mild)(ly)?\b",
-    "some": r"\bsome\b",
-    "moderate": r"\bmoderate(ly)?\b",
-    "severe": r"(?<!very )\bsevere(ly)?\b",
-    "bedridden": r"\b(confined|bed ?ridden|bed ?bound)\b",
-    "extreme": r"\b(extreme(ly)?|unable|cannot|not able)\b",
-    "a bit": r"\ba bit\b",
-    "a lot": r"\ba lot\b|\bvery (worried|sad|unhappy)",
-}
+_MOST_ANSWERS = 7  # five levels, and some that stand for no answer
 _YOUTH_LEVELS = {"none": 1, "some": 2, "a bit": 2, "a lot": 3}
 _YOUTH_ONLY = ("a bit", "a lot")
 _LEVELS = {
-    3: {"none": 1, "some": 2, "moderate": 2, "bedridden": 3, "extreme": 3},
-    5: {"none": 1, "slight": 2, "moderate": 3, "severe": 4, "extreme": 5},
+    3: {"none": 1, "some": 2, "moderate": 2, "very": 3, "bedridden": 3, "extreme": 3},
+    5: {"none": 1, "slight": 2, "moderate": 3, "severe": 4, "very": 4, "extreme": 5},
 }
 _TOPICS = (
     r"walk|mobility|\bbed\b",
@@ -39,24 +29,24 @@ _TOPICS = (
 )
 # Parts of columns' names and labels, shortened or in other languages. They count only in order.
 _HINTS = (
-    r"mob|movi|move|walk|beweg|rörlig|gange|lopen|行动|活动能力|운동|移動|подвижн",
-    r"self|care|wash|dress|cuidado|autonom|selbst|versorg|zorg|hygi|cura|stell|照顾|自理|자기|身の回り|уход",
-    r"usual|act|ativ|attiv|aktiv|daily|tätig|alltag|dagel|日常|일상|ふだん|повседнев",
-    r"pain|disc|dolor|\bdor\b|douleur|schmerz|pijn|smärt|smert|疼|痛|통증|боль",
-    r"anx|dep|ansi|angst|mood|oro\b|stemming|焦虑|不安|불안|тревог",
+    r"mob|movi|move|walk|beweg|rörlig|gange|lopen|herumzugehen|camin|cammin|andar|marcher|déplac|\bgå\b|chodz|hareket|yürü|jalan|走动|行动|活动能力|운동|걷|歩|ходьб|移動|подвижн",
+    r"self|care|wash|dress|cuidado|autonom|selbst|versorg|zorg|hygi|cura|stell|wasch|wassen|lava|laver|tvätt|myci|samoobs|bakım|yıkan|mandi|perawatan|洗澡|照顾|自理|자기|목욕|身の回り|身体|уход|мыть",
+    r"usual|act|ativ|attiv|aktiv|daily|tätig|alltag|dagel|czynno|zwykł|olağan|kegiatan|日常|일상|ふだん|повседнев",
+    r"pain|disc|dolor|\bdor\b|douleur|schmerz|pijn|smärt|smert|dores|ból|ağrı|nyeri|疼|痛|통증|боль",
+    r"anx|dep|ansi|angst|mood|oro\b|ängst|orolig|stemming|niepok|endişe|cemas|焦虑|不安|불안|тревог",
 )
-
-
-def _severity(text: str) -> str:
-    key = level_key(text)
-    found = [name for name, pattern in _SEVERITIES.items() if re.search(pattern, key)]
-    return found[0] if len(found) == 1 else ""
 
 
 def _worded(column: Column) -> list[str]:
     """The answers that occur, other than numbers and those that stand for no answer."""
     texts = column.coded()[1] if column.texts is not None else ()
     return [t for t in texts if plain_number(t) is None and not means_no_answer(level_key(t))]
+
+
+def _severities(column: Column) -> dict[str, str]:
+    """By answer. Where the file has codes, only English labels are trusted above them."""
+    coded = column.values is not None
+    return {text: severity(text, english_only=coded) for text in _worded(column)[:_MOST_TEXTS]}
 
 
 def _topic(texts: Sequence[str]) -> int | None:
@@ -68,7 +58,7 @@ def _topic(texts: Sequence[str]) -> int | None:
 
 def version_of(columns: Sequence[Column]) -> int:
     """The number of levels that the words point to; 5 unless one belongs to the 3L alone."""
-    used = {_severity(text) for column in columns for text in _worded(column)[:_MOST_TEXTS]}
+    used = {word for column in columns for word in _severities(column).values()}
     return 3 if used & (_LEVELS[3].keys() - _LEVELS[5].keys()) and "slight" not in used else 5
 
 
@@ -79,8 +69,22 @@ def _number(text: str) -> float | None:
 
 
 def is_read_by_words(column: Column) -> bool:
-    worded = _worded(column)[:_MOST_TEXTS]
-    return bool(worded) and all(map(_severity, worded))
+    severities = _severities(column)
+    return bool(severities) and all(severities.values())
+
+
+def unread_answers(column: Column) -> list[str]:
+    """Those whose level neither words, nor a number in them, nor the file's codes tell."""
+    worded = _worded(column) if column.values is None else []
+    if len(worded) > _MOST_TEXTS or None not in map(_number, worded):
+        return []
+    return [text for text in worded if not severity(text)]
+
+
+def has_worded_levels(column: Column) -> bool:
+    """Whether it holds about as many answers in words as a dimension has, in any language."""
+    worded = _worded(column) if column.values is None else []
+    return 0 < len({*map(level_key, worded)}) <= _MOST_ANSWERS and not column.is_binary
 
 
 def column_levels(column: Column) -> Floats:
@@ -96,9 +100,9 @@ def read_levels(data: Dataset, name: str, dimension: int, levels: int, youth: bo
     if column.texts is None:
         return data.numbers(name)
     worded, code_r = _worded(column), column.cells.astype(np.intp)
-    severities = {text: _severity(text) for text in worded[:_MOST_TEXTS]}
+    severities = _severities(column)
     known, unheard = (_YOUTH_LEVELS, ()) if youth else (_LEVELS[levels], _YOUTH_ONLY)
-    level_of = {text: known.get(severity) for text, severity in severities.items()}
+    level_of = {text: known.get(word) for text, word in severities.items()}
     unknown = [text for text in worded if severities.get(text, "") in ("", *unheard)]
     foreign = [text for text in worded if not level_of.get(text)]
     # The codes serve for labels in other words, and for those that call the 3L's worst severe.
@@ -117,7 +121,7 @@ def read_levels(data: Dataset, name: str, dimension: int, levels: int, youth: bo
             holding(unknown),
             "PrefLab cannot tell the EQ-5D level of",
             "Recode these answers as levels, with 1 for the best, or make them missing codes. "
-            "Words are read in English. Children's need an EQ-5D-Y value set.",
+            "Children's words need an EQ-5D-Y value set.",
         )
     if foreign:
         other, wanted = f"EQ-5D-{8 - levels}L answers", f"a {8 - levels}L"
@@ -149,7 +153,11 @@ def worded_sets(data: Dataset) -> list[tuple[str, ...]]:
 
 
 def hints_at(column: Column, dimension: int) -> bool:
-    return bool(re.search(_HINTS[dimension], words(f"{column.name} {column.label}")))
+    """By its name, its label or its answers in words."""
+    answers = _worded(column) if has_worded_levels(column) else []
+    return bool(
+        re.search(_HINTS[dimension], words(" ".join((column.name, column.label, *answers))))
+    )
 
 
 def topic_of(column: Column) -> int | None:
@@ -161,6 +169,6 @@ def topic_of(column: Column) -> int | None:
 def _dimension_of(column: Column) -> int | None:
     if column.texts is None or len(column.texts) > _MOST_TEXTS:
         return None
-    if not (worded := _worded(column)) or not all(map(_severity, worded)):
+    if not is_read_by_words(column):
         return None
-    return topic_of(column) if (topic := _topic(worded)) is None else topic
+    return topic_of(column) if (topic := _topic(_worded(column))) is None else topic
