@@ -22,11 +22,14 @@ from preflab.data.study_columns import (
     is_grouping,
     visits,
 )
+from preflab.data.totals import totals
 from preflab.data.worded_headings import grids, list_starts
 
 Items = tuple[str, ...]
 
 _MOST_LEVELS = 15
+_LONGEST_SCALE = 11
+_FEWEST_ITEMS = 3
 _FEWEST_UNNAMED = 5  # fewer neighbours share a scale by chance
 _LEAST_CORRELATION = 0.35
 _YES_NO = {"yes", "no"}
@@ -34,10 +37,11 @@ _ROWS = 2000
 _FEWEST_ROWS = 20  # in fewer, one item can follow from another by chance
 
 
-def item_sets(data: Dataset) -> list[Items]:
+def item_sets(data: Dataset, *, with_scores: bool = False) -> list[Items]:
     """Those that share a stem, and runs of other neighbours on one scale, in the file's order."""
     head = data.take(np.arange(min(data.size, _ROWS)))
-    columns = {column.name: column for column in head.columns if _could_be_an_item(column)}
+    made = set() if with_scores else scores_in(head)
+    columns = {c.name: c for c in head.columns if _could_be_an_item(c) and c.name not in made}
     place = {name: index for index, name in enumerate(data.names)}
     found = visits(data.names)
     asked = Counter(text for text, _ in found.values())
@@ -69,6 +73,47 @@ def item_sets(data: Dataset) -> list[Items]:
     sets += [tuple(c.name for c in part) for part in parts if len(part) >= _FEWEST_UNNAMED]
     own = (items for items in sets if not _are_recoded(items, columns))
     return sorted(own, key=lambda items: place[items[0]])
+
+
+def scores_in(data: Dataset) -> set[str]:
+    """Unnumbered columns with more or higher values than a response scale, or with fractions;
+    and all of a family, such as 'qol_pain' and 'qol_mood', most of which are like that."""
+
+    def is_score(column: Column) -> bool:
+        values_n = column.cells[:_ROWS][~column.missing[:_ROWS]]
+        fractions = (values_n % 1 > 0).sum() > 0.1 * len(values_n)
+        high = (values_n > _LONGEST_SCALE).sum() > len(values_n) / 2 and (values_n % 5).any()
+        high = high and len(np.unique(values_n)) > _FEWEST_UNNAMED  # a few such are codes
+        return bool(fractions or high or len(np.unique(values_n)) > _LONGEST_SCALE)
+
+    plain = [c for c in data.columns if c.texts is None and not is_numbered([c.name])]
+    found = {column.name for column in plain if is_score(column)}
+    families = defaultdict(list)
+    for name in (column.name for column in plain if not is_summary(column.name)):
+        if stem := re.match(r"[^\W\d_]{2,}(?=[._]\w)", name):
+            families[stem[0]].append(name)
+    like = (own for own in families.values() if len(found.intersection(own)) > max(len(own) / 2, 1))
+    return found.union(*like)
+
+
+def added_up(data: Dataset) -> list[Items]:
+    """The sets of items whose total or mean the file holds, the shortest first."""
+    made = scores_in(data)
+    sets = (own for own in totals(data).values() if made.isdisjoint(own))
+    return sorted(dict.fromkeys(own for own in sets if len(own) >= _FEWEST_ITEMS), key=len)
+
+
+def as_its_owner_scored(data: Dataset, items: Items) -> Items:
+    """The set that the file has a total of, if it is about these items or holds them all."""
+    sets = added_up(data) if items else []
+    around = [own for own in sets if {*items} <= {*own}]
+    if items in around:
+        return items
+    return next((own for own in sets if _nearly_the_same(own, items)), (*around, items)[0])
+
+
+def _nearly_the_same(first: Items, second: Items) -> bool:
+    return len({*first} & {*second}) >= 0.8 * len({*first, *second})
 
 
 def by_scale(run: Sequence[Column]) -> list[Sequence[Column]]:
@@ -175,7 +220,7 @@ def _take_turns(first: Items, second: Items, place: Mapping[str, int]) -> bool:
 
 
 def _prefix(items: Items) -> str:
-    found = re.match(r"[^\W\d_]{2,}(?=[\W_])", items[0])
+    found = re.match(r"[^\W\d_]{2,}(?=[\W_])|[^\W\d_]{3,}(?=\d)", items[0])
     return found[0] if found else ""
 
 
@@ -189,7 +234,7 @@ def same_scale(first: Column, second: Column) -> bool:
     # A rare symptom lacks the higher answers. Among numbers, 0 and 1 could be any question's.
     if (one < other or other < one) and sum(t.lower().islower() for t in one & other - _YES_NO) > 1:
         return True
-    many = min(len(one), len(other)) > 11
+    many = min(len(one), len(other)) > _LONGEST_SCALE
     return many or len(one & other) >= 0.6 * len(one | other)
 
 
@@ -199,7 +244,7 @@ def _mostly_alike(columns: Sequence[Column]) -> bool:
     middle = columns[int(np.argsort(counts)[len(counts) // 2])]
     usual = len(middle.coded()[1])
     alike = sum(
-        count == usual or (count <= 11 and same_scale(middle, column))
+        count == usual or (count <= _LONGEST_SCALE and same_scale(middle, column))
         for count, column in zip(counts, columns, strict=True)
     )
     return alike > len(columns) / 2
@@ -288,9 +333,9 @@ def which_questionnaire(
 ) -> Question | None:
     sets = item_sets(data)
     # A set that differs from the proposal by an item or two is no other questionnaire.
-    others = (own for own in sets if len({*own} & {*proposed}) < 0.8 * len({*own, *proposed}))
+    others = (own for own in sets if not _nearly_the_same(own, proposed))
     text = "The data hold several sets of items. Which do you want to analyse?"
-    wholes = (*_wholes(data, sets), *_short_subscales(data))
+    wholes = (*added_up(data), *_wholes(data, sets), *_short_subscales(data))
     place = {name: index for index, name in enumerate(data.names)}
     wholes += (*_by_wave([own for own in sets if _take_turns(sets[0], own, place)]),)
     return which_set(text, key, (proposed, *others, *wholes), settings)

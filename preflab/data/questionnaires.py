@@ -24,14 +24,19 @@ _DERIVED = re.compile(
 def questionnaires(names: Sequence[str]) -> list[list[str]]:
     """The sets of items that share a stem and a visit, such as 'phq1' to 'phq9', in file order.
 
-    A whole question has a stem only in its code or its grid: its first word is none.
+    A whole question has a stem only in its code or its grid: its first word is none. Nor is a
+    code that recurs, as where each section starts again at 'Q1'.
     """
     stems, in_grid, short = grids(names), defaultdict(list), {}
+    codes = Counter(short_name(name) for name in names if name not in stems)
+    restarting = {re.sub(r"\d+", "#", code) for code, uses in codes.items() if uses > 1}
     for name in names:
         if name in stems:
             in_grid[stems[name]].append(name)
-        elif own := short_name(name):
-            short[own if own not in short else name] = name
+        elif (own := short_name(name)) == name or (
+            own and re.sub(r"\d+", "#", own) not in restarting
+        ):
+            short[own] = name
     sets = [[short[own] for own in items] for items in _by_name(list(short))]
     for items in in_grid.values():
         ends = pairwise([0, *list_starts(items), len(items)])

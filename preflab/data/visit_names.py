@@ -14,7 +14,7 @@ VISIT = (
 ARM = (
     *("arm", "trialarm", "studyarm", "treatmentarm", "treatmentgroup", "allocation", "trt"),
     *("trt01p", "trtp", "randomisedgroup", "randomizedgroup", "studygroup", "group", "treatment"),
-    *("treat", "treated", "intervention", "tx"),
+    *("treat", "treated", "intervention", "tx", "tr", "randomisation", "randomization"),
 )
 
 _UNITS = {unit[0]: unit for unit in YEARS_IN}

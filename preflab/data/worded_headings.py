@@ -12,6 +12,8 @@ _CODE = re.compile(
     r"[\[(]?(?P<code>([^\W\d_]{1,8}[_-]?|[A-Z]{1,8} )\d+([._]\d+)?[a-z]?)(?![^\W_]|['’-]\w)"
 )
 _GRID = re.compile(r"(?P<stem>\W*\w.*?)( \[.+\]| [-–] .*[^\]])")
+_SUBQUESTION = re.compile(r"(?P<stem>\w+)\[(?!other\])\w+\](\. .*)?")  # as LimeSurvey names them
+_MANGLED_MARK = re.compile(r"^(ï\.\.|ï»¿|X\.U\.FEFF\.)")  # what R makes of a file's first bytes
 # The PHQ-9 and GAD-7 have the same answers and mostly stand together, with nothing between them.
 _FIRST_ITEMS = re.compile(r"interest or pleasure|nervous anxious")
 
@@ -26,18 +28,19 @@ def is_sentence(name: str) -> bool:
 def grids(names: Sequence[str]) -> dict[str, str]:
     """By name, the question that heads its grid, as in 'How often did you… [Feel tired]'."""
     stems = {n: found["stem"] for n in names if (found := _GRID.fullmatch(n)) and is_sentence(n)}
+    stems |= {name: found["stem"] for name in names if (found := _SUBQUESTION.fullmatch(name))}
     uses = Counter(stems.values())
     return {name: stem for name, stem in stems.items() if uses[stem] > 1}
 
 
 def short_name(name: str) -> str:
     """For a whole question, any code before it, as in 'PHQ3. Trouble sleeping'."""
-    found = _CODE.match(name)
+    found = _CODE.match(name := _MANGLED_MARK.sub("", name))
     return name if not is_sentence(name) else found["code"] if found else ""
 
 
 def _number(name: str) -> int:
-    found = re.match(r"[\[(]?(\d{1,3})[.):] ?[^\W\d]", name)
+    found = re.match(r"[\[(]?[Qq]?(\d{1,3})[.):] ?[^\W\d]", name)
     return int(found[1]) if found else 0
 
 

@@ -44,6 +44,10 @@ def _sentence(step: BaseStep, study: Study, run: Run) -> str:
         return f"Scores of {listing(step.columns, _MOST_NAMED)} were reversed."
     if isinstance(step, steps.JoinVersions):
         return "Where an item was worded separately for men and women, its versions were joined."
+    if isinstance(step, steps.MarkByKey):
+        return (
+            "Answers were marked right or wrong by the test's key, and omitted ones were missing."
+        )
     if isinstance(step, steps.Recode) and step.into:
         return f"The variable {step.into} was recoded from {step.column}."
     return ""

@@ -153,9 +153,10 @@ def test_the_rating_scale_reports_an_item_with_unused_levels():
     assert "some level of 'q2'" in warnings_of(analyse(columns, model="rating-scale").result())
 
 
-def test_a_duplicated_item_is_named():
+def test_a_nearly_duplicated_item_is_named():
     columns = sound_answers(600, 9)
-    assert "q3 with q10" in warnings_of(analyse(columns | {"q10": columns["q3"]}).result())
+    near = np.where(np.arange(600) < 6, columns["q2"], columns["q3"])
+    assert "q3 with q10" in warnings_of(analyse(columns | {"q10": near}).result())
 
 
 def test_a_misspelt_group_is_pointed_out():

@@ -8,6 +8,7 @@ from preflab.data.reading.options import ReadOptions
 from preflab.data.reading.read import Source, read_table
 from preflab.data.reading.screening.suspect_values import SuspectValues
 from preflab.data.recorded_once import lasting_characteristics
+from preflab.data.steps.answer_key import MarkByKey
 from preflab.data.steps.base import BaseStep
 from preflab.data.steps.filling import FillRows
 from preflab.data.steps.missing import MissingCodes
@@ -39,6 +40,8 @@ def first_steps(
     join = JoinVersions.proposed(data := codes.emptied(data))
     if join and set(map(fold, join.sources)).isdisjoint(map(fold, named)):
         steps.append(join)
+    if marking := MarkByKey.proposed(data):
+        return (*steps, marking)
     person, lasting = lasting_characteristics(data)
     joined = join.sources if join in steps and join else ()
     if lasting := tuple(name for name in lasting if name not in joined):

@@ -1,6 +1,6 @@
 """A file's cells before any of them is interpreted."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -83,6 +83,7 @@ class Grid:
     body: Callable[[int, int], list[Raw]]
     separator: str = ""
     notes: list[Note] = field(default_factory=list)
+    labels: Mapping[str, str] = field(default_factory=dict)  # from a codebook, by folded name
 
     @property
     def usual_decimal(self) -> Decimal:

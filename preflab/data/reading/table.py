@@ -127,6 +127,7 @@ def _described(column: Column, index: int, grid: Grid, layout: Layout, sign: str
         return tidy(cells[index]) if index < len(cells) else ""
 
     label, unit = cell(layout.labels), cell(layout.units).strip("()[]-–— ")
+    label = label or grid.labels.get(fold(column.name), "")
     unit = column.unit or (sign if column.kind == "numeric" else "") or unit
     return column.replace(label="" if label == column.name else label, unit=unit)
 

@@ -20,7 +20,7 @@ _DECLINED = re.compile(
     r"|(don['’]?t|do not) know|not (applicable|answered|known|stated|sure)|prefer not to \w+"
 )
 _HIGH_CODES = (7, 8, 9, 77, 88, 97, 98, 99, 777, 888, 997, 998, 999, 7777, 8888, 9998, 9999, 99999)
-_LOW_CODES = (-1, -7, -8, -9, -66, -77, -88, -95, -96, -97, -98, -99, -777, -888, -999, -9999)
+_LOW_CODES = (-1, -7, -8, -9, -66, -77, -88, -95, -96, -97, -98, -99, -666, -777, -888, -999, -9999)
 
 
 def means_no_answer(text: str) -> bool:

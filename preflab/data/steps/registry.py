@@ -1,5 +1,6 @@
 """The steps that change one table. Those that join or reshape tables are in `preflab.surveys`."""
 
+from preflab.data.steps.answer_key import MarkByKey
 from preflab.data.steps.editing import AddValues, DeleteRows, EditCells
 from preflab.data.steps.filling import FillRows
 from preflab.data.steps.missing import MissingCodes
@@ -20,6 +21,7 @@ __all__ = [
     "FillRows",
     "FilterRows",
     "JoinVersions",
+    "MarkByKey",
     "MissingCodes",
     "Recode",
     "RenameColumn",
@@ -49,4 +51,5 @@ DataStep = (
     | DeleteRows
     | AddValues
     | JoinVersions
+    | MarkByKey
 )

@@ -101,7 +101,7 @@ def _roles_and_sources(data: Dataset) -> tuple[dict[str, Any], list[Items]]:
         return any(one.is_certain(name) or one.is_likely(name) for one in own)
 
     strengths = {name: _strength(values_r, health_r) for name, values_r in numeric.items()}
-    questionnaires = item_sets(data)
+    questionnaires = item_sets(data, with_scores=True)
     items = {name for own in questionnaires for name in own}
     usable = [
         name

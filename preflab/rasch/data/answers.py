@@ -3,6 +3,7 @@
 Axes: n persons, i items.
 """
 
+import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from itertools import compress
@@ -17,7 +18,7 @@ from preflab.data.occasions import Occasions, draw_occasions
 from preflab.data.ordered_scales import in_scale_order, word_order
 from preflab.data.reading.screening.codes_beside_a_scale import doubtful_ends
 from preflab.data.respondents import Respondents
-from preflab.rasch.data.derived import repetition_notes
+from preflab.rasch.data.derived import refuse_copies, repetition_notes
 from preflab.rasch.data.direction import SOME_OPPOSITION, running_backwards
 from preflab.rasch.data.levels import (
     answer_key,
@@ -92,6 +93,7 @@ def read_answers(
     )
     data = occasions.of(data)
     items, level_ni = read_items(data, spec.items, spec.levels, spec.missing)
+    refuse_copies(spec.items, level_ni)
     notes = [] if one_scale else _shorten(data, items, level_ni, spec.levels)
     flip_i = np.isin(spec.items, spec.reverse)
     notes += (
@@ -271,6 +273,14 @@ def _order(
     own = list(family[0].texts)
     arranged = len(own) == len(keys) and own != sorted(own, key=natural_key)
     order = own if arranged else keys if len(keys) == 1 else word_order(keys)
+    if order is None and ordered and all(re.fullmatch("[a-f]{1,3}", key) for key in keys):
+        raise refuse(
+            f"The answers {quoted(texts.values(), 8)} look like a test's options, not yet marked.",
+            f"Column '{family[0].name}'",
+            "Add a row of the right answers to the file, with 'Key' in a first column that names "
+            "the people, and import it again. If the letters are grades, type them in order under "
+            "'Coding of the answers' (the key 'levels').",
+        )
     if order is None and ordered:
         raise refuse(
             f"PrefLab cannot tell the order of the answers {quoted(texts.values(), 8)}.",

@@ -11,8 +11,8 @@ from itertools import permutations
 import numpy as np
 
 from preflab.core.dataset import Dataset
-from preflab.core.problem import Note, listing, quoted, warning
-from preflab.core.record import Floats
+from preflab.core.problem import Note, listing, quoted, refuse, warning
+from preflab.core.record import Floats, Ints
 from preflab.data.item_sets import Items
 from preflab.data.study_columns import first_visit
 from preflab.numerics.grouping import distinct_rows
@@ -20,6 +20,9 @@ from preflab.numerics.grouping import distinct_rows
 _FEWEST_ROWS = 20  # in fewer, one item can follow from another by chance
 _FEWEST_ITEMS = 3
 _ROWS = 2000
+_FEWEST_UNUSUAL = (
+    10  # people outside the commonest answer; with fewer, two items can agree by chance
+)
 _PREFIXED = re.compile(r"([^\W_]+)[\W_](.*\d.*)")
 
 
@@ -38,6 +41,30 @@ def identical(data: Dataset, names: Sequence[str]) -> list[list[str]]:
         if len(texts) > 1 and (code_n >= 0).sum() >= _FEWEST_ROWS:
             groups[texts, code_n.astype(np.int32).tobytes()].append(name)
     return [group for group in groups.values() if len(group) > 1]
+
+
+def refuse_copies(names: Sequence[str], level_ni: Ints) -> None:
+    """Of two items that everyone who answered both answered alike, or just the other way round."""
+    level_ni = level_ni[:_ROWS]
+    known_ni = (level_ni >= 0).astype(float)
+    x_ni = level_ni * known_ni
+    both_ii = known_ni.T @ known_ni
+    sum_ii = x_ni.T @ known_ni
+    spread_ii = both_ii * ((x_ni**2).T @ known_ni) - sum_ii**2
+    cross_ii = both_ii * (x_ni.T @ x_ni) - sum_ii * sum_ii.T
+    exact_ii = (spread_ii == spread_ii.T) & (np.abs(cross_ii) == spread_ii)
+    pairs = []
+    for first, second in np.argwhere(np.triu(exact_ii & (both_ii >= _FEWEST_ROWS), 1)):
+        counts_x = np.bincount(level_ni[level_ni[:, [first, second]].min(axis=1) >= 0, first])
+        if counts_x.sum() - counts_x.max() >= _FEWEST_UNUSUAL:
+            how = "repeats" if cross_ii[first, second] > 0 else "is the reverse of"
+            pairs.append(f"'{names[second]}' {how} '{names[first]}'")
+    if pairs:
+        raise refuse(
+            f"Some items are copies, which would count one question twice: {listing(pairs, 8)}.",
+            "The setting 'items'",
+            "Keep one of each pair. If they should differ, check the file for a pasted column.",
+        )
 
 
 def sums(data: Dataset, names: Sequence[str]) -> list[str]:

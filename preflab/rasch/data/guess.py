@@ -4,16 +4,16 @@ from collections import Counter
 from collections.abc import Mapping
 from typing import Any
 
-import numpy as np
-
 from preflab.core.analysis import Inputs
-from preflab.core.dataset import Column, Dataset
+from preflab.core.dataset import Dataset
 from preflab.core.proposal import Question
 from preflab.data.column_names import guess_respondent
 from preflab.data.item_sets import (
     Items,
+    as_its_owner_scored,
     cohesion,
     item_sets,
+    scores_in,
     which_questionnaire,
     which_set,
     with_its_subscales,
@@ -24,12 +24,12 @@ from preflab.data.item_sets import (
 from preflab.data.ordered_scales import means_no_answer
 from preflab.data.questionnaires import is_numbered, one_questionnaire, questionnaires
 from preflab.data.study_columns import first_visit, is_background, is_bookkeeping, is_grouping
+from preflab.data.totals import totals
 from preflab.rasch.data.answers import MOST_ITEMS, MOST_LEVELS
 from preflab.rasch.data.derived import scorings, without_repeats
 from preflab.rasch.data.levels import answer_key, are_numbers
 
 _LOOSE, _FIRM = 0.15, 0.25  # mean correlations of items
-_LONGEST_SCALE = 11
 _FEWEST_SCATTERED = 5
 _WHICH_KIND = "The data hold answers, and scores made from them. Which do you want to analyse?"
 
@@ -44,10 +44,11 @@ def guess_items(data: Dataset) -> dict[str, Any]:
 def _likeliest(data: Dataset, respondent: str) -> Items:
     """One questionnaire among the largest set of columns that share their answers."""
     answers: dict[str, frozenset[str]] = {}
+    made = {*scores_in(data), *totals(data)}
     for column in data.columns:
         # The first rows rule out most columns of a large table quickly.
         few = len(set(column.cells[:200][~column.missing[:200]].tolist())) <= MOST_LEVELS + 1
-        other = is_bookkeeping(column) or is_background(column.name) or _is_a_sum(column)
+        other = is_bookkeeping(column) or is_background(column.name) or column.name in made
         if few and column.name != respondent and not other:
             labels = column.levels()[1]
             keys = frozenset(k for k in map(answer_key, labels[:99]) if not means_no_answer(k))
@@ -66,37 +67,36 @@ def _likeliest(data: Dataset, respondent: str) -> Items:
         items = list(with_its_subscales(data, _or_a_scale(data, tuple(items))))
     if _are_unrelated(data, tuple(items)):
         items = []
+    items = list(as_its_owner_scored(data, tuple(items)))
     return without_copies(data, items[: 2 * MOST_ITEMS]) if len(items) > 1 else ()
 
 
-def _is_a_sum(column: Column) -> bool:
-    """A subscale's score has many values, which start well above a scale's 0 or 1."""
-    if column.texts is not None or is_numbered([column.name]):
-        return False
-    values = np.unique(column.cells[~column.missing])
-    return bool(len(values) > _LONGEST_SCALE and values[0] > 2)
-
-
 def _are_unrelated(data: Dataset, items: Items) -> bool:
-    """A few scattered columns that share their codes, and nothing else."""
-    if not 1 < len(items) < _FEWEST_SCATTERED or is_numbered(items) or questionnaires(items):
+    """Scattered columns that share some codes, and nothing else."""
+    if len(items) < 2 or is_numbered(items) or questionnaires(items):
         return False
     places = [data.names.index(name) for name in items]
-    return max(places) - min(places) >= len(items) and cohesion(data, items) < _LOOSE
+    if max(places) - min(places) < len(items):
+        return False
+    few = len(items) < _FEWEST_SCATTERED
+    return cohesion(data, items) < _LOOSE if few else not _share_a_scale(data, items, 0.7)
+
+
+def _share_a_scale(data: Dataset, items: Items, least: float = 0.5) -> bool:
+    answers = Counter(data.column(name).coded()[1] for name in items)
+    return max(answers.values(), default=0) > least * len(items)
 
 
 def _or_a_scale(data: Dataset, items: Items) -> Items:
-    """Tick boxes and diagnoses may outnumber a questionnaire's items, but measure no one thing."""
-    answers = Counter(data.column(name).coded()[1] for name in items)
-    alike = max(answers.values(), default=0) > len(items) / 2
+    """Tick boxes and diagnoses may outnumber a questionnaire's items, but measure no one thing.
+    Any other medley gives way to a longer set whose items go together."""
     is_boxes = any("___" in name for name in items)  # as REDCap names them
-    if (
-        not items
-        or (is_numbered(items) and alike and not is_boxes)
-        or cohesion(data, items) > _LOOSE
-    ):
+    is_one = is_numbered(items) and _share_a_scale(data, items) and not is_boxes
+    if not items or (is_one and questionnaires(items) == [list(items)]):
         return items
-    others = (own for own in item_sets(data) if not {*own} & {*items})
+    fewest = len(items) + 1 if is_one or cohesion(data, items) > _LOOSE else 0
+    earliest = set(first_visit(data.names)) - set(items)
+    others = (own for own in item_sets(data) if len(own) >= fewest and {*own} <= earliest)
     return max((own for own in others if cohesion(data, own) > _FIRM), key=len, default=items)
 
 

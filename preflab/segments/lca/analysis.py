@@ -20,6 +20,7 @@ from preflab.data.counted_rows import counts_in, find_counts, found_counts, repe
 from preflab.data.item_sets import (
     other_questionnaires,
     same_scale,
+    scores_in,
     which_questionnaire,
     with_interleaved,
     with_its_subscales,
@@ -231,17 +232,27 @@ def guess(data: Dataset) -> LatentClassAnalysisSpec:
         respondent = ""  # a few people share a number, or answered twice
     counts = find_counts(data, respondent).column
     rest = data.select(name for name in data.names if name != counts)
-    items = alike_columns(rest, respondent, _could_be_an_item)
+    made = scores_in(rest)
+
+    def is_item(column: Column) -> bool:
+        return _could_be_an_item(column) and column.name not in made
+
+    def is_score(column: Column) -> bool:
+        fewest = 5 if column.name in made else 12
+        many = column.kind == "numeric" and len(column.coded()[1]) >= fewest
+        return many and not is_background(column.name)
+
+    items = alike_columns(rest, respondent, is_item)
     items = tuple(with_neighbours(rest, items))
     if len(items) < len(whole := with_interleaved(rest, items)) <= _MOST_JOINED:
         items = tuple(c.name for c in person_columns(rest, respondent) if c.name in whole)
     items = with_its_subscales(rest, items)
     if respondent and _holds_visits(data, respondent):
         # Answers that change from visit to visit make each row a case of its own.
-        by_row = alike_columns(rest, "", _could_be_an_item)
+        by_row = alike_columns(rest, "", is_item)
         if len(by_row) > len(items):
             items, respondent = by_row, ""
-    scores = alike_columns(rest, respondent, _is_a_score)
+    scores = alike_columns(rest, respondent, is_score)
     # A few categories that share no scale describe the people whose many scores are the subject.
     is_scale = bool(items) and all(same_scale(*map(data.column, (items[0], n))) for n in items)
     if len(items) < _FEWEST_ITEMS <= len(scores) or (
@@ -268,11 +279,6 @@ def as_unordered(spec: LatentClassAnalysisSpec, data: Dataset) -> LatentClassAna
         return spec
     every = tuple(name for name in data.names if name in (*spec.items, *spec.ordinal))
     return spec.replace(items=every, ordinal=())
-
-
-def _is_a_score(column: Column) -> bool:
-    many = column.kind == "numeric" and len(column.coded()[1]) > 11
-    return many and not is_background(column.name)
 
 
 def _could_be_an_item(column: Column) -> bool:

@@ -72,6 +72,10 @@ def _utilities(columns: list[Column], *, mapped: bool) -> list[str]:
     return []
 
 
+def names_a_utility(name: str) -> bool:
+    return any(re.search(pattern, words(name)) for pattern in _UTILITIES)
+
+
 def _holds_utilities(column: Column) -> bool:
     """Mostly, so that a stray 99 is pointed out and does not hide the column."""
     values = column.as_floats()[0]

@@ -10,15 +10,25 @@ from preflab.choice.data.guess import propose_roles
 from preflab.core.analysis import Inputs
 from preflab.core.dataset import Dataset
 from preflab.core.spec import Spec
-from preflab.data.column_names import ANY_CHOSEN, PICK_WORDS, all_worded, find_named
+from preflab.data.column_names import (
+    ANY_CHOSEN,
+    PICK_WORDS,
+    all_worded,
+    find_named,
+    looks_like_identifier,
+)
 from preflab.data.ordered_scales import order_is_unknown
+from preflab.data.questionnaires import is_numbered
 from preflab.ratings.guess import holds_ratings
 from preflab.surveys.direct_answers import holds_direct_answers
 from preflab.surveys.proposal import lacks_its_design, with_tasks_stacked
+from preflab.trial.data.guess import names_a_utility
 from preflab.valuation.data.guess import holds_choices, holds_values
 
 _ROWS, _COLUMNS = 400, 150  # enough to recognise a table of people, and quick on any file
+_RUNS = 8
 _FEWEST_ITEMS = 3
+_SHORTEST_SCALE, _SHORTEST_TEST = 5, 8
 _CHOICE_MODELS = (
     *("conditional-logit", "latent-class-logit", "mixed-logit", "response-quality"),
     *("subgroup-logit", "scale-adjusted-logit", "random-effects-logit", "hierarchical-bayes"),
@@ -45,8 +55,14 @@ def suited_analyses(data: Dataset) -> list[str]:
         return ["valuation", "sample-characteristics"]
     valued = ["valuation"] if holds_choices(data) else []
     for_tasks = [] if lacks_its_design(head) else _for_tasks(data, head)
-    suited = for_tasks or [*ladder, *_for_people(head)]
+    suited = for_tasks or [*ladder, *_for_people(_sample(data))]
     return [*valued, *suited, "sample-characteristics"]
+
+
+def _sample(data: Dataset) -> Dataset:
+    """Runs of rows from all over, since a file may be sorted by arm or by its answers."""
+    runs = np.array_split(np.arange(data.size), _RUNS)
+    return data.take(np.concatenate([rows[: _ROWS // _RUNS] for rows in runs]))
 
 
 def _guess(key: str, data: Dataset) -> Spec:
@@ -66,7 +82,9 @@ def _for_tasks(data: Dataset, head: Dataset) -> list[str]:
     choices = _guess("conditional-logit", data)
     if not choices.missing_roles() and _are_answers(data, choices):
         people = _for_people(head) if _may_be_people(data, choices) else []
-        return [*people, _CHOICE_MODELS[0]] if people else list(_CHOICE_MODELS)
+        # Where a column such as age was taken for the respondent, nothing speaks for choices.
+        is_named = looks_like_identifier(data.column(choices.columns("respondent")[0]))
+        return [*people, *_CHOICE_MODELS[:is_named]] if people else list(_CHOICE_MODELS)
     return advised
 
 
@@ -106,26 +124,55 @@ def _may_be_people(data: Dataset, choices: Spec) -> bool:
 def _scales_for_classes(data: Dataset) -> int:
     """Unlike a questionnaire's items, the indicators of classes need not share one scale."""
     spec = _guess("latent-class-analysis", data)
-    columns = map(data.column, (*spec.columns("items"), *spec.columns("ordinal")))
+    if len(names := (*spec.columns("items"), *spec.columns("ordinal"))) == len(data.columns):
+        return len(names)  # the file holds nothing else
+    columns = map(data.column, names)
     return sum(len(c.levels()[1]) > 2 and not order_is_unknown(c) for c in columns)
 
 
 def _for_people(data: Dataset) -> list[str]:
     keys = []
-    if not _guess("dirichlet", data).missing_roles():
-        keys.append("dirichlet")
-    trial = _guess("qalys", data)
-    if len(trial.columns("utility")) + len(trial.columns("time")) > 1 and trial.columns("arm"):
+    weights = _guess("dirichlet", data)
+    weighed = [] if weights.missing_roles() else ["dirichlet"]
+    if _is_a_trial(data, _guess("qalys", data)):
         keys.append("qalys")
     if scored := _guess("eq5d", data).used_columns():
         keys.append("eq5d")
     if _guess("mapping", data).columns("predictors"):
         keys.append("mapping")
-    items = set(_guess("rasch", data).columns("items")) - set(scored)
+    items = [name for name in _guess("rasch", data).columns("items") if name not in scored]
     if len(items) >= _FEWEST_ITEMS:
-        keys += ["latent-class-analysis", "rasch", "health-states"]
+        both = ["rasch", "latent-class-analysis"]
+        keys += [*(both if _is_a_scale(data, items) else both[::-1]), "health-states"]
     elif not scored and _scales_for_classes(data) >= _FEWEST_ITEMS:
         keys.append("latent-class-analysis")
     if len(_guess("k-means", data).columns("variables")) >= _FEWEST_ITEMS:
         keys.append("k-means")
-    return keys
+    return [*weighed, *keys] if _are_weights(data, weights) else [*keys, *weighed]
+
+
+def _is_a_scale(data: Dataset, items: list[str]) -> bool:
+    """Graded items or a long test make a scale. A few yes/no or unordered ones make classes."""
+    columns = list(map(data.column, items))
+    graded = sum(len(c.levels()[1]) > 2 and not order_is_unknown(c) for c in columns)
+    if graded > len(items) / 2:
+        return len(items) >= _SHORTEST_SCALE or is_numbered(items)
+    return len(items) >= _SHORTEST_TEST and is_numbered(items)
+
+
+def _is_a_trial(data: Dataset, trial: Spec) -> bool:
+    """Any column of small numbers may be guessed to be a utility, but real ones are mostly high."""
+    names = trial.columns("utility")
+    if not (names and trial.columns("arm")) or len(names) + len(trial.columns("time")) < 2:
+        return False
+    middles = (np.nanmedian(data.column(name).as_floats()[0]) for name in names)
+    return names_a_utility(names[0]) or all(0.5 < middle <= 1 for middle in middles)
+
+
+def _are_weights(data: Dataset, weights: Spec) -> bool:
+    """A few columns of a wide file can add up to 1, or reach 100, for other reasons: class
+    probabilities do, and the SF-36's scores."""
+    names = weights.columns("weights")
+    named = any(re.search(r"weight|point|swing|importan|^w[\W_\d]", n, re.I) for n in names)
+    numeric = sum(column.kind == "numeric" for column in data.columns)
+    return not names or named or len(names) >= numeric / 3

@@ -14,6 +14,7 @@ from lxml import etree
 from numpy.typing import NDArray
 from python_calamine import (
     CalamineError,
+    CalamineSheet,
     CalamineWorkbook,
     CellError,
     PasswordError,
@@ -22,7 +23,8 @@ from python_calamine import (
 )
 
 from preflab.core.dataset import MOST_CELLS
-from preflab.core.problem import InputError, Note, quoted, refuse, warning
+from preflab.core.problem import InputError, Note, info, quoted, refuse, warning
+from preflab.data.reading.codebooks import codebooks, labels_in
 from preflab.data.reading.formats import ods_cells, xlsx_cells
 from preflab.data.reading.formats.cell_formats import (
     NOT_CALCULATED,
@@ -36,6 +38,8 @@ from preflab.data.reading.raw import MOST_BYTES, TOP_ROWS, Grid, Raw, check_size
 from preflab.data.reading.sheets import choose_sheet, find_sheet
 
 ZIP_START, XLS_START = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
+_MOST_COMPARED = 12  # sheets
+_CODEBOOK_ROWS, _CODEBOOK_COLUMNS, _HEADING_ROWS = 3000, 30, 5
 _DAMAGE = (CalamineError, zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError)
 
 
@@ -72,6 +76,7 @@ def _grid(path: Path, wanted: str, preview: Preview) -> Grid:
         tables = [s for s in workbook.sheets_metadata if s.typ == SheetTypeEnum.WorkSheet]
         preview.sheets = [sheet.name for sheet in tables]
         names = [s.name for s in tables if s.visible == SheetVisibleEnum.Visible]
+        beside = [name for name in names if name not in found.too_large]
         if wanted:
             names = [find_sheet(wanted, preview.sheets, path.name)]
         merges = path.suffix.lower() != ".ods"
@@ -84,7 +89,15 @@ def _grid(path: Path, wanted: str, preview: Preview) -> Grid:
         shapes = {name: (s.height - 1, s.width) for name, s in sheets.items() if s.height}
         if not shapes:
             raise found.too_large[large[0]] if large else no_table(path.name)
-        name, notes = choose_sheet(shapes, "sheet", preview)
+        tops = {
+            name: _top(
+                sheets.get(name) or workbook.get_sheet_by_name(name, load_merged_cells=False)
+            )
+            for name in (dict.fromkeys((*shapes, *beside[:_MOST_COMPARED])) if beside[1:] else ())
+        }
+        describing = codebooks(dict(list(tops.items())[:_MOST_COMPARED]))
+        data_shapes = {name: shape for name, shape in shapes.items() if name not in describing}
+        name, notes = choose_sheet(data_shapes or shapes, "sheet", preview)
         sheet = sheets[name]
         check_size(sheet.total_height + 1, sheet.total_width + 1, path.name)
         rows: list[list[Any]] = sheet.to_python(skip_empty_area=False, preserve_errors=True)
@@ -93,7 +106,17 @@ def _grid(path: Path, wanted: str, preview: Preview) -> Grid:
     _mark(rows, formats.not_calculated, path.name)
     notes += _notes(found.strays.get(name, []), large)
     top = [[shown(cell) for cell in row] for row in rows[:TOP_ROWS]]
-    return Grid(top, partial(_body, rows, merged, formats.signs), notes=notes)
+    offered = ((own, labels_in(tops[own], top)) for own in tops if own in describing - {name})
+    codebook, labels = max(offered, key=lambda pair: len(pair[1]), default=("", {}))
+    if labels:
+        notes.append(info(f"The columns' labels were taken from the sheet '{codebook}'."))
+    return Grid(top, partial(_body, rows, merged, formats.signs), notes=notes, labels=labels)
+
+
+def _top(sheet: CalamineSheet) -> list[list[str]]:
+    """Enough of a sheet to tell whether it is a codebook, and to read it if so."""
+    rows = _CODEBOOK_ROWS if sheet.width <= _CODEBOOK_COLUMNS else _HEADING_ROWS
+    return [[shown(cell) for cell in row] for row in sheet.to_python(nrows=rows)]
 
 
 def _notes(strays: list[Place], large: list[str]) -> list[Note]:

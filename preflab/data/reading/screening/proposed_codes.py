@@ -39,6 +39,7 @@ _OPTION_MARK = re.compile(
 )
 _COUNT = re.compile(r"\b(n|num|number|count|visits|children|days|nights|times|admissions)\b")
 _IN_A_SCALE = ("7", "8", "9")  # unlike 99, these are often real
+_LOW_CODE = re.compile(r"-\d*[789]")
 _HIGHEST_LEVEL = 11
 _RARE = 0.1
 _MOST_COLUMNS = 300
@@ -54,7 +55,7 @@ def proposed_codes(
         if names is not None and column.name not in names:
             continue
         codes = likely_codes(column) | beside.get(column.name, {})
-        codes |= _among_measurements(column, codes) | _labelled(column)
+        codes |= _among_measurements(column, codes) | _labelled(column) | _below_a_scale(column)
         if codes := {code: n for code, n in codes.items() if _is_likely(code, column, data)}:
             found[column.name] = codes
     return found
@@ -65,6 +66,30 @@ def _labelled(column: Column) -> dict[str, int]:
     silent = (text for text in column.non_answers if text in texts)
     codes = (*silent, *_bare_zero(column))
     return {text: int((column.cells == texts.index(text)).sum()) for text in codes}
+
+
+def _below_a_scale(column: Column) -> dict[str, int]:
+    """Surveys number their reasons for no answer from −1 down. Those cannot be levels where only
+    the scale has labels, or where they reach −7 with gaps and lie below a short, full scale."""
+    values_r = column.as_floats()[0]
+    if column.kind == "identifier" or not (values_r < 0).any():
+        return {}
+    values, counts = np.unique(values_r[np.isfinite(values_r)], return_counts=True)
+    low, scale = values[values < 0], values[values >= 0]
+    is_full = 1 < len(scale) <= _HIGHEST_LEVEL and scale[0] <= 1 and (np.diff(scale) == 1).all()
+    if not is_full or (values % 1).any():
+        return {}
+    codes = list(map(number_text, low.tolist()))
+    if column.values is not None:
+        texts = column.texts or ()
+        is_plain = {*codes} <= {*texts} and all(
+            plain_number(t) is None for t in {*texts} - {*codes}
+        )
+    else:
+        # A change in a score passes through 0 without a gap.
+        is_plain = low[0] <= -7 and len(low) <= 5 and not {-1, 0} <= {*values.tolist()}
+        is_plain = is_plain and -low[0] > scale[-1] and _LOW_CODE.fullmatch(codes[0]) is not None
+    return dict(zip(codes, counts.tolist(), strict=False)) if is_plain else {}
 
 
 def _bare_zero(column: Column) -> list[str]:

@@ -9,6 +9,7 @@ from preflab.core.dataset import Column, Dataset, number_text
 from preflab.core.problem import Problem
 from preflab.data.column_names import RESPONDENT, find_named
 from preflab.data.reading.screening.proposed_codes import proposed_codes
+from preflab.data.steps.answer_key import MarkByKey
 from preflab.data.steps.spreading import SpreadAnswers
 
 _FAR = 100  # times the range of the other values
@@ -26,6 +27,8 @@ class SuspectValues:
         strays = [p for c in data.columns for p in _stray_words(data, c, codes.get(c.name, ()))]
         if respondent := find_named(data.names, RESPONDENT):
             strays += odd_identifiers(data, respondent)
+        if marking := MarkByKey.proposed(data):  # the word that marks its key is no slip
+            strays = [p for p in strays if p.place != f"Column '{marking.column}'"]
         return SuspectValues(codes, tuple(strays), SpreadAnswers.proposed(data))
 
 
