@@ -43,14 +43,14 @@ class Desk(QWidget):
         self._count, self._reminder = label("", "muted"), label("", "muted")
         self._resume = button("Resume", lambda: self._start(self._selected()), icon="run")
         self._erase = button("Erase…", self._erase_selected, icon="delete")
-        self._save = button("Save the answers…", self._save_answers, icon="export")
-        self.returning = row(self._save)
+        self.returning = row(button("Save the answers…", self._save_answers, icon="export"))
+        self._returning = frame(self.returning)
         start = button("Start interviewing", self._start_new, "primary", "run")
         self.participant.returnPressed.connect(start.click)
         fields = (label("Interviewer"), self.interviewer, 8, label("Participant number"))
         card = frame(row(*fields, self.participant, 8, start, margins=12), "card")
         heading = row(label("Interviews on this computer", "heading"), self._count, None, gap=12)
-        below = row(self._resume, self._erase, None, self._reminder, self.returning)
+        below = row(self._resume, self._erase, None, self._reminder, self._returning)
         self.setLayout(stack(self.notice, card, heading, self.list, below, gap=10, grow=self.list))
 
     @contextmanager
@@ -81,9 +81,7 @@ class Desk(QWidget):
         selected = self._selected()
         self._resume.setEnabled(selected is not None and selected.can_resume)
         self._erase.setEnabled(selected is not None)
-        for place in range(self.returning.count()):
-            if (item := self.returning.itemAt(place)) and (widget := item.widget()):
-                widget.setEnabled(bool(self._interviews))
+        self._returning.setEnabled(bool(self._interviews))
 
     def _start_new(self) -> None:
         number = self.participant.text().strip()
