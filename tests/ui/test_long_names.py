@@ -27,7 +27,7 @@ def test_every_heading_of_the_review_is_whole(driver):
             assert text.width() <= room and text.height() <= header.height() - 10
 
 
-def test_the_results_sidebar_keeps_to_its_width_and_gives_whole_names_as_tooltips(driver):
+def test_the_results_sidebar_keeps_to_its_width_and_shows_whole_names(driver):
     study = cached_example("class-profiles")
     for number, item in enumerate(study.items.values()):
         study = study.put(item.replace(name=f"{LONG} {number}"))
@@ -39,3 +39,7 @@ def test_the_results_sidebar_keeps_to_its_width_and_gives_whole_names_as_tooltip
     for entry in entries:
         assert tree.visualItemRect(entry).right() < tree.viewport().width()
         assert entry.text(0) in entry.toolTip(0)
+        place = tree.visualItemRect(entry)
+        room, wrap = place.width() - tree.iconSize().width() - 12, Qt.TextFlag.TextWordWrap
+        text = tree.fontMetrics().boundingRect(0, 0, room, 0, wrap, entry.text(0))
+        assert tree.fontMetrics().height() < text.height() <= place.height() - 14

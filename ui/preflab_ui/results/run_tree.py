@@ -3,9 +3,22 @@
 from collections.abc import Callable, Sequence
 from functools import partial
 
-from PySide6.QtCore import QSignalBlocker, QSize, Qt, Signal
+from PySide6.QtCore import (
+    QModelIndex,
+    QPersistentModelIndex,
+    QRect,
+    QSignalBlocker,
+    QSize,
+    Qt,
+    Signal,
+)
 from PySide6.QtGui import QColor, QKeySequence, QMouseEvent, QResizeEvent
-from PySide6.QtWidgets import QTreeWidget, QTreeWidgetItem
+from PySide6.QtWidgets import (
+    QStyledItemDelegate,
+    QStyleOptionViewItem,
+    QTreeWidget,
+    QTreeWidgetItem,
+)
 
 from preflab.study.run import Run
 from preflab_ui import theme
@@ -18,6 +31,26 @@ from preflab_ui.widgets.overrides import called_by_qt
 
 _ID = Qt.ItemDataRole.UserRole
 _HEADING = QColor("#78828F")  # readable in either theme, as items outlive a change of theme
+_PADDING = 14  # the style sheet's, which Qt leaves out when it measures wrapped text
+
+
+@called_by_qt
+class _WholeNames(QStyledItemDelegate):
+    """Rows as tall as their wrapped names. By itself, a tree measures each as one line."""
+
+    def __init__(self, tree: QTreeWidget) -> None:
+        super().__init__(tree)
+        self._tree = tree
+
+    def sizeHint(
+        self, option: QStyleOptionViewItem, index: QModelIndex | QPersistentModelIndex
+    ) -> QSize:
+        room, above = self._tree.viewport().width() - _PADDING, index.parent()
+        while above.isValid():
+            room, above = room - self._tree.indentation(), above.parent()
+        narrow = QStyleOptionViewItem(option)
+        narrow.rect = QRect(0, 0, room, 1)
+        return QSize(room, super().sizeHint(narrow, index).height())
 
 
 @called_by_qt
@@ -35,7 +68,10 @@ class RunTree(QTreeWidget):
         self.setRootIsDecorated(False)
         self.setItemsExpandable(False)
         self.setIndentation(10)
-        self.setTextElideMode(Qt.TextElideMode.ElideMiddle)  # variants differ at the end
+        self.setWordWrap(True)
+        self.setItemDelegate(_WholeNames(self))
+        self.setVerticalScrollMode(QTreeWidget.ScrollMode.ScrollPerPixel)
+        self.setTextElideMode(Qt.TextElideMode.ElideMiddle)  # for a word too long to wrap
         self.setIconSize(QSize(16, 16))
         self.setSelectionMode(QTreeWidget.SelectionMode.ExtendedSelection)
         offer_on_right_click(self, lambda index: bool(index.data(_ID)))
@@ -75,6 +111,8 @@ class RunTree(QTreeWidget):
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         super().resizeEvent(event)
+        if event.size().width() != event.oldSize().width():
+            self.doItemsLayout()
         self._keep_in_sight()
 
     def refresh(self) -> None:
