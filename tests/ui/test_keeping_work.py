@@ -74,18 +74,32 @@ def test_save_notices_a_changed_file_whatever_its_date(driver, tmp_path, shift):
     assert open_study(path).items["a"].name == "Theirs"
 
 
-def test_undo_takes_back_the_edit_and_not_the_fit(driver):
+def test_undo_names_its_step_and_takes_back_a_fit_before_an_earlier_edit(driver):
     driver.show_study(study := cached_example("conditional-logit"))
     session, (run,) = driver.session, study.all(Run)
     session.start_fit(Request.of(study, run.analysis, run.sources, run.spec))
-    session.edit("Rename", study.put(run.replace(name="Renamed")))
+    session.edit("Rename Q&A", study.put(run.replace(name="Renamed")))
     driver.wait_for_jobs()
-    driver.click("Undo")
-    assert [own.name for own in session.study.all(Run)] == [run.name, run.name]
+    undo, fitted = driver.find(name="Undo"), session.study.all(Run)
+    assert f"Undo: Run {run.name}" in undo.toolTip()
+    driver.click(undo)
+    assert [own.name for own in session.study.all(Run)] == ["Renamed"]
+    assert f"Undone: Run {run.name}" in driver.window.statusBar().currentMessage()
+    assert undo.accessibleDescription() == "Rename Q&A"
+    driver.click(undo)
+    assert [own.name for own in session.study.all(Run)] == [run.name]
     assert len(session.study.log) == 1
-    assert driver.window.isWindowModified()
+    assert driver.window.isWindowModified() and not undo.isEnabled()
     driver.click("Redo")
-    assert [own.name for own in session.study.all(Run)] == ["Renamed", run.name]
+    driver.click("Redo")
+    assert session.study.all(Run)[1] is fitted[1]
+
+    with session.as_one_step("Join"):
+        session.start_fit(Request.of(study, run.analysis, run.sources, run.spec))
+        session.edit("Rename", session.study.put(run.replace(name="Joined")))
+        driver.wait_for_jobs()
+    driver.click(undo)
+    assert [own.name for own in session.study.all(Run)][::2] == ["Renamed", f"{run.name} (2)"]
 
 
 def test_deleting_what_results_rest_on_says_so_first(driver):

@@ -1,6 +1,6 @@
 """An edit as the undo list keeps it: only the items that it changed.
 
-Undoing one therefore leaves alone whatever else has joined the study since, such as a fit.
+Undoing one therefore leaves alone whatever else has joined the study since, such as its log.
 """
 
 from collections.abc import Callable, Mapping, Sequence
@@ -42,6 +42,11 @@ def rebased(before: Study, after: Study, onto: Study) -> Study:
     """The same change, made to another study."""
     log = (*onto.log, *after.log[len(before.log) :])
     return replace(_sides(before, after)[1].put_into(onto), log=log)
+
+
+def step_name(menu_text: str) -> str:
+    """An edit's description, from the text that the undo list keeps for menus."""
+    return menu_text.replace("&&", "&")
 
 
 @called_by_qt

@@ -1,6 +1,7 @@
 """The open study and everything that the workspaces share. They talk only through this."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -20,7 +21,7 @@ from preflab.study.log import LogEntry
 from preflab.study.run import Run
 from preflab.study.running import Request
 from preflab.study.updating import Update, update
-from preflab_ui.history import Edit, rebased
+from preflab_ui.history import Edit, rebased, step_name
 from preflab_ui.widgets.editing import finish_editing
 from preflab_ui.workers import tasks
 from preflab_ui.workers.garbage import Collector
@@ -82,6 +83,7 @@ class Session(QObject):
         self.fits = Lane(("preflab.study.updating", *analyses))
         self.quick = Lane(_QUICK_MODULES)
         self._fit_inputs: dict[Job, set[str]] = {}
+        self._is_grouping = False
 
     def edit(
         self, description: str, study: Study, merge: str = "", *, since: Study | None = None
@@ -94,13 +96,35 @@ class Session(QObject):
             study = replace(rebased(since, study, self.study), prepared=study.prepared)
         self.history.push(Edit(description, self.study, study, self._change, merge))
 
+    @contextmanager
+    def as_one_step(self, description: str) -> Iterator[None]:
+        """The edits made within it undo together."""
+        self.history.beginMacro(description)
+        self._is_grouping = True
+        try:
+            yield
+        finally:
+            self._is_grouping = False
+            self.history.endMacro()
+
+    def undo(self) -> None:
+        """And say what, since it may be in another workspace."""
+        if step := step_name(self.history.undoText()):
+            self.history.undo()
+            self.announced.emit(f"Undone: {step}. Redo brings it back.")
+
+    def redo(self) -> None:
+        if step := step_name(self.history.redoText()):
+            self.history.redo()
+            self.announced.emit(f"Redone: {step}")
+
     def _change(self, change: Callable[[Study], Study]) -> None:
         self.study = change(self.study)
         self._cancel_stranded_fits()
         self.changed.emit()
 
     def add_finished(self, study: Study) -> None:
-        """Take in work from the background. It is no edit, so Undo passes over it."""
+        """Change the study without a step to undo."""
         self.study = study
         self.history.resetClean()
         self.changed.emit()
@@ -180,7 +204,12 @@ class Session(QObject):
             carried = carried_over(old, run)
             run, remarks = carried.run.replace(name=old.name), carried.remarks
         run = run.replace(name=self.study.unused_name(run.name + suffix))
-        self.add_finished(replace(self.study.put(run), log=(*self.study.log, LogEntry.of(run))))
+        study = replace(self.study.put(run), log=(*self.study.log, LogEntry.of(run)))
+        if self._is_grouping:  # or undoing that step would take the fit with it, unnamed
+            self.add_finished(study)
+        else:
+            self.edit(f"Run {run.name}", study)
+            self.history.resetClean()  # the log keeps the run even if it is undone
         took = f"{run.fit_seconds:.1f} s" if run.fit_seconds >= 0.1 else "under 0.1 s"
         self.announced.emit(f"{run.name} finished in {took}")
         if remarks:

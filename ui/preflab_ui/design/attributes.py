@@ -356,12 +356,14 @@ class AttributesStep(Step):
             new = fresh.pop(fold(old.name), old)
             ends_kept = new.levels[:1] == old.levels[:1] or new.levels[-1:] == old.levels[-1:]
             entries.append((place, new.replace(best_level=old.best_level if ends_kept else None)))
-        earlier = self.editor.session.history.index()
+        history = self.editor.session.history
+        earlier = history.index()
         if not self._commit("Paste attributes", entries + [(None, a) for a in fresh.values()]):
             return
 
         def turn() -> None:
-            self.editor.session.history.setIndex(earlier)
+            if history.index() == earlier + 1:  # a fit that has finished since must stay
+                history.undo()
             self._add_table(cells, before, turned=not turned)
 
         self.notice.buttons.addLayout(

@@ -61,8 +61,8 @@ def build_menus(window: "MainWindow") -> None:
     edit_menu = bar.addMenu("&Edit")
     history = session.history
     for word, step, keys, renamed in (
-        ("&Undo", history.undo, _Key.Undo, history.undoTextChanged),
-        ("&Redo", history.redo, _Key.Redo, history.redoTextChanged),
+        ("&Undo", session.undo, _Key.Undo, history.undoTextChanged),
+        ("&Redo", session.redo, _Key.Redo, history.redoTextChanged),
     ):
         entry = action(edit_menu, word, step, keys)
         entry.setEnabled(False)

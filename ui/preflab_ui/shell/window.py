@@ -18,6 +18,7 @@ from preflab.core.spec import Spec
 from preflab.study.run import Run
 from preflab.study.updating import Update
 from preflab_ui import theme
+from preflab_ui.history import step_name
 from preflab_ui.session import Session
 from preflab_ui.shell.help_pages import FIRST_PAGE
 from preflab_ui.shell.help_viewer import HelpViewer
@@ -26,7 +27,7 @@ from preflab_ui.shell.queue_strip import QueueStrip
 from preflab_ui.shell.recovery import RecoveryOffers
 from preflab_ui.shell.start_page import StartPage
 from preflab_ui.shell.study_files import StudyFiles
-from preflab_ui.widgets.basics import button, frame, row, stack
+from preflab_ui.widgets.basics import button, frame, row, stack, tip
 from preflab_ui.widgets.editing import finish_editing
 from preflab_ui.widgets.focus import focus_within
 from preflab_ui.widgets.notices import Notice
@@ -95,15 +96,24 @@ class MainWindow(QMainWindow):
             step.setIconSize(QSize(18, 18))
             self.steps[name] = step
         history = self.session.history
-        undo = button("", history.undo, "quiet", "undo", name="Undo")
-        redo = button("", history.redo, "quiet", "redo", name="Redo")
-        for tool, signal in ((undo, history.canUndoChanged), (redo, history.canRedoChanged)):
-            tool.setEnabled(False)
-            signal.connect(tool.setEnabled)
+        self._undo = undo = button("", self.session.undo, "quiet", "undo", name="Undo")
+        self._redo = redo = button("", self.session.redo, "quiet", "redo", name="Redo")
+        for signal, show in (
+            (history.undoTextChanged, self._name_undo),
+            (history.redoTextChanged, self._name_redo),
+        ):
+            signal.connect(show)
+            show("")
         save = button("Save", self.files.save, "quiet", "save")
         help_button = button("Help", self.show_help_here, "quiet", "help")
         parts = (home, 24, *self.steps.values(), None, undo, redo, 8, save, help_button)
         return frame(row(*parts, gap=0, margins=(8, 0, 12, 1)), "bar")
+
+    def _name_undo(self, step: str) -> None:
+        _offer_step(self._undo, step)
+
+    def _name_redo(self, step: str) -> None:
+        _offer_step(self._redo, step)
 
     def show_to_fit(self) -> None:
         """On a laptop's screen, take all of it."""
@@ -137,8 +147,8 @@ class MainWindow(QMainWindow):
         finish_editing()
         self.current = name
         self._stack.setCurrentWidget(self.workspace(name))
-        for step_name, step in self.steps.items():
-            step.setChecked(step_name == name)
+        for own, step in self.steps.items():
+            step.setChecked(own == name)
 
     def go_to_workspace(self, name: str) -> None:
         """As a shortcut does, which takes the keyboard along."""
@@ -241,3 +251,9 @@ class MainWindow(QMainWindow):
         self.files.autosave.close()
         self.session.close()
         event.accept()
+
+
+def _offer_step(tool: QPushButton, step: str) -> None:
+    tool.setEnabled(bool(step))
+    tool.setToolTip(tip(": ".join(filter(None, (tool.accessibleName(), step_name(step))))))
+    tool.setAccessibleDescription(step_name(step))

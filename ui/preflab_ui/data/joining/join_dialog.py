@@ -339,11 +339,8 @@ class JoinDialog(StepDialog):
 
     def commit(self) -> None:
         """The design is locked too, or editing it would silently change what was answered."""
-        item, history = self.item, self.session.history
-        history.beginMacro("Join the answers to their design")
-        try:
+        item = self.item
+        with self.session.as_one_step("Join the answers to their design"):
             super().commit()
             if item and not item.locked:
                 self.session.edit("Lock", self.session.study.put(item.replace(locked=True)))
-        finally:
-            history.endMacro()
