@@ -1,7 +1,7 @@
 """The open study and everything that the workspaces share. They talk only through this."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -20,6 +20,7 @@ from preflab.study.items import DataItem, new_id
 from preflab.study.log import LogEntry
 from preflab.study.run import Run
 from preflab.study.running import Request
+from preflab.study.subject import Subject
 from preflab.study.updating import Update, update
 from preflab_ui.history import Edit, rebased, step_name
 from preflab_ui.widgets.editing import finish_editing
@@ -83,7 +84,7 @@ class Session(QObject):
         self.fits = Lane(("preflab.study.updating", *analyses))
         self.quick = Lane(_QUICK_MODULES)
         self._fit_inputs: dict[Job, set[str]] = {}
-        self._is_grouping = False
+        self._is_grouping = self._is_changing = False
 
     def edit(
         self, description: str, study: Study, merge: str = "", *, since: Study | None = None
@@ -121,7 +122,22 @@ class Session(QObject):
     def _change(self, change: Callable[[Study], Study]) -> None:
         self.study = change(self.study)
         self._cancel_stranded_fits()
-        self.changed.emit()
+        was_changing, self._is_changing = self._is_changing, True
+        try:
+            self.changed.emit()
+        finally:
+            self._is_changing = was_changing
+
+    def prepare_reports(self, *runs: Run) -> None:
+        """Have them made on a thread, so that showing them next only builds widgets."""
+        study = self.study
+
+        def make() -> None:
+            with suppress(Exception):  # it is raised again when shown
+                Subject.of(study, *runs).result()
+
+        if runs and not self._is_changing:  # no other event may come in the middle of an edit
+            wait_for(make)
 
     def add_finished(self, study: Study) -> None:
         """Change the study without a step to undo."""
@@ -139,8 +155,16 @@ class Session(QObject):
 
         `step` names one that is undone alone, as where a choice holds a whole table.
         """
-        if (run := self.study.get(run_id, Run)) and run.view.changed(changes) != run.view:
-            changed = run.replace(view=run.view.changed(changes))
+
+        def as_changed() -> Run | None:
+            run = self.study.get(run_id, Run)
+            if run and (view := run.view.changed(changes)) != run.view:
+                return run.replace(view=view)
+            return None
+
+        if changed := as_changed():
+            self.prepare_reports(changed)
+        if changed := as_changed():  # a refit may have come in meanwhile
             study = with_renamed_classes(self.study.put(changed), changed)
             merge = "" if step else f"{run_id} {sorted(changes)}"
             self.edit(step or "Change the display", study, merge)

@@ -93,7 +93,8 @@ class AnalysisPage(QWidget):
         self.setLayout(
             stack(header, self.offer, self.form, frame(footer, "footer"), gap=0, grow=self.form)
         )
-        self.form.changed.connect(lambda: tab_in_reading_order(self))  # an edit may add widgets
+        for signal in (self.form.completed, self.form.changed):  # an edit may add widgets
+            signal.connect(lambda: tab_in_reading_order(self))
         session.changed.connect(self._follow_study)
 
     @property

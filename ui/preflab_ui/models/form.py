@@ -1,11 +1,11 @@
 """The form of any Spec: columns on the left, role boxes in the middle, options on the right."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from functools import partial
 from typing import Any
 
 from PySide6.QtCore import Signal
-from PySide6.QtWidgets import QLabel, QMenu, QStackedWidget, QWidget
+from PySide6.QtWidgets import QLabel, QLayout, QMenu, QStackedWidget, QWidget
 
 from preflab.core.dataset import Dataset
 from preflab.core.linked_controls import ColumnFor, ListedColumns, PrefilledGrid, RowForEach
@@ -27,10 +27,12 @@ from preflab_ui.widgets.basics import (
     tip,
 )
 from preflab_ui.widgets.editing import action
+from preflab_ui.widgets.stages import Stages
 
 
 class SpecForm(QWidget):
     changed = Signal()
+    completed = Signal()  # the closed sections have their widgets too
 
     def __init__(
         self,
@@ -101,19 +103,28 @@ class SpecForm(QWidget):
         middle.setVisible(bool(inputs))
         # The frames come first, since Qt restyles a widget whenever an ancestor gains a parent.
         for name, control in self._controls.items():
-            if control.section and control.section not in self.folds:
+            if not control.section:
+                self._add_part(name, roles if isinstance(control, Role | ColumnFor) else options)
+            elif control.section not in self.folds:
                 self.folds[control.section] = Fold(control.section)
                 folds.addWidget(self.folds[control.section])
-            if isinstance(control, Role):
-                self._parts[name], main = self._role_part(name, control), roles
-            else:
-                self._parts[name], main = (
-                    self._editor(name),
-                    (roles if isinstance(control, ColumnFor) else options),
-                )
-            home = self.folds[control.section].body if control.section else main
-            home.addWidget(self._parts[name])
+        self._stages = Stages(self)
+        self._stages.begin(self._fill_folds())
+
+    def _add_part(self, name: str, home: QLayout) -> None:
+        control = self._controls[name]
+        part = self._role_part(name, control) if isinstance(control, Role) else self._editor(name)
+        self._parts[name] = part
+        home.addWidget(part)
+
+    def _fill_folds(self) -> Iterator[None]:
+        """Most of a form is in closed sections, which need not hold up its opening."""
+        for name, control in self._controls.items():
+            if control.section:
+                self._add_part(name, self.folds[control.section].body)
+                yield
         self._show_values()
+        self.completed.emit()
 
     def _on_tabs(self, summary: QWidget, roles: QWidget) -> QWidget:
         pages = QStackedWidget()
@@ -213,6 +224,7 @@ class SpecForm(QWidget):
 
     def assign(self, name: str, columns: Sequence[str]) -> None:
         """Give columns a role, taking them from any other, or say why not."""
+        self._stages.finish()
         box, data = self.boxes[name], self._data.get(self.boxes[name].role.input)
         if not columns or data is None:
             why = "Select a column in the list first."
@@ -258,11 +270,13 @@ class SpecForm(QWidget):
         self._after_edit()
 
     def _release(self, columns: Sequence[str]) -> None:
+        self._stages.finish()
         for name in self.boxes:
             self._hold(name, [column for column in self._held(name) if column not in columns])
         self._after_edit()
 
     def _offer_roles(self) -> None:
+        self._stages.finish()
         if columns := self.columns.selected():
             self.role_menu = QMenu(self)
             for name, box in self.boxes.items():

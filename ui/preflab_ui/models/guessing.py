@@ -10,7 +10,7 @@ from preflab_ui.workers.jobs import wait_for
 T = TypeVar("T")
 
 _MANY_COLUMNS = 60  # guesses try columns in pairs, so a short table can be slow too
-_MANY_CELLS = 300_000
+_MANY_CELLS = 50_000
 
 
 def guessed(inputs: Inputs, guess: Callable[[], T]) -> T:

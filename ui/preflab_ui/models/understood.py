@@ -62,19 +62,15 @@ class UnderstoodPanel(QWidget):
         summary = stack(self.headline, self.points, gap=2)
         parts = (self._questions, summary, self.card, self._grid, self.left_out, None)
         self._page = frame(stack(*parts, margins=(16, 10, 16, 8)))
-        for key, caption in _CAPTIONS.items():
-            self._add_choice(key, caption)
+        self.captions = dict(_CAPTIONS)
         self.setLayout(stack(scrolling(self._page)))
 
-    def _add_choice(self, key: str, caption: str) -> None:
+    def _add_choice(self, key: str) -> None:
+        """Only once it is needed, since each list adds to the time that a form takes to open."""
+        caption = self.captions[key]
         choice = self.choices[key] = Choice(caption)
         choice.activated.connect(partial(self._correct, key))
         self._parts[key] = frame(stack(label(caption, "caption"), choice, gap=2))
-        self._parts[key].setParent(self._page)
-
-    @property
-    def captions(self) -> dict[str, str]:
-        return {key: choice.accessibleName() for key, choice in self.choices.items()}
 
     def show_questions(self, questions: Sequence[Question]) -> None:
         """One at a time, so that the task stays in view."""
@@ -107,8 +103,7 @@ class UnderstoodPanel(QWidget):
         if values.get("rank") and not values.get("chosen"):
             del offers["chosen"]
         for key, role in further_roles(spec).items():
-            if key not in self.choices:
-                self._add_choice(key, role.label)
+            self.captions[key] = role.label
             offers = {key: ({"": "Choose…", **{n: n for n in names}}, values[key])} | offers
         if data is not None:
             offers |= _further_offers(values, data, set(spec.used_columns()))
@@ -119,6 +114,8 @@ class UnderstoodPanel(QWidget):
             self._grid.removeWidget(part)
             part.hide()
         for place, (key, (options, value)) in enumerate(offers.items()):
+            if key not in self.choices:
+                self._add_choice(key)
             self.choices[key].offer(options, value)
             self._grid.addWidget(self._parts[key], *divmod(place, _PER_LINE))
             self._grid.setColumnStretch(place % _PER_LINE, 1)

@@ -75,7 +75,7 @@ class RunTree(QTreeWidget):
         self.setIconSize(QSize(16, 16))
         self.setSelectionMode(QTreeWidget.SelectionMode.ExtendedSelection)
         offer_on_right_click(self, lambda index: bool(index.data(_ID)))
-        self.itemSelectionChanged.connect(self.chosen)
+        self.itemSelectionChanged.connect(self._take_selection)
         self.itemChanged.connect(
             lambda entry: after_editor_closes(
                 partial(self._rename, entry.data(0, _ID), entry.text(0))
@@ -95,6 +95,10 @@ class RunTree(QTreeWidget):
         """The selected runs, oldest first."""
         selected = {entry.data(0, _ID) for entry in self.selectedItems()}
         return [run for run in self._session.study.all(Run) if run.id in selected]
+
+    def _take_selection(self) -> None:
+        self._session.prepare_reports(*self.runs)
+        self.chosen.emit()
 
     def select(self, ids: Sequence[str]) -> None:
         with QSignalBlocker(self):

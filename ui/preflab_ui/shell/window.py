@@ -36,7 +36,18 @@ from preflab_ui.workers.preloading import IMPORTING, preload
 
 # Each is the class Workspace of the module preflab_ui.NAME.workspace, built when first needed.
 WORKSPACES = ("design", "data", "models", "results", "manuscript")
-_INTERFACE = ("pyqtgraph", *(f"preflab_ui.{name}.workspace" for name in WORKSPACES))
+_INTERFACE = (
+    "pyqtgraph",
+    "preflab_ui.design.questionnaire.builder",  # or the Design workspace would be one long step
+    *(f"preflab_ui.{name}.workspace" for name in WORKSPACES),
+)
+# What the workspaces need of the engine besides the analyses. It is slow to load, and uses no Qt.
+_ENGINE = (
+    "preflab.data.reading.proposal",
+    "preflab.study.fieldwork.importing",
+    "preflab.surveys.questionnaire.platforms",
+    "preflab.surveys.questionnaire.translation_sheet",
+)
 _USUAL_SIZE = QSize(1360, 860)
 _ONCE = QtCore.Qt.ConnectionType.SingleShotConnection
 
@@ -124,7 +135,7 @@ class MainWindow(QMainWindow):
         """After the first paint, load what would otherwise stall a later click."""
         self.session.quick.start()
         self.session.fits.start()
-        modules = [entry.module for entry in catalog.entries().values()]
+        modules = [*(entry.module for entry in catalog.entries().values()), *_ENGINE]
         # Qt makes its classes on first use, and pyqtgraph would use them all in one long step.
         imports: list[Any] = [partial(getmembers, module) for module in (QtCore, QtGui, QtWidgets)]
         imports += [partial(import_module, module) for module in _INTERFACE]

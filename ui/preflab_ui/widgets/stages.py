@@ -22,6 +22,11 @@ class Stages(QTimer):
         self._work = work
         self.start()
 
+    def finish(self) -> None:
+        """Do the rest now, for something that cannot wait for it."""
+        while self.isActive():
+            self._take_turn()
+
     def _take_turn(self) -> None:
         work, end = self._work, time.perf_counter() + _TURN_SECONDS
         for _ in work:
