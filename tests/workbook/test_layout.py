@@ -103,3 +103,22 @@ def test_a_table_prints_on_one_page_unless_it_would_be_too_small(rows, columns, 
     fields = [Field(str(number), "x", np.ones(rows)) for number in range(columns)]
     write_table(page := Book().page("Table"), Table("t", "Title", fields, note="A note."), "")
     assert (page.sheet.page_setup.fitToWidth, page.sheet.page_setup.fitToHeight) == pages
+
+
+@pytest.mark.parametrize(("rows", "bands", "pages"), [(6, 2, (None, 1)), (80, 1, (2, 0))])
+def test_many_models_side_by_side_go_on_underneath_if_one_page_then_holds_them(rows, bands, pages):
+    models = [f"Model {number}" for number in range(12)]
+    fields = [Field("term", "Term", [f"Term {row}" for row in range(rows)], "text")] + [
+        Field(f"{model} {k}", "Estimate", 100.0 * m + k + np.arange(rows) / 100, span=model)
+        for m, model in enumerate(models)
+        for k in range(3)
+    ]
+    write_table(page := Book().page("Table"), Table("t", "Title", fields, note="A note."), "")
+    assert (page.sheet.page_setup.fitToWidth, page.sheet.page_setup.fitToHeight) == pages
+    lines = list(page.sheet.iter_rows(values_only=True))
+    assert [line[0] for line in lines].count("Term 0") == bands
+    for m, model in enumerate(models):
+        ((top, left),) = [(n, line.index(model)) for n, line in enumerate(lines) if model in line]
+        assert lines[top + 5][0] == "Term 3"
+        assert lines[top + 5][left : left + 3] == pytest.approx(100 * m + np.arange(3) + 0.03)
+    assert lines[-1][0] == "Note. A note."
