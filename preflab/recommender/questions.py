@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from preflab.core.dataset import fold
 from preflab.core.design import Design
 from preflab.core.problem import Note, info
 from preflab.core.record import Floats, Record
@@ -37,7 +38,16 @@ def survey(
         x_tp = _typical_tasks(patients)
     else:
         pairs = RatedPairs.of(design)
-        x_tp = pairs.x_tp[pairs.block_t == 0][:, pairs.places(names)]
+        places = pairs.places(names, np.unique(patients.x_rp, axis=0))
+        x_tp = pairs.x_tp[pairs.block_t == 0][:, places]
+        notes += [
+            info(
+                f"The column '{name}' was taken for the design's '{pairs.names[place]}', since "
+                "their differences agree. The consultation uses the design's wording."
+            )
+            for name, place in zip(names, places, strict=True)
+            if fold(name) != fold(pairs.names[place])
+        ]
         if pairs.suits(farthest):
             reach = pairs.reach
         else:  # an imported design has the default scale until the user sets it

@@ -1,6 +1,6 @@
 """A design of rated pairs as the recommender's columns of differences.
 
-Axes: t tasks, p columns, l levels.
+Axes: t tasks, q pairs asked, p columns, l levels.
 """
 
 from collections.abc import Sequence
@@ -15,6 +15,7 @@ from preflab.core.record import Floats, Ints
 from preflab.surveys.long_table import attribute_column, attribute_columns, differences
 
 _LEAST_USED = 1 / 3  # of a design's scale; if the data use less, they are on another one
+_MOST_WAYS = 200  # of matching renamed columns, beyond which the pairs say too little
 
 
 @dataclass(frozen=True)
@@ -69,16 +70,35 @@ class RatedPairs:
     def names(self) -> tuple[str, ...]:
         return tuple(name for coded in self.attributes for name in coded.names)
 
-    def places(self, names: Sequence[str]) -> list[int]:
-        """Of these columns among the design's."""
-        own = [fold(name) for name in self.names]
-        if unknown := [name for name in names if fold(name) not in own]:
+    def places(self, names: Sequence[str], asked_qp: Floats | None = None) -> list[int]:
+        """Of these columns among the design's. Given their values in the pairs that were asked,
+        a renamed one is known by those, if they leave no doubt."""
+        own = {fold(name): place for place, name in enumerate(self.names)}
+        named = {p: own[fold(name)] for p, name in enumerate(names) if fold(name) in own}
+        unknown = [p for p in range(len(names)) if p not in named]
+        ways = [named]
+        for p in unknown:
+            tried = (w | {p: q} for w in ways for q in own.values() if q not in w.values())
+            if asked_qp is None or len(ways) > _MOST_WAYS:
+                ways = []
+            else:
+                ways = [w for w in tried if self._agree(asked_qp[:, [*w]], [*w.values()])]
+        if len(ways) != 1:
             raise refuse(
-                f"The design has no attribute {quoted(unknown)}.",
+                f"The design has no attribute {quoted([names[p] for p in unknown])}.",
                 self.design.title,
-                "Choose the design of rated pairs that these patients answered, or none.",
+                "Give each column its attribute's name, or choose the design of rated pairs that "
+                "these patients answered, or none.",
             )
-        return [own.index(fold(name)) for name in names]
+        return [ways[0][p] for p in range(len(names))]
+
+    def _agree(self, asked_qp: Floats, places: Sequence[int]) -> bool:
+        """Some pairs may have been skipped, or check tasks rated as well."""
+        asked, x_tp = _rows(asked_qp), self.x_tp[:, places]
+        blocks = (_rows(x_tp[self.block_t == block]) for block in np.unique(self.block_t))
+        return asked <= _rows(x_tp) or (
+            all(own <= asked for own in blocks) and len(asked) <= len(self.design.tasks)
+        )
 
     @property
     def midpoint(self) -> float:
@@ -92,3 +112,7 @@ class RatedPairs:
     def suits(self, farthest: float) -> bool:
         """Whether ratings that go this far from no preference can be on the design's scale."""
         return _LEAST_USED * self.reach < farthest <= self.reach
+
+
+def _rows(x_tp: Floats) -> set[tuple[float, ...]]:
+    return set(map(tuple, x_tp.round(9).tolist()))

@@ -11,6 +11,7 @@ from preflab.core.design import Attribute, Design, Task
 from preflab.core.problem import InputError
 from preflab.core.progress import SILENT
 from preflab.core.result import View
+from preflab.data.steps.variables import RenameColumn
 from preflab.recommender.analysis import ANALYSIS
 from preflab.recommender.consulting.pairs import pairs_for
 from preflab.recommender.simulation_analysis import ANALYSIS as SIMULATION
@@ -55,8 +56,8 @@ def test_every_level_and_the_outcome_are_guessed(given):
     assert spec.satisfaction == "Treatment satisfaction at 6 months"
 
 
-def fitted(design, **settings):
-    inputs = Inputs(data=joined(), design=design)
+def fitted(design, data=None, **settings):
+    inputs = Inputs(data=data or joined(), design=design)
     quick = {"clusters": (1,), "iterations": 100, "chains": 1, "folds": 0}
     spec = ANALYSIS.guess(inputs).replace(**quick, **settings)
     return ANALYSIS.fit(ANALYSIS.check(inputs, spec), spec, SILENT)
@@ -74,6 +75,30 @@ def test_a_new_patient_rates_on_the_scale_of_the_data_if_the_designs_was_never_s
     assert (page.prompts[0].least, page.prompts[0].most) == (1, 9)
     assert page.grids[0].rows[1].cells[0].text == ROUTES[LEVELS[0, 0, 1]]
     assert any("−100 to 100" in note.text for note in fit.notes)
+
+
+def renamed(*names):
+    data = joined()
+    for old, new in zip(COLUMNS, names, strict=True):
+        data = RenameColumn(column=old, name=new).apply(data, None)
+    return data
+
+
+@pytest.mark.parametrize("names", [("Skin", *COLUMNS[1:]), ("Skin", "Often", "Seldom")])
+def test_renamed_attributes_are_known_by_their_differences(names):
+    fit = fitted(FIELDED, renamed(*names), differences=names[::-1])
+    pairs = pairs_for(fit, [])
+    assert pairs.source == FIELDED.title
+    assert pairs.x_tp[:, 2] == pytest.approx(20 * np.diff(LEVELS[..., 0])[:, 0])
+    assert pairs.x_tp[:, 0] == pytest.approx(np.diff(1 * (LEVELS[..., 1] == 2))[:, 0])
+    assert any("'Skin' was taken for the design's 'Clearance'" in n.text for n in fit.notes)
+
+
+def test_another_design_is_not_taken_for_a_renamed_one():
+    other = FIELDED.replace(tasks=tuple(t.replace(levels=t.levels[::-1]) for t in FIELDED.tasks))
+    names = ("Skin", *COLUMNS[1:])
+    with pytest.raises(InputError, match="no attribute 'Skin'"):
+        fitted(other, renamed(*names), differences=names)
 
 
 def test_pairs_imported_as_choices_are_refused_with_the_remedy():

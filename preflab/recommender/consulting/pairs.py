@@ -63,6 +63,10 @@ def pairs_for(fit: RecommenderFit, questionnaires: Sequence[Questionnaire]) -> P
     return _relative(fit)
 
 
+def _asked(fit: RecommenderFit) -> Floats:
+    return np.array([question.x for question in fit.questions])
+
+
 def _matching_blocks(fit: RecommenderFit, pairs: RatedPairs) -> Iterator[Ints]:
     if fit.design is not None:
         if design_code(fit.design) == design_code(pairs.design):
@@ -72,10 +76,10 @@ def _matching_blocks(fit: RecommenderFit, pairs: RatedPairs) -> Iterator[Ints]:
     if not pairs.suits(farthest):
         return
     x_tp = pairs.x_tp[:, pairs.places(fit.attributes)]
-    asked_qp = np.array([question.x for question in fit.questions])
+    asked_qp = _asked(fit)
     for block in range(pairs.block_t.max() + 1):
         own_t = np.flatnonzero(pairs.block_t == block)
-        same_tq = np.isclose(x_tp[own_t, None], asked_qp).all(axis=2)
+        same_tq = np.asarray(np.isclose(x_tp[own_t, None], asked_qp).all(axis=2))
         # The patient may have skipped some pairs, or rated check tasks as well.
         if same_tq.any(axis=0).all() or same_tq.any(axis=1).all():
             yield own_t
@@ -95,7 +99,7 @@ def _worded(
         replace(by_task[task], title=_title(place, len(own_t)))
         for place, task in enumerate(pairs.task_t[own_t].tolist())
     )
-    places, features = pairs.places(fit.attributes), []
+    places, features = pairs.places(fit.attributes, _asked(fit)), []
     for coded in pairs.attributes:
         attribute = coded.attribute
         levels_lp = np.zeros((len(coded.levels_lp), len(pairs.names)))
@@ -109,7 +113,7 @@ def _worded(
 
 def _relative(fit: RecommenderFit) -> Pairs:
     """Each option is described against the other, in every attribute."""
-    x_tp, reach = np.array([question.x for question in fit.questions]), fit.rating_reach
+    x_tp, reach = _asked(fit), fit.rating_reach
     units = fit.difference_units or ("",) * len(fit.titles)
     named = zip(fit.titles, fit.attributes, strict=True)
     titles = [in_words(title) if title == column else title for title, column in named]
