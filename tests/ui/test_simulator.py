@@ -50,3 +50,25 @@ def test_a_variable_outside_the_model_is_kept_when_picked_and_needs_no_refit(dri
     assert not study.is_stale(run)
     assert len(set(column(run.result(), "uptake", "group"))) == 4
     assert screen.notice.isVisible()
+
+
+def test_the_uptake_of_many_treatments_is_read_without_scrolling(driver):
+    driver.show_study(cached_example("latent-class-logit"))
+    driver.window.workspace("results").page.open_section("Simulator")
+    screen = driver.find(SimulatorScreen)
+    for _ in range(4):
+        driver.click("Add a treatment")
+    driver.click("Show the table")
+    driver.wait_for_pages()
+    driver.wait(lambda: screen.table.visibleRegion().boundingRect() == screen.table.rect())
+    assert screen.table.isEnabled() and not screen.uptake.isVisible()
+    names, *groups = screen.table.table.fields
+    shown = {(g.title, n): g.text(row) for g in groups for row, n in enumerate(names.values)}
+    assert len(shown) == 4 * 7
+    assert shown == {
+        (row["group"], row["option"]): "{uptake:.1%} ({low:.1%} to {high:.1%})".format(**row)
+        for row in driver.session.study.all(Run)[0].result().table("uptake").records()
+    }
+    driver.window.resize(1366, 1100)
+    driver.wait(lambda: screen.uptake.isVisible() and screen.table.isVisible())
+    assert not driver.find_all(name="Show the table")

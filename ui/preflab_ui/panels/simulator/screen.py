@@ -1,6 +1,7 @@
 """The choice simulator: set up treatments, and see their uptake at once."""
 
 from collections.abc import Iterator, Sequence
+from functools import partial
 
 import numpy as np
 from PySide6.QtGui import QHideEvent, QResizeEvent, QShowEvent
@@ -8,6 +9,7 @@ from PySide6.QtWidgets import QBoxLayout, QSizePolicy, QWidget
 
 from preflab.choice.population import ChoiceFit
 from preflab.core.figure import Axis, Figure
+from preflab.core.table import Table
 from preflab.simulator import report
 from preflab.simulator.scenario import (
     MOST_TREATMENTS,
@@ -21,6 +23,7 @@ from preflab.simulator.scenario import (
 )
 from preflab.simulator.uptake import Uptake, UptakeSimulator
 from preflab.study.run import Run
+from preflab_ui.panels.simulator.across import laid_across
 from preflab_ui.panels.simulator.splits import Splitter
 from preflab_ui.panels.simulator.treatments import TreatmentGrid
 from preflab_ui.results.figures.view import FigureView
@@ -48,7 +51,8 @@ from preflab_ui.widgets.stages import Stages
 
 _SETTLE_MS = 400
 _BLANK = Figure("", "", Axis(hidden=True), Axis(hidden=True), [])
-_NARROWEST_CHART = 460
+_NARROWEST_CHART, _LOWEST_CHART = 460, 255
+_ABOUT_TABLE = 56  # its heading, and the margins above and below
 _MARGINS = 24 + 16 + 12  # beside the treatments, with their scroll bar
 
 
@@ -71,22 +75,29 @@ class SimulatorScreen(QWidget):
         self._buttons = ItemButtons(session, [run_id], self, self._save)
         self.uptake = FigureView(_BLANK, fills=True)
         self.curves = FigureView(_BLANK, fills=True)
-        self._table = stack(gap=6)
+        self._table, self._cells = stack(gap=6), stack()
+        self._uptake_table: Table | None = None
+        self._options = 0  # in that table
+        self._is_beside, self._prefers_table = True, False
         self._note = label("", "small", wrap=True)
         self._setup = stack(self._scenario_tools(), self.grid, gap=12)
         self.grid.rebuilt.connect(lambda: tab_in_reading_order(self))
-        page = stack(
-            self._setup,
-            self._table,
-            self._note,
-            None,
-            gap=16,
-            margins=(24, 12, 16, 12),
-        )
-        # Only the treatments scroll, so the charts are in view whichever slider is moving.
-        self.controls = scrolling(frame(page))
+        self._numbers = frame(stack(self._table, self._note, gap=16))
+        self._page = stack(self._setup, None, gap=16, margins=(24, 12, 16, 12))
+        self._page.insertWidget(1, self._numbers)
+        # Only the treatments scroll, so the outcome is in view whichever slider is moving.
+        self.controls = scrolling(frame(self._page))
+        self._to_table = button("Show the table", partial(self._prefer_table, True), "link")
+        self._to_charts = button("Show the charts", partial(self._prefer_table, False), "link")
+        self._title, self._table_tools = label("", "heading"), row(gap=4)
+        self._table.addLayout(row(self._title, self._table_tools, self._to_charts, None, gap=4))
+        self._table.addLayout(self._cells)
         self._charts = self._figures()
-        outcome = stack(self.notice, self._charts, margins=(16, 10, 8, 4), grow=self._charts)
+        self._lower_page = stack(None, margins=(8, 0, 8, 0))
+        self._chart_pane, self._table_pane = frame(self._charts), scrolling(frame(self._lower_page))
+        outcome = stack(self.notice, margins=(16, 10, 8, 4))
+        outcome.addWidget(self._chart_pane, 1)
+        outcome.addWidget(self._table_pane, 1)
         self._panes = row(self.controls, frame(outcome), gap=0)
         self._panes.setStretch(0, 100)  # up to the limit that `_arrange` sets
         self._panes.setStretch(1, 1)
@@ -99,18 +110,42 @@ class SimulatorScreen(QWidget):
         self._arrange()
 
     def _arrange(self) -> None:
-        """The charts stand beside the treatments if there is room, and otherwise under them."""
+        """The charts stand beside the treatments if there is room, and otherwise under them.
+
+        The table then joins them there, or takes turns with them if the window is low.
+        """
         needed = self.grid.least_width + _MARGINS
         beside = self.width() - needed >= _NARROWEST_CHART
         across, down = QBoxLayout.Direction.LeftToRight, QBoxLayout.Direction.TopToBottom
         self._panes.setDirection(across if beside else down)
         self._charts.setDirection(down if beside else across)
+        if beside != self._is_beside:
+            self._is_beside = beside
+            (self._page if beside else self._lower_page).insertWidget(int(beside), self._numbers)
+            self._draw_table()
+            tab_in_reading_order(self)
+        takes_turns = False
         if beside:
             self.controls.setMaximumSize(max(needed, self.width() // 2), self.maximumHeight())
         else:
-            # The table waits wholly below the edge, which would otherwise cut its heading.
-            own = self._setup.sizeHint().height() + 12 + 16 if self.grid.is_drawn else self.height()
-            self.controls.setMaximumSize(self.maximumWidth(), min(own, self.height() // 2))
+            own = self._setup.sizeHint().height() + 24 if self.grid.is_drawn else self.height()
+            own = min(own, max(self.height() - _LOWEST_CHART, self.height() // 2))
+            takes_turns = self.height() - own < 2 * _LOWEST_CHART
+            if self._prefers_table and self._uptake_table:
+                spare = self.height() - self.table.height() - _ABOUT_TABLE
+                own = min(own, max(spare, self.height() // 3))
+            self.controls.setMaximumSize(self.maximumWidth(), own)
+        self._chart_pane.setVisible(not (takes_turns and self._prefers_table))
+        self._table_pane.setVisible(self._prefers_table if takes_turns else not beside)
+        for link in (self._to_table, self._to_charts):
+            link.setVisible(takes_turns)
+
+    def _prefer_table(self, wanted: bool) -> None:
+        had_keyboard = self._to_table.hasFocus() or self._to_charts.hasFocus()
+        self._prefers_table = wanted
+        self._arrange()
+        if had_keyboard:
+            (self._to_charts if wanted else self._to_table).setFocus()
 
     def _scenario_tools(self) -> QWidget:
         self.scenarios = Choice("Scenario")
@@ -140,7 +175,8 @@ class SimulatorScreen(QWidget):
         self._by.activated.connect(lambda: self._split_by(self._by.currentData()))
         self._vary.activated.connect(lambda: self._set(vary=self._vary.currentData()))
         self._whose.activated.connect(lambda index: self._set(vary_treatment=index))
-        left = row(label("Uptake", "heading"), self._by, *self._buttons.beside(self.uptake), None)
+        tools = (self._by, *self._buttons.beside(self.uptake), self._to_table)
+        left = row(label("Uptake", "heading"), *tools, None)
         varied = (self._vary, label("of"), self._whose)
         right = row(label("Vary", "heading"), *varied, *self._buttons.beside(self.curves), None)
         for view in (self.uptake, self.curves):
@@ -261,20 +297,29 @@ class SimulatorScreen(QWidget):
         curves = report.sensitivity_figure(self.market, self.simulation, intervals=settled)
         self.curves.show_figure(curves)
         yield
-        self._arrange()  # now that new columns can be measured
         self._show_table(settled, uptake)
+        self._arrange()  # now that new columns and rows can be measured
 
     def _show_table(self, settled: bool, uptake: Uptake) -> None:
         if settled:
-            clear(self._table)
-            self.table = TableView(
-                report.uptake_table(self.market, [self.simulation.scenario], [uptake])
-            )
-            title = label(self.table.table.title, "heading")
-            self._table.addLayout(row(title, *self._buttons.beside(self.table), None, gap=4))
-            self._table.addWidget(self.table)
-        elif self._table.count():
+            scenario = self.simulation.scenario
+            self._uptake_table = report.uptake_table(self.market, [scenario], [uptake])
+            self._options = len(self.market.options(scenario))
+            self._draw_table()
+        elif self._uptake_table:
             self.table.setEnabled(False)
+
+    def _draw_table(self) -> None:
+        if (table := self._uptake_table) is None:
+            return
+        clear(self._cells)
+        clear(self._table_tools)
+        self.table = TableView(table if self._is_beside else laid_across(table, self._options))
+        self.table.setEnabled(not self._settle.isActive())
+        self._title.setText(table.title if self._is_beside else f"{table.title} (95% CI)")
+        for tool in self._buttons.beside(self.table):
+            self._table_tools.addWidget(tool)
+        self._cells.addWidget(self.table)
 
     def _show_tools(self) -> None:
         simulation, scenario, market = self.simulation, self.simulation.scenario, self.market
