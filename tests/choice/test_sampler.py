@@ -5,11 +5,14 @@ the model. Steps that start from their true weights must then keep every moment.
 """
 
 import numpy as np
+import pytest
 from pytest import approx
 from scipy import special, stats
 
 from preflab.choice.bayes import half_t
 from preflab.choice.bayes.inverse_wishart import InverseWishartSampler, Prior
+from preflab.choice.bayes.joint_moves import DEGREES
+from preflab.choice.bayes.sampler import normals
 from preflab.choice.logit.likelihood import Choices
 
 MU, ROOT = np.array([0.8, -0.5]), np.array([[1.0, 0.0], [0.6, 0.8]])
@@ -65,35 +68,79 @@ def test_the_population_is_drawn_from_its_normal_inverse_wishart():
     assert np.cov(sampler.mu_ck1[:, :, 0].T) == approx(truth.mean() / weight, abs=0.003)
 
 
-def test_half_t_sweeps_keep_the_prior():
+RANGES = np.array([3.0, 6.0, 4.0, 5.0])
+SCALES = half_t.SCALE / RANGES[:, None]
+
+
+def drawn_from_the_prior(chains=4000, people=5, tasks=3):
     """Each chain starts from its own draw of everything, and has its own choices."""
-    random, chains, people, tasks = np.random.default_rng(5), 6000, 5, 3
-    choices, _ = population(people, tasks)
-    range_k = np.array([3.0, 6.0])
-    sampler = half_t.HalfTSampler(choices, range_k, MU, chains, seed=1)
-    scale_k1 = half_t.SCALE / range_k[:, None]
-    sampler.xi_ck1 = scale_k1 * random.standard_normal((chains, 2, 1))
-    sampler.mu_ck1 = half_t.MEAN_SCALES * scale_k1 * random.standard_normal((chains, 2, 1))
-    q_ckk = stats.invwishart(half_t.DEGREES + 1, half_t.DEGREES * np.eye(2)).rvs(chains, random)
+    random, size = np.random.default_rng(5), len(RANGES)
+    x_tk, (person_t, task_t) = random.normal(size=(tasks, size)), np.indices((people, tasks))
+    offered_dj, unused_t = np.ones((tasks, 1), dtype=bool), np.zeros(people * tasks, dtype=int)
+    choices = Choices(x_tk[:, None], offered_dj, person_t.ravel(), task_t.ravel(), unused_t)
+    sampler = half_t.HalfTSampler(choices, RANGES, np.zeros(size), chains, seed=1)
+    sampler.xi_ck1 = SCALES * random.standard_normal((chains, size, 1))
+    sampler.mu_ck1 = half_t.MEAN_SCALES * SCALES * random.standard_normal((chains, size, 1))
+    q_ckk = stats.invwishart(DEGREES + size - 1, DEGREES * np.eye(size)).rvs(chains, random)
     sampler.precision_ckk = np.linalg.inv(q_ckk)
     for block in sampler.blocks:
         block.eta_ckn = (np.linalg.cholesky(q_ckk) @ block.eta_ckn).astype(np.float32)
         beta_ckn = sampler.mu_ck1 + sampler.xi_ck1 * block.eta_ckn
-        x_tk = choices.x_djk[:, 0]
         second_ctn = random.logistic(size=(chains, tasks, beta_ckn.shape[2])) < x_tk @ beta_ckn
         block.block = OwnChoices(block.block, (x_tk.T @ second_ctn).T[:, None])
     sampler.start()
-    first_c = sampler.xi_ck1[:, 0, 0] ** 2
-    for _ in range(25):
-        sampler._sweep()
+    return sampler
+
+
+def assert_at_the_prior(sampler):
     mu_ck, root_ckk = sampler._population()
-    assert stats.spearmanr(first_c, sampler.xi_ck1[:, 0, 0] ** 2).statistic < 0.4
-    for k, scale in enumerate(scale_k1[:, 0]):
-        sd_c = np.linalg.norm(root_ckk[:, k], axis=1) / scale
-        assert stats.kstest(sd_c, lambda x: 2 * stats.t(half_t.DEGREES).cdf(x) - 1).pvalue > 0.001
+    sd_ck = np.linalg.norm(root_ckk, axis=2)
+    for k, scale in enumerate(SCALES[:, 0]):
+        sd_c = sd_ck[:, k] / scale
+        assert stats.kstest(sd_c, lambda x: 2 * stats.t(DEGREES).cdf(x) - 1).pvalue > 0.001
         assert stats.kstest(mu_ck[:, k] / scale / half_t.MEAN_SCALES, "norm").pvalue > 0.001
+    correlation_c = np.vecdot(root_ckk[:, 0], root_ckk[:, 3]) / sd_ck[:, 0] / sd_ck[:, 3]
+    assert (
+        stats.kstest(correlation_c, stats.beta(DEGREES / 2, DEGREES / 2, -1, 2).cdf).pvalue > 0.001
+    )
     z_ck = np.linalg.solve(root_ckk, sampler.blocks[0].beta_ckn[:, :, :1] - mu_ck[..., None])
-    assert stats.kstest((z_ck**2).sum(axis=(1, 2)), stats.chi2(2).cdf).pvalue > 0.001
+    assert stats.kstest((z_ck**2).sum(axis=(1, 2)), stats.chi2(len(RANGES)).cdf).pvalue > 0.001
+
+
+def test_half_t_sweeps_keep_the_prior():
+    sampler = drawn_from_the_prior()
+    first_c = sampler.xi_ck1[:, 0, 0] ** 2
+    for _ in range(15):
+        sampler._sweep()
+    assert stats.spearmanr(first_c, sampler.xi_ck1[:, 0, 0] ** 2).statistic < 0.4
+    assert_at_the_prior(sampler)
+
+
+@pytest.mark.parametrize("number", range(3))
+def test_each_joint_move_alone_keeps_the_prior_and_the_fit(number):
+    sampler = drawn_from_the_prior()
+    move, fit_c = sampler.moves[number], sum(block.logs_cn.sum(axis=1) for block in sampler.blocks)
+    move.length_1[:] = 0.9
+
+    def products():
+        eta_ckn = np.concatenate([block.eta_ckn for block in sampler.blocks], axis=2, dtype=float)
+        rows_ckn = np.pad(eta_ckn, ((0, 0), (0, 1), (0, 0)), constant_values=1)
+        return rows_ckn @ rows_ckn.mT
+
+    products_ckk = products()
+    for _ in range(20):
+        sampler.make(move, products_ckk)
+    assert move.rate > 5
+    assert np.allclose(products_ckk, products(), rtol=1e-2, atol=1e-2)
+    assert_at_the_prior(sampler)
+    change_c = sum(block.logs_cn.sum(axis=1) for block in sampler.blocks) - fit_c
+    assert stats.ttest_1samp(change_c, 0).pvalue > 0.001
+
+
+def test_many_normals_at_once_are_independent_and_normal():
+    drawn_2i = normals((2, 50_001), np.random.default_rng(0))
+    assert stats.kstest(drawn_2i.ravel(), "norm").pvalue > 0.001
+    assert np.cov(drawn_2i**2) == approx(2 * np.eye(2), abs=0.08)
 
 
 class OwnChoices:

@@ -4,10 +4,9 @@
     xi_k ~ N(0, A_k^2),  mu_k ~ N(0, (4 A_k)^2)
 
 Each standard deviation is then half-t(nu, A_k) (Huang and Wand 2013, Bayesian Anal. 8, 439-452).
-Draws of the population given every beta_n stick where people hardly vary, and draws given every
-eta_n stick where they vary much, so each sweep makes both (Yu and Meng 2011, J. Comput. Graph.
-Stat. 20, 531-570). Where the warm-up shows that people vary much on every weight, the second adds
-little, and is made less often.
+Draws of the population given every beta_n stick where people hardly vary, and the `joint_moves`
+stick where they vary much, so each sweep makes both (Yu and Meng 2011, J. Comput. Graph. Stat. 20,
+531-570). A move that the warm-up shows to add little is made less often.
 
 Axes: c chains, k coefficients (scaled), n respondents, h = 2k for mu and xi together.
 """
@@ -17,61 +16,34 @@ from typing import NamedTuple
 
 import numpy as np
 
-from preflab.choice.bayes.sampler import SINGLE, People, Sampler, squares
+from preflab.choice.bayes.joint_moves import (
+    DEGREES,
+    Hyperparameters,
+    Move,
+    ResidualStretch,
+    Shear,
+    Standing,
+    Stretch,
+)
+from preflab.choice.bayes.langevin import Langevin, accepted, tuned, whitener
+from preflab.choice.bayes.sampler import SINGLE, People, Sampler
 from preflab.choice.logit.individual_likelihood import PersonalBlock
 from preflab.choice.logit.likelihood import Choices
 from preflab.core.progress import Progress
 from preflab.core.record import Bools, Floats
 from preflab.numerics.parallel import map_blocks
 
-DEGREES = 4
 SCALE = 2.5  # A, for an attribute's range
 MEAN_SCALES = 4  # the prior standard deviation of a mean, in units of A
-_ACCEPTANCE = 0.6  # near the best for a Langevin step
 _TUNING_SWEEPS = 10
 _CURVATURE_SWEEPS = 50
 _WELL_KNOWN = 0.5  # the share of a weight's variance that a person's choices leave unknown
-_SELDOM = 4  # sweeps to each step given eta, where every weight is well known
+_SELDOM = 4  # sweeps to each move that adds little
 
 
-@dataclass(frozen=True)
-class _Langevin:
-    """A proposal, in coordinates (c, k, n) in which the target is roughly standard normal.
-
-    Were it exactly so, every step would be accepted (Cotter et al. 2013, Stat. Sci. 28, 424-446).
-    """
-
-    length_n: Floats  # at most 1, which gives an independent draw
-    noise_ckn: Floats
-    move_ckn: Floats
-
-    @staticmethod
-    def of(slope_ckn: Floats, length_n: Floats, random: np.random.Generator) -> "_Langevin":
-        noise_ckn = np.asarray(random.standard_normal(slope_ckn.shape, SINGLE))
-        return _Langevin(length_n, noise_ckn, _drift(length_n) * slope_ckn + length_n * noise_ckn)
-
-    def accepted(self, gain_cn: Floats, slope_ckn: Floats, random: np.random.Generator) -> Bools:
-        """Given the rise in the log target, and its slope at the proposed point."""
-        back_ckn = self.move_ckn + _drift(self.length_n) * slope_ckn
-        odds_cn = gain_cn + (squares(self.noise_ckn) - squares(back_ckn) / self.length_n**2) / 2
-        return odds_cn > -random.standard_exponential(odds_cn.shape, SINGLE)
-
-
-def _drift(length_n: Floats) -> Floats:
-    return 1 - np.sqrt(1 - length_n**2)
-
-
-def _tuned(length_n: Floats, rate_n: Floats) -> Floats:
-    return np.clip(length_n * np.exp(rate_n - _ACCEPTANCE), 0.02, 0.98).astype(SINGLE)
-
-
-def _whitener(precision_ckk: Floats) -> Floats:
-    """W, such that W' W is the covariance."""
-    return np.linalg.inv(np.linalg.cholesky(precision_ckk))
-
-
-class _Point(NamedTuple):
+class Point(NamedTuple):
     beta_ckn: Floats
+    eta_ckn: Floats
     logs_cn: Floats
     scores_ckn: Floats
 
@@ -91,19 +63,28 @@ class HalfTPeople(People):
         """From slopes in those to slopes in beta."""
         return slopes_ckn
 
-    def with_weights(self, beta_ckn: Floats) -> _Point:
+    def with_weights(self, beta_ckn: Floats, eta_ckn: Floats) -> Point:
         beta_n1kc = np.ascontiguousarray(self.of_columns(beta_ckn).T)[:, None]
         logs_n1c, working = self.block.log_likelihood(beta_n1kc)
         scores_ckn = np.ascontiguousarray(self.block.scores(working)[:, 0].T)
-        return _Point(beta_ckn, logs_n1c[:, 0].T, self.of_coefficients(scores_ckn))
+        return Point(beta_ckn, eta_ckn, logs_n1c[:, 0].T, self.of_coefficients(scores_ckn))
 
-    def at(self, mu_ck1: Floats, xi_ck1: Floats, eta_ckn: Floats) -> _Point:
-        return self.with_weights(mu_ck1.astype(SINGLE) + xi_ck1.astype(SINGLE) * eta_ckn)
+    def at(self, mu_ck1: Floats, xi_ck1: Floats, eta_ckn: Floats) -> Point:
+        beta_ckn = xi_ck1.astype(SINGLE) * eta_ckn
+        beta_ckn += mu_ck1.astype(SINGLE)
+        return self.with_weights(beta_ckn, eta_ckn)
 
-    def take(self, point: _Point, taken_cn: Bools) -> None:
-        self.logs_cn = np.where(taken_cn, point.logs_cn, self.logs_cn)
-        self.beta_ckn = np.where(taken_cn[:, None], point.beta_ckn, self.beta_ckn)
-        self.scores_ckn = np.where(taken_cn[:, None], point.scores_ckn, self.scores_ckn)
+    def take(self, point: Point, taken_cn: Bools) -> None:
+        """The point's arrays become this block's. Most are taken, so the rest are put back."""
+        chain, person = np.nonzero(~taken_cn)
+        people = person if taken_cn.shape[1] > 1 else slice(None)
+        for new, old in zip(point, self._point, strict=True):
+            new[chain, ..., people] = old[chain, ..., people]
+        self.beta_ckn, self.eta_ckn, self.logs_cn, self.scores_ckn = point
+
+    @property
+    def _point(self) -> Point:
+        return Point(self.beta_ckn, self.eta_ckn, self.logs_cn, self.scores_ckn)
 
     def information(self) -> Floats:
         """(k, k), summed over the people of the first chain."""
@@ -118,25 +99,40 @@ class HalfTPeople(People):
         """Move each eta_n, whose prior has this precision. Returns the products of (eta, 1)."""
         old_ckn, pull_ckn = self.eta_ckn, precision_ckk @ self.eta_ckn
         slope_ckn = whitener_ckk @ (xi_ck1 * self.scores_ckn - pull_ckn)
-        proposal = _Langevin.of(slope_ckn, self.length_n, self.random)
+        proposal = Langevin.of(slope_ckn, self.length_n, self.random)
         new_ckn = old_ckn + whitener_ckk.mT @ proposal.move_ckn
         point, new_pull_ckn = self.at(mu_ck1, xi_ck1, new_ckn), precision_ckk @ new_ckn
         prior_cn = np.einsum("ckn,ckn->cn", old_ckn - new_ckn, pull_ckn + new_pull_ckn) / 2
         slope_ckn = whitener_ckk @ (xi_ck1 * point.scores_ckn - new_pull_ckn)
         gain_cn = point.logs_cn - self.logs_cn + prior_cn
-        taken_cn = proposal.accepted(gain_cn, slope_ckn, self.random)
+        taken_cn = accepted(gain_cn + proposal.log_odds(slope_ckn), self.random)
         self.accepted_n += taken_cn.sum(axis=0)
         self.take(point, taken_cn)
-        self.eta_ckn = np.where(taken_cn[:, None], new_ckn, old_ckn)
         rows = np.ones((len(old_ckn), old_ckn.shape[1] + 1, old_ckn.shape[2]))
         rows[:, :-1] = self.eta_ckn
         return rows @ rows.mT
 
-    def summed(self, logs_cn: Floats, scores_ckn: Floats) -> Floats:
-        """(c, h + 1): the log-likelihood's slopes in mu and in xi, then its value."""
-        in_xi_ck = np.vecdot(scores_ckn, self.eta_ckn)
-        value_c1 = logs_cn.sum(axis=1, dtype=float, keepdims=True)
-        return np.concatenate([scores_ckn.sum(axis=2), in_xi_ck, value_c1], axis=1)
+    def slopes(self, scores_ckn: Floats) -> Floats:
+        """As in `Standing`."""
+        of_mu_ck1 = scores_ckn @ np.ones((scores_ckn.shape[2], 1), SINGLE)
+        return np.concatenate([scores_ckn @ self.eta_ckn.mT, of_mu_ck1], axis=2, dtype=float)
+
+    def moved(self, move: Move) -> tuple[Point, Floats, Floats]:
+        """With the rise in the log-likelihood (c, 1), and the slopes there."""
+        eta_ckn, to = self.eta_ckn, move.proposed
+        if move.added_ckk is not None:
+            eta_ckn = eta_ckn + move.added_ckk.astype(SINGLE) @ eta_ckn
+        point = self.at(to.mu_ck1, to.xi_ck1, eta_ckn)
+        gain_c1 = (point.logs_cn - self.logs_cn).sum(axis=1, dtype=float, keepdims=True)
+        return point, gain_c1, self.slopes(point.scores_ckn)
+
+
+@dataclass
+class _Scheduled:
+    kind: type[Move]
+    length_1: Floats
+    interval: int = 1  # in sweeps
+    rate: float = 0.0  # of acceptance, summed since the last tuning
 
 
 class HalfTSampler(Sampler[HalfTPeople]):
@@ -149,11 +145,12 @@ class HalfTSampler(Sampler[HalfTPeople]):
         size = len(range_k)
         self._prior_h1 = (np.append(range_k / MEAN_SCALES, range_k)[:, None] / SCALE) ** 2
         # The chains start far apart, so that their agreement means something.
-        self.mu_ck1 = (pooled_k * self.random.uniform(0.7, 2, (chains, 1)))[..., None]
-        self.xi_ck1 = np.exp(self.random.uniform(-2, 0.7, self.mu_ck1.shape)) / range_k[:, None]
-        self.precision_ckk = np.tile(np.eye(size), (chains, 1, 1))  # of eta
-        self._length_1: Floats = np.full(1, 0.5, SINGLE)
-        self._accepted, self._interval = 0, 1
+        self.mu_ck1: Floats = (pooled_k * self.random.uniform(0.7, 2, (chains, 1)))[..., None]
+        spread_ck1 = np.exp(self.random.uniform(-2, 0.7, self.mu_ck1.shape))
+        self.xi_ck1: Floats = spread_ck1 / range_k[:, None]
+        self.precision_ckk: Floats = np.tile(np.eye(size), (chains, 1, 1))  # of eta
+        kinds: list[type[Move]] = [Stretch, Shear, ResidualStretch] if size > 1 else [Stretch]
+        self.moves = [_Scheduled(kind, np.full(1, 0.5, SINGLE)) for kind in kinds]
         self.start()
 
     def start(self) -> None:
@@ -165,7 +162,8 @@ class HalfTSampler(Sampler[HalfTPeople]):
 
     def _measure_curvature(self) -> None:
         """A typical person's information, which only shapes the proposals."""
-        self._information_kk = sum(map_blocks(HalfTPeople.information, self.blocks)) / self.people
+        total_kk = np.sum(list(map_blocks(HalfTPeople.information, self.blocks)), axis=0)
+        self._information_kk: Floats = total_kk / self.people
 
     def _population(self) -> tuple[Floats, Floats]:
         root_ckk = np.linalg.cholesky(np.linalg.inv(self.precision_ckk))
@@ -177,12 +175,15 @@ class HalfTSampler(Sampler[HalfTPeople]):
         return self.precision_ckk + self.xi_ck1 * self._information_kk * self.xi_ck1.mT
 
     def _sweep(self) -> None:
-        parts = self.mu_ck1, self.xi_ck1, self.precision_ckk, _whitener(self._own_precision_ckk)
+        parts = self.mu_ck1, self.xi_ck1, self.precision_ckk, whitener(self._own_precision_ckk)
         given = [part.astype(SINGLE) for part in parts]
         products = np.sum(list(map_blocks(lambda b: b.step(*given), self.blocks)), axis=0)
-        sums = self._draw_given_beta(products[:, :-1, -1:], products[:, :-1, :-1])
-        if self.sweeps % self._interval == 0:
-            self._step_given_eta(*sums)
+        sum_ck1, products_ckk = products[:, :-1, -1:], products[:, :-1, :-1]
+        sum_ck1[:], products_ckk[:] = self._draw_given_beta(sum_ck1, products_ckk)
+        products[:, -1:, :-1] = sum_ck1.mT
+        for move in self.moves:
+            if self.sweeps % move.interval == 0:
+                self.make(move, products)
 
     def _draw_given_beta(self, sum_ck1: Floats, products_ckk: Floats) -> tuple[Floats, Floats]:
         """Gibbs draws of mu, Sigma and xi. Takes and returns the sums of eta and of its products.
@@ -194,7 +195,7 @@ class HalfTSampler(Sampler[HalfTPeople]):
         of_mu_k1, of_xi_k1 = np.split(self._prior_h1, 2)
         normal_ckk = random.standard_normal((chains, size, size + 1))
 
-        whitener_ckk = _whitener(people * self.precision_ckk + identity_kk * xi_ck1**2 * of_mu_k1)
+        whitener_ckk = whitener(people * self.precision_ckk + identity_kk * xi_ck1**2 * of_mu_k1)
         pull_ck1 = self.precision_ckk @ sum_ck1 - xi_ck1 * mu_ck1 * of_mu_k1
         shift_ck1 = whitener_ckk.mT @ (whitener_ckk @ pull_ck1 + normal_ckk[:, :, size:])
         new_sum_ck1 = sum_ck1 - people * shift_ck1
@@ -205,7 +206,7 @@ class HalfTSampler(Sampler[HalfTPeople]):
         diagonal_c1k = random.chisquare(degrees + people - np.arange(size), (chains, 1, size))
         bartlett_ckk = normal_ckk[:, :, :size] * np.tri(size, k=-1)
         bartlett_ckk += identity_kk * np.sqrt(diagonal_c1k)
-        root_ckk = _whitener(DEGREES * identity_kk + products_ckk).mT @ bartlett_ckk
+        root_ckk = whitener(DEGREES * identity_kk + products_ckk).mT @ bartlett_ckk
         precision_ckk = root_ckk @ root_ckk.mT
 
         # (new xi / old xi)^2 is gamma distributed.
@@ -219,37 +220,24 @@ class HalfTSampler(Sampler[HalfTPeople]):
             block.eta_ckn /= growth_ck1.astype(SINGLE)
         return new_sum_ck1 / growth_ck1, products_ckk / growth_ck1 / growth_ck1.mT
 
-    def _step_given_eta(self, sum_ck1: Floats, products_ckk: Floats) -> None:
-        """One step in mu and xi together, which moves every beta_n at once."""
-        information_kk, prior_h1, size = self._information_kk, self._prior_h1, sum_ck1.shape[1]
-        precision_chh = np.empty((self.chains, 2 * size, 2 * size))
-        precision_chh[:, :size, :size] = self.people * information_kk
-        precision_chh[:, size:, :size] = information_kk * sum_ck1
-        precision_chh[:, :size, size:] = information_kk * sum_ck1.mT
-        precision_chh[:, size:, size:] = information_kk * products_ckk
-        whitener_chh = _whitener(precision_chh + np.diag(prior_h1[:, 0]))
-
-        def target(theta_ch1: Floats, parts: list[Floats]) -> tuple[Floats, Floats]:
-            total = np.sum(parts, axis=0)
-            value_c1 = total[:, -1:] - (prior_h1 * theta_ch1**2).sum(axis=1) / 2
-            return value_c1, whitener_chh @ (total[:, :-1, None] - prior_h1 * theta_ch1)
-
-        old_ch1 = np.concatenate([self.mu_ck1, self.xi_ck1], axis=1)
-        before_c1, slope_ch1 = target(
-            old_ch1, [b.summed(b.logs_cn, b.scores_ckn) for b in self.blocks]
-        )
-        proposal = _Langevin.of(slope_ch1, self._length_1, self.random)
-        new_ch1 = old_ch1 + whitener_chh.mT @ proposal.move_ckn
-        mu_ck1, xi_ck1 = new_ch1[:, :size], new_ch1[:, size:]
-        points = list(map_blocks(lambda b: b.at(mu_ck1, xi_ck1, b.eta_ckn), self.blocks))
-        pairs = list(zip(self.blocks, points, strict=True))
-        after_c1, slope_ch1 = target(new_ch1, [b.summed(p.logs_cn, p.scores_ckn) for b, p in pairs])
-        taken_c1 = proposal.accepted(after_c1 - before_c1, slope_ch1, self.random)
-        self._accepted += int(taken_c1.sum())
-        theta_ch1 = np.where(taken_c1[:, None], new_ch1, old_ch1)
-        self.mu_ck1, self.xi_ck1 = theta_ch1[:, :size], theta_ch1[:, size:]
-        for block, point in pairs:
+    def make(self, scheduled: _Scheduled, products_ckk: Floats) -> None:
+        """Try one joint move, keeping `products_ckk` (see `Standing`) up to date."""
+        now = Hyperparameters(self.mu_ck1, self.xi_ck1, self.precision_ckk)
+        slopes_ckk = np.sum([block.slopes(block.scores_ckn) for block in self.blocks], axis=0)
+        at = Standing(now, products_ckk, slopes_ckk, self._information_kk, self._prior_h1)
+        move = scheduled.kind(at, scheduled.length_1, self.random)
+        points, gains, slopes = zip(*map_blocks(lambda b: b.moved(move), self.blocks), strict=True)
+        gain_c1 = sum(gains, move.proposed.log_prior(at.prior_h1) - now.log_prior(at.prior_h1))
+        taken_c1 = accepted(gain_c1 + move.log_odds(np.sum(slopes, axis=0)), self.random)
+        scheduled.rate += float(taken_c1.mean())
+        now = now.where(taken_c1, move.proposed)
+        self.mu_ck1, self.xi_ck1, self.precision_ckk = now.mu_ck1, now.xi_ck1, now.precision_ckk
+        for block, point in zip(self.blocks, points, strict=True):
             block.take(point, taken_c1)
+        if move.added_ckk is not None:
+            added_ckk = move.added_ckk * taken_c1[:, None]
+            products_ckk[:, :-1] += added_ckk @ products_ckk[:, :-1]
+            products_ckk[:, :, :-1] += products_ckk[:, :, :-1] @ added_ckk.mT
 
     def warm(self, sweeps: int, progress: Progress) -> None:
         self.warm_up, steps = sweeps, _TUNING_SWEEPS * self.chains
@@ -259,13 +247,26 @@ class HalfTSampler(Sampler[HalfTPeople]):
             if sweep % _CURVATURE_SWEEPS == 0 and sweep < sweeps:
                 self._measure_curvature()
             if sweep % _TUNING_SWEEPS == 0:
-                self._length_1 = _tuned(self._length_1, np.array(self._accepted / steps))
-                self._accepted = 0
+                for move in self.moves:
+                    move.length_1 = tuned(move.length_1, np.array(move.rate / _TUNING_SWEEPS))
+                    move.rate = 0
                 for block in self.blocks:
-                    block.length_n = _tuned(block.length_n, block.accepted_n / steps)
+                    block.length_n = tuned(block.length_n, block.accepted_n / steps)
                     block.accepted_n[:] = 0
         for block in self.blocks:
             block.accepted_n[:] = 0
-        own_kk, everyone_kk = np.linalg.inv([self._own_precision_ckk, self.precision_ckk]).mean(1)
-        if (np.diag(own_kk) < _WELL_KNOWN * np.diag(everyone_kk)).all():
-            self._interval = _SELDOM
+        self._schedule()
+
+    def _schedule(self) -> None:
+        """By the share of the variance that a person's choices leave unknown."""
+        own_ckk, everyone_ckk = np.linalg.inv([self._own_precision_ckk, self.precision_ckk])
+        by_weight_k = np.einsum("ckk->k", own_ckk) / np.einsum("ckk->k", everyone_ckk)
+        by_axis_ck = np.linalg.eigvals(own_ckk @ self.precision_ckk).real
+        weights_known = (by_weight_k < _WELL_KNOWN).all()
+        intervals: dict[type[Move], int] = {Stretch: 1, Shear: 1, ResidualStretch: _SELDOM}
+        if (by_axis_ck.mean(axis=1) < _WELL_KNOWN).all():
+            intervals = {Stretch: _SELDOM, Shear: _SELDOM, ResidualStretch: _SELDOM**2}
+        elif weights_known:  # only because they go together
+            intervals = {Stretch: _SELDOM, Shear: 1, ResidualStretch: 1}
+        for move in self.moves:
+            move.interval = intervals[move.kind]

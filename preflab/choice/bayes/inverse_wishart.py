@@ -14,7 +14,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from preflab.choice.bayes.sampler import SINGLE, People, Sampler, squares
+from preflab.choice.bayes.sampler import SINGLE, People, Sampler, normals, squares
 from preflab.choice.logit.individual_likelihood import PersonalBlock
 from preflab.choice.logit.likelihood import Choices
 from preflab.choice.logit.mixing.distribution import MixingDistribution
@@ -77,7 +77,7 @@ class _People(People):
         """One Metropolis step; then the sums of beta - mu and of its products."""
         random, shape, power = self.random, self.radius_cn.shape, (_TAILS + len(self.centre_kn)) / 2
         width_cn = np.sqrt(self.radius_cn / (2 * random.standard_gamma(power, shape, SINGLE)))
-        u_ckn = np.asarray(random.standard_normal(self.u_ckn.shape, SINGLE))
+        u_ckn = normals(self.u_ckn.shape, random)
         u_ckn *= (width_cn * self.step_n)[:, None]
         u_ckn += np.sqrt(1 - self.step_n**2) * self.u_ckn
         beta_ckn = np.einsum("kdn,cdn->ckn", self.root_kkn, u_ckn)

@@ -11,6 +11,7 @@ import numpy as np
 from preflab.choice.bayes import half_t, worst_scale
 from preflab.choice.bayes.basis import Basis, correlated, ranges
 from preflab.choice.bayes.inverse_wishart import InverseWishartSampler, Prior
+from preflab.choice.bayes.joint_moves import DEGREES
 from preflab.choice.bayes.sampler import Sampler
 from preflab.choice.data.prepare import ChoiceData
 from preflab.choice.logit.mixing.distribution import MixingDistribution, balanced_normals
@@ -144,7 +145,7 @@ def _pooled(data: ChoiceData, progress: Progress) -> Floats:
 def _half_t_words(weights: str) -> str:
     return (
         f"{weights}, the covariance matrix had Huang and Wand's (2013) prior, so that each "
-        f"standard deviation was half-t with {half_t.DEGREES} degrees of freedom and scale "
+        f"standard deviation was half-t with {DEGREES} degrees of freedom and scale "
         f"{half_t.SCALE:g}; each mean had a normal prior with standard deviation "
         f"{half_t.SCALE * half_t.MEAN_SCALES:g}."
     )

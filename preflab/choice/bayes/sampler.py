@@ -3,6 +3,7 @@
 Axes: c chains, k coefficients (scaled), n respondents, p parameters (as in `MixingDistribution`).
 """
 
+import math
 from dataclasses import replace
 from typing import Generic, TypeVar
 
@@ -17,6 +18,7 @@ from preflab.core.record import Floats
 _MOST_KEPT = 1000  # in each chain
 # Single precision halves the time, and its error in a log-likelihood is about 1e-5.
 SINGLE = np.float32
+_FEW_NORMALS = 1000
 
 
 class People:
@@ -53,6 +55,19 @@ class People:
 
 def squares(values_ckn: Floats) -> Floats:
     return np.einsum("ckn,ckn->cn", values_ckn, values_ckn)
+
+
+def normals(shape: tuple[int, ...], random: np.random.Generator) -> Floats:
+    """By Box and Muller's (1958) map, which vectorises: NumPy's own took a fifth of each sweep."""
+    size = math.prod(shape)
+    if size < _FEW_NORMALS:
+        return random.standard_normal(shape, SINGLE)
+    pairs_2i = random.random((2, (size + 1) // 2), SINGLE)
+    radius_i, angle_i = np.sqrt(-2 * np.log(1 - pairs_2i[0])), 2 * np.pi * pairs_2i[1]
+    np.sin(angle_i, out=pairs_2i[0])
+    np.cos(angle_i, out=pairs_2i[1])
+    pairs_2i *= radius_i
+    return pairs_2i.ravel()[:size].reshape(shape)
 
 
 P = TypeVar("P", bound=People)

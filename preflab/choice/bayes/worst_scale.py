@@ -62,7 +62,7 @@ class WorstScaleSampler(HalfTSampler):
         old_c = self.log_scale_c
         new_c = old_c + self._step * self.random.standard_normal(self.chains)
         self._take_scale(new_c)
-        points = list(map_blocks(lambda block: block.with_weights(block.beta_ckn), self.blocks))
+        points = list(map_blocks(lambda b: b.with_weights(b.beta_ckn, b.eta_ckn), self.blocks))
         gain_c = (old_c**2 - new_c**2) / (2 * PRIOR_SD**2)
         gain_c += self._rank * (np.logaddexp(0, 2 * new_c) - np.logaddexp(0, 2 * old_c))
         for block, point in zip(self.blocks, points, strict=True):
