@@ -31,7 +31,7 @@ _MOST_LEVELS = 15
 _LONGEST_SCALE = 11
 _FEWEST_ITEMS = 3
 _FEWEST_UNNAMED = 5  # fewer neighbours share a scale by chance
-_LEAST_CORRELATION = 0.35
+_LEAST_CORRELATION, _LEAST_LOADING = 0.35, 0.2
 _YES_NO = {"yes", "no"}
 _ROWS = 2000
 _FEWEST_ROWS = 20  # in fewer, one item can follow from another by chance
@@ -88,12 +88,25 @@ def scores_in(data: Dataset) -> set[str]:
 
     plain = [c for c in data.columns if c.texts is None and not is_numbered([c.name])]
     found = {column.name for column in plain if is_score(column)}
+    found |= _short_sums(plain)
     families = defaultdict(list)
     for name in (column.name for column in plain if not is_summary(column.name)):
         if stem := re.match(r"[^\W\d_]{2,}(?=[._]\w)", name):
             families[stem[0]].append(name)
     like = (own for own in families.values() if len(found.intersection(own)) > max(len(own) / 2, 1))
     return found.union(*like)
+
+
+def _short_sums(columns: Sequence[Column]) -> set[str]:
+    """Several that run from 2 to 8, say, where many people stand at that floor: no scale begins
+    there, but the sum of two answers does."""
+    alike, floored = defaultdict(list), set()
+    for column in columns:
+        values, counts = np.unique(column.cells[~column.missing], return_counts=True)
+        if len(values) >= _FEWEST_UNNAMED and values[0] > 1 and (np.diff(values) == 1).all():
+            alike[ends := (values[0], values[-1])].append(column.name)
+            floored |= {ends} if counts[0] >= max(_FEWEST_ROWS, 0.1 * counts.sum()) else set()
+    return {name for ends in floored if len(alike[ends]) >= _FEWEST_ITEMS for name in alike[ends]}
 
 
 def added_up(data: Dataset) -> list[Items]:
@@ -208,11 +221,17 @@ def _by_wave(sets: Sequence[Items]) -> list[Items]:
 
 def cohesion(data: Dataset, items: Sequence[str]) -> float:
     """About the items' mean correlation, whichever way each runs."""
+    z_ni = _standardised(data, items)
+    return float((np.linalg.eigvalsh(z_ni.T @ z_ni)[-1] - 1) / max(len(items) - 1, 1))
+
+
+def _standardised(data: Dataset, items: Sequence[str]) -> Floats:
+    """Columns of length 1, with 0 for a missing answer."""
     columns = (in_scale_order(data.column(name)) for name in items)
     x_ni = np.column_stack([np.where(c.missing, np.nan, c.cells)[:_ROWS] for c in columns])
     x_ni = np.nan_to_num(x_ni - np.nansum(x_ni, axis=0) / np.isfinite(x_ni).sum(axis=0).clip(1))
-    z_ni = x_ni / np.linalg.norm(x_ni, axis=0).clip(1e-9)
-    return float((np.linalg.eigvalsh(z_ni.T @ z_ni)[-1] - 1) / max(len(items) - 1, 1))
+    z_ni: Floats = x_ni / np.linalg.norm(x_ni, axis=0).clip(1e-9)
+    return z_ni
 
 
 def _take_turns(first: Items, second: Items, place: Mapping[str, int]) -> bool:
@@ -260,6 +279,20 @@ def without_strays(data: Dataset, names: Sequence[str]) -> list[str]:
     if not together or questionnaires(names) == [list(names)]:
         return list(names)
     return [c.name for c in max(by_scale([data.column(name) for name in longest]), key=len)]
+
+
+def without_other_scales(data: Dataset, items: Sequence[str]) -> list[str]:
+    """Among items with no common stem, one with other answers than most must go with them."""
+    answers = {name: frozenset(data.column(name).coded()[1]) for name in items}
+    usual, uses = next(iter(Counter(answers.values()).most_common(1)), (frozenset(), 0))
+    if uses < max(_FEWEST_UNNAMED, len(items) / 2) or questionnaires(items) == [list(items)]:
+        return list(items)
+    core = [name for name in items if answers[name] <= usual]
+    z_ni = _standardised(data, items)
+    core_ni = z_ni[:, np.isin(items, core)]
+    trait_n = core_ni @ np.linalg.eigh(core_ni.T @ core_ni)[1][:, -1]
+    r_i = np.abs(trait_n @ z_ni) / max(np.linalg.norm(trait_n), 1e-9)
+    return [name for name, r in zip(items, r_i, strict=True) if name in core or r > _LEAST_LOADING]
 
 
 def with_neighbours(data: Dataset, items: Sequence[str]) -> list[str]:

@@ -7,7 +7,7 @@ from functools import cache
 
 import numpy as np
 
-from preflab.core.dataset import Column, Dataset, level_key, natural_key
+from preflab.core.dataset import YES_NO, Column, Dataset, level_key, natural_key
 from preflab.data.whole_wordings import WHOLE_WORDINGS
 
 _MOST_ANSWERS = 20
@@ -96,7 +96,8 @@ def _whole_ranks() -> list[dict[str, int]]:
 
 def word_order(keys: Sequence[str]) -> list[str] | None:
     """Level keys by their numbers or by a usual wording. None if neither settles it."""
-    candidates = [list(map(stated_number, keys))]
+    candidates: list[Sequence[float | None]] = [list(map(stated_number, keys))]
+    candidates.append(list(map(YES_NO.get, keys)))
     bare = list(map(_bare, keys))
     candidates += [list(map(ranks.get, bare)) for ranks in _whole_ranks()]
     candidates += [[_rank(key, wording) for key in keys] for wording in _WORDINGS]

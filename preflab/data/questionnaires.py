@@ -47,14 +47,17 @@ def questionnaires(names: Sequence[str]) -> list[list[str]]:
 
 def _by_name(names: Sequence[str]) -> list[list[str]]:
     found = _without_question_numbers(visits(names))
-    parts = [re.findall(r"\d+|[^\W\d]+", found[name][0]) or [""] for name in names]
-    sets = defaultdict(list)
-    for place, name in enumerate(names):
-        if not _TOTAL.search(found[name][0]):
-            neighbours = [*parts[max(place - 1, 0) : place], *parts[place + 1 : place + 2]]
-            sets[parts[place][0], _set_number(parts[place], neighbours), found[name][1]].append(
-                name
-            )
+    parts = {name: re.findall(r"\d+|[^\W\d]+", found[name][0]) or [""] for name in names}
+    # Items of several scales may be shuffled together, so neighbours are those of one stem.
+    families, sets = defaultdict(list), defaultdict(list)
+    for name in names:
+        families[parts[name][0]].append(name)
+    for stem, own in families.items():
+        for place, name in enumerate(own):
+            beside = [*own[max(place - 1, 0) : place], *own[place + 1 : place + 2]]
+            if not _TOTAL.search(found[name][0]):
+                number = _set_number(parts[name], [parts[other] for other in beside])
+                sets[stem, number, found[name][1]].append(name)
     texts = {name: text for name, (text, _) in found.items()}
     split = (own for items in sets.values() for own in _by_stem(_plain(items, texts), texts))
     split = (_scored(own) for items in split for own in _by_occasion(items, texts))
@@ -108,7 +111,8 @@ def _by_stem(names: list[str], texts: Mapping[str, str]) -> list[list[str]]:
 
 
 def _by_occasion(names: list[str], texts: Mapping[str, str]) -> list[list[str]]:
-    """The same numbered items again under other words, such as 'screening' and 'halftime'."""
+    """The same numbered items again under other words, such as 'screening' and 'halftime'; or
+    the same words under each of fewer numbers, as in 'day1 calm' and 'day2 calm'."""
     occasions: dict[str, dict[str, str]] = defaultdict(dict)
     for name in names:
         if not (found := _WORDS_AFTER_ITEM.fullmatch(texts[name])):
@@ -116,6 +120,10 @@ def _by_occasion(names: list[str], texts: Mapping[str, str]) -> list[list[str]]:
         occasions[found["words"] or ""][found["item"]] = name
     asked = {frozenset(items) for items in occasions.values()}
     sets = [list(items.values()) for items in occasions.values()]
+    if len(asked) == 1 and len(sets) > len(sets[0]) > 1:
+        sets = [
+            [own[item] for own in occasions.values()] for item in next(iter(occasions.values()))
+        ]
     is_repeat = len(asked) == 1 and len(sets[0]) >= _FEWEST_ITEMS
     return sets if is_repeat and sum(map(len, sets)) == len(names) else [names]
 
@@ -124,7 +132,7 @@ def _set_number(parts: list[str], neighbours: list[list[str]]) -> str:
     """Of two numbers, that which a neighbour shares names the set: 'Q5_1' and 'phq1_2' alike."""
     numbers = [place for place, part in enumerate(parts) if part.isdigit()]
     for place in numbers if len(numbers) > 1 else ():
-        if any(o[0] == parts[0] and o[place : place + 1] == [parts[place]] for o in neighbours):
+        if any(o[place : place + 1] == [parts[place]] for o in neighbours):
             return f"{place} {parts[place]}"
     return ""
 

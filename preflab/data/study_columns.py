@@ -27,8 +27,9 @@ _GROUPING = re.compile(
     r"|duration ?group|education|country|language|race|ethnicity)$"
 )
 _BACKGROUND = re.compile(
-    r"age( (in )?(years|yrs))?|educ?|marital( status)?|income|employment|occupation|religion|region"
-    r"|site|cent(re|er)|arm|group|cohort"
+    r"age( (in )?(years|yrs))?|educ?|(marital|employment)( status)?|occupation|religion|region"
+    r"|((household|family|monthly|annual) )?income|(fe)?male|married|site|cent(re|er)|arm|group"
+    r"|cohort"
 )
 _DAYS = {"d": 1, "w": 7, "m": 30, "y": 365}
 _UNIT = r"days?|weeks?|wks?|months?|mths?|mo|years?|yrs?"

@@ -12,7 +12,9 @@ _CODE = re.compile(
     r"[\[(]?(?P<code>([^\W\d_]{1,8}[_-]?|[A-Z]{1,8} )\d+([._]\d+)?[a-z]?)(?![^\W_]|['’-]\w)"
 )
 _GRID = re.compile(r"(?P<stem>\W*\w.*?)( \[.+\]| [-–] .*[^\]])")
-_SUBQUESTION = re.compile(r"(?P<stem>\w+)\[(?!other\])\w+\](\. .*)?")  # as LimeSurvey names them
+_SUBQUESTION = re.compile(
+    r"(?P<stem>\w+)\[(?!other\])(?P<code>\w+)\](\. .*)?"
+)  # as LimeSurvey names them
 _MANGLED_MARK = re.compile(r"^(ï\.\.|ï»¿|X\.U\.FEFF\.)")  # what R makes of a file's first bytes
 # The PHQ-9 and GAD-7 have the same answers and mostly stand together, with nothing between them.
 _FIRST_ITEMS = re.compile(r"interest or pleasure|nervous anxious")
@@ -28,7 +30,13 @@ def is_sentence(name: str) -> bool:
 def grids(names: Sequence[str]) -> dict[str, str]:
     """By name, the question that heads its grid, as in 'How often did you… [Feel tired]'."""
     stems = {n: found["stem"] for n in names if (found := _GRID.fullmatch(n)) and is_sentence(n)}
-    stems |= {name: found["stem"] for name in names if (found := _SUBQUESTION.fullmatch(name))}
+    parts = {name: found for name in names if (found := _SUBQUESTION.fullmatch(name))}
+    # A subquestion's own code, as in 'G2[MOOD05]', names a questionnaire that spans grids.
+    codes = Counter(found["code"] for found in parts.values())
+    usual = {"SQ", ""} | {code.rstrip("0123456789") for code, uses in codes.items() if uses > 1}
+    for name, found in parts.items():
+        own = found["code"].rstrip("0123456789")
+        stems[name] = found["stem"] if own in usual or own == found["code"] else own
     uses = Counter(stems.values())
     return {name: stem for name, stem in stems.items() if uses[stem] > 1}
 

@@ -10,6 +10,7 @@ from preflab.data.item_sets import item_sets
 from preflab.data.reading.options import ReadOptions
 from preflab.data.reading.proposal import read_as_proposed
 from preflab.data.reading.read import preview_table, read_table
+from preflab.data.reading.screening.codes_beside_a_scale import doubtful_ends
 from preflab.data.reading.screening.proposed_codes import proposed_codes
 from preflab.data.reading.value_labels import with_labels
 from preflab.data.steps.replay import prepare
@@ -110,6 +111,14 @@ def test_a_row_with_the_key_marks_the_answers(options, last):
     assert not preview_table("\n".join(lines), ReadOptions()).suspects.strays
 
 
+def test_the_key_outlasts_the_names_that_are_not_imported():
+    (names, key, *people), marks = a_test("1234")
+    named = [f"pupil{n}@example.org,{row.partition(',')[2]}" for n, row in enumerate(people)]
+    data = imported([names.replace("id", "email"), key, *named]).data
+    assert data.numbers("q2").tolist() == marks[:, 1].tolist()
+    assert "@" not in "".join(data.column("email").texts)
+
+
 def test_a_test_with_two_keys_or_none_is_not_analysed():
     assert "must be one row" in imported(a_test("1234", keys=2)[0]).problems[0].cause
     with pytest.raises(InputError, match="not yet marked"):
@@ -145,3 +154,49 @@ def test_the_analysis_that_a_file_is_for_comes_first():
     assert suited_analyses(Dataset.of(scale | others))[0] == "rasch"
     like_states = items([f"X{n}" for n in (1, 2, 10, 30, 48, 123, 133, 151, 164)])
     assert suited_analyses(Dataset.of(like_states))[0] == "rasch"
+
+
+def test_what_describes_the_person_does_not_join_unnumbered_items():
+    own = items(["obey", "rights", "local", "vote", "news", "protest"], levels=2)
+    random = np.random.default_rng(5)
+    after = {"female": 2, "books": 4, "schooling": 3, "born_abroad": 2}
+    data = Dataset.of(own | {name: random.integers(0, top, SIZE) for name, top in after.items()})
+    assert guess_items(data)["items"] == tuple(own)
+
+
+def test_sums_of_two_answers_are_scores():
+    own = items(numbered("x", 10))
+    names = ("venting", "humour", "denial", "planning", "blame")
+    sums = {name: own[f"x{n + 1}"] + own[f"x{n + 6}"] + 2 for n, name in enumerate(names)}
+    assert guess_items(Dataset.of(sums))["items"] == ()
+
+
+def test_scores_that_go_together_outweigh_a_few_facts_about_people():
+    scores = items(["burden", "trapped", "lonely", "upset"], levels=40)
+    random = np.random.default_rng(5)
+    facts = {
+        name: random.integers(0, n, SIZE) for name, n in (("kin", 5), ("home", 2), ("trips", 8))
+    }
+    assert guess_classes(Dataset.of(scores | facts)).continuous == tuple(scores)
+
+
+def test_occasions_and_grids_are_told_by_their_numbers():
+    days = [[f"CalmD{day}_{word}" for word in ("easy", "still", "safe")] for day in (1, 2)]
+    assert item_sets(Dataset.of(items([*days[0], *days[1]]))) == list(map(tuple, days))
+    shuffled = [f"{s}_{i}_{i + 9}_{wave}" for wave in (1, 2) for i in range(1, 6) for s in "ab"]
+    assert guess_items(Dataset.of(items(shuffled)))["items"] == tuple(shuffled[:10:2])
+    grids = [f"G{n // 3}[MOOD0{n + 1}]" for n in range(9)]
+    assert item_sets(Dataset.of(items(grids))) == [tuple(grids)]
+
+
+def test_ticked_boxes_have_an_order_and_a_slip_is_named():
+    boxes = {n: np.where(x, "Checked", "Unchecked") for n, x in items(numbered("q", 4), 2).items()}
+    read = read_answers(Dataset.of(boxes), RaschSpec(items=tuple(boxes)))
+    assert read.items[0].levels == ("Unchecked", "Checked")
+    own = items(numbered("q", 5))
+    own["q2"][7] = 10
+    (note,) = doubtful_ends(Dataset.of(own), list(own))
+    assert "'q2', 10 was counted" in note.text
+    own["q2"][7] = 1.46
+    (note,) = doubtful_ends(Dataset.of(own), list(own))
+    assert "'q2', a fraction" in note.text

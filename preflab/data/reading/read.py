@@ -22,6 +22,7 @@ from preflab.data.reading.screening.identifying_columns import identifying, seri
 from preflab.data.reading.screening.records import Screening
 from preflab.data.reading.screening.suspect_values import SuspectValues
 from preflab.data.reading.table import table_of
+from preflab.data.steps.answer_key import MarkByKey
 
 Source = Path | str  # a file, or pasted text
 
@@ -66,7 +67,10 @@ def _wanted_columns(data: Dataset, options: ReadOptions, preview: Preview) -> Da
         return data
     kept = data.replace(columns=tuple(c for c in data.columns if c.name not in dropped))
     text = f"Not imported, since they can identify people: {quoted(dropped, 12)}."
-    if serial := serial_numbers(data.select(dropped), kept):
+    if (marking := MarkByKey.proposed(data)) and marking.column in dropped:
+        kept = kept.replace(columns=(marking.without_names(data), *kept.columns))
+        text += f" '{marking.column}' numbers the rows instead, and marks the key."
+    elif serial := serial_numbers(data.select(dropped), kept):
         kept = kept.replace(columns=(serial, *kept.columns))
         text += f" '{serial.name}' numbers the people instead."
     return kept.replace(notes=(*data.notes, info(text)))

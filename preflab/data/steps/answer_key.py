@@ -1,6 +1,7 @@
 """Marking a test's answers by the row that holds its key."""
 
 import re
+from itertools import product
 from typing import Literal
 
 import numpy as np
@@ -8,6 +9,7 @@ import numpy as np
 from preflab.core.dataset import Column, Dataset, fold
 from preflab.core.problem import counted, info, refuse
 from preflab.data.column_names import words
+from preflab.data.questionnaires import is_summary
 from preflab.data.steps.base import BaseStep, Lookup
 from preflab.data.study_columns import is_background
 
@@ -16,10 +18,9 @@ _KEY = re.compile(
     r"|claves?|gabarito|kunci( jawaban)?|lösung(en)?|corrigé|sleutel|facit"
     r"|ключ|(正确|标准)?答案|정답"
 )
-_FIRST_COLUMNS = 5
+_END_ROWS = 3
 _MOST_OPTIONS = 15
 _FEWEST_ITEMS = 3
-_FEWEST_ROWS = 6
 
 
 class MarkByKey(BaseStep):
@@ -63,26 +64,38 @@ class MarkByKey(BaseStep):
         people = people.with_column(people.column(self.column).without_unused_levels())
         return people.replace(notes=(info(text),))
 
+    def without_names(self, data: Dataset) -> Column:
+        """The key's column, with numbers in place of the people's names."""
+        column = data.column(self.column)
+        texts = (column.text(row) for row in range(data.size))
+        kept = [t if fold(t) == fold(self.key) else str(n) for n, t in enumerate(texts, start=1)]
+        return Column.of(column.name, kept, kind="identifier")
+
     @staticmethod
     def proposed(data: Dataset) -> "MarkByKey | None":
         """Several rows marked as keys are proposed too, so that the step can refuse them."""
-        for column in data.columns[:_FIRST_COLUMNS] if data.size >= _FEWEST_ROWS else ():
-            texts = column.texts or ()
-            for code in (x for x, text in enumerate(texts) if _KEY.fullmatch(words(text[:40]))):
-                rows = np.flatnonzero(column.cells == code)
-                if not 0 < len(rows) <= max(1, data.size // 20):
-                    continue
-                others = (own for own in data.columns if own is not column)
-                items = tuple(own.name for own in others if _is_keyed(own, int(rows[0])))
-                if len(items) >= _FEWEST_ITEMS:
-                    return MarkByKey(column=column.name, key=texts[code], items=items)
+        ends = (*range(_END_ROWS), *range(data.size - _END_ROWS, data.size))
+        worded = (c for c in data.columns if c.texts and data.size >= 2 * _END_ROWS)
+        for column, row in product(worded, ends):
+            if not _KEY.fullmatch(words(key := column.text(row)[:40])):
+                continue
+            if (column.cells == column.cells[row]).sum() <= max(1, data.size // 20):
+                items = tuple(own.name for own in data.columns if _is_keyed(own, row))
+                # Only a column that names the people can name the key: elsewhere it is an answer.
+                if (
+                    len(items) >= _FEWEST_ITEMS
+                    and 2 * len(column.coded()[1]) > (~column.missing).sum()
+                ):
+                    return MarkByKey(column=column.name, key=key, items=items)
         return None
 
 
 def _is_keyed(column: Column, row: int) -> bool:
-    if column.missing[row] or is_background(column.name) or _KEY.fullmatch(words(column.text(row))):
+    right, options = column.text(row), len(column.levels()[1])
+    if not right or is_background(column.name) or is_summary(column.name):
         return False
-    return len(column.levels()[1]) <= _MOST_OPTIONS
+    is_remark = _KEY.fullmatch(words(right)) or (options == 1 and len(right) > 1)
+    return options <= _MOST_OPTIONS and not is_remark
 
 
 def _marked(column: Column, row: int) -> Column:

@@ -273,13 +273,14 @@ def _order(
     own = list(family[0].texts)
     arranged = len(own) == len(keys) and own != sorted(own, key=natural_key)
     order = own if arranged else keys if len(keys) == 1 else word_order(keys)
-    if order is None and ordered and all(re.fullmatch("[a-f]{1,3}", key) for key in keys):
+    letters = sum(bool(re.fullmatch("[a-f]{1,3}", key)) for key in keys)
+    if order is None and ordered and letters > len(keys) / 2:
         raise refuse(
             f"The answers {quoted(texts.values(), 8)} look like a test's options, not yet marked.",
             f"Column '{family[0].name}'",
-            "Add a row of the right answers to the file, with 'Key' in a first column that names "
-            "the people, and import it again. If the letters are grades, type them in order under "
-            "'Coding of the answers' (the key 'levels').",
+            "Put the right answers in the row below the headings, with 'Key' in place of a "
+            "person's number, and import the file again. If the letters are grades, type them in "
+            "order under 'Coding of the answers' (the key 'levels').",
         )
     if order is None and ordered:
         raise refuse(

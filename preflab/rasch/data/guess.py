@@ -19,6 +19,7 @@ from preflab.data.item_sets import (
     with_its_subscales,
     with_neighbours,
     without_copies,
+    without_other_scales,
     without_strays,
 )
 from preflab.data.ordered_scales import means_no_answer
@@ -63,7 +64,7 @@ def _likeliest(data: Dataset, respondent: str) -> Items:
         alike = [n for n, keys in answers.items() if are_numbers(usual) == are_numbers(keys)]
         sets = questionnaires([name for name in answers if name in (*items, *alike)])
         items = next((own for own in sets if set(items) <= set(own)), items)
-        items = with_neighbours(data, without_strays(data, items))
+        items = with_neighbours(data, without_strays(data, without_other_scales(data, items)))
         items = list(with_its_subscales(data, _or_a_scale(data, tuple(items))))
     if _are_unrelated(data, tuple(items)):
         items = []
@@ -89,7 +90,7 @@ def _share_a_scale(data: Dataset, items: Items, least: float = 0.5) -> bool:
 
 def _or_a_scale(data: Dataset, items: Items) -> Items:
     """Tick boxes and diagnoses may outnumber a questionnaire's items, but measure no one thing.
-    Any other medley gives way to a longer set whose items go together."""
+    Any other medley gives way to a longer set whose items go together or are numbered."""
     is_boxes = any("___" in name for name in items)  # as REDCap names them
     is_one = is_numbered(items) and _share_a_scale(data, items) and not is_boxes
     if not items or (is_one and questionnaires(items) == [list(items)]):
@@ -97,7 +98,14 @@ def _or_a_scale(data: Dataset, items: Items) -> Items:
     fewest = len(items) + 1 if is_one or cohesion(data, items) > _LOOSE else 0
     earliest = set(first_visit(data.names)) - set(items)
     others = (own for own in item_sets(data) if len(own) >= fewest and {*own} <= earliest)
-    return max((own for own in others if cohesion(data, own) > _FIRM), key=len, default=items)
+    is_medley = not (fewest and _share_a_scale(data, items))
+    better = (
+        own
+        for own in others
+        if cohesion(data, own) > _FIRM
+        or (is_medley and len(own) > len(items) and is_numbered(own) and "___" not in own[0])
+    )
+    return max(better, key=len, default=items)
 
 
 def _without_longer_ends(

@@ -18,6 +18,7 @@ from preflab.core.table import Table
 from preflab.data.column_names import TASK, find_named, guess_identifier
 from preflab.data.counted_rows import counts_in, find_counts, found_counts, repeated
 from preflab.data.item_sets import (
+    cohesion,
     other_questionnaires,
     same_scale,
     scores_in,
@@ -57,6 +58,7 @@ from preflab.segments.lca.spec import Errors, HoldOut, Starts
 
 _MOST_VISITS = 8
 _MOSTLY = 0.95
+_FIRM = 0.25  # a mean correlation
 _MOST_JOINED = 40  # items of several sets; more make too large a model to propose
 _FEWEST_ITEMS = 3  # for classes to be identified
 
@@ -255,8 +257,8 @@ def guess(data: Dataset) -> LatentClassAnalysisSpec:
     scores = alike_columns(rest, respondent, is_score)
     # A few categories that share no scale describe the people whose many scores are the subject.
     is_scale = bool(items) and all(same_scale(*map(data.column, (items[0], n))) for n in items)
-    if len(items) < _FEWEST_ITEMS <= len(scores) or (
-        not is_scale and len(scores) > 3 * len(items) > 0
+    if len(scores) >= _FEWEST_ITEMS and (
+        len(items) < _FEWEST_ITEMS or (not is_scale and _outweigh(data, scores, items))
     ):
         return LatentClassAnalysisSpec(continuous=scores, respondent=respondent, counts=counts)
     spec = LatentClassAnalysisSpec(respondent=respondent, counts=counts).replace(
@@ -264,6 +266,13 @@ def guess(data: Dataset) -> LatentClassAnalysisSpec:
     )
     width = 1 + sum(len(data.column(name).coded()[1]) for name in items)
     return spec.replace(classes=spec.classes[: max(MOST_PROBABILITIES // width, 1)])
+
+
+def _outweigh(data: Dataset, scores: tuple[str, ...], items: tuple[str, ...]) -> bool:
+    """By their number, or by going together as the items do not."""
+    return len(scores) > 3 * len(items) or cohesion(data, scores) > max(
+        _FIRM, cohesion(data, items)
+    )
 
 
 def _roles(data: Dataset, items: tuple[str, ...]) -> dict[str, tuple[str, ...]]:

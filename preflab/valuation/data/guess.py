@@ -88,9 +88,9 @@ def holds_values(data: Dataset) -> bool:
     roles = value_roles(data) if data.size else {}
     if columns := roles.get("value_columns"):
         coded = len(columns) > 2 and all(map(CODE_IN_NAME.search, columns))
-        # Among items numbered X1 to X600, some numbers happen to look like states.
-        alike = [n for n in data.names if n.rstrip("0123456789") == columns[0].rstrip("0123456789")]
-        coded = coded and len(alike) < 1.25 * len(columns)
+        # An item's number may look like a state, but its answers are those of a short scale.
+        shown = map(data.column, columns)
+        coded = coded and any(_looks_like_values(c) or len(c.coded()[1]) > 7 for c in shown)
         named = all("tto" in squeezed(name) for name in columns)
         return named or (coded and not find_named(data.names, ANY_TASK))
     if roles.get("method"):

@@ -17,6 +17,7 @@ from preflab.data.column_names import (
     find_named,
     looks_like_identifier,
 )
+from preflab.data.item_sets import same_scale
 from preflab.data.ordered_scales import order_is_unknown
 from preflab.data.questionnaires import is_numbered
 from preflab.ratings.guess import holds_ratings
@@ -124,9 +125,9 @@ def _may_be_people(data: Dataset, choices: Spec) -> bool:
 def _scales_for_classes(data: Dataset) -> int:
     """Unlike a questionnaire's items, the indicators of classes need not share one scale."""
     spec = _guess("latent-class-analysis", data)
-    if len(names := (*spec.columns("items"), *spec.columns("ordinal"))) == len(data.columns):
-        return len(names)  # the file holds nothing else
-    columns = map(data.column, names)
+    columns = list(map(data.column, (*spec.columns("items"), *spec.columns("ordinal"))))
+    if len(columns) == len(data.columns) or all(same_scale(columns[0], c) for c in columns):
+        return len(columns)
     return sum(len(c.levels()[1]) > 2 and not order_is_unknown(c) for c in columns)
 
 
@@ -147,7 +148,9 @@ def _for_people(data: Dataset) -> list[str]:
     elif not scored and _scales_for_classes(data) >= _FEWEST_ITEMS:
         keys.append("latent-class-analysis")
     if len(_guess("k-means", data).columns("variables")) >= _FEWEST_ITEMS:
-        keys.append("k-means")
+        profiles = _guess("latent-class-analysis", data).columns("continuous")
+        is_new = profiles and "latent-class-analysis" not in keys and not scored
+        keys += ["k-means", "latent-class-analysis"] if is_new else ["k-means"]
     return [*weighed, *keys] if _are_weights(data, weights) else [*keys, *weighed]
 
 

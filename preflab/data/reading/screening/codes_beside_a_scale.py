@@ -124,7 +124,7 @@ def doubtful_ends(data: Dataset, names: Sequence[str], codes: Sequence[str] = ()
         return []
     answer_ni = np.column_stack([_answers(column) for column in columns])
     answer_ni[np.isin(answer_ni, np.array([*map(plain_number, codes)], dtype=float))] = np.nan
-    notes = []
+    notes = _filled_in(columns, answer_ni)
     for end in _ends(answer_ni):
         holders = (c for c, own in zip(columns, answer_ni.T, strict=True) if end in own)
         open_ = [c.name for c in holders if number_text(end) not in c.real_codes]
@@ -139,6 +139,18 @@ def doubtful_ends(data: Dataset, names: Sequence[str], codes: Sequence[str] = ()
     return notes
 
 
+def _filled_in(columns: Sequence[Column], answer_ni: Floats) -> list[Note]:
+    """One fraction among an item's whole numbers is its mean, put in for those who skipped it."""
+    fractions = (np.unique(answer_n[answer_n % 1 > 0]) for answer_n in answer_ni.T)
+    pairs = zip(columns, fractions, strict=True)
+    names = [c.name for c, own in pairs if len(own) == 1 and own[0] % 0.25 and not c.real_codes]
+    text = (
+        f"In {quoted(names, 4)}, a fraction was counted as a level, but looks like a mean that "
+        "stands in for no answer. If it is, make it a missing code in the Data workspace."
+    )
+    return [warning(text)] if names else []
+
+
 def _ends(answer_ni: Floats) -> tuple[float, ...]:
     answers = answer_ni[~np.isnan(answer_ni)]
     if not answers.size:
@@ -149,8 +161,8 @@ def _ends(answer_ni: Floats) -> tuple[float, ...]:
 def _is_odd(answer_ni: Floats, end: float) -> bool:
     from_end_ni = np.abs(answer_ni - end)
     at_end_i, next_i, third_i = ((from_end_ni == step).sum(axis=0) for step in range(3))
-    if not third_i.any():
-        return False
+    if not third_i.any():  # it stands apart from the scale
+        return bool(not next_i.any() and _CLIFF * at_end_i.max() < len(answer_ni))
     in_few = (at_end_i > 0).mean() < 0.5
     if _is_usual(answer_ni) and not in_few:
         return False

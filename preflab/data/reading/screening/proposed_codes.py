@@ -39,7 +39,7 @@ _OPTION_MARK = re.compile(
 )
 _COUNT = re.compile(r"\b(n|num|number|count|visits|children|days|nights|times|admissions)\b")
 _IN_A_SCALE = ("7", "8", "9")  # unlike 99, these are often real
-_LOW_CODE = re.compile(r"-\d*[789]")
+_LOW_CODE = re.compile(r"-\d*[789]|-6{2,}")
 _HIGHEST_LEVEL = 11
 _RARE = 0.1
 _MOST_COLUMNS = 300
@@ -72,11 +72,14 @@ def _below_a_scale(column: Column) -> dict[str, int]:
     """Surveys number their reasons for no answer from −1 down. Those cannot be levels where only
     the scale has labels, or where they reach −7 with gaps and lie below a short, full scale."""
     values_r = column.as_floats()[0]
-    if column.kind == "identifier" or not (values_r < 0).any():
+    if column.kind == "identifier" or not (np.isfinite(values_r) & (values_r < 0)).any():
         return {}
     values, counts = np.unique(values_r[np.isfinite(values_r)], return_counts=True)
     low, scale = values[values < 0], values[values >= 0]
-    is_full = 1 < len(scale) <= _HIGHEST_LEVEL and scale[0] <= 1 and (np.diff(scale) == 1).all()
+    fewest = 1 if low[-1] <= -99 else 2  # a question that most were routed past may have one
+    is_full = (
+        fewest <= len(scale) <= _HIGHEST_LEVEL and scale[0] <= 1 and (np.diff(scale) == 1).all()
+    )
     if not is_full or (values % 1).any():
         return {}
     codes = list(map(number_text, low.tolist()))
