@@ -28,6 +28,11 @@ _PLATFORM_IDS = (
 def find_respondent(data: Dataset) -> str:
     """Empty if each row is to be known by its number."""
     if found := find_named(data.names, (*RESPONDENT, *_PLATFORM_IDS)):
+        # surveydown and formr draw a number for each session, which two people may share.
+        session = find_named(data.names, ("sessionid", "session"))
+        counts = [len(data.column(name).coded()[1]) for name in (found, session) if name]
+        if counts[0] < counts[-1] and data.size < 2 * counts[-1]:
+            return "" if data.column(session).missing.any() else session
         return found
     if labelled := [
         column.name for column in data.columns if squeezed(column.label) == "responseid"

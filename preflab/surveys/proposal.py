@@ -10,7 +10,7 @@ import numpy as np
 from preflab.core.dataset import Dataset
 from preflab.core.design import Design
 from preflab.core.problem import InputError, Problem, listing, quoted
-from preflab.data.column_names import ALTERNATIVE, TASK, find_named
+from preflab.data.column_names import TASK, find_named
 from preflab.surveys.direct_answers import holds_direct_answers
 from preflab.surveys.joining.answer_columns import has_task_names
 from preflab.surveys.joining.design_codes import carried_codes
@@ -26,7 +26,7 @@ from preflab.surveys.joining.reshape import (
 from preflab.surveys.joining.stack import StackTasks
 from preflab.surveys.joining.stack_guess import guess_stack
 from preflab.surveys.joining.step import JoinDesign
-from preflab.surveys.joining.wide_guess import guess_wide, has_a_row_per_task
+from preflab.surveys.joining.wide_guess import guess_wide, has_a_row_per_task, names_its_options
 from preflab.surveys.platform_columns import find_respondent
 from preflab.surveys.steps import SurveyStep
 from preflab.surveys.task_cards import design_code
@@ -35,7 +35,7 @@ Shape = Literal[
     "answers", "best-worst-sets", "item-columns", "named-choice", "row-per-task", "row-per-person"
 ]
 
-_FIRST_PEOPLE = 100
+_FIRST_PEOPLE, _FIRST_ROWS = 100, 400
 
 
 @dataclass(frozen=True)
@@ -73,7 +73,7 @@ def propose_step(data: Dataset, designs: Mapping[str, Design] | None = None) -> 
     if items := propose_items(data):
         finding = "Each best-worst item has a column. Models need one that names the item."
         return Proposal("item-columns", finding, items)
-    is_long = bool(find_named(data.names, ALTERNATIVE))
+    is_long = names_its_options(data)
     by_person = None if is_long else _row_per_person(data)
     if by_person and not by_person.question:
         return by_person
@@ -91,6 +91,7 @@ def propose_step(data: Dataset, designs: Mapping[str, Design] | None = None) -> 
 
 def lacks_its_design(data: Dataset) -> bool:
     """Until the answers are joined, a model of choices would take age and sex for attributes."""
+    data = data.take(np.arange(min(data.size, _FIRST_ROWS)))
     if find_named(data.names, TASK) or _has_several_rows_each(data):
         return False
     found = propose_step(data) if has_task_names(data) or seems_answers(data) else None
@@ -122,8 +123,11 @@ def with_tasks_stacked(data: Dataset) -> Dataset:
     person's tasks. Other data are returned as they are."""
     head = data.take(np.arange(min(data.size, _FIRST_PEOPLE)))
     with suppress(InputError):
-        is_long = find_named(data.names, ALTERNATIVE)
-        if not (is_long or data.unfinished) and (found := guess_stack(head)) and found.likely:
+        if (
+            not (names_its_options(data) or data.unfinished)
+            and (found := guess_stack(head))
+            and found.likely
+        ):
             return found.step.apply(head, lambda _: head)
     return data
 

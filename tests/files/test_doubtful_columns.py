@@ -217,3 +217,34 @@ def test_a_file_without_a_questionnaire_gets_no_items():
         for k, name in enumerate(("ward", "weight", "insurer", "height", "transport"))
     ]
     assert not guess_items(Dataset.of(columns))["items"]
+
+
+def test_a_tag_on_each_persons_first_row_is_no_attribute():
+    found = propose_roles(Dataset.of(study()[0] | {"tag": ROW % (2 * TASKS) == 0}))
+    assert "tag" in found.left_out and not found.questions
+
+
+@pytest.mark.parametrize("gap", [0, 30])
+def test_numbered_alternatives_get_constants_if_their_amounts_plainly_differ(gap):
+    own, _, random = study()
+    own["travel"] = np.round(random.normal(60 + gap * (ROW % 2), 15), 1)
+    assert propose_roles(Dataset.of(own)).settings.get("constants", False) == bool(gap)
+
+
+def test_a_price_that_decides_nearly_every_pick_is_not_doubted():
+    own, _, random = study()
+    own["chosen"] = picks(-0.2 * own["cost"], random)
+    found = propose_roles(Dataset.of(own))
+    assert not found.questions and "cost" in found.settings["numeric"]
+
+
+def test_a_large_file_sorted_by_option_is_read_without_a_named_respondent():
+    own = study()[0]
+    large = {name: np.tile(values, 12) for name, values in own.items()}
+    large = {"interview": large.pop("id") + PEOPLE * np.repeat(np.arange(12), len(ROW))} | large
+    order = np.argsort(large["alt"], kind="stable")
+    large["shown"] = np.array(["", "Package A", "Package B"])[large.pop("alt")]
+    data = Dataset.of({name: values[order] for name, values in large.items()})
+    found = propose_roles(data)
+    assert (found.settings["respondent"], found.settings["task"]) == ("interview", "task")
+    assert not found.questions

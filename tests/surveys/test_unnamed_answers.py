@@ -182,3 +182,25 @@ def test_answers_are_known_without_their_design(sign):
     data = dataset(pd.DataFrame(about | answers))
     assert propose_step(data).shape == "answers"
     assert not {"numeric", "categorical"} & propose_roles(data).settings.keys()
+
+
+def test_a_design_for_each_respondent_is_joined_to_sessions_that_share_its_numbers(driver):
+    random, row = np.random.default_rng(0), np.arange(60 * TASKS * 3)
+    cost_ntj = random.choice([10, 20, 40], (60, TASKS, 3))
+    table = {"respID": row // (3 * TASKS) + 1, "qID": row // 3 % TASKS + 1, "altID": row % 3 + 1}
+    table |= {"cost": cost_ntj.ravel(), "wait": random.choice([2, 6], len(row))}
+    drawn, picks = random.integers(60, size=PEOPLE), random.integers(3, size=(PEOPLE, TASKS))
+    answers = {"session_id": [f"s{n:03}" for n in range(PEOPLE)], "respID": drawn + 1}
+    answers |= {f"cbc_q{t + 1}": [f"option_{j + 1}" for j in own] for t, own in enumerate(picks.T)}
+    session = driver.session
+    session.add_data("Questions", dataset(pd.DataFrame(table)))
+    session.add_data("Answers", dataset(pd.DataFrame(answers)))
+    driver.click("Data")
+    driver.click("Join to the design")
+    driver.click("Import")
+    driver.wait(lambda: driver.find_all(JoinDialog))
+    driver.click("Join")
+    driver.wait(lambda: session.study.all(DataItem)[1].steps)
+    joined = session.study.data(session.study.all(DataItem)[1].id)
+    assert (picked(joined) == picks).all()
+    assert (joined.numbers("cost") == cost_ntj[drawn].ravel()).all()

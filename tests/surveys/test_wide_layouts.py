@@ -301,3 +301,14 @@ def test_dummies_that_describe_people_are_no_alternatives():
         for j, often in enumerate(("never", "sometimes", "often")):
             columns[f"{mode}_{often}"] = 1 * ((columns["id"] // (k + 1)) % 3 == j)
     study.check(unaided(columns))
+
+
+def test_options_numbered_from_zero_with_dummies_that_never_change():
+    study = Choices(options=3)
+    columns = study.wide("{name}_{alt}", "012", answers=[0, 1, 2])
+    columns = {name: v for name, v in columns.items() if not name.startswith(("wait", "route"))}
+    for brand, own in (("north", 1), ("south", 2)):
+        columns |= {f"{brand}_{j}": np.full(240, int(j == own)) for j in range(3)}
+    long = unaided(columns | {"altID": np.zeros(240)})
+    assert (long.numbers("chosen").reshape(-1, 3).argmax(axis=1) == study.pick_nt.ravel()).all()
+    assert (long.numbers("north") == np.tile([0, 1, 0], 240)).all()

@@ -156,8 +156,10 @@ def _sample(data: Dataset, respondent: str, taken: Collection[str]) -> Dataset:
     data = Dataset(columns=tuple(map(_as_shown, kept)), rows=data.rows)
     if (step := data.size // _SAMPLE_ROWS) < 2:
         return data
-    if respondent := respondent or guess_respondent(data):
-        ids, person_r = np.unique(data.column(respondent).cells, return_inverse=True)
+    # Under any name, people's rows lie mostly together, even if the file is sorted by option.
+    early = (c.name for c in data.columns[:3] if (np.diff(c.cells) == 0).mean() > 0.5)
+    for name in filter(None, (respondent or guess_respondent(data), *early)):
+        ids, person_r = np.unique(data.column(name).cells, return_inverse=True)
         if 10 * step <= len(ids) <= data.size / 2:
             return data.take(person_r % step == 0)
     return data.take(np.arange(2 * _SAMPLE_ROWS))

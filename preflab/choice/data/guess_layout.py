@@ -32,6 +32,7 @@ from preflab.data.column_names import (
 )
 from preflab.data.respondents import place_in_group
 from preflab.numerics.grouping import distinct_rows
+from preflab.surveys.wide_columns import count_up
 
 _NEGATIONS = ("no", "not", "non", "asc", "av", "avail", "available", *WORST)
 _MOST_TRIED = 12  # columns, as the task; half as many as the respondent
@@ -255,6 +256,9 @@ class LayoutFinder:
         table, most = self._table, 2 * np.bincount(task_r).max()
         named = all_named(self._free, ALTERNATIVE)
         found = [n for n in named if len(table.levels[n]) <= max(most, _MOST_TRIED)]
+        # 'Package A' and 'Package B' name places, wherever their rows stand.
+        worded = (n for n in self._free if table.columns[n].texts and len(table.levels[n]) <= most)
+        found += [n for n in worded if _name_places(table.levels[n])]
         if is_in_runs(task_r):
             numbered = (n for n in self._named_chosen if n not in table.binary)
             few = (n for n in (*self._labels, *numbered) if len(table.levels[n]) <= most)
@@ -391,6 +395,11 @@ class LayoutFinder:
         else:
             layout.questions.append(_who_restarts(layout.settings["respondent"], task))
         return True
+
+
+def _name_places(levels: Sequence[str]) -> bool:
+    first = levels[0] if len(levels) > 1 else ""
+    return count_up(levels) and bool(all_worded([first], (*ALTERNATIVE, "package", "scenario")))
 
 
 def _could_name_picks(codes_r: Ints, column: Column, task_r: Ints) -> bool:

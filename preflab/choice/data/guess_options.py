@@ -7,11 +7,11 @@ from typing import Any
 import numpy as np
 
 from preflab.choice.data.constants import says_nothing
-from preflab.choice.data.guess_candidates import Candidates
+from preflab.choice.data.guess_candidates import MANY_VALUES, Candidates
 from preflab.choice.data.guess_layout import Table
 from preflab.choice.data.layout import is_in_runs
 from preflab.core.dataset import fold
-from preflab.core.record import Bools, Ints
+from preflab.core.record import Bools, Floats, Ints
 from preflab.data.column_names import OPT_OUT, STATUS_QUO, find_named, shared_start, squeezed, words
 from preflab.data.respondents import place_in_group
 
@@ -171,7 +171,8 @@ def _is_filler(found: Candidates, name: str, own_r: Bools) -> bool:
 
 
 def have_own_attributes(found: Candidates, alternative_r: Ints, rows_r: Bools) -> bool:
-    """Numbered alternatives stand for labelled ones if one of them lacks an amount of another's."""
+    """Numbered alternatives stand for labelled ones if one of them lacks an amount of another's, or
+    if some measured amount is plainly larger in one. A design treats its places alike."""
     own = [rows_r & (alternative_r == code) for code in np.unique(alternative_r[rows_r])]
     own = [own_r for own_r in own if own_r.sum() >= _LEAST_ABSENT]
     for name in found.names:
@@ -179,7 +180,15 @@ def have_own_attributes(found: Candidates, alternative_r: Ints, rows_r: Bools) -
         lacking = found.column(name).kind == "numeric" and not all(values_r[r].any() for r in own)
         if lacking and any(len(np.unique(values_r[own_r])) > 2 for own_r in own):
             return True
+        if len(own) > 1 and len(found.shown(name)) > MANY_VALUES and _differs(values_r, own):
+            return True
     return False
+
+
+def _differs(values_r: Floats, own: Sequence[Bools]) -> bool:
+    """Whether one alternative's median lies outside the middle half of another's values."""
+    low_j, median_j, high_j = np.array([np.quantile(values_r[r], (0.25, 0.5, 0.75)) for r in own]).T
+    return bool(median_j.max() > high_j.min() or median_j.min() < low_j.max())
 
 
 def are_labels(names: Sequence[str]) -> bool:

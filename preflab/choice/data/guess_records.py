@@ -44,12 +44,21 @@ def drop_records(found: Candidates) -> None:
             found.drop(name, "it has too many different values")
         elif column.texts is None and _numbers_the_rows(found, column.as_floats()[0]):
             found.drop(name, "it numbers the rows")
+        elif _tags_each_person(found, name):
+            found.drop(name, "it marks one row of each person")
         elif _labels_the_rows(found, name):
             found.drop(name, "it names each row's task and option")
         elif _describes_people(found, name):
             found.drop(name, "it differs between people, and hardly ever between options")
         elif column.kind == "categorical":
             ask_if_judged(found, name)
+
+
+def _tags_each_person(found: Candidates, name: str) -> bool:
+    """As Stata's tag() does, on the first row, to count people."""
+    if name not in found.table.binary or found.task_r.max() < 3 * len(np.unique(found.person_r)):
+        return False
+    return bool(np.array_equal(found.values(name) == 1, place_in_group(found.person_r) == 0))
 
 
 def _labels_the_rows(found: Candidates, name: str) -> bool:

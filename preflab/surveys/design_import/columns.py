@@ -34,7 +34,7 @@ Rows = Literal["option", "task", "profile"]  # what one row holds; a profile is 
 MOST_OPTIONS = 30
 OPT_OUT_MARK = ("optout", "nochoice", "nochoicecte", "ascoptout", "ascnone")
 STRUCTURE = ("taskrole", "repeats", *OPT_OUT_MARK, "statusquo", "design")  # found by name alone
-ANSWERS = (*RESPONDENT, "chosen", "choice", "best", "worst")
+ANSWERS = ("chosen", "choice", "best", "worst")
 _TASK = (*DESIGN_TASK, *(name for name in ANY_TASK if name != "group"), "pair", "pairid")
 _LEADING = 6  # columns that number things stand before the attributes
 _ROW_NAME = re.compile(r"(?:block(\d+)\W?)?set(\d+)\W?alt(\d+)", re.IGNORECASE)
@@ -251,7 +251,9 @@ def _counting_runs(table: Dataset, names: list[str], alternative: str) -> str:
 def _is_bookkeeping(column: Column) -> bool:
     """Answers, identifiers, row numbers, constants of alternatives and pictures' file names."""
     name = words(re.sub(r"(?<=[a-z])(?=I[Dd]$)", " ", column.name))
-    if squeezed(name) in ANSWERS or (_BOOKKEEPING.search(name) and column.texts is None):
+    if squeezed(name) in (*ANSWERS, *RESPONDENT) or (
+        _BOOKKEEPING.search(name) and column.texts is None
+    ):
         return True
     if column.texts is not None:
         return all(map(_PICTURE.fullmatch, column.texts))

@@ -12,7 +12,7 @@ from preflab.core.dataset import Column, Dataset, fold, plain_number
 from preflab.core.design import Design
 from preflab.core.files import cannot_read
 from preflab.core.problem import InputError, Note, info, refuse, warning
-from preflab.data.column_names import find_named
+from preflab.data.column_names import PICK_WORDS, RESPONDENT, all_worded, find_named
 from preflab.data.reading.options import ReadOptions
 from preflab.data.steps.variables import with_texts
 from preflab.surveys import design_workbook
@@ -99,11 +99,19 @@ def as_design(title: str, data: Dataset) -> Design | None:
         return None
     if find_named(data.names, ANSWERS):
         return None
+    person = find_named(data.names, RESPONDENT)
     with suppress(InputError):
         found = design_table(title, data)
-        if found.guess.task:
+        # A design may have a block for each respondent.
+        if found.guess.task and (not person or _is_for_each(data, person, found.guess)):
             return found.read(found.guess).design
     return None
+
+
+def _is_for_each(data: Dataset, person: str, columns: DesignColumns) -> bool:
+    """As R's cbcTools lays one out, and with nothing that could be a rating."""
+    numbered = columns.block == person and columns.alternative
+    return bool(numbered) and not all_worded(data.names, ("rating", "rank", "score", *PICK_WORDS))
 
 
 def _without_na(column: Column) -> Column:

@@ -15,6 +15,7 @@ from preflab.core.record import Bools, Floats, Ints
 from preflab.surveys.joining.answer_columns import Coding
 from preflab.surveys.joining.numbered_answers import task_and_letter
 from preflab.surveys.task_cards import blocks, item_numbers, options
+from preflab.surveys.wide_columns import count_up
 from preflab.surveys.wording import MARKDOWN_TWINS, option_names
 
 NO_ANSWER = 0  # as a meaning in `codes`
@@ -142,6 +143,10 @@ def likely_meanings(design: Design, texts: Sequence[str]) -> list[int | None]:
     if design.kind == "choice" and not any(worded):
         letters = ((task_and_letter(text) or (0, ""))[1] for text in texts)
         worded = list(map(code_of_wording(design), letters))
+    ordered = sorted(texts, key=natural_key)
+    if design.kind == "choice" and not any(worded) and count_up(ordered):  # 'option_1', 'Train A'
+        fits = len(ordered) == len(meanings(design))
+        worded = [ordered.index(text) + 1 if fits else None for text in texts]
     numbers = {str(code): code for code in range(1, len(meanings(design)) + 1)}
     # If answers count from 0, then 1 is not the first option.
     numbered = [None if "0" in texts else numbers.get(text) for text in texts]

@@ -163,7 +163,7 @@ def propose(data: Dataset, design: Design, respondent: str) -> Layout:
     block = find_named(data.names, (*BLOCK, "verscbconjoint", "blockid", "questionset"))
     block = block or next(filter(_VERSION.fullmatch, data.names), "")
     if not block and len(blocks(design)) > 1:  # the design may have a block for each respondent
-        block = find_named(data.names, ("respid",))
+        block = find_named(data.names, ("respid", "respondentid"))
     task, answer = (find_named(data.names, usual) for usual in (DESIGN_TASK, ANSWER))
     if task and answer:
         worst = (find_named(data.names, WORST),) if is_best_worst(design) else ()

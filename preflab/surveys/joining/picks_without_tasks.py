@@ -1,12 +1,13 @@
 """Recognising a survey's picks in a row per person, before any design is known."""
 
 import re
+from collections import Counter
 from collections.abc import Sequence
 
 import numpy as np
 
 from preflab.core.dataset import Dataset
-from preflab.data.column_names import find_named, squeezed, words
+from preflab.data.column_names import DESIGN_TASK, find_named, squeezed, words
 from preflab.surveys.joining.numbered_answers import numbered_answers
 from preflab.surveys.joining.rank_columns import find_rank_grid
 from preflab.surveys.joining.task_series import best_and_worst
@@ -52,8 +53,9 @@ def _name_options(answers: frozenset[str]) -> bool:
 
 def _are_blocked(data: Dataset, names: Sequence[str]) -> bool:
     """A column names each person's block, or everyone answered just one of several equal runs."""
+    forms = Counter(re.sub(r"\d+", "#", name) for name in names)
     if find_named(data.names, ("block", "blocknumber", "blockid")):
-        return True
+        return max(forms.values()) >= _FEWEST_TASKS and not find_named(data.names, DESIGN_TASK)
     given_nc = np.column_stack([~data.column(name).missing for name in names])
     patterns_bc, count_b = np.unique(given_nc[given_nc.any(axis=1)], axis=0, return_counts=True)
     usual_b = count_b >= (1 - _NEARLY_ALL) * count_b.sum()

@@ -238,10 +238,16 @@ def _is_of_the_design(reading: _Reading, name: str, respondent: str) -> bool:
     return 3 * len(people) <= data.size == len(distinct_rows([person_r, own_r])[1])
 
 
+def names_its_options(data: Dataset) -> bool:
+    """As a long table does. A wide one that was made from it may keep the first option's number."""
+    name = find_named(data.names, ALTERNATIVE)
+    return bool(name) and len(data.column(name).coded()[1]) > 1
+
+
 def has_a_row_per_task(data: Dataset, step: ReshapeTasks) -> bool:
     """Whether the guess is good enough to offer unasked. A long table's dummy columns, and a
     questionnaire's items, come in sets too."""
-    if find_named(data.names, ALTERNATIVE) not in ("", step.answer):
+    if names_its_options(data) and find_named(data.names, ALTERNATIVE) != step.answer:
         return False
     keys = [data.column(name).coded()[0] for name in (step.respondent, step.task) if name]
     if len(keys) == 2 and len(distinct_rows(keys)[1]) < data.size:
@@ -306,7 +312,7 @@ def _readings(
 ) -> Iterator[_Reading]:
     def tidied(known: Sequence[str] = ()) -> list[WideNames]:
         read = (_without_copies(found, names) for found in wide.readings(names, known))
-        own = (kept for found in read if found.attributes for kept in _tidied(found, varying))
+        own = (kept for found in read if found.attributes for kept in _tidied(data, found, varying))
         return list({(found.sets, found.alternatives): found for found in own}.values())
 
     if answer:
@@ -319,7 +325,11 @@ def _readings(
         texts = column.coded()[1] if column.texts else ()
         if 1 < len(texts) <= _MOST_OPTIONS and sum(squeezed(t) in spelt for t in texts) > 1:
             own = (_Reading(data, found, column.name) for found in tidied(texts))
-            named += [r for r in own if r.is_named and None not in r.meant]
+            named += [
+                r
+                for r in own
+                if r.is_named and None not in r.meant and r.answer not in r.names.columns
+            ]
     yield from named or (_Reading(data, found, "") for found in tidied())
 
 
@@ -329,22 +339,25 @@ def _without_copies(found: WideNames, names: Sequence[str]) -> WideNames:
     return found.only(name for name, row in rows if name not in names or sum(map(bool, row)) > 1)
 
 
-def _tidied(found: WideNames, varying: set[str] | None) -> Iterator[WideNames]:
+def _tidied(data: Dataset, found: WideNames, varying: set[str] | None) -> Iterator[WideNames]:
     """Without the columns that only look like attributes, such as questionnaire items."""
     if any(map(availability.names_availability, found.alternatives)):
         return
     if varying is not None and varying.isdisjoint(found.columns):  # they describe the person
         return
     numbered = wide.count_up(found.alternatives) or all(map(wide.is_marker, found.alternatives))
+    # What is the same for everyone, as a brand's dummy is, does not describe the person.
+    same = {name for name in found.columns if data.column(name).coded()[1] in (("0",), ("1",))}
 
     def belongs(name: str, row: Sequence[str]) -> bool:
         several = sum(map(bool, row)) > 1
-        if re.search(r"\bid$", words(name)):
+        # 'attribute1' and 'attribute2' number the attributes of one option.
+        if re.search(r"\b(id|attribute|feature)$", words(name)):
             return False
         if availability.names_availability(name) or (several and not numbered):
             return True
         if varying is not None:
-            return not varying.isdisjoint(row)
+            return not varying.isdisjoint(row) or (several and same.issuperset(filter(None, row)))
         return several or not found.alternatives[0].isdigit()  # 'wave2' is no attribute
 
     found = found.only(name for name, row in found.attributes.items() if belongs(name, row))
