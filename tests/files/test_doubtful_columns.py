@@ -248,3 +248,14 @@ def test_a_large_file_sorted_by_option_is_read_without_a_named_respondent():
     found = propose_roles(data)
     assert (found.settings["respondent"], found.settings["task"]) == ("interview", "task")
     assert not found.questions
+
+
+def test_changes_from_a_baseline_of_zeros_have_one_constant():
+    own, _, random = study()
+    new = ROW % 2
+    changes = {"cost": own["cost"] * new, "wait": -own["wait"] * new, "risk": own["risk"] * new}
+    utility = 1.5 * new - 0.03 * changes["cost"] - 0.1 * changes["wait"] - 0.1 * changes["risk"]
+    layout = {name: own[name] for name in ("id", "task", "alt")}
+    data = Dataset.of(layout | changes | {"chosen": picks(utility, random)})
+    spec = ChoiceSpec.parse(propose_roles(data).settings)
+    assert len([c for c in prepare(data, spec).sample.coding.columns() if c.free]) == 4

@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 
 from preflab.choice.data.guess import propose_roles
+from preflab.core.dataset import Dataset
 from preflab.core.problem import InputError
 from preflab.study.items import DataItem, DesignItem
 from preflab.surveys.design_import.files import as_design
@@ -14,6 +15,7 @@ from preflab.surveys.proposal import propose_step
 from preflab_ui.data.joining.join_dialog import JoinDialog
 from preflab_ui.models.suitability import suited_analyses
 from tests.choice.longhand import dataset
+from tests.files.test_what_the_picks_show import study
 
 PEOPLE, TASKS = 200, 6
 NAMES = ("cost", "wait", "risk", "travel")
@@ -204,3 +206,14 @@ def test_a_design_for_each_respondent_is_joined_to_sessions_that_share_its_numbe
     joined = session.study.data(session.study.all(DataItem)[1].id)
     assert (picked(joined) == picks).all()
     assert (joined.numbers("cost") == cost_ntj[drawn].ravel()).all()
+
+
+def test_choices_come_first_beside_numbered_profiles_or_a_question_with_bids():
+    own, _, random = study()
+    own |= {"profileID": random.integers(11, 99, len(own["id"])), "Q6Bid": 10 * (own["id"] % 5 + 1)}
+    own |= {
+        "Q6Response": own["id"] % 2,
+        "Q7Bid": 2 * own["Q6Bid"],
+        "Q7Response": own["id"] // 2 % 2,
+    }
+    assert suited_analyses(Dataset.of(own))[0] == "conditional-logit"

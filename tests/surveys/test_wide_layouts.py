@@ -312,3 +312,12 @@ def test_options_numbered_from_zero_with_dummies_that_never_change():
     long = unaided(columns | {"altID": np.zeros(240)})
     assert (long.numbers("chosen").reshape(-1, 3).argmax(axis=1) == study.pick_nt.ravel()).all()
     assert (long.numbers("north") == np.tile([0, 1, 0], 240)).all()
+
+
+def test_a_long_table_is_known_by_one_mark_in_each_group_of_rows():
+    study, row = Choices(options=3), np.arange(720)
+    columns = {"depvar": row % 3 == study.pick_nt.ravel()[row // 3], "idx": row // 3}
+    for stem, name in (("inc", "cost"), ("modes", "wait")):
+        columns[f"{stem}.room"] = study.level(name).ravel() * (row % 3 == 0)
+        columns[f"{stem}.cooling"] = study.level(name).ravel() * (row % 3 == 1)
+    assert propose_step(Dataset.of(columns)) is None

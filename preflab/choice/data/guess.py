@@ -349,6 +349,10 @@ def _alternative_constants(
     labelled = labelled or (not fixed and have_own_attributes(found, alternative_r, ordinary_r))
     if labelled and not set(fixed) & set(listed) and "constants" not in settings:
         settings["constants"] = True
+        # An alternative of zeros that is no opt-out has a constant like the others.
+        shown_r = sum((np.nan_to_num(found.values(n)) != 0 for n in found.names), 0 * ordinary_r)
+        if not special and not np.bincount(alternative_r + 1, shown_r)[1:].all():
+            settings.setdefault("find_opt_out", False)
         # A column of 0 and 1 that follows the alternatives is only the file's own constant.
         if amounts := [
             name

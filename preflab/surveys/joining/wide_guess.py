@@ -252,7 +252,7 @@ def has_a_row_per_task(data: Dataset, step: ReshapeTasks) -> bool:
     keys = [data.column(name).coded()[0] for name in (step.respondent, step.task) if name]
     if len(keys) == 2 and len(distinct_rows(keys)[1]) < data.size:
         return False
-    if _has_runs_with_one_pick(data, step.respondent):
+    if _has_runs_with_one_pick(data, step.respondent) or _marks_one_row_of_each(data, step.answer):
         return False
     if not step.answer:
         return step.has_own_answers and len(step.attributes) > 1
@@ -303,6 +303,18 @@ def _has_runs_with_one_pick(data: Dataset, respondent: str) -> bool:
         task_r, first_t = distinct_rows([data.column(n).coded()[0] for n in (respondent, task)])
         picks = (np.bincount(task_r, mark.as_floats()[0] == 1) for mark in marks)
         if 2 * len(first_t) <= data.size and any(picks_t.max() == 1 for picks_t in picks):
+            return True
+    return False
+
+
+def _marks_one_row_of_each(data: Dataset, answer: str) -> bool:
+    """Whether, under any name, some column groups the rows so that each group has one pick."""
+    if not answer or not data.column(answer).is_binary:
+        return False
+    marked_r = data.column(answer).as_floats()[0] == 1
+    for column in data.columns[:_MOST_OPTIONS]:
+        picks_g = np.bincount(column.coded()[0] + 1, marked_r)[1:]
+        if _MOST_OPTIONS <= len(picks_g) <= data.size / 2 and (picks_g == 1).mean() > _NEARLY_ALL:
             return True
     return False
 

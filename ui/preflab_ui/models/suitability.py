@@ -22,6 +22,7 @@ from preflab.data.ordered_scales import order_is_unknown
 from preflab.data.questionnaires import is_numbered
 from preflab.ratings.guess import holds_ratings
 from preflab.surveys.direct_answers import holds_direct_answers
+from preflab.surveys.joining.wide_guess import names_its_options
 from preflab.surveys.proposal import lacks_its_design, with_tasks_stacked
 from preflab.trial.data.guess import names_a_utility
 from preflab.valuation.data.guess import holds_choices, holds_values
@@ -45,7 +46,9 @@ def suited_analyses(data: Dataset) -> list[str]:
     first = first.take(np.arange(min(data.size, _ROWS)))
     thresholds = _guess("thresholds", first)
     ladder = [] if thresholds.missing_roles() else ["thresholds"]
-    offered = re.search("offer|bid|rung", "".join(thresholds.columns("offers")), re.I)
+    # A survey with choice tasks often has a question with bids as well.
+    bids = "" if names_its_options(first) else "".join(thresholds.columns("offers"))
+    offered = re.search("offer|bid|rung", bids, re.I)
     matched = holds_direct_answers(data) and _guess("dirichlet", first).columns("ranks")
     if direct := ["dirichlet"] * bool(matched) + ladder * bool(offered):
         return [*direct, "sample-characteristics"]
