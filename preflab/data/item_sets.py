@@ -287,7 +287,13 @@ def without_other_scales(data: Dataset, items: Sequence[str]) -> list[str]:
     usual, uses = next(iter(Counter(answers.values()).most_common(1)), (frozenset(), 0))
     if uses < max(_FEWEST_UNNAMED, len(items) / 2) or questionnaires(items) == [list(items)]:
         return list(items)
-    core = [name for name in items if answers[name] <= usual]
+
+    def is_on_scale(column: Column) -> bool:
+        """A few slips or codes leave it an item."""
+        code_n, texts = column.coded()
+        return bool(np.isin(texts, list(usual))[code_n[code_n >= 0]].mean() > 0.9)
+
+    core = [name for name in items if is_on_scale(data.column(name))]
     z_ni = _standardised(data, items)
     core_ni = z_ni[:, np.isin(items, core)]
     trait_n = core_ni @ np.linalg.eigh(core_ni.T @ core_ni)[1][:, -1]

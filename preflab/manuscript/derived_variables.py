@@ -43,7 +43,7 @@ def _sentence(step: BaseStep, study: Study, run: Run) -> str:
     if isinstance(step, steps.ReverseScore):
         return f"Scores of {listing(step.columns, _MOST_NAMED)} were reversed."
     if isinstance(step, steps.JoinVersions):
-        return "Where an item was worded separately for men and women, its versions were joined."
+        return "Where an item was worded in two versions, for different people, they were joined."
     if isinstance(step, steps.MarkByKey):
         return (
             "Answers were marked right or wrong by the test's key, and omitted ones were missing."

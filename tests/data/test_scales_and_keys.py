@@ -15,6 +15,7 @@ from preflab.data.reading.screening.proposed_codes import proposed_codes
 from preflab.data.reading.value_labels import with_labels
 from preflab.data.steps.replay import prepare
 from preflab.data.totals import totals
+from preflab.mapping.eq5d.answer_sets import likely_sets
 from preflab.rasch.data.answers import read_answers
 from preflab.rasch.data.guess import guess_items
 from preflab.rasch.spec import RaschSpec
@@ -200,3 +201,34 @@ def test_ticked_boxes_have_an_order_and_a_slip_is_named():
     own["q2"][7] = 1.46
     (note,) = doubtful_ends(Dataset.of(own), list(own))
     assert "'q2', a fraction" in note.text
+
+
+def test_a_yes_or_no_among_long_scales_is_pointed_out():
+    data = Dataset.of(items(numbered("Q", 9), levels=5) | {"Q10": np.arange(SIZE) % 2})
+    notes = read_answers(data, RaschSpec(items=data.names)).notes
+    (text,) = (note.text for note in notes if note.level == "warning")
+    assert "only two are used in 'Q10'" in text
+
+
+def test_items_whose_ends_are_worded_apart_are_read_by_their_numbers():
+    own = items(numbered("q", 4), levels=5)
+    ends = [("1: Not at all", "5: Very much"), ("1: Never", "5: Very often")] * 2
+    worded = {
+        name: np.array([low, "2", "3", "4", high])[levels.astype(int)]
+        for (name, levels), (low, high) in zip(own.items(), ends, strict=True)
+    }
+    read = read_answers(Dataset.of(worded), RaschSpec(items=tuple(own)))
+    assert (read.level_ni == np.column_stack(list(own.values()))).all()
+
+
+def test_an_eq5d_as_trial_databases_name_it():
+    castor = [f"EQ5D_NL_{name}OPT" for name in ("MOB", "SC", "ACT", "PAIN", "ANX")]
+    levels_n5 = np.column_stack(list(items(castor, levels=5).values())).astype(int) + 1
+    assert likely_sets(Dataset.of(dict(zip(castor, levels_n5.T, strict=True)))) == [tuple(castor)]
+    names = [f"eq5d_{name}_5l" for name in ("mb", "sc", "ua", "pd", "ad")]
+    lines = [",".join(f"{name}_{code}" for code in ("swi_ger", "uk_eng") for name in names)]
+    answers = (",".join(map(str, own)) for own in levels_n5)
+    lines += [f"{own},,,,," if n % 3 == 0 else f",,,,,{own}" for n, own in enumerate(answers)]
+    data = imported(lines).data
+    assert likely_sets(data) == [tuple(names)]
+    assert (np.column_stack([data.numbers(name) for name in names]) == levels_n5).all()

@@ -1,4 +1,4 @@
-"""Items that were worded once for men and once for women, and so stand in two columns."""
+"""Items that were worded for men and for women, or in two languages, and stand in two columns."""
 
 import re
 from collections import defaultdict
@@ -15,6 +15,7 @@ from preflab.data.steps.base import BaseStep, Lookup, require_free_name
 _MARK = r"(?P<mark>(fe)?male|(wo)?men|boys?|girls?|[mfw])"
 _VERSIONS = (
     re.compile(rf"(?P<item>.*?)([\W_]+|(?<=\d)){_MARK}\)?", re.IGNORECASE),
+    re.compile(r"(?P<item>eq5d\w*[35]l)_(?P<mark>[a-z]{2,3}_[a-z]{3})"),  # from REDCap's library
     re.compile(rf"{_MARK}[\W_]+(?P<item>.+)", re.IGNORECASE),
     re.compile(rf"(?P<item>.+?)[\W_]*{_MARK}(?P<number>[\W_]*\d+)", re.IGNORECASE),
 )

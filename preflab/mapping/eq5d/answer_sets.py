@@ -152,10 +152,12 @@ def _by_topic(columns: list[Column | None]) -> Iterator[Items]:
 
 
 def _by_family(columns: list[Column | None]) -> Iterator[Items]:
-    """Just five neighbours that bear the EQ-5D's name, as 'eq5d_a' to 'eq5d_e' do."""
+    """Just five neighbours that bear the EQ-5D's name, lettered or mostly named in order."""
     for named, run in groupby(columns, lambda own: bool(own and _is_named(own))):
         five = list(filter(None, run))
-        if named and len(five) == len(_FIVE) and _in_sequence([own.name for own in five]):
+        if not named or len(five) != len(_FIVE):
+            continue
+        if sum(map(hints_at, five, _FIVE)) > 3 or _in_sequence([own.name for own in five]):
             yield tuple(column.name for column in five)
 
 

@@ -15,7 +15,7 @@ from preflab.core.problem import Note, counted, info, listing, quoted, refuse, w
 from preflab.core.record import Floats, Ints, Record
 from preflab.data.item_sets import other_questionnaires
 from preflab.data.occasions import Occasions, draw_occasions
-from preflab.data.ordered_scales import in_scale_order, word_order
+from preflab.data.ordered_scales import in_scale_order, stated_number, word_order
 from preflab.data.reading.screening.codes_beside_a_scale import doubtful_ends
 from preflab.data.respondents import Respondents
 from preflab.rasch.data.derived import refuse_copies, repetition_notes
@@ -34,6 +34,7 @@ from preflab.rasch.spec import ItemSpec
 MOST_ITEMS = 150
 MOST_LEVELS = 15
 MOST_GROUPS = 12
+_LONG_SCALE = 5
 
 
 class Item(Record):
@@ -165,7 +166,12 @@ def _shorten(data: Dataset, items: list[Item], level_ni: Ints, stated: str) -> l
         f"{listing(short, 20)}. If the rest were offered, list them all under 'Coding of the "
         "answers' (the key 'levels')."
     )
-    return [info(text)] if short else []
+    notes = [info(text)] if short else []
+    usual = int(np.median([len(item.levels) for item in items]))
+    if usual >= _LONG_SCALE and (pairs := [item.name for item in items if len(item.levels) == 2]):
+        text = f"Most items have {usual} levels, but only two are used in {quoted(pairs, 8)}."
+        notes.append(warning(f"{text} Remove any that describes the person and is no item."))
+    return notes
 
 
 def person_ids(data: Dataset, column: str) -> tuple[str, ...]:
@@ -241,13 +247,23 @@ def _families(columns: list[_Found]) -> list[tuple[set[str], list[_Found]]]:
     for column in sorted(columns, key=lambda column: -len(column.texts)):
         own = set(column.texts)
         for keys, family in families:
-            if own <= keys or len(own & keys) > max(1, len(own) / 2) or are_numbers(own | keys):
+            alike = own <= keys or len(own & keys) > max(1, len(own) / 2) or are_numbers(own | keys)
+            if alike and not any(_anchored_apart(column, other) for other in family):
                 keys |= own
                 family.append(column)
                 break
         else:
             families.append((own, [column]))
     return families
+
+
+def _anchored_apart(first: _Found, second: _Found) -> bool:
+    """Whether one number has other words in each, as in '5: Very much' and '5: Very often'."""
+    one, other = (
+        {number: key for key in own.texts if (number := stated_number(key)) is not None}
+        for own in (first, second)
+    )
+    return any(other.get(number, key) != key for number, key in one.items())
 
 
 def _order(

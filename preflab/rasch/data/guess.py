@@ -93,12 +93,12 @@ def _or_a_scale(data: Dataset, items: Items) -> Items:
     Any other medley gives way to a longer set whose items go together or are numbered."""
     is_boxes = any("___" in name for name in items)  # as REDCap names them
     is_one = is_numbered(items) and _share_a_scale(data, items) and not is_boxes
-    if not items or (is_one and questionnaires(items) == [list(items)]):
+    if not items or (is_one and any({*items} <= {*own} for own in questionnaires(data.names))):
         return items
     fewest = len(items) + 1 if is_one or cohesion(data, items) > _LOOSE else 0
     earliest = set(first_visit(data.names)) - set(items)
     others = (own for own in item_sets(data) if len(own) >= fewest and {*own} <= earliest)
-    is_medley = not (fewest and _share_a_scale(data, items))
+    is_medley = not (fewest and _share_a_scale(data, items, 0.7))
     better = (
         own
         for own in others

@@ -88,8 +88,10 @@ def holds_values(data: Dataset) -> bool:
     roles = value_roles(data) if data.size else {}
     if columns := roles.get("value_columns"):
         coded = len(columns) > 2 and all(map(CODE_IN_NAME.search, columns))
-        # An item's number may look like a state, but its answers are those of a short scale.
-        shown = map(data.column, columns)
+        # An item's number may look like a state, but other numbers do not, or its scale is short.
+        forms = {re.sub(r"\d", "#", name) for name in columns}
+        alike = (name for name in data.names if re.sub(r"\d", "#", name) in forms)
+        coded, shown = coded and all(map(CODE_IN_NAME.search, alike)), map(data.column, columns)
         coded = coded and any(_looks_like_values(c) or len(c.coded()[1]) > 7 for c in shown)
         named = all("tto" in squeezed(name) for name in columns)
         return named or (coded and not find_named(data.names, ANY_TASK))
