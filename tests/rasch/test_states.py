@@ -167,7 +167,7 @@ def test_more_clusters_than_people_or_patterns():
     with pytest.raises(InputError, match="too few for 4 clusters"):
         states(sound_answers(3))
     with pytest.raises(InputError, match="cannot be formed"):
-        states({"q1": [0, 1] * 20, "q2": [0, 1] * 20})
+        states({"q1": [0] * 35 + [1] * 5, "q2": [0] * 35 + [1] * 5})
 
 
 def test_a_merge_with_an_unused_level_survives_the_hand_over():

@@ -28,13 +28,14 @@ from preflab.rasch.data.levels import (
     own_levels,
     split_words,
 )
-from preflab.rasch.fit_statistics.classical import level_counts
+from preflab.rasch.fit_statistics.classical import correlations, level_counts
 from preflab.rasch.spec import ItemSpec
 
 MOST_ITEMS = 150
 MOST_LEVELS = 15
 MOST_GROUPS = 12
 _LONG_SCALE = 5
+_SLIGHT = 0.15  # a correlation
 
 
 class Item(Record):
@@ -166,12 +167,22 @@ def _shorten(data: Dataset, items: list[Item], level_ni: Ints, stated: str) -> l
         f"{listing(short, 20)}. If the rest were offered, list them all under 'Coding of the "
         "answers' (the key 'levels')."
     )
-    notes = [info(text)] if short else []
-    usual = int(np.median([len(item.levels) for item in items]))
-    if usual >= _LONG_SCALE and (pairs := [item.name for item in items if len(item.levels) == 2]):
-        text = f"Most items have {usual} levels, but only two are used in {quoted(pairs, 8)}."
-        notes.append(warning(f"{text} Remove any that describes the person and is no item."))
-    return notes
+    return [info(text), *_strangers(items, level_ni)] if short else []
+
+
+def _strangers(items: Sequence[Item], level_ni: Ints) -> list[Note]:
+    """Questions about the person are often numbered with the items, as a closing 'Q11' on sex."""
+    levels_i = np.array([len(item.levels) for item in items])
+    usual, pair_i = int(np.median(levels_i)), levels_i == 2
+    if usual < _LONG_SCALE or not 0 < pair_i.sum() < len(items) / 2:
+        return []
+    r_ii = np.abs(np.nan_to_num(correlations(np.where(level_ni < 0, np.nan, level_ni))))
+    among = np.median(r_ii[np.ix_(~pair_i, ~pair_i)][np.triu_indices((~pair_i).sum(), 1)])
+    if np.median(r_ii[np.ix_(pair_i, ~pair_i)]) > max(among / 2, _SLIGHT):
+        return []
+    names = quoted([item.name for item in compress(items, pair_i)], 8)
+    text = f"Most items have {usual} levels, but only two are used in {names}, with little bearing"
+    return [warning(f"{text} on the rest. Remove any that describes the person and is no item.")]
 
 
 def person_ids(data: Dataset, column: str) -> tuple[str, ...]:
