@@ -64,7 +64,7 @@ def test_three_treatments_stand_beside_the_charts_and_more_cut_no_heading(driver
     driver.wait(lambda: not screen._settle.isActive())
     driver.wait_for_pages()
     assert screen.controls.height() < screen.height()
-    headings = [w for w in screen.controls.findChildren(QLabel) if w.text() == "Predicted uptake"]
+    headings = [w for w in screen.findChildren(QLabel) if w.text().startswith("Predicted uptake")]
     assert screen.grid.visibleRegion().boundingRect().height() == screen.grid.height()
     assert headings and all(w.visibleRegion().isEmpty() for w in headings)
 

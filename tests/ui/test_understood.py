@@ -161,7 +161,7 @@ def test_tasks_that_recur_are_gathered_into_people_on_one_answer(driver):
     driver.wait(lambda: driver.session.study.all(Run))
     (run,) = driver.session.study.all(Run)
     assert len(run.fit.sample.ids) == 200
-    assert "does not find people" in describe(driver.session.study, run).unchecked[0]
+    assert not describe(driver.session.study, run).unchecked
 
 
 @pytest.mark.parametrize(
