@@ -11,7 +11,7 @@ from preflab.core.dataset import Dataset
 from preflab.core.linked_controls import ColumnFor, ListedColumns, PrefilledGrid, RowForEach
 from preflab.core.record import Record
 from preflab.core.spec import Hidden, LevelOf, Pairs, PerColumn, Role, Spec
-from preflab_ui.models.editors import INVALID, Context, Editor, editor_for
+from preflab_ui.models.editors import INVALID, Context, Editor, PerColumnEditor, editor_for
 from preflab_ui.models.roles import ColumnList, RoleBox, refusal
 from preflab_ui.widgets.basics import (
     Choice,
@@ -32,7 +32,7 @@ from preflab_ui.widgets.stages import Stages
 
 class SpecForm(QWidget):
     changed = Signal()
-    completed = Signal()  # the closed sections have their widgets too
+    completed = Signal()  # the sections have gained widgets
 
     def __init__(
         self,
@@ -107,6 +107,7 @@ class SpecForm(QWidget):
                 self._add_part(name, roles if isinstance(control, Role | ColumnFor) else options)
             elif control.section not in self.folds:
                 self.folds[control.section] = Fold(control.section)
+                self.folds[control.section].opening.connect(self._complete)
                 folds.addWidget(self.folds[control.section])
         self._stages = Stages(self)
         self._stages.begin(self._fill_folds())
@@ -123,6 +124,9 @@ class SpecForm(QWidget):
             if control.section:
                 self._add_part(name, self.folds[control.section].body)
                 yield
+        self._complete()
+
+    def _complete(self) -> None:
         self._show_values()
         self.completed.emit()
 
@@ -341,7 +345,10 @@ class SpecForm(QWidget):
         for section, fold in self.folds.items():
             fold.setVisible(any(self._controls[name].section == section for name in shown))
         for name, editor in self.editors.items():
-            editor.show_value(self._values[name], context)
+            home = self.folds.get(editor.control.section)
+            # A list for each column is slow to make, so it waits for its section to open.
+            if home is None or home.is_open or not isinstance(editor, PerColumnEditor):
+                editor.show_value(self._values[name], context)
         used: dict[str, str] = {}
         for name, box in self.boxes.items():
             box.show_columns(self._held(name), self._data.get(box.role.input))

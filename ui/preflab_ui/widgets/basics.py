@@ -4,7 +4,7 @@ import html
 from collections.abc import Callable, Mapping
 from typing import Any
 
-from PySide6.QtCore import QSize, Qt, QTimer
+from PySide6.QtCore import QSize, Qt, QTimer, Signal
 from PySide6.QtGui import QPainter, QPaintEvent, QWheelEvent
 from PySide6.QtWidgets import (
     QBoxLayout,
@@ -296,6 +296,8 @@ class Tile(QPushButton):
 class Fold(QWidget):
     """A section that opens on a click."""
 
+    opening = Signal()
+
     def __init__(self, title: str, *, opened: bool = False) -> None:
         super().__init__()
         self.body = stack(gap=12, margins=(4, 0, 4, 12))
@@ -307,6 +309,9 @@ class Fold(QWidget):
         self.set_open(opened)
 
     def set_open(self, opened: bool) -> None:
+        self.is_open = opened
+        if opened:
+            self.opening.emit()
         self._content.setVisible(opened)
         self.header.setIcon(theme.icon("down" if opened else "right"))
 
