@@ -386,12 +386,14 @@ def test_a_value_far_from_the_rest_is_named_with_its_row(key):
 def test_constant_and_copied_variables_are_named_in_a_clustering(key):
     case, random = clean(key), generator(key)
     name = case.columns("variables", "items")[0]
-    constant, copied = (
-        warnings_of(harm(case, name, random).run().result())
-        for harm in (constant_column, duplicated_column)
-    )
-    assert "Everyone has the same value of" in constant
-    assert "repeat one another" in copied and "repeat one another" not in constant
+    constant = warnings_of(constant_column(case, name, random).run().result())
+    assert "Everyone has the same value of" in constant and "repeat one another" not in constant
+    copied = duplicated_column(case, name, random)
+    if key == "k-means":
+        assert "repeat one another" in warnings_of(copied.run().result())
+    else:
+        with pytest.raises(InputError, match=f"'copy' repeats '{name}'"):
+            copied.run()
 
 
 def test_best_worst_tasks_that_are_mostly_half_answered_are_a_warning():
