@@ -222,6 +222,8 @@ def test_a_file_without_a_questionnaire_gets_no_items():
 def test_a_tag_on_each_persons_first_row_is_no_attribute():
     found = propose_roles(Dataset.of(study()[0] | {"tag": ROW % (2 * TASKS) == 0}))
     assert "tag" in found.left_out and not found.questions
+    found = propose_roles(Dataset.of(study()[0] | {"free": ROW % (2 * TASKS) == 0}))
+    assert "free" in found.settings["numeric"]
 
 
 @pytest.mark.parametrize("gap", [0, 30])

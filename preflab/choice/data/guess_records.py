@@ -55,8 +55,8 @@ def drop_records(found: Candidates) -> None:
 
 
 def _tags_each_person(found: Candidates, name: str) -> bool:
-    """As Stata's tag() does, on the first row, to count people."""
-    if name not in found.table.binary or found.task_r.max() < 3 * len(np.unique(found.person_r)):
+    """As Stata's tag() does, to count people. In a fixed design, a level's dummy may do so too."""
+    if name not in found.table.binary or not re.search("tag|first|flag|pickone", squeezed(name)):
         return False
     return bool(np.array_equal(found.values(name) == 1, place_in_group(found.person_r) == 0))
 
