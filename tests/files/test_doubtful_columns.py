@@ -231,6 +231,8 @@ def test_numbered_alternatives_get_constants_if_their_amounts_plainly_differ(gap
     own, _, random = study()
     own["travel"] = np.round(random.normal(60 + gap * (ROW % 2), 15), 1)
     assert propose_roles(Dataset.of(own)).settings.get("constants", False) == bool(gap)
+    own["travel"] = own["travel"][ROW % 40]
+    assert "constants" not in propose_roles(Dataset.of(own)).settings
 
 
 def test_a_price_that_decides_nearly_every_pick_is_not_doubted():

@@ -48,6 +48,15 @@ def lettered(picks, form="{task}{letter}"):
     ]
 
 
+def join_as_offered(driver):
+    driver.click("Data")
+    driver.click("Join to the design")
+    driver.click("Import")
+    driver.wait(lambda: driver.find_all(JoinDialog))
+    driver.click("Join")
+    driver.wait(lambda: driver.session.study.all(DataItem)[1].steps)
+
+
 def picked(joined):
     return joined.numbers("chosen").reshape(PEOPLE, TASKS, 3).argmax(axis=2)
 
@@ -74,12 +83,7 @@ def test_a_design_that_was_imported_as_data_is_joined(driver, plain):
     session = driver.session
     session.add_data("Codes", table)
     session.add_data("Answers", export(picks.T + 1 if plain else lettered(picks)))
-    driver.click("Data")
-    driver.click("Join to the design")
-    driver.click("Import")
-    driver.wait(lambda: driver.find_all(JoinDialog))
-    driver.click("Join")
-    driver.wait(lambda: session.study.all(DataItem)[1].steps)
+    join_as_offered(driver)
     assert (picked(session.study.data(session.study.all(DataItem)[1].id)) == picks).all()
     assert len(session.study.all(DesignItem)) == 1
 
@@ -197,12 +201,7 @@ def test_a_design_for_each_respondent_is_joined_to_sessions_that_share_its_numbe
     session = driver.session
     session.add_data("Questions", dataset(pd.DataFrame(table)))
     session.add_data("Answers", dataset(pd.DataFrame(answers)))
-    driver.click("Data")
-    driver.click("Join to the design")
-    driver.click("Import")
-    driver.wait(lambda: driver.find_all(JoinDialog))
-    driver.click("Join")
-    driver.wait(lambda: session.study.all(DataItem)[1].steps)
+    join_as_offered(driver)
     joined = session.study.data(session.study.all(DataItem)[1].id)
     assert (picked(joined) == picks).all()
     assert (joined.numbers("cost") == cost_ntj[drawn].ravel()).all()

@@ -180,7 +180,9 @@ def have_own_attributes(found: Candidates, alternative_r: Ints, rows_r: Bools) -
         lacking = found.column(name).kind == "numeric" and not all(values_r[r].any() for r in own)
         if lacking and any(len(np.unique(values_r[own_r])) > 2 for own_r in own):
             return True
-        if len(own) > 1 and len(found.shown(name)) > MANY_VALUES and _differs(values_r, own):
+        # In a design with few tasks, places differ by chance.
+        varied = all(len(np.unique(values_r[own_r])) > MANY_VALUES for own_r in own)
+        if len(own) > 1 and varied and _differs(values_r, own):
             return True
     return False
 
