@@ -5,8 +5,10 @@ Axes: n people, c columns (a constant, then the covariates), q classes, s starts
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
+from scipy import special
 
 from preflab.core.problem import quoted, refuse
 from preflab.core.record import Floats, Ints, Record
@@ -71,6 +73,17 @@ class Membership:
             )
         scaling_cc = whitening(z_nc.T @ z_nc / people)
         return Membership(tuple(terms), z_nc @ scaling_cc, centring_cc @ scaling_cc)
+
+    def class_units(self, gamma_sp: Floats) -> Floats:
+        """(s, q): a class's standard errors, as multiples of those in classes of equal size."""
+        gamma_sqc = gamma_sp.reshape(len(gamma_sp), -1, self.scaled_nc.shape[1])
+        odds_sq = np.zeros((len(gamma_sp), gamma_sqc.shape[1] + 1))
+        odds_sq[:, 1:] = gamma_sqc @ self._typical_c
+        return np.asarray((odds_sq.shape[1] * special.softmax(odds_sq, axis=1) + 0.01) ** -0.5)
+
+    @cached_property
+    def _typical_c(self) -> Floats:
+        return np.asarray(self.scaled_nc.mean(axis=0))
 
 
 def softmax_in_place(logs_nqs: Floats) -> Floats:

@@ -7,7 +7,7 @@ import numpy as np
 
 from preflab.core.progress import SILENT, Progress
 from preflab.core.record import Floats, Record
-from preflab.numerics.optimise import Likelihood, Optimum, bfgs, newton
+from preflab.numerics.optimise import Likelihood, Optimum, Units, bfgs, newton
 
 SAME_OPTIMUM = 0.01  # in log-likelihood
 _BATCH = 50
@@ -57,6 +57,7 @@ class MultiStart:
     # The height of a simpler model. A maximum below it is a local one, however regular.
     floor: float = -np.inf
     most_evaluations: int = 1000  # in each start's search
+    units: Units | None = None
     ends: list[Floats] = field(default_factory=list, init=False)  # (p) of each start, once run
 
     def reportable(self, optimum: Optimum) -> bool:
@@ -81,7 +82,12 @@ class MultiStart:
             theta_sp, inverse = self.draw([np.random.default_rng([seed, n]) for n in numbers])
             evaluate, most = (self.quick or self.likelihood).evaluate, self.most_evaluations
             ends_sp, new_s = bfgs(
-                evaluate, theta_sp, inverse, stage.part(0, 0.9), most_evaluations=most
+                evaluate,
+                theta_sp,
+                inverse,
+                stage.part(0, 0.9),
+                most_evaluations=most,
+                units=self.units,
             )
             if self.quick:
                 exact_s = self.likelihood.evaluate(ends_sp)[0]

@@ -22,6 +22,10 @@ class Likelihood(Protocol):
         """The log-likelihood, gradient (p) and observed information (p, p) at one point."""
 
 
+# At each point (s, p): every standard error there, as a multiple of its first guess.
+Units = Callable[[Floats], Floats]
+
+
 @dataclass(frozen=True)
 class Optimum:
     theta_p: Floats
@@ -85,14 +89,16 @@ def bfgs(
     tolerance: float = 1e-4,
     most_evaluations: int = 1000,
     quiet_rounds: int = 3,
+    units: Units | None = None,
 ) -> tuple[Floats, Floats]:
     """End points (s, p) and their log-likelihoods (s), each within about `tolerance` of a maximum.
 
     Every round evaluates one trial point per unfinished start, so a start that must shorten its
     step does not hold up the others. `inverse_information_spp` is a rough guess, (p, p) or per
     start, which BFGS refines. Given only a diagonal (p), it keeps a few steps in place of a matrix.
+    BFGS is slow to learn that a curvature has fallen a hundredfold; `units` tells it.
     """
-    limits = tolerance, most_evaluations, quiet_rounds
+    limits = tolerance, most_evaluations, quiet_rounds, units
     return bfgs_each(
         lambda points_sp, _: evaluate(points_sp),
         theta_sp,
@@ -110,6 +116,7 @@ def bfgs_each(
     tolerance: float = 1e-4,
     most_evaluations: int = 1000,
     quiet_rounds: int = 3,
+    units: Units | None = None,
 ) -> tuple[Floats, Floats]:
     """The same where each start has its own data: `evaluate` is also told the starts' numbers."""
     count, size = theta_sp.shape
@@ -130,7 +137,8 @@ def bfgs_each(
             break
         work += len(live_s) / count
         progress.update(max(1 - len(live_s) / count, work / (work + 25)))
-        direction_sp = inverse.times(gradient_sp)
+        unit_sp = units(theta_sp) if units else 1.0
+        direction_sp = unit_sp * inverse.times(unit_sp * gradient_sp)
         longest_s = np.abs(direction_sp).max(axis=1)
         step_sp = direction_sp * (reach_s / np.maximum(longest_s / 2, 1))[:, None]
         slope_s = (step_sp * gradient_sp).sum(axis=1)
@@ -143,7 +151,7 @@ def bfgs_each(
         gain_s = np.clip(by_slopes_s, gain_s - blur_s, gain_s + blur_s)
         accepted_s = gain_s >= 1e-4 * slope_s
         change_sp = np.where(accepted_s[:, None], gradient_sp - trial_gradient_sp, 0.0)
-        inverse.update(step_sp, change_sp)
+        inverse.update(step_sp / unit_sp, change_sp * unit_sp)
         theta_sp[accepted_s] += step_sp[accepted_s]
         value_s[accepted_s] = trial_s[accepted_s]
         gradient_sp[accepted_s] = trial_gradient_sp[accepted_s]

@@ -82,7 +82,7 @@ JOBS = {
     "Conditional logit, 15 attributes of 4 levels": partial(
         choices, analysis="conditional-logit", levels=True
     ),
-    "Latent class logit, 1 to 6 classes, 15 numeric attributes": LATENT,
+    "Latent class logit, 1 to 5 classes, 15 numeric attributes": LATENT,
     "Latent class logit, 3 classes, 15 attributes of 4 levels": partial(
         LATENT, levels=True, classes=[3]
     ),

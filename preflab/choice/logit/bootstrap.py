@@ -68,7 +68,8 @@ def _highest(
 ) -> float:
     if model.classes == 1:
         return pooled.log_likelihood
-    theta_sp, inverse_pp = ClassStarts(model, pooled, near_p).draw([random] * starts)
+    drawn = ClassStarts(model, pooled, near_p)
+    theta_sp, inverse_pp = drawn.draw([random] * starts)
     quick = model.in_single_precision().exact
-    ends_sp, _ = bfgs(quick.evaluate, theta_sp, inverse_pp, tolerance=1e-3)
+    ends_sp, _ = bfgs(quick.evaluate, theta_sp, inverse_pp, tolerance=1e-3, units=drawn.units)
     return float(np.nanmax(model.exact.evaluate(ends_sp)[0]))

@@ -29,6 +29,7 @@ from preflab.mixture.prior import EvenOdds, LogPrior, Posterior
 from preflab.mixture.tied_parameters import Differentiable, ParameterMap, TiedMixture
 
 _VECTORS_AT_ONCE = 400
+_UTILITIES_AT_ONCE = 700_000  # of one block; beyond it the time goes to memory
 
 
 @dataclass(frozen=True)
@@ -201,7 +202,9 @@ class LogitModel:
             FixedQuadrature(block, self.cell_distribution, z_dr, log_weights_r)
             for block in self.blocks
         ]
-        return self.mixture(blocks, max(1, _VECTORS_AT_ONCE // (self.cells * len(log_weights_r))))
+        rows = max(block.x_jdk[..., 0].size for block in self.blocks)
+        vectors = min(_VECTORS_AT_ONCE, _UTILITIES_AT_ONCE // rows)
+        return self.mixture(blocks, max(1, vectors // (self.cells * len(log_weights_r))))
 
     def largest_scale_first(self, theta_p: Floats) -> Floats:
         """The same model, with the scale classes in falling order and the first's lambda 1."""

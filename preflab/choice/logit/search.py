@@ -83,8 +83,8 @@ class LogitSearch:
     def plain(self, model: LogitModel, progress: Progress) -> Fitted:
         """Classes with nothing else varying."""
         if model.classes > 1:
-            draw = ClassStarts(model, self.pooled).draw
-            return self._search(model, partial(self._plain_driver, draw=draw), progress)
+            starts = ClassStarts(model, self.pooled)
+            return self._search(model, partial(self._plain_driver, starts=starts), progress)
         optimum = self.pooled
         if model.has_worst_scale:
             optimum = newton(model.exact, np.append(optimum.theta_p, 0), progress)
@@ -97,19 +97,19 @@ class LogitSearch:
 
     def varied(self, model: LogitModel, nested: Fitted, progress: Progress) -> Fitted:
         """With scale classes or random coefficients; `nested` has the same classes without them."""
-        draw = ClassStarts(model, self.pooled, nested.theta_p).draw
+        starts = ClassStarts(model, self.pooled, nested.theta_p)
         if model.cells > 1 or model.distribution.has_factors:
             driver = (
                 self._integrated_driver if model.distribution.dimensions else self._scale_driver
             )
             floor = nested.solution.log_likelihood
-            return self._search(model, partial(driver, draw=draw, floor=floor), progress)
-        near = self._fit_coarse(model, draw, progress.part(0, 0.3))
+            return self._search(model, partial(driver, starts=starts, floor=floor), progress)
+        near = self._fit_coarse(model, starts.draw, progress.part(0, 0.3))
         fitted = self._finish(model, near, _single(near), progress.part(0.3, 1))
         if not self._wants_prior(fitted.solution):
             return self._with_habits(model, fitted)
         model, rest = replace(model, weak_prior=True), progress.part(1, 1)
-        near = self._fit_coarse(model, draw, rest)
+        near = self._fit_coarse(model, starts.draw, rest)
         return self._at_mode(model, near, _single(near), fitted, rest)
 
     def mixed_logit(
@@ -137,15 +137,22 @@ class LogitSearch:
         ends_sp, _ = bfgs(quick.evaluate, theta_sp, inverse_pp, progress.part(0, 0.3), 0.1)
         return integrator_of(model, seed).fit_coarse(ends_sp[0], progress.part(0.3, 1))
 
-    def _plain_driver(self, model: LogitModel, draw: Draw) -> MultiStart:
+    def _plain_driver(self, model: LogitModel, starts: ClassStarts) -> MultiStart:
         quick = model.in_single_precision().exact
-        return MultiStart(model.exact, draw, usual_starts=_usual_starts(model), quick=quick)
+        return MultiStart(
+            model.exact,
+            starts.draw,
+            units=starts.units,
+            usual_starts=_usual_starts(model),
+            quick=quick,
+        )
 
-    def _scale_driver(self, model: LogitModel, draw: Draw, floor: float) -> MultiStart:
+    def _scale_driver(self, model: LogitModel, starts: ClassStarts, floor: float) -> MultiStart:
         seed = self.settings.seed
         driver = MultiStart(
             model.likelihood(model.searched(seed)),
-            draw,
+            starts.draw,
+            units=starts.units,
             usual_starts=_usual_starts(model) // 2,
             quick=model.likelihood(model.in_single_precision().searched(seed)),
             # A regular maximum needs fewer. A start that runs away would take all that it had.
@@ -154,11 +161,14 @@ class LogitSearch:
         )
         return driver if model.weak_prior else replace(driver, regular=_is_regular, floor=floor)
 
-    def _integrated_driver(self, model: LogitModel, draw: Draw, floor: float) -> MultiStart:
+    def _integrated_driver(
+        self, model: LogitModel, starts: ClassStarts, floor: float
+    ) -> MultiStart:
         mixture = model.in_single_precision().searched(self.settings.seed)
         driver = CoarseMultiStart(
             model.likelihood(mixture),
-            draw,
+            starts.draw,
+            units=starts.units,
             usual_starts=10 if model.cells == 1 else 30,
             coarse=mixture,
             integrator=integrator_of(model, self.settings.seed),

@@ -45,6 +45,20 @@ class ClassStarts:
     def draw(self, generators: list[np.random.Generator]) -> tuple[Floats, Floats]:
         return np.array([self._one(random) for random in generators]), self.inverse_pp
 
+    def units(self, theta_sp: Floats) -> Floats:
+        """Less is known of a class that is small, or whose choices are nearly certain."""
+        model, units_sp = self.model, np.ones_like(theta_sp)
+        (own, gamma, *_), membership = model.parts, model.data.membership
+        if model.classes == 1:
+            return units_sp
+        by_share_sq = membership.class_units(theta_sp[:, gamma])
+        own_sqp = theta_sp[:, own].reshape(*by_share_sq.shape, -1)
+        linear_p = model.distribution.multipliers_k[model.distribution.owners] == 0
+        by_size_sq = np.sqrt((1 + own_sqp**2 @ linear_p) / (1 + self.centre_k @ self.centre_k))
+        units_sp[:, own] = np.repeat(by_share_sq * by_size_sq, own_sqp.shape[2], axis=1)
+        units_sp[:, gamma] = np.repeat(by_share_sq[:, 1:], membership.scaled_nc.shape[1], axis=1)
+        return units_sp
+
     def _one(self, random: np.random.Generator) -> Floats:
         model, distribution = self.model, self.model.distribution
         own, gamma, log_scale, _ = model.parts

@@ -75,7 +75,9 @@ class Patterns:
         if near_p is not None:
             theta_sp[0] = np.where(np.abs(near_p) < 0.03, 0.03, near_p)  # a root cannot leave 0
         assert driver.quick
-        ends_sp, _ = bfgs(driver.quick.evaluate, theta_sp, inverse_p, tolerance=1e-3)
+        ends_sp, _ = bfgs(
+            driver.quick.evaluate, theta_sp, inverse_p, tolerance=1e-3, units=driver.units
+        )
         values_s = driver.likelihood.evaluate(ends_sp)[0]
         spiked_s = np.array([self.model.has_spike(self.by_class(classes, end)) for end in ends_sp])
         return float(np.nanmax(values_s if spiked_s.all() else values_s[~spiked_s]))
@@ -95,9 +97,16 @@ class Patterns:
                 theta_f[:split] = model.random_classes(self.counts_c, classes, random).ravel()
             return theta_sf[:, first_p], inverse_p
 
+        def units(theta_sp: Floats) -> Floats:
+            by_share_sq = mixture.membership.class_units(theta_sp[:, source_f[split:]])
+            gamma_sf = np.repeat(by_share_sq[:, 1:], mixture.membership.scaled_nc.shape[1], axis=1)
+            units_sf = np.hstack([np.repeat(by_share_sq, model.size, axis=1), gamma_sf])
+            return np.where(np.bincount(source_f) > 1, 1, units_sf[:, first_p])
+
         return MultiStart(
             model.likelihood(mixture),
             draw,
+            units=units,
             regular=lambda peak: not model.has_spike(self.by_class(classes, peak.theta_p)),
             usual_starts=100 if len(mixture.blocks) <= 4 and split <= 200 else 50,
             quick=model.likelihood(replace(mixture, blocks=self.quick_blocks)),
