@@ -70,6 +70,12 @@ class Mixture:
         starts = beta_kqs.shape[2]
         return np.hstack([beta_kqs.T.reshape(starts, -1), gamma_cqs[:, 1:].T.reshape(starts, -1)])
 
+    def units(self, theta_sp: Floats) -> Floats:
+        """For a search (see `optimise.Units`): less is known of a small class."""
+        by_class_sq = self.membership.class_units(theta_sp[:, self.classes * self.coefficients :])
+        of_gamma_sp = np.repeat(by_class_sq[:, 1:], self.membership.scaled_nc.shape[1], axis=1)
+        return np.hstack([np.repeat(by_class_sq, self.coefficients, axis=1), of_gamma_sp])
+
     def _posterior(
         self, block: Block, beta_kqs: Floats, gamma_cqs: Floats
     ) -> tuple[Floats, Floats, Floats, Any]:

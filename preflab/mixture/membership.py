@@ -76,7 +76,9 @@ class Membership:
 
     def class_units(self, gamma_sp: Floats) -> Floats:
         """(s, q): a class's standard errors, as multiples of those in classes of equal size."""
-        gamma_sqc = gamma_sp.reshape(len(gamma_sp), -1, self.scaled_nc.shape[1])
+        gamma_sqc = gamma_sp.reshape(
+            len(gamma_sp), gamma_sp.shape[1] // len(self._typical_c), len(self._typical_c)
+        )
         odds_sq = np.zeros((len(gamma_sp), gamma_sqc.shape[1] + 1))
         odds_sq[:, 1:] = gamma_sqc @ self._typical_c
         return np.asarray((odds_sq.shape[1] * special.softmax(odds_sq, axis=1) + 0.01) ** -0.5)

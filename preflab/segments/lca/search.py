@@ -98,9 +98,7 @@ class Patterns:
             return theta_sf[:, first_p], inverse_p
 
         def units(theta_sp: Floats) -> Floats:
-            by_share_sq = mixture.membership.class_units(theta_sp[:, source_f[split:]])
-            gamma_sf = np.repeat(by_share_sq[:, 1:], mixture.membership.scaled_nc.shape[1], axis=1)
-            units_sf = np.hstack([np.repeat(by_share_sq, model.size, axis=1), gamma_sf])
+            units_sf = mixture.units(theta_sp[:, source_f])
             return np.where(np.bincount(source_f) > 1, 1, units_sf[:, first_p])
 
         return MultiStart(
