@@ -68,7 +68,11 @@ def check_workbook(render: Renderer, progress: Progress) -> Outcome:
     with _scratch(".xlsx") as path:
         write_bytes(document_bytes([result], path, ".xlsx", render, None, progress), path)
         with CalamineWorkbook.from_path(path) as book:
-            rows = [row for n in book.sheet_names for row in book.get_sheet_by_name(n).to_python()]
+            rows = [
+                row
+                for n in book.sheet_names
+                for row in book.get_sheet_by_name(n, load_merged_cells=False).to_python()
+            ]
     found = {f"{cell:.9g}" for row in rows for cell in row if isinstance(cell, float)}
     wanted = [row["estimate"] for row in result.table("weights").records()]
     return _holds({f"{value:.9g}" for value in wanted if isinstance(value, float)}, found)

@@ -123,9 +123,8 @@ def test_the_step_in_the_scale_of_worst_picks_samples_its_exact_posterior(monkey
     frame = objects(6, worst_scale=0.5)
     sampler, weights = sampler_of(frame, 16), np.tile(OBJECTS, (6, 1))
     (block,) = sampler.blocks
-    block.take(
-        block.with_weights(np.tile(weights.T, (16, 1, 1)).astype("f")), np.ones((16, 6), bool)
-    )
+    beta_ckn = np.tile(weights.T, (16, 1, 1)).astype("f")
+    block.take(block.with_weights(beta_ckn, block.eta_ckn), np.ones((16, 6), bool))
     monkeypatch.setattr(HalfTSampler, "_sweep", lambda _: None)
     sampler.run(900, SILENT)
     draws, grid = np.array(sampler.kept)[100:, :, -1], np.linspace(-5, 3, 400)
@@ -139,7 +138,7 @@ def test_the_step_in_the_scale_of_worst_picks_samples_its_exact_posterior(monkey
 @cache
 def sampled_objects():
     own = OBJECTS + np.random.default_rng(5).normal(size=(100, 6))
-    settings = IDS | BAYES | {"item": "item", "worst_scale": "estimated"}
+    settings = IDS | BAYES | {"item": "item", "worst_scale": "estimated", "iterations": 4000}
     frame = objects(100, weights=own, worst_scale=0.5)
     return own, study_with(dataset(frame), ("best-worst", settings))
 
