@@ -19,7 +19,10 @@ if __name__ == "__main__":
         peer = run_peer(
             "recommender/two_stage.R", SHARED / "reference/recommender/data/scenario-1", repeats=2
         )
-        compare("One chain of 2,500 sweeps", run_preflab(alone, 7), peer["seconds"], 4)
+        together = run_preflab(alone | {"chains": 3}, 7)
+        each = together | {"fit_seconds": together["fit_seconds"] / 3}
+        compare("Each of three chains of 2,500 sweeps, run together", each, peer["seconds"], 4)
+        describe("  one chain alone", run_preflab(alone, 7))
         describe("  with three chains and validation", run_preflab(recipe, 1))
         random = np.random.default_rng(1)
         for copies in (1, 10):
