@@ -15,7 +15,7 @@ from preflab.surveys.direct_answers import holds_direct_answers
 from preflab.surveys.joining.answer_columns import has_task_names
 from preflab.surveys.joining.design_codes import carried_codes
 from preflab.surveys.joining.item_columns import propose_items
-from preflab.surveys.joining.picks_without_tasks import seems_answers
+from preflab.surveys.joining.picks_without_tasks import seems_answers, seems_answers_by_task
 from preflab.surveys.joining.qualtrics_sets import find_sets, with_worded_marks
 from preflab.surveys.joining.reshape import (
     NOT_SHOWN,
@@ -73,6 +73,10 @@ def propose_step(data: Dataset, designs: Mapping[str, Design] | None = None) -> 
     if items := propose_items(data):
         finding = "Each best-worst item has a column. Models need one that names the item."
         return Proposal("item-columns", finding, items)
+    return _join(data, {}) if seems_answers_by_task(data) else _reshaping(data)
+
+
+def _reshaping(data: Dataset) -> Proposal | None:
     is_long = names_its_options(data)
     by_person = None if is_long else _row_per_person(data)
     if by_person and not by_person.question:
@@ -92,6 +96,8 @@ def propose_step(data: Dataset, designs: Mapping[str, Design] | None = None) -> 
 def lacks_its_design(data: Dataset) -> bool:
     """Until the answers are joined, a model of choices would take age and sex for attributes."""
     data = data.take(np.arange(min(data.size, _FIRST_ROWS)))
+    if seems_answers_by_task(data):
+        return True
     if find_named(data.names, TASK) or _has_several_rows_each(data):
         return False
     found = propose_step(data) if has_task_names(data) or seems_answers(data) else None

@@ -263,3 +263,42 @@ def test_changes_from_a_baseline_of_zeros_have_one_constant():
     data = Dataset.of(layout | changes | {"chosen": picks(utility, random)})
     spec = ChoiceSpec.parse(propose_roles(data).settings)
     assert len([c for c in prepare(data, spec).sample.coding.columns() if c.free]) == 4
+
+
+def test_amounts_that_mostly_stay_with_their_alternative_bring_no_constants():
+    own, _, random = study()
+    own["travel"] = 30 + 30 * (ROW % 2) + random.normal(size=len(ROW)) * (ROW % 7 == 0)
+    assert "constants" not in propose_roles(Dataset.of(own)).settings
+
+
+def test_a_mark_of_what_was_offered_is_asked_about_if_a_slip_spoils_it():
+    own, _, random = study()
+    own["viable"] = np.where(random.random(len(ROW)) < 0.2, own["chosen"], 1)
+    assert propose_roles(Dataset.of(own)).settings["available"] == "viable"
+    own["viable"][own["chosen"].argmax()] = 0
+    data = Dataset.of(own)
+    (question,) = propose_roles(data).questions
+    yes, no = (propose_roles(data, answer.settings) for answer in question.answers)
+    assert not yes.questions and question not in no.questions and "viable" in no.settings["numeric"]
+    with pytest.raises(InputError, match="marked as not offered"):
+        fitted(own, yes.settings)
+
+
+def test_a_trait_that_differs_between_places_but_never_between_tasks_is_asked_about():
+    own, _, random = study()
+    own["insured"] = random.choice(["No", "Yes"], (PEOPLE, 2))[PERSON, ROW % 2]
+    found = propose_roles(Dataset.of(own))
+    (question,) = found.questions
+    assert question.answers[0].applied_to(found.settings)["categorical"] == ("route",)
+    labelled = own | {"alt": np.array(["Clinic", "Pharmacy"])[ROW % 2]}
+    assert not propose_roles(Dataset.of(labelled)).questions
+
+
+def test_an_interaction_with_a_mark_in_words_is_no_attribute():
+    own, _, random = study()
+    income, second = random.integers(20, 70, PEOPLE)[PERSON], ROW % 2
+    own |= {"alt": np.array(["Clinic", "Home"])[second], "income": income}
+    own |= {"at_home": np.array(["FALSE", "TRUE"])[second], "inc_home": income * second}
+    found = propose_roles(Dataset.of(own))
+    assert found.settings["numeric"] == ("cost", "wait", "risk")
+    assert "interaction" in found.left_out["inc_home"]

@@ -216,3 +216,41 @@ def test_choices_come_first_beside_numbered_profiles_or_a_question_with_bids():
         "Q7Response": own["id"] // 2 % 2,
     }
     assert suited_analyses(Dataset.of(own))[0] == "conditional-logit"
+
+
+def test_exports_that_name_or_describe_only_the_picks_ask_for_their_design():
+    picks, person = choices()[2], np.arange(PEOPLE)
+    rounds = {f"dce.{t + 1}.player.selected": picks[:, t] + 1 for t in range(TASKS)}
+    by_task = {
+        "participant.code": np.tile(person, TASKS),
+        "player.selected": picks.T.ravel() + 1,
+        "player.set": np.repeat(np.arange(TASKS) + 1, PEOPLE),
+    }
+    profiles = np.array(
+        [
+            f"{route}, {time}, {cost} euro"
+            for cost in (10, 20, 40)
+            for route in ("Pill", "Drip", "Jab")
+            for time in ("daily", "weekly")
+        ]
+    ).reshape(TASKS, 3)
+    described = export([profiles[t, picks[:, t]] for t in range(TASKS)])
+    for data in (export([], **rounds), Dataset.of(by_task), described):
+        assert "not the tasks that were shown" in propose_step(data).question.cause
+        assert not propose_roles(data).settings["chosen"]
+    offers = Dataset.of(by_task | {"cost": picks.ravel()})
+    facts = np.array([f"It is {a}{b} or {b}{a}" for a in "abcdef" for b in "xyz"]).reshape(TASKS, 3)
+    quiz = export([facts[t, picks[:, t]] for t in range(TASKS)])
+    assert all(getattr(propose_step(d), "shape", "") != "answers" for d in (offers, quiz))
+
+
+def test_a_yes_or_no_beside_a_series_of_answers_is_not_taken_for_the_pick():
+    series = {f"Q{t + 1}": own + 1 for t, own in enumerate(choices()[2].T)}
+    data = export([], **series, homeowner=np.arange(PEOPLE) % 2)
+    assert not propose_roles(data).settings["chosen"]
+
+
+def test_one_offer_to_each_person_suits_a_choice_model():
+    own = {name: values[::2] for name, values in study()[0].items() if name in NAMES}
+    own |= {"id": np.arange(len(own["cost"])), "choice": study()[0]["chosen"][::2]}
+    assert suited_analyses(Dataset.of(own))[0] == "conditional-logit"

@@ -11,6 +11,8 @@ from preflab.choice.data.guess_derived import ask_about_versions, drop_collinear
 from preflab.choice.data.guess_layout import Layout, Table, which_level
 from preflab.choice.data.guess_options import (
     are_labels,
+    ask_about_availability,
+    ask_about_unchanging,
     find_availability,
     find_special_options,
     have_own_attributes,
@@ -188,6 +190,8 @@ def _candidates(
     if settings.get("available"):
         offered_r = table.data.column(settings["available"]).as_floats()[0] == 1
         if offered_r.any():
+            if picked_r is not None:  # the checks will name a pick that was not offered
+                offered_r |= picked_r
             table, task_r = Table(table.data.take(offered_r)), task_r[offered_r]
             picked_r = None if picked_r is None else picked_r[offered_r]
     every_r = np.ones(len(task_r), dtype=bool)
@@ -243,6 +247,10 @@ def _with_a_row_per_option(
         _ask_about_places(found)
     _drop_derived_unless_listed(found, listed)
     drop_answers(found, listed)
+    if "available" not in settings:
+        asked += ask_about_availability(found, listed)
+    if not settings.get("constants"):
+        ask_about_unchanging(found)
     if not {"skip_unanswered", "unmarked_is_opt_out"} & given.keys():
         asked += _unmarked_tasks(found, settings)
     uses = sort_out_uses(found)

@@ -20,9 +20,7 @@ from preflab.choice.data.guess_candidates import (
 from preflab.choice.data.guess_uses import ask_if_amount
 from preflab.core.proposal import Answer, Question, Use
 from preflab.core.record import Bools, Floats
-from preflab.data.column_names import (
-    words,
-)
+from preflab.data.column_names import words
 from preflab.data.respondents import MOST_LEVELS
 from preflab.numerics.grouping import distinct_rows, spearman
 from preflab.numerics.inference import dependent_columns
@@ -148,13 +146,16 @@ def _are_proportional(found: Candidates, first: str, second: str) -> bool:
 
 def _products(found: Candidates) -> Iterator[tuple[str, str]]:
     """Interactions that were made by hand: an attribute times, or divided by, some other column."""
-    numeric = [column for column in found.table.data.columns if column.texts is None]
+    binary = found.table.binary
+    numeric = [c for c in found.table.data.columns if c.texts is None or c.name in binary]
     names = [column.name for column in numeric]
     if len(names) < 3 or len(found.task_r) <= FEW_TASKS:
         return
-    x_rk = np.nan_to_num(np.column_stack([column.cells for column in numeric]))
-    own = [k for k, name in enumerate(names) if name in found.names]
-    for k in own:
+    x_rk = np.nan_to_num(np.column_stack([column.as_floats()[0] for column in numeric]))
+    # TRUE and FALSE for some alternatives have given way to their constants by now.
+    marks = [n for n in found.left_out if n in binary and found.column(n).texts is not None]
+    own = [k for k, name in enumerate(names) if name in (*found.names, *marks)]
+    for k in (k for k in own if numeric[k].texts is None):
         rows = np.flatnonzero(x_rk[:, k])
         probe_rk = x_rk[[*rows[:: max(1, len(rows) // 12)], *range(0, len(x_rk), len(x_rk) // 12)]]
         fits_ak = np.isclose(probe_rk[:, own, None] * probe_rk[:, None], probe_rk[:, k, None, None])

@@ -30,6 +30,7 @@ from preflab.data.column_names import (
     guess_respondent,
     squeezed,
 )
+from preflab.data.questionnaires import is_numbered, questionnaires
 from preflab.data.respondents import place_in_group
 from preflab.numerics.grouping import distinct_rows
 from preflab.surveys.wide_columns import count_up
@@ -326,6 +327,10 @@ class LayoutFinder:
         marks = [name for name in self._unnamed_chosen if name in table.binary]
         if 2 * len(table.levels[person]) < table.data.size:
             marks = [name for name in marks if table.varies_within(name, table.codes[person] + 1)]
+        elif len(table.levels[person]) == table.data.size and any(
+            map(is_numbered, questionnaires(self._unnamed_chosen))
+        ):
+            marks = []  # the picks are more likely in that series, and a yes or no is background
         named = sorted(self._named_chosen, key=lambda name: name not in table.binary)
         marks = self._worded_chosen or marks
         chosen = next(iter(named), marks[0] if len(marks) == 1 else "")

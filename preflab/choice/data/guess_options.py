@@ -11,9 +11,11 @@ from preflab.choice.data.guess_candidates import MANY_VALUES, Candidates
 from preflab.choice.data.guess_layout import Table
 from preflab.choice.data.layout import is_in_runs
 from preflab.core.dataset import fold
+from preflab.core.proposal import Answer, Question
 from preflab.core.record import Bools, Floats, Ints
 from preflab.data.column_names import OPT_OUT, STATUS_QUO, find_named, shared_start, squeezed, words
 from preflab.data.respondents import place_in_group
+from preflab.numerics.grouping import distinct_rows
 
 _AVAILABLE = re.compile(r"(is )?(av|avl|avail\w*|offered|shown|verfügbar|disponible|beschikbaar)")
 _PLACE = re.compile(
@@ -22,6 +24,8 @@ _PLACE = re.compile(
 )
 _DECLINES = re.compile(r"\b(no|not|non|none|neither|nothing|without|opt|out|stay|home|current)\b")
 _LEAST_ABSENT = 30  # with fewer, an attribute's level may never be picked by chance
+_SLIPS = 0.02  # the share of options not offered that may be picked through errors in the data
+_FEWEST_REPEATS = 4  # tasks a person, in which a level does not stay the same by chance
 _ROLES = ("opt_out", "opt_out_alternative", "status_quo", "status_quo_alternative")
 
 
@@ -33,18 +37,64 @@ def find_availability(
     for name in names if picked_r is not None else ():
         if name in table.binary:
             absent_r = table.data.column(name).as_floats()[0] == 0
-            clashes, left_t = (absent_r & picked_r).sum(), np.bincount(task_r, ~absent_r)
+            clashes = (absent_r & picked_r).sum()
             if _AVAILABLE.fullmatch(words(name)):
-                if absent_r.any() and clashes <= 0.02 * absent_r.sum():
+                if absent_r.any() and clashes <= _SLIPS * absent_r.sum():
                     return name
-            # One zero in every task marks an opt-out that nobody took, or the worst.
-            elif not (
-                clashes
-                or (table.codes[name] < 0).any()
-                or (np.bincount(task_r, absent_r) == 1).all()
-            ) and (absent_r.sum() >= _LEAST_ABSENT and (left_t > 1).mean() > 0.6):
+            elif not clashes and _could_be_absent(table, name, task_r):
                 found.append(name)
     return found[0] if len(found) == 1 else ""
+
+
+def _could_be_absent(table: Table, name: str, task_r: Ints) -> bool:
+    absent_r = table.data.column(name).as_floats()[0] == 0
+    # One zero in every task marks an opt-out that nobody took, or the worst.
+    if (table.codes[name] < 0).any() or (np.bincount(task_r, absent_r) == 1).all():
+        return False
+    left_t = np.bincount(task_r, ~absent_r)
+    return bool(absent_r.sum() >= _LEAST_ABSENT and (left_t > 1).mean() > 0.6)
+
+
+def ask_about_availability(found: Candidates, listed: Sequence[str]) -> list[Question]:
+    """One slip in the data would otherwise turn the mark of what was offered into an attribute."""
+    for name in found.names if found.picked_r is not None else ():
+        if name in listed or name not in found.table.binary:
+            continue
+        absent_r = (found.column(name).as_floats()[0] == 0) & found.real_r
+        picks, zeros = int((absent_r & found.picked_r).sum()), int(absent_r.sum())
+        if picks <= _SLIPS * zeros > 0 and _could_be_absent(found.table, name, found.task_r):
+            question = Question(
+                f"Of {zeros:,} options with 0 in '{name}', people picked {picks:,}. Does 0 mean "
+                "that the option could not be chosen?",
+                f"Column '{name}'",
+                (
+                    Answer("Yes, it was not available", {"available": name}),
+                    Answer("No, it is an attribute", {"available": ""}),
+                ),
+                f'If so, write available = "{name}"; if not, write available = "".',
+                is_basic=True,
+            )
+            found.questions[:] = [own for own in found.questions if own[0] != name]
+            return [question]
+    return []
+
+
+def ask_about_unchanging(found: Candidates) -> None:
+    """A design changes what stands in each place. A person's trait that was merged in badly differs
+    between the places and never changes, but so does their distance from each of several shops."""
+    option_r = found.table.codes.get(found.alternative, place_in_group(found.task_r)) + 1
+    own_r, member = distinct_rows([found.person_r, option_r])
+    if len(own_r) < _FEWEST_REPEATS * len(member):
+        return
+    steady = [n for n in found.names if not found.table.varies_within(n, own_r, found.real_r)]
+    for name in steady if len(steady) < len(found.names) else ():
+        if found.table.varies_within(name, option_r, found.real_r):
+            text = (
+                f"'{name}' is the same in all of a person's tasks. Was it shown to people, or does "
+                "it describe the person?"
+            )
+            is_amount = found.column(name).kind == "numeric"
+            found.ask(name, text, ("unused", "numeric" if is_amount else "categorical"))
 
 
 def find_special_options(
@@ -188,9 +238,11 @@ def have_own_attributes(found: Candidates, alternative_r: Ints, rows_r: Bools) -
 
 
 def _differs(values_r: Floats, own: Sequence[Bools]) -> bool:
-    """Whether one alternative's median lies outside the middle half of another's values."""
+    """Whether one alternative's median lies outside the middle half of another's values. Amounts
+    that mostly stay at one value in each alternative already do the work of its constant."""
     low_j, median_j, high_j = np.array([np.quantile(values_r[r], (0.25, 0.5, 0.75)) for r in own]).T
-    return bool(median_j.max() > high_j.min() or median_j.min() < low_j.max())
+    apart = median_j.max() > high_j.min() or median_j.min() < low_j.max()
+    return bool(apart and (high_j > low_j).any())
 
 
 def are_labels(names: Sequence[str]) -> bool:

@@ -18,9 +18,7 @@ from preflab.choice.data.guess_candidates import (
 from preflab.choice.data.guess_evidence import Evidence
 from preflab.core.problem import listing
 from preflab.core.proposal import Use
-from preflab.data.column_names import (
-    words,
-)
+from preflab.data.column_names import words
 
 _KINDS = re.compile(
     r"(.* )?(type|kind|brand|region|district|country|city|colou?r|category|code|provider|location"

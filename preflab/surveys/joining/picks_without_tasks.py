@@ -1,4 +1,4 @@
-"""Recognising a survey's picks in a row per person, before any design is known."""
+"""Recognising a survey's picks before any design is known."""
 
 import re
 from collections import Counter
@@ -6,8 +6,17 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from preflab.core.dataset import Dataset
-from preflab.data.column_names import DESIGN_TASK, find_named, squeezed, words
+from preflab.core.dataset import Column, Dataset
+from preflab.data.column_names import (
+    CHOSEN,
+    DESIGN_TASK,
+    find_named,
+    guess_respondent,
+    squeezed,
+    words,
+)
+from preflab.data.study_columns import is_bookkeeping
+from preflab.numerics.grouping import distinct_rows
 from preflab.surveys.joining.numbered_answers import numbered_answers
 from preflab.surveys.joining.rank_columns import find_rank_grid
 from preflab.surveys.joining.task_series import best_and_worst
@@ -19,6 +28,8 @@ PICKS = re.compile(
 _OPTION = re.compile(r"(?!level|grade|stage|class|type|group|answer|score)[^\W\d]{3,} ([a-f1-6])")
 _FEWEST_TASKS, _MOST_ANSWERS, _MOST_OPTIONS = 4, 60, 4
 _NEARLY_ALL = 0.95
+_PICKED = ("chosen", "choice", "selected", "picked")
+_FEWEST_WORDS, _RECURRENCE = 3, 5  # in a profile's description; and the uses of each word
 
 
 def seems_answers(data: Dataset) -> bool:
@@ -37,12 +48,55 @@ def seems_answers(data: Dataset) -> bool:
         texts = {text for name in names for text in data.column(name).coded()[1]}
         if len(names) >= _FEWEST_TASKS and 2 <= len(texts - {"0"}) <= _MOST_ANSWERS:
             return True
+    for names in series.values():
+        if len(names) >= _FEWEST_TASKS and _hold_picks([data.column(name) for name in names]):
+            return True
     for answers, names in alike.items():
         if len(names) >= _FEWEST_TASKS and (_name_options(answers) or _are_blocked(data, names)):
             return True
     # The order in which a grid's questions were shown looks like a ranking too.
     shown = [n for n in data.names if re.search(r"(?i)^(?!.*rank).*(^|_)(order|do)_", n)]
     return len(find_rank_grid(data, taken=shown)) >= _FEWEST_TASKS
+
+
+def _hold_picks(series: Sequence[Column]) -> bool:
+    """By the end of their names, as in oTree's 'app.1.player.selected'; or because each task has
+    answers of its own, which describe its profiles in the same few words."""
+    answers = [column.coded()[1] for column in series]
+    if not all(2 <= len(own) <= _MOST_OPTIONS + 1 for own in answers):
+        return False
+    if _ends_in(series[0].name, _PICKED):
+        return not any(column.is_binary for column in series)
+    distinct = {text for own in answers for text in own}
+    used = [word for text in distinct for word in words(text).split()]
+    are_own = len(distinct) > sum(map(len, answers)) / 2
+    return are_own and len(used) >= max(_FEWEST_WORDS * len(distinct), _RECURRENCE * len(set(used)))
+
+
+def seems_answers_by_task(data: Dataset) -> bool:
+    """Whether each row has a task's number and its pick, and nothing else changes in a person."""
+    tasks = [c for c in data.columns if _ends_in(c.name, DESIGN_TASK)]
+    picks = [c for c in data.columns if _ends_in(c.name, CHOSEN)]
+    if not (len(tasks) == len(picks) == 1 and (respondent := guess_respondent(data))):
+        return False
+    person_r = data.column(respondent).coded()[0]
+
+    def changes(column: Column) -> bool:
+        code_r = column.coded()[0]
+        own_r = person_r[code_r >= 0]
+        pairs = distinct_rows([own_r, code_r[code_r >= 0]])[1] if len(own_r) else ()
+        return len(pairs) > len(np.unique(own_r))
+
+    others = (c for c in data.columns if c.name not in (tasks[0].name, picks[0].name))
+    return (
+        len(distinct_rows([person_r, tasks[0].coded()[0]])[1]) > _NEARLY_ALL * data.size
+        and changes(picks[0])
+        and not any(changes(column) for column in others if not is_bookkeeping(column))
+    )
+
+
+def _ends_in(name: str, endings: Sequence[str]) -> bool:
+    return squeezed(name.rsplit(".")[-1]) in endings
 
 
 def _name_options(answers: frozenset[str]) -> bool:

@@ -145,7 +145,7 @@ class ChoiceReading(QObject):
         unsettled = missing or any(question.is_basic for question in questions)
         if known is not None and unsettled and lacks_its_design(known):
             self.panel.show_no_tasks(
-                "Each row holds a person's answers. The attributes are in the design that was "
+                "The file holds only the answers. The attributes are in the design that was "
                 "fielded: import it, go to Data, and press Join to the design.",
                 "Join these answers to their design first",
             )

@@ -20,6 +20,7 @@ from preflab.data.column_names import (
 from preflab.data.item_sets import same_scale
 from preflab.data.ordered_scales import order_is_unknown
 from preflab.data.questionnaires import is_numbered
+from preflab.mapping.eq5d.answers import names_eq5d
 from preflab.ratings.guess import holds_ratings
 from preflab.surveys.direct_answers import holds_direct_answers
 from preflab.surveys.joining.wide_guess import names_its_options
@@ -103,7 +104,8 @@ def _are_best_and_worst(data: Dataset, marks: Spec) -> bool:
 
 
 def _are_answers(data: Dataset, choices: Spec) -> bool:
-    """Any yes/no column may be guessed to be the choice, but a real one varies within a person."""
+    """Any yes/no column may be guessed to be the choice, but a real one varies within a person,
+    or is named so where everyone had one offer."""
     names = (
         *choices.columns("respondent"),
         *(choices.columns("chosen") or choices.columns("rank")),
@@ -111,6 +113,8 @@ def _are_answers(data: Dataset, choices: Spec) -> bool:
     if len(names) < 2:
         return False
     person_r, chosen_r = (data.column(name).coded()[0] for name in names)
+    if person_r.max() + 1 == data.size:
+        return data.column(names[1]).is_binary and bool(find_named(names[1:], ("choice", "chosen")))
     last_n = np.zeros(person_r.max() + 2, dtype=chosen_r.dtype)  # with a place for no identifier
     last_n[person_r] = chosen_r
     return bool((chosen_r != last_n[person_r])[person_r >= 0].any())
@@ -142,7 +146,7 @@ def _for_people(data: Dataset) -> list[str]:
         keys.append("qalys")
     if scored := _guess("eq5d", data).used_columns():
         keys.append("eq5d")
-    if _guess("mapping", data).columns("predictors"):
+    if (mapping := _guess("mapping", data)).columns("predictors"):
         keys.append("mapping")
     items = [name for name in _guess("rasch", data).columns("items") if name not in scored]
     if len(items) >= _FEWEST_ITEMS:
@@ -150,6 +154,8 @@ def _for_people(data: Dataset) -> list[str]:
         keys += [*(both if _is_a_scale(data, items) else both[::-1]), "health-states"]
     elif not scored and _scales_for_classes(data) >= _FEWEST_ITEMS:
         keys.append("latent-class-analysis")
+    if not keys and any(map(names_eq5d, mapping.columns("outcome"))):
+        keys.append("mapping")  # whose form asks what to map from
     if len(_guess("k-means", data).columns("variables")) >= _FEWEST_ITEMS:
         profiles = _guess("latent-class-analysis", data).columns("continuous")
         is_new = profiles and "latent-class-analysis" not in keys and not scored
