@@ -41,7 +41,7 @@ def item_sets(data: Dataset, *, with_scores: bool = False) -> list[Items]:
     """Those that share a stem, and runs of other neighbours on one scale, in the file's order."""
     head = data.take(np.arange(min(data.size, _ROWS)))
     made = set() if with_scores else scores_in(head)
-    columns = {c.name: c for c in head.columns if _could_be_an_item(c) and c.name not in made}
+    columns = {c.name: c for c in head.columns if could_be_an_item(c) and c.name not in made}
     place = {name: index for index, name in enumerate(data.names)}
     found = visits(data.names)
     asked = Counter(text for text, _ in found.values())
@@ -52,7 +52,7 @@ def item_sets(data: Dataset, *, with_scores: bool = False) -> list[Items]:
         items
         for items in questionnaires(list(columns))
         if (is_numbered(items) or grids(items) or (len(items) > 3 and " " not in "".join(items)))
-        and _mostly_alike([columns[name] for name in items])
+        and mostly_alike([columns[name] for name in items])
     ]
     named = {name for items in stemmed for name in items}
     sets = [without_copies(head, items) for items in stemmed]
@@ -165,7 +165,7 @@ def _short_subscales(data: Dataset) -> list[Items]:
 
     def start(column: Column) -> str:
         found = re.fullmatch(r"([^\W\d_]{3})\D*\d+", column.name)
-        return found[1] if found and _could_be_an_item(column) else ""
+        return found[1] if found and could_be_an_item(column) else ""
 
     head = data.take(np.arange(min(data.size, _ROWS)))
     runs = (list(run) for letters, run in groupby(head.columns, start) if letters)
@@ -201,7 +201,7 @@ def _with_like_neighbours(data: Dataset, items: Items) -> Items:
 
     def is_alike(column: Column) -> bool:
         usable = column.name in earliest and not is_summary(column.name)
-        return usable and _could_be_an_item(column) and column.coded()[1] == levels
+        return usable and could_be_an_item(column) and column.coded()[1] == levels
 
     runs = ([c.name for c in run] for alike, run in groupby(head.columns, is_alike) if alike)
     run = next((own for own in runs if {*items} <= {*own}), [])
@@ -221,11 +221,11 @@ def _by_wave(sets: Sequence[Items]) -> list[Items]:
 
 def cohesion(data: Dataset, items: Sequence[str]) -> float:
     """About the items' mean correlation, whichever way each runs."""
-    z_ni = _standardised(data, items)
+    z_ni = standardised(data, items)
     return float((np.linalg.eigvalsh(z_ni.T @ z_ni)[-1] - 1) / max(len(items) - 1, 1))
 
 
-def _standardised(data: Dataset, items: Sequence[str]) -> Floats:
+def standardised(data: Dataset, items: Sequence[str]) -> Floats:
     """Columns of length 1, with 0 for a missing answer."""
     columns = (in_scale_order(data.column(name)) for name in items)
     x_ni = np.column_stack([np.where(c.missing, np.nan, c.cells)[:_ROWS] for c in columns])
@@ -243,7 +243,7 @@ def _prefix(items: Items) -> str:
     return found[0] if found else ""
 
 
-def _could_be_an_item(column: Column) -> bool:
+def could_be_an_item(column: Column) -> bool:
     few = 1 < len(np.unique(column.cells[~column.missing])) <= _MOST_LEVELS
     return few and not is_bookkeeping(column) and not is_background(column.name)
 
@@ -257,7 +257,7 @@ def same_scale(first: Column, second: Column) -> bool:
     return many or len(one & other) >= 0.6 * len(one | other)
 
 
-def _mostly_alike(columns: Sequence[Column]) -> bool:
+def mostly_alike(columns: Sequence[Column]) -> bool:
     """Whether most have about as many levels, as a survey's 'Q1' to 'Q4' on background do not."""
     counts = [len(column.coded()[1]) for column in columns]
     middle = columns[int(np.argsort(counts)[len(counts) // 2])]
@@ -294,7 +294,7 @@ def without_other_scales(data: Dataset, items: Sequence[str]) -> list[str]:
         return bool(np.isin(texts, list(usual))[code_n[code_n >= 0]].mean() > 0.9)
 
     core = [name for name in items if is_on_scale(data.column(name))]
-    z_ni = _standardised(data, items)
+    z_ni = standardised(data, items)
     core_ni = z_ni[:, np.isin(items, core)]
     trait_n = core_ni @ np.linalg.eigh(core_ni.T @ core_ni)[1][:, -1]
     r_i = np.abs(trait_n @ z_ni) / max(np.linalg.norm(trait_n), 1e-9)
@@ -338,10 +338,24 @@ def _is_made_from(copy: Column, item: Column) -> bool:
     return bool(both_r.sum() >= _FEWEST_ROWS) and len(pairs) == len(dict(pairs))
 
 
+def _follows_up(later: Column, item: Column) -> bool:
+    """As 'knee_both_sides' does 'knee': those who said no to that all have one answer, or none."""
+    rest = later.name.removeprefix(item.name)
+    if rest == later.name or not re.fullmatch(r"[\W_]+[^\W\d]{3}\D*", rest):
+        return False
+    code_r, levels = item.coded()
+    if len(levels) != 2 or _is_made_from(later, item):
+        return False
+    groups = (later.coded()[0][code_r == code] for code in (0, 1))
+    return any(len(own) >= _FEWEST_ROWS and len(np.unique(own[own >= 0])) < 2 for own in groups)
+
+
 def without_copies(data: Dataset, names: Sequence[str]) -> Items:
-    """Each item once: as its owner reversed it, but not as they shortened its scale."""
+    """Each item once: as its owner reversed it, but not as they shortened its scale, and without
+    the questions that follow it up."""
     columns, spare = [data.column(name) for name in names], set()
     for item in columns:
+        spare |= {other.name for other in columns if _follows_up(other, item)}
         for copy in (other for other in columns if _is_made_from(other, item)):
             spare.add(item.name if len(copy.coded()[1]) == len(item.coded()[1]) else copy.name)
     return tuple(name for name in names if name not in spare)

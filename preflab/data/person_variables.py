@@ -10,7 +10,7 @@ from preflab.core.dataset import Column, Dataset
 from preflab.core.flow import FlowStep
 from preflab.core.problem import Note, counted, listing, quoted, refuse, warning
 from preflab.core.record import Bools, Floats
-from preflab.data.item_sets import by_scale, same_scale, without_copies
+from preflab.data.item_sets import by_scale, mostly_alike, same_scale, without_copies
 from preflab.data.ordered_scales import in_scale_order
 from preflab.data.questionnaires import one_questionnaire, questionnaires
 from preflab.data.respondents import Respondents
@@ -91,7 +91,11 @@ def alike_columns(
     items = one_questionnaire([column.name for column in chosen])
     # An item whose answers happen to lack some levels breaks the run, but not its questionnaire.
     sets = questionnaires([column.name for run in runs for column in run])
-    return without_copies(data, next((own for own in sets if set(items) <= set(own)), items))
+    # A survey may also number all its questions through, whatever their answers.
+    whole = [data.column(name) for name in next((s for s in sets if {*items} <= {*s}), items)]
+    if whole and (mostly_alike(whole) or all(same_scale(whole[0], column) for column in whole)):
+        items = [column.name for column in whole]
+    return without_copies(data, items)
 
 
 def answered_apart(names: Sequence[str], answered_ni: Bools) -> list[Note]:

@@ -13,6 +13,7 @@ import numpy as np
 from preflab.core.dataset import Dataset, natural_key, number_text
 from preflab.core.problem import Note, counted, info, listing, quoted, refuse, warning
 from preflab.core.record import Floats, Ints, Record
+from preflab.data.item_edges import edge_notes
 from preflab.data.item_sets import other_questionnaires
 from preflab.data.occasions import Occasions, draw_occasions
 from preflab.data.ordered_scales import in_scale_order, stated_number, word_order
@@ -28,14 +29,12 @@ from preflab.rasch.data.levels import (
     own_levels,
     split_words,
 )
-from preflab.rasch.fit_statistics.classical import correlations, level_counts
+from preflab.rasch.fit_statistics.classical import level_counts
 from preflab.rasch.spec import ItemSpec
 
 MOST_ITEMS = 150
 MOST_LEVELS = 15
 MOST_GROUPS = 12
-_LONG_SCALE = 5
-_SLIGHT = 0.15  # a correlation
 
 
 class Item(Record):
@@ -130,6 +129,7 @@ def read_answers(
     if not spec.levels:
         notes += doubtful_ends(data, spec.items, split_words(spec.missing))
     notes += repetition_notes(data, spec.items)
+    notes += edge_notes(data, spec.items, spec.used_columns(), adjoining=False)
     notes += other_questionnaires(data, spec.used_columns())
     notes += of_occasions
     groupings = tuple(read_grouping(data, name) for name in groups)
@@ -167,22 +167,7 @@ def _shorten(data: Dataset, items: list[Item], level_ni: Ints, stated: str) -> l
         f"{listing(short, 20)}. If the rest were offered, list them all under 'Coding of the "
         "answers' (the key 'levels')."
     )
-    return [info(text), *_strangers(items, level_ni)] if short else []
-
-
-def _strangers(items: Sequence[Item], level_ni: Ints) -> list[Note]:
-    """Questions about the person are often numbered with the items, as a closing 'Q11' on sex."""
-    levels_i = np.array([len(item.levels) for item in items])
-    usual, pair_i = int(np.median(levels_i)), levels_i == 2
-    if usual < _LONG_SCALE or not 0 < pair_i.sum() < len(items) / 2:
-        return []
-    r_ii = np.abs(np.nan_to_num(correlations(np.where(level_ni < 0, np.nan, level_ni))))
-    among = np.median(r_ii[np.ix_(~pair_i, ~pair_i)][np.triu_indices((~pair_i).sum(), 1)])
-    if np.median(r_ii[np.ix_(pair_i, ~pair_i)]) > max(among / 2, _SLIGHT):
-        return []
-    names = quoted([item.name for item in compress(items, pair_i)], 8)
-    text = f"Most items have {usual} levels, but only two are used in {names}, with little bearing"
-    return [warning(f"{text} on the rest. Remove any that describes the person and is no item.")]
+    return [info(text)] if short else []
 
 
 def person_ids(data: Dataset, column: str) -> tuple[str, ...]:

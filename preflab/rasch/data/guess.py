@@ -8,13 +8,14 @@ from preflab.core.analysis import Inputs
 from preflab.core.dataset import Dataset
 from preflab.core.proposal import Question
 from preflab.data.column_names import guess_respondent
+from preflab.data.item_edges import which_items, without_strangers
 from preflab.data.item_sets import (
     Items,
     as_its_owner_scored,
     cohesion,
     item_sets,
+    same_scale,
     scores_in,
-    which_questionnaire,
     which_set,
     with_its_subscales,
     with_neighbours,
@@ -68,7 +69,7 @@ def _likeliest(data: Dataset, respondent: str) -> Items:
         items = list(with_its_subscales(data, _or_a_scale(data, tuple(items))))
     if _are_unrelated(data, tuple(items)):
         items = []
-    items = list(as_its_owner_scored(data, tuple(items)))
+    items = list(as_its_owner_scored(data, without_strangers(data, tuple(items))))
     return without_copies(data, items[: 2 * MOST_ITEMS]) if len(items) > 1 else ()
 
 
@@ -92,8 +93,11 @@ def _or_a_scale(data: Dataset, items: Items) -> Items:
     """Tick boxes and diagnoses may outnumber a questionnaire's items, but measure no one thing.
     Any other medley gives way to a longer set whose items go together or are numbered."""
     is_boxes = any("___" in name for name in items)  # as REDCap names them
-    is_one = is_numbered(items) and _share_a_scale(data, items) and not is_boxes
-    if not items or (is_one and any({*items} <= {*own} for own in questionnaires(data.names))):
+    columns = [data.column(name) for name in items]
+    alike = _share_a_scale(data, items) or all(same_scale(columns[0], c) for c in columns)
+    is_one = is_numbered(items) and alike and not is_boxes
+    is_named = is_one and any({*items} <= {*own} for own in questionnaires(data.names))
+    if not items or (is_named and any(len(column.coded()[1]) > 2 for column in columns)):
         return items
     fewest = len(items) + 1 if is_one or cohesion(data, items) > _LOOSE else 0
     earliest = set(first_visit(data.names)) - set(items)
@@ -102,7 +106,7 @@ def _or_a_scale(data: Dataset, items: Items) -> Items:
     better = (
         own
         for own in others
-        if cohesion(data, own) > _FIRM
+        if cohesion(data, own) > max(_FIRM, cohesion(data, items) if is_named else 0)
         or (is_medley and len(own) > len(items) and is_numbered(own) and "___" not in own[0])
     )
     return max(better, key=len, default=items)
@@ -131,7 +135,7 @@ def other_items(inputs: Inputs) -> Question | None:
         return _item_settings(data, items) | afresh
 
     likeliest = _likeliest(data, guess_respondent(data))
-    found = which_questionnaire(data, "items", likeliest, settings)
+    found = which_items(data, likeliest, settings, adjoining=False)
     sets = [answer.settings["items"] for answer in found.answers] if found else [likeliest]
     apart = (own for items in sets for own in _each_kind(data, items))
     return which_set(found.text if found else _WHICH_KIND, "items", apart, settings)

@@ -17,15 +17,16 @@ from preflab.core.spec import Option, Role, Spec
 from preflab.core.table import Table
 from preflab.data.column_names import TASK, find_named, guess_identifier
 from preflab.data.counted_rows import counts_in, find_counts, found_counts, repeated
+from preflab.data.item_edges import edge_notes, which_items, without_strangers
 from preflab.data.item_sets import (
     cohesion,
     other_questionnaires,
     same_scale,
     scores_in,
-    which_questionnaire,
     with_interleaved,
     with_its_subscales,
     with_neighbours,
+    without_copies,
 )
 from preflab.data.occasions import OneOccasion, draw_occasions
 from preflab.data.ordered_scales import with_scales_in_order
@@ -168,6 +169,12 @@ def check(inputs: Inputs, spec: LatentClassAnalysisSpec) -> AnswerData:
             *counting.notes,
             *doubtful_ends(inputs.data, (*spec.items, *spec.ordinal)),
             *answered_apart(indicators, np.isfinite(every_nx)),
+            *edge_notes(
+                inputs.data,
+                (*spec.items, *spec.ordinal),
+                [*spec.used_columns(), counting.column],
+                adjoining=True,
+            ),
             *other_questionnaires(inputs.data, spec.used_columns()),
             *of_occasions,
         ],
@@ -247,8 +254,9 @@ def guess(data: Dataset) -> LatentClassAnalysisSpec:
     items = alike_columns(rest, respondent, is_item)
     items = tuple(with_neighbours(rest, items))
     if len(items) < len(whole := with_interleaved(rest, items)) <= _MOST_JOINED:
-        items = tuple(c.name for c in person_columns(rest, respondent) if c.name in whole)
-    items = with_its_subscales(rest, items)
+        own = [c.name for c in person_columns(rest, respondent) if c.name in whole]
+        items = without_copies(rest, own)
+    items = without_strangers(rest, with_its_subscales(rest, items))
     if respondent and _holds_visits(data, respondent):
         # Answers that change from visit to visit make each row a case of its own.
         by_row = alike_columns(rest, "", is_item)
@@ -302,8 +310,9 @@ def _holds_visits(data: Dataset, respondent: str) -> bool:
 
 def other_items(inputs: Inputs) -> Question | None:
     data = inputs.data
-    proposed = as_unordered(guess(data), data).items
-    return which_questionnaire(data, "items", proposed, lambda items: _roles(data, items))
+    spec = as_unordered(guess(data), data)
+    rest = data.select(name for name in data.names if name not in (spec.counts, spec.respondent))
+    return which_items(rest, spec.items, lambda items: _roles(data, items), adjoining=True)
 
 
 ANALYSIS = Analysis(
