@@ -15,6 +15,7 @@ from preflab.rasch.report import figures, fit_tables, fit_warnings, tables
 from preflab.rasch.report.curve_grids import curve_grids
 from preflab.rasch.report.item_fates import selection_tables
 from preflab.rasch.report.methods import methods
+from preflab.rasch.report.scoring_key import with_reversals_named
 from preflab.rasch.report.short_form import compromise_tables
 from preflab.rasch.report.stages import with_model_named
 from preflab.rasch.spec import RaschSpec
@@ -70,7 +71,8 @@ def report(fitted: RaschFit, spec: RaschSpec, view: View) -> Result:
         references=references,
         switches=[item],
     )
-    return replace(result, items=[with_model_named(own, fitted) for own in result.items])
+    named = (with_model_named(own, fitted) for own in result.items)
+    return replace(result, items=[with_reversals_named(own, fitted) for own in named])
 
 
 def example() -> Example:

@@ -47,6 +47,7 @@ from preflab.rasch.model.scored_items import ScoredItems, build_scale
 from preflab.rasch.selection.compromise import with_best_overrides
 from preflab.rasch.selection.item_faults import Fault, find_faults, number
 from preflab.rasch.selection.next_step import Advice, Guide
+from preflab.rasch.selection.present_reasons import with_present_reason
 from preflab.rasch.spec import RaschSpec, Step
 
 
@@ -283,10 +284,15 @@ class _Bench:
                 break
             history.append(iteration)
         first = len(history)
+        before: Guide | None = None  # a step that follows a known model was taken on these data
         for n in range(first, len(plans)):
             share = 1 / (len(plans) - first)
             part = progress.part((n - first) * share, (n - first + 1) * share, "Fitting the model")
-            state = self.advance(plans[n], steps[n - 1] if n else None, history, part)
+            step = steps[n - 1] if n else None
+            if step and before:
+                step = with_present_reason(step, before, self.answers.items, self.spec)
+            state = self.advance(plans[n], step, history, part)
+            before = state.guide
         return state, history, notes
 
     def advice(self, guide: Guide, progress: Progress) -> Advice:

@@ -162,7 +162,8 @@ def test_changed_data_are_refitted_from_the_first_step(driver):
     driver.click("Refit")
     after = last_run(driver)
     assert not session.study.is_stale(after)
-    assert after.spec.steps == before.spec.steps
+    assert [step.text for step in after.spec.steps] == [step.text for step in before.spec.steps]
+    assert after.fit.steps[0].reason != before.fit.steps[0].reason
     assert after.fit.history[0].after.psi != before.fit.history[0].after.psi
 
 

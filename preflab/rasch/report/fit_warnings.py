@@ -23,6 +23,7 @@ from preflab.rasch.selection.item_faults import (
     number,
     p_text,
 )
+from preflab.rasch.selection.present_reasons import has_lapsed
 from preflab.rasch.spec import RaschSpec
 
 _LEAST_PSI = 0.7
@@ -101,6 +102,11 @@ def verdict(fit: RaschFit, found: list[Note]) -> Verdict:
 
 
 def _guide_notes(fit: RaschFit) -> Iterator[Note]:
+    if lapsed := [f"step {n} ({s.text})" for n, s in enumerate(fit.steps, 1) if has_lapsed(s)]:
+        yield warning(
+            f"With these data and settings, the reason no longer holds for {listing(lapsed)}. "
+            "On the Workbench tab, take the steps back to there and go on afresh."
+        )
     if fit.advice.stage == "short" and fit.steps:
         yield warning("The strict rules leave too few items. The Workbench tab offers overrides.")
     alone = fit.final.summary if fit.final else None

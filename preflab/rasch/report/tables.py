@@ -14,6 +14,7 @@ from preflab.rasch.model.conversions import MOST_SCORE_TABLES
 from preflab.rasch.model.item_changes import score_labels
 from preflab.rasch.model.persons import Measures
 from preflab.rasch.report.fit_warnings import status
+from preflab.rasch.report.scoring_key import scoring_key
 from preflab.rasch.spec import MODELS, RaschSpec
 
 _ESTIMATOR = "Conditional maximum likelihood, in logits. The mean of the item locations is zero."
@@ -189,18 +190,15 @@ def _measure_fields(parts: Sequence[Measures]) -> list[Field]:
 def conversion_tables(fit: RaschFit) -> Iterator[Table]:
     if form := fit.short_form:
         table = _conversion_table(form.conversions, form.assessment.persons)
-        scoring = "; ".join(
-            f"{part.name} {', '.join(map(str, part.scores))}"
-            for part in form.assessment.model.parts
-        )
-        note = table.note.replace("of the model, scored as in the model", "of the final set")
+        note = table.note.replace("of the model", "of the final set")
         yield replace(
             table,
             key="final_score_table",
             title="Raw score to measure, for the final set",
-            note=f"{note} Each item's levels, from the lowest, score as follows: {scoring}.",
+            note=f"{note} {scoring_key(fit, form.assessment.model)}",
         )
-    yield _conversion_table(fit.conversions, fit.current.persons)
+    table = _conversion_table(fit.conversions, fit.current.persons)
+    yield replace(table, note=f"{table.note} {scoring_key(fit, fit.current.model)}")
 
 
 def _conversion_table(conversions: dict[str, Measures], persons: Measures) -> Table:
@@ -221,7 +219,7 @@ def _conversion_table(conversions: dict[str, Measures], persons: Measures) -> Ta
             *_measure_fields(parts),
             Field("rescaled", "0 to 100", rescaled, digits=1),
         ],
-        note="Only for someone who answers every item of the model, scored as in the model. WLE "
+        note="Only for someone who answers every item of the model. WLE "
         "is Warm's weighted estimate; ML does not exist at an extreme score. '0 to 100' "
         f"stretches the WLE over that range{', on one scale for all groups' * (len(parts) > 1)}."
         + f" At most {MOST_SCORE_TABLES} groups are listed."

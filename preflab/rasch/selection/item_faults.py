@@ -1,6 +1,7 @@
 """What is wrong with each item, and the step that would deal with it."""
 
-from collections.abc import Iterator, Sequence
+import math
+from collections.abc import Collection, Iterator, Sequence
 from typing import Literal
 
 from scipy import special
@@ -44,6 +45,10 @@ def number(value: float) -> str:
     return f"{value:z.2f}".replace("-", "−")
 
 
+def subtest_reason(r: float) -> str:
+    return f"Local dependence (residual correlation {number(r)})."
+
+
 def _deviate(p: float) -> float:
     return float(-special.ndtri(max(p, 1e-300) / 2))
 
@@ -55,13 +60,16 @@ def find_faults(
     named = {item.name: item for item in items}
     found: list[Fault] = []
     for i, part in enumerate(assessment.model.parts):
-        found += _level_faults(assessment, i, named[part.item], spec)
+        found += level_faults(assessment, i, named[part.item], spec, part.scores)
         found += _misfit(assessment, i, spec)
         found += _differences(assessment, i, spec)
     return tuple(sorted(found, key=lambda f: (list(LABELS).index(f.kind), -round(f.size, 8))))
 
 
-def _level_faults(assessment: Assessment, i: int, item: Item, spec: RaschSpec) -> Iterator[Fault]:
+def level_faults(
+    assessment: Assessment, i: int, item: Item, spec: RaschSpec, among: Collection[int]
+) -> Iterator[Fault]:
+    """The worst of each kind among these scores."""
     model = assessment.model
     part = model.parts[i]
     if part.top < 2 or part.members:  # dependence disorders a subtest's thresholds, harmlessly
@@ -76,7 +84,8 @@ def _level_faults(assessment: Assessment, i: int, item: Item, spec: RaschSpec) -
         step = merge_step(item, part.scores, lower).replace(reason=reason, guided=True)
         return Fault(kind=kind, part=part.name, size=size, remedy=step)
 
-    score, gap = int(gaps_k.argmin()) + 1, float(gaps_k.min())
+    inner = [(float(gaps_k[x - 1]), x) for x in among if 0 < x < part.top]
+    gap, score = min(inner, default=(math.inf, 0))
     if gap < 0:
         low, high = model.thresholds_ik[i, score - 1 : score + 1]
         reason = (
@@ -90,7 +99,7 @@ def _level_faults(assessment: Assessment, i: int, item: Item, spec: RaschSpec) -
             f"{number(gap)} logits."
         )
         yield fault("narrow", score, -gap, reason)
-    score, fewest = int(counts_x.argmin()), int(counts_x.min())
+    fewest, score = min((int(counts_x[x]), x) for x in among)
     if fewest < spec.least_answers:
         reason = f"Rare level: {counted(fewest, 'person', 'people')} chose {labels[score]}."
         yield fault("rare", score, -fewest, reason)

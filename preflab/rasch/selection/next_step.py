@@ -17,6 +17,7 @@ from preflab.rasch.selection.item_faults import Fault, number
 from preflab.rasch.spec import Step
 
 _MISFIT = ("misfit", "chi-square")
+GROSS_INFIT = 1.5
 # What admitting an item costs a set, in points of person separation.
 BAR_COSTS = {
     "merged": 0.01,
@@ -138,26 +139,43 @@ class Guide:
         return Advice.model_validate(fields)
 
     def _repair(self) -> tuple[str, Step] | None:
-        for fault in self._open("disordered", "narrow", "rare"):
+        can_drop = len(self.locations) > max(self.keep, 3)  # a subtest leaves an item in its place
+        misfits = [f for f in self._open(*_MISFIT) if can_drop or self.plan[f.remedy.item].members]
+        levels = self._open("disordered", "narrow", "rare")
+        if gross := [fault for fault in misfits if self._is_gross(fault)]:
+            # It draws the other items' thresholds together, so their levels are judged without it.
+            # Levels that people confuse also misfit, so disorder gets the chance of one merge.
+            misfits, item = gross, gross[0].remedy.item
+            curable = () if self.bars[item] else self._open("disordered")
+            levels = [fault for fault in curable if fault.remedy.item == item]
+        for fault in levels:
             item = fault.remedy.item
             # An item that is already barred needs only to be in order.
             if not self.bars[item] or (fault.kind == "disordered" and not self.plan[item].split_by):
                 return "levels", fault.remedy
         differences = [f for f in self._open("dif") if not self.plan[f.remedy.item].split_by]
-        can_drop = len(self.locations) > max(self.keep, 3)  # a subtest leaves an item in its place
-        misfits = self._open(*_MISFIT)
-        if misfits := [f for f in misfits if can_drop or self.plan[f.remedy.item].members]:
+        if misfits:
             worst = misfits[0]
             # A difference between groups shows as misfit too, and a split may cure both.
             causes = [f for f in differences if f.part == worst.part and f.size > worst.size]
             return ("groups", causes[0].remedy) if causes else ("fit", self._spared(worst.remedy))
         return ("groups", differences[0].remedy) if differences else None
 
+    def _is_gross(self, fault: Fault) -> bool:
+        i = self.assessment.model.names.index(fault.part)
+        infit = self.assessment.statistics["conditional_infit"][i]
+        return fault.kind == "misfit" and bool(infit > GROSS_INFIT)
+
     def _spared(self, drop: Step) -> Step:
         """Dropping a subtest would lose all its items, though one of them may well fit."""
         if not (members := self.plan[drop.item].members):
             return drop
         best = min(members, key=lambda one: (self.cost(one), self.chi_squares.get(one, np.inf)))
+        return self.keeping(best, drop)
+
+    def keeping(self, best: str, drop: Step) -> Step:
+        """One item in place of the subtest that `drop` would remove."""
+        members = self.plan[drop.item].members
         reason = (
             f"{drop.item} does not fit as a subtest. {drop.reason} Without "
             f"{listing([one for one in members if one != best])}, {best} can return on its own."
@@ -166,45 +184,64 @@ class Guide:
 
     def _part_a_pair(self) -> Step | None:
         """Only the user's own overrides let both of a dependent pair into the final set."""
-        guided = {step.item: step.guided for step in self.taken if step.action == "override"}
-        ends = (*self.candidates[:1], *self.candidates[-1:])
         for pair in self.pairs_among(self.candidates):
-            if free := [i for i in pair.items if not self.plan[i].overridden or guided.get(i)]:
-                item = max(free, key=lambda one: (one not in ends, self._misfit(one)))
-                kept = pair.partner(item)
-                why = "fits better"
-                if kept not in free:
-                    why = "was admitted by override"
-                elif kept in ends and item not in ends:
-                    why = "marks an end of the scale"
-                reason = (
-                    f"Local dependence: the residuals of {item} and {kept} correlate "
-                    f"{number(pair.r)}, so the final set may hold only one. {kept} {why}."
-                )
-                return Step(action="trim", item=item, others=(kept,), reason=reason, guided=True)
+            if free := [item for item in pair.items if not self._protected(item)]:
+                item = max(free, key=lambda one: (one not in self._ends, self._misfit(one)))
+                return self.parting(item, pair)
         return None
+
+    @property
+    def _ends(self) -> tuple[str, ...]:
+        return (*self.candidates[:1], *self.candidates[-1:])
+
+    def _protected(self, item: str) -> bool:
+        guided = {step.item: step.guided for step in self.taken if step.action == "override"}
+        return self.plan[item].overridden and not guided.get(item)
+
+    def parting(self, item: str, pair: Dependence) -> Step:
+        kept = pair.partner(item)
+        whys = {
+            "was admitted by override": self._protected(kept),
+            "marks an end of the scale": kept in self._ends and item not in self._ends,
+            "fits better": self._misfit(kept) <= self._misfit(item),
+        }
+        why = next((f" {kept} {words}." for words, holds in whys.items() if holds), "")
+        reason = (
+            f"Local dependence: the residuals of {item} and {kept} correlate "
+            f"{number(pair.r)}, so the final set may hold only one.{why}"
+        )
+        return Step(action="trim", item=item, others=(kept,), reason=reason, guided=True)
+
+    @cached_property
+    def _spare(self) -> list[str]:
+        """The candidates that can best be done without."""
+        free = [item for item in self.candidates if not self.plan[item].overridden]
+        pool = [item for item in free if item not in self._ends] or free
+        domains = [self.domains.get(item, "") for item in self.candidates]
+        return [i for i in pool if domains.count(self.domains.get(i, "")) > 1] or pool
 
     def _trim(self) -> Step | None:
         """Keep the two ends, so the scale stays longest, and thin out where items crowd."""
         order, place = self.candidates, self.locations
         free = [item for item in order if not self.plan[item].overridden]
-        pool = [item for item in free if item not in (order[0], order[-1])] or free
-        if not pool:
+        if not (pool := self._spare):
             return None
         if faulty := [f for f in self._open(*_MISFIT, "disordered", "dif") if f.part in free]:
             return faulty[0].remedy.replace(action="trim", levels=(), group="")
-        domains = [self.domains.get(item, "") for item in order]
-        pool = [i for i in pool if domains.count(self.domains.get(i, "")) > 1] or pool
         pair = min(
             (pair for pair in pairwise(order) if set(pair) & set(pool)),
             key=lambda pair: round(place[pair[1]] - place[pair[0]], 8),
         )
-        item = max((item for item in pair if item in pool), key=self._misfit)
-        (twin,) = set(pair) - {item}
-        rest = [place[other] for other in order if other != item]
+        return self.thinning(max((item for item in pair if item in pool), key=self._misfit))
+
+    def thinning(self, item: str) -> Step:
+        place, others = self.locations, [other for other in self.candidates if other != item]
+        twin = min(others, key=lambda other: round(abs(place[other] - place[item]), 8))
+        better = twin in self._spare and self._misfit(twin) <= self._misfit(item)
+        rest = [place[other] for other in others]
         reason = (
             f"It lies {number(abs(place[item] - place[twin]))} logits from {twin}"
-            f"{', which fits better' * (twin in pool)}. Without it, {len(rest)} items span "
+            f"{', which fits better' * better}. Without it, {len(rest)} items span "
             f"{number(rest[-1] - rest[0])} logits of this model."
         )
         return Step(action="trim", item=item, reason=reason, guided=True)

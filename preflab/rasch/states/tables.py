@@ -127,6 +127,7 @@ def _means_kd(deck: Deck) -> Floats:
 
 def profile_figure(deck: Deck) -> Figure:
     place = np.arange(len(deck.dimensions), dtype=float)
+    turned = [deck.wording(d) for d in deck.dimensions if d.item.reversed != (d.scores[0] > 0)]
     return Figure(
         "profiles",
         "Mean level in each cluster",
@@ -138,6 +139,7 @@ def profile_figure(deck: Deck) -> Figure:
             )
             for card, means_d in zip(deck.cards, _means_kd(deck), strict=True)
         ],
+        note=f"Counted from the highest answer: {listing(turned, 20)}." if turned else "",
         section=_CLUSTERS,
         horizontal=True,
     )

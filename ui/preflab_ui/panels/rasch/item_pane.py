@@ -10,7 +10,7 @@ from preflab.core.figure import Figure
 from preflab.rasch.model.item_changes import merge_step, score_labels
 from preflab.rasch.report import figures
 from preflab.rasch.report.dimensions import residual_pairs
-from preflab.rasch.selection.item_faults import number
+from preflab.rasch.selection.item_faults import number, subtest_reason
 from preflab.rasch.spec import Step
 from preflab_ui.panels.rasch.bench import Bench
 from preflab_ui.panels.rasch.dialogs import OverrideDialog
@@ -109,7 +109,7 @@ class ItemPane(QWidget):
             if other in fit.plan:  # and so not a copy of a split item
                 step = Step(action="subtest", item=self._item, others=(other,))
                 evidence = f"residual correlation {number(pair.r)}"
-                reason = f"Local dependence ({evidence})." if pair.dependent else ""
+                reason = subtest_reason(pair.r) if pair.dependent else ""
                 text = f"With {other} ({evidence}{', dependent' * pair.dependent})"
                 action(menu, text.replace("&", "&&"), partial(self._take, step, reason))
 
