@@ -21,6 +21,11 @@ _RECORD_WORDS = re.compile(
     r"\b(seconds|secs|ms|timing|timer|timestamp|(first|last) click|page submit|click count)\b"
     r"|\bcomplete$|^(sys|redcap) (?!bp|blood|pressure)"
 )
+# The name and label of what "Add to the data" puts beside a person's estimate.
+_ADDED_ASIDE = re.compile(
+    r"(\w+_(se|sd)|possible|fit_residual|interval|change_z)(_\d+)?"
+    r": ((.* )?S[ED]|Out of|Fit residual|Class interval|z)"
+)
 _QUALTRICS_EXTRA = re.compile(r"\d_(DO(_\w+)?|TEXT)$|_OTHER_TEXT$")  # orders and typed answers
 _GROUPING = re.compile(
     r"(^| )((sex|gender) ?(at ?)?birth|sex[eo]?|gender|geschlecht|age ?(group|grp|band|cat(egory)?)"
@@ -58,6 +63,7 @@ def is_bookkeeping(column: Column) -> bool:
         or bool(_RECORDS.fullmatch(squeezed(column.name)))
         or bool(_RECORD_WORDS.search(words(column.name)))
         or bool(_QUALTRICS_EXTRA.search(column.name))
+        or bool(_ADDED_ASIDE.fullmatch(f"{column.name}: {column.label}"))
     )
 
 

@@ -1,7 +1,7 @@
 """Class profiles: who belongs to each class of an earlier segmentation."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import Annotated
 
@@ -12,7 +12,7 @@ from preflab.core.dataset import Dataset
 from preflab.core.flow import FlowStep
 from preflab.core.problem import InputError, Note, counted, info, quoted, refuse, warning
 from preflab.core.progress import Progress
-from preflab.core.record import Floats
+from preflab.core.record import Bools, Floats
 from preflab.core.spec import Flag, NoSeed, Role, Spec
 from preflab.data.column_names import guess_identifier
 from preflab.data.counted_rows import count_columns, original_id
@@ -24,6 +24,7 @@ from preflab.mixture.segmentation import Segmentation
 from preflab.mixture.solution import classification_quality
 from preflab.segments.lca import analysis as lca
 from preflab.segments.profiles.correction import UncertainClasses
+from preflab.segments.profiles.proposal import behind_a_measure, without_recodings
 from preflab.segments.profiles.report import MembershipFit, Profile, ProfilesFit, report
 from preflab.segments.profiles.source import (
     positions,
@@ -151,6 +152,16 @@ def _profile(data: ProfileData, name: str) -> Profile:
     )
 
 
+def _obstacle(data: ProfileData, used: Iterable[str], known_n: Bools, error: InputError) -> str:
+    """What is so of the people who have every variable need not be so of the rest."""
+    who = f"the {counted(int(known_n.sum()), 'person', 'people')} with every variable"
+    for name in used:
+        if not np.ptp(data.variables[name][0][known_n]):
+            return f"'{data.titles[name]}' does not vary among {who}."
+    cause = error.problems[0].cause
+    return cause if known_n.all() else f"Among {who}, {cause[0].lower()}{cause[1:]}"
+
+
 def _logit(data: ProfileData, notes: list[Note], progress: Progress) -> MembershipFit | None:
     used = {name: v for name, v in data.variables.items() if name not in data.found.indicators}
     if not used:
@@ -164,7 +175,7 @@ def _logit(data: ProfileData, notes: list[Note], progress: Progress) -> Membersh
             complete = {name: (values[known_n], levels) for name, (values, levels) in used.items()}
             membership = Membership.of(people, complete)
         except InputError as error:
-            why = error.problems[0].cause
+            why = _obstacle(data, used, known_n, error)
         else:
             log_odds = data.classes.membership_model(membership, known_n, progress)
             if log_odds is not None:
@@ -212,6 +223,7 @@ def guess(inputs: Inputs) -> ClassProfilesSpec:
     numeric, categorical = [], []
     columns = list(person_columns(inputs.data, respondent))
     passed_over = _repeating(inputs.data, [column.name for column in columns], found)
+    passed_over |= behind_a_measure(columns)
     for column in columns:
         if column.name in passed_over or _ADDED_CLASSES.match(column.label):
             continue
@@ -219,10 +231,12 @@ def guess(inputs: Inputs) -> ClassProfilesSpec:
             numeric.append(column.name)
         elif len(column.coded()[1]) <= 12:
             categorical.append(column.name)
+    proposed = {*numeric[:_MOST_GUESSED], *categorical[:_MOST_GUESSED]}
+    kept = [c.name for c in without_recodings([c for c in columns if c.name in proposed])]
     return ClassProfilesSpec(
         respondent=respondent,
-        numeric=tuple(numeric[:_MOST_GUESSED]),
-        categorical=tuple(categorical[:_MOST_GUESSED]),
+        numeric=tuple(name for name in kept if name in numeric),
+        categorical=tuple(name for name in kept if name in categorical),
     )
 
 

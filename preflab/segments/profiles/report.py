@@ -89,21 +89,34 @@ def _units(profiles: Sequence[Profile]) -> Floats:
     return np.array([100.0 if p.levels else 1.0 for p in profiles for _ in p.rows])
 
 
+def _decimals(profile: Profile) -> int:
+    """One for a percentage. A mean gets enough to show a hundredth of its standard deviation."""
+    if profile.levels:
+        return 1
+    spread = float(profile.spread_v[0])
+    return 2 - int(np.floor(np.log10(spread))) if 1e-12 < spread < 1 else 2
+
+
 def _tables(fit: ProfilesFit) -> tuple[Table, Table]:
     profiles, units = fit.profiles, _units(fit.profiles)
     value, se, low, high = np.concatenate([p.summary() for p in profiles], axis=2) * units
     overall = np.concatenate([p.overall_v for p in profiles]) * units
-    digits = 2 if all(p.levels or p.spread_v[0] >= 1 for p in profiles) else None
+    decimals = [_decimals(p) for p in profiles for _ in p.rows]
+
+    def rounded(field: Field) -> Field:
+        by_row = {row: decimals[row % len(decimals)] for row in range(len(field.values))}
+        return replace(field, digits=max(decimals), row_digits=by_row)
+
     p_values = [
         p.tests[0].p if p.tests and not row else None
         for p in profiles
         for row in range(len(p.rows))
     ]
-    fields = [*_labels(profiles), Field("overall", "Everyone", overall, digits=digits)]
+    fields = [*_labels(profiles), rounded(Field("overall", "Everyone", overall))]
     for q, name in enumerate(fit.names):
         span = f"{name} ({fit.shares_q[q]:.1%})"
-        fields.append(Field(f"value_{q + 1}", "Value", value[q], digits=digits, span=span))
-        fields.append(Field(f"se_{q + 1}", "SE", se[q], digits=digits, span=span))
+        fields.append(rounded(Field(f"value_{q + 1}", "Value", value[q], span=span)))
+        fields.append(rounded(Field(f"se_{q + 1}", "SE", se[q], span=span)))
     note = "p tests that the classes are alike: by ANOVA for means and by chi-square for shares."
     if not fit.certain:
         note = (
@@ -114,10 +127,10 @@ def _tables(fit: ProfilesFit) -> tuple[Table, Table]:
     tall = [
         Field("group", "Class", np.repeat(fit.names, len(units)), "text", grouping=True),
         *_labels(profiles, len(fit.names)),
-        Field("value", "Value", value.ravel(), digits=digits),
-        Field("sd", "SD", sd.ravel(), digits=digits),
-        Field("se", "SE", se.ravel(), digits=digits),
-        *(replace(f, digits=digits) for f in interval_fields(low.ravel(), high.ravel())),
+        rounded(Field("value", "Value", value.ravel())),
+        rounded(Field("sd", "SD", sd.ravel())),
+        rounded(Field("se", "SE", se.ravel())),
+        *map(rounded, interval_fields(low.ravel(), high.ravel())),
     ]
     fields.append(Field("p", "p", p_values, "p"))
     return (
