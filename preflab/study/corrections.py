@@ -15,7 +15,7 @@ from preflab.data.steps import placing
 from preflab.data.steps.base import BaseStep
 from preflab.data.steps.editing import BY_HAND
 from preflab.data.steps.placing import earliest_place, reads_any
-from preflab.data.steps.registry import EditCells, MissingCodes, Recode, ReverseScore
+from preflab.data.steps.registry import DeleteRows, EditCells, MissingCodes, Recode, ReverseScore
 from preflab.numerics.grouping import distinct_rows
 from preflab.study.document import Study
 from preflab.study.items import DataItem
@@ -29,7 +29,7 @@ def with_edits(study: Study, item: DataItem, cells: Cells) -> Study:
     """Edits gather in one step, so that opening a study does not replay them one by one."""
     early = _edited_early(study, item, cells)
     before, after = study.data(item.id), early.data(item.id)
-    if not after.unfinished and _removed_by_hand(after) == _removed_by_hand(before):
+    if not after.unfinished and _removed_by_hand(study, after) == _removed_by_hand(study, before):
         return early
     # A later step knew a row by the very cell that was edited.
     return study.put(_edited(study, item, cells, len(item.steps)))
@@ -57,8 +57,10 @@ def for_whole_people(study: Study, item: DataItem, cells: Cells) -> Cells:
     return {**wider, **cells} if kept else cells
 
 
-def _removed_by_hand(data: Dataset) -> list[list[int]]:
-    return [removal.data.rows.tolist() for removal in data.removed if removal.reason == BY_HAND]
+def _removed_by_hand(study: Study, data: Dataset) -> list[list[int]]:
+    steps = (step for item in study.all(DataItem) for step in item.steps)
+    reasons = {step.reason or BY_HAND for step in steps if isinstance(step, DeleteRows)}
+    return [removal.data.rows.tolist() for removal in data.removed if removal.reason in reasons]
 
 
 def _edited_early(study: Study, item: DataItem, cells: Cells) -> Study:

@@ -160,6 +160,7 @@ class DeleteRows(BaseStep):
     step: Literal["delete-rows"] = "delete-rows"
     keys: tuple[str, ...]
     rows: tuple[RowKey, ...]
+    reason: str = ""  # for the account of who was left out
 
     @staticmethod
     def of(data: Dataset, rows: Sequence[int]) -> "DeleteRows":
@@ -169,11 +170,12 @@ class DeleteRows(BaseStep):
     @property
     def description(self) -> str:
         first = f" ({_described(self.keys, self.rows[0])})" if len(self.rows) == 1 else ""
-        return f"Leave out {counted(len(self.rows), 'row')}{first}"
+        why = f": {self.reason}" if self.reason else ""
+        return f"Leave out {counted(len(self.rows), 'row')}{first}{why}"
 
     def apply(self, data: Dataset, _lookup: Lookup) -> Dataset:
         found = _locate(data, self.keys, self.rows)
-        return data.without(np.isin(np.arange(data.size), found), BY_HAND)
+        return data.without(np.isin(np.arange(data.size), found), self.reason or BY_HAND)
 
 
 class AddValues(BaseStep):

@@ -59,7 +59,13 @@ _FUNCTIONS: dict[str, tuple[int, int, Callable[..., Any]]] = {
     "sum": (1, 999, lambda *parts: sum(parts)),
     "mean": (1, 999, lambda *parts: sum(parts) / len(parts)),
 }
+_TEXT_TESTS: dict[str, Callable[[str, str], bool]] = {
+    "contains": str.__contains__,
+    "starts_with": str.startswith,
+    "ends_with": str.endswith,
+}
 _ON_COLUMNS = {"if": (3, 3), "missing": (1, 1), "answered": (1, 999)}
+_ON_COLUMNS |= dict.fromkeys(_TEXT_TESTS, (2, 2))
 FUNCTION_NAMES = (*_ON_COLUMNS, *_FUNCTIONS)
 
 
@@ -130,6 +136,8 @@ class _Evaluator:
         if name in ("missing", "answered"):
             empty = sum(self.column(part).missing.astype(float) for part in parts)
             return np.asarray(empty if name == "missing" else len(parts) - empty)
+        if node.kind == "function" and name in _TEXT_TESTS:
+            return self._has_text(name, *parts)
         if node.kind == "function":
             return _FUNCTIONS[name][2](*map(self._numbers, parts))
         if name == "not":
@@ -157,6 +165,15 @@ class _Evaluator:
         if name in COMPARISONS or name == "^":
             return np.where(np.isnan(x) | np.isnan(y), np.nan, result)
         return result
+
+    def _has_text(self, name: str, whole: Node, part: Node) -> Floats:
+        """In any letter case. A number is searched as it is written."""
+        if part.kind not in ("text", "number") or not part.text.strip():
+            remedy = f'Put it in quotation marks, as in {name}(record_id, "TEST").'
+            raise refuse(f"{name}( ) needs a text to look for.", _PLACE, remedy)
+        codes, texts = self.column(whole).coded()
+        found = [_TEXT_TESTS[name](text.casefold(), part.text.casefold()) for text in texts]
+        return np.array([*found, np.nan])[codes]
 
     def _against_date(self, name: str, column: Column, date: str) -> Floats:
         """Dates that start with the year sort as text. A day takes in all its hours."""

@@ -1,4 +1,4 @@
-"""The dialogs that compute a column, filter rows and draw a subsample."""
+"""The dialogs that compute a column, filter or leave out rows and draw a subsample."""
 
 from collections.abc import Sequence
 from functools import partial
@@ -11,13 +11,14 @@ from preflab.core.problem import quoted
 from preflab.data.column_names import guess_respondent
 from preflab.data.recorded_once import FILL_COMMAND, recorded_once
 from preflab.data.steps.formula_grammar import column_reference, text_literal
-from preflab.data.steps.registry import Compute, FillRows, FilterRows, Subsample
+from preflab.data.steps.registry import Compute, DeleteRows, FillRows, FilterRows, Subsample
 from preflab_ui.data.step_dialog import Incomplete, StepDialog, Target
 from preflab_ui.widgets.basics import Choice, button, row
 
 _FUNCTIONS = (
     "Use + − * / ^, comparisons, and, or, not, and the functions if(test, yes, no), missing, "
-    "answered, sum, mean, min, max, abs, sqrt, ln, log10, exp, round, floor and ceiling."
+    "answered, contains, starts_with, ends_with, sum, mean, min, max, abs, sqrt, ln, log10, exp, "
+    "round, floor and ceiling."
 )
 _TESTS = {
     "{} = {}": "is",
@@ -26,6 +27,12 @@ _TESTS = {
     "{} <= {}": "is at most",
     "{} > {}": "is more than",
     "{} < {}": "is less than",
+    "contains({}, {})": "contains",
+    "not contains({}, {})": "does not contain",
+    "starts_with({}, {})": "starts with",
+    "not starts_with({}, {})": "does not start with",
+    "ends_with({}, {})": "ends with",
+    "not ends_with({}, {})": "does not end with",
     "not missing({})": "has a value",
     "missing({})": "is missing",
 }
@@ -110,6 +117,7 @@ class FilterDialog(StepDialog):
         column = self.data.column(name)
         worded = column.texts is not None and column.kind != "numeric" and "=" in form[:5]
         worded &= "<" not in form and ">" not in form
+        worded |= form.endswith("({}, {})")
         literal = text_literal(value) if worded or plain_number(value) is None else value
         ready = value or "missing" in form
         self.formula.setText(
@@ -127,6 +135,26 @@ class FilterDialog(StepDialog):
         if once := self.step().recorded_once:
             lines.append(f"Later rows are judged by the {quoted(once)} of the person's first row.")
         return lines
+
+
+class LeaveOutDialog(StepDialog):
+    """Asks why the selected rows are left out, or changes the reason of an earlier step."""
+
+    needs_all_rows = True
+
+    def __init__(self, target: Target, chosen: DeleteRows | None = None) -> None:
+        super().__init__(target, "Leave out the selected rows", "Leave out")
+        old = chosen or target.earlier(DeleteRows)
+        assert old is not None
+        self._chosen = old
+        self.reason = self.line("Reason", old.reason, "Such as: Test records")
+        self.hint(
+            "Every analysis lists who was left out, under this reason. Removing the step brings "
+            "them back."
+        )
+
+    def step(self) -> DeleteRows:
+        return self._chosen.replace(reason=self.reason.text().strip())
 
 
 class FillDialog(StepDialog):

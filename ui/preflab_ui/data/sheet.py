@@ -31,7 +31,7 @@ _Key = QKeySequence.StandardKey
 
 
 class Sheet(QWidget):
-    step_made = Signal(object)
+    leaving_out_wanted = Signal(object)
     cells_edited = Signal(object)  # new texts, by position in the data and column name
     column_changed = Signal()
     drop_wanted = Signal(object)  # the names of columns
@@ -76,7 +76,7 @@ class Sheet(QWidget):
                 ("Sort from the lowest", partial(self._sort, False), ""),
                 ("Sort from the highest", partial(self._sort, True), ""),
                 ("Show only rows with this value", self._show_same, ""),
-                ("Leave out the selected rows", self._delete_rows, ""),
+                ("Leave out the selected rows…", self._delete_rows, ""),
                 ("Delete the selected columns", partial(self._offer_columns, self.drop_wanted), ""),
                 (
                     "Erase the selected columns for good…",
@@ -352,7 +352,8 @@ class Sheet(QWidget):
     def _delete_rows(self) -> None:
         rows = self.table.selected()[0]
         if len(rows) and not self._too_many(len(rows), _MOST_EDITS, "Filter the rows instead."):
-            self.step_made.emit(self._patiently(partial(DeleteRows.of, self.data, rows.tolist())))
+            step = self._patiently(partial(DeleteRows.of, self.data, rows.tolist()))
+            self.leaving_out_wanted.emit(step)
 
     def _offer_columns(self, wanted: SignalInstance) -> None:
         if columns := self.table.selected()[1]:

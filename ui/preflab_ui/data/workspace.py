@@ -52,6 +52,7 @@ _DIALOGS: dict[type, Callable[[Target], StepDialog]] = {
     steps.ScoreScale: column_dialogs.ScoreDialog,
     steps.FillRows: row_dialogs.FillDialog,
     steps.FilterRows: row_dialogs.FilterDialog,
+    steps.DeleteRows: row_dialogs.LeaveOutDialog,
     steps.Subsample: row_dialogs.SubsampleDialog,
     ReshapeTasks: ReshapeDialog,
     AppendRows: AppendDialog,
@@ -97,7 +98,7 @@ class Workspace(QStackedWidget):
 
         self.items.chosen.connect(self._show_current)
         self.sheet.column_changed.connect(lambda: self.variable.show_column(self.sheet.column))
-        self.sheet.step_made.connect(self._add_step)
+        self.sheet.leaving_out_wanted.connect(self._leave_out)
         self.sheet.cells_edited.connect(lambda cells: edit_cells(session, self._shown_id, cells))
         self.sheet.drop_wanted.connect(
             lambda names: drop_columns(self, session, self._shown_id, names)
@@ -136,7 +137,7 @@ class Workspace(QStackedWidget):
                 "Rows",
                 ("Filter…", partial(self._set_up, steps.FilterRows)),
                 ("Draw a random subsample…", partial(self._set_up, steps.Subsample)),
-                own["Leave out the selected rows"],
+                own["Leave out the selected rows…"],
                 ("Add the rows of another file…", partial(self._set_up, AppendRows)),
                 None,
                 own["Sort from the lowest"],
@@ -316,6 +317,10 @@ class Workspace(QStackedWidget):
         selected = [data.names[index] for index in self.table.selected()[1]]
         if data.columns:
             _DIALOGS[kind](Target(self, self._session, self._item, data, selected)).start()
+
+    def _leave_out(self, chosen: steps.DeleteRows) -> None:
+        target = Target(self, self._session, self._item, self.sheet.data)
+        row_dialogs.LeaveOutDialog(target, chosen).start()
 
     def _change_step(self, place: int) -> None:
         item, session = self._item, self._session
