@@ -18,6 +18,7 @@ from preflab.manuscript.models_in_use import (
     broken_chains,
     following,
     newer_versions,
+    pilots,
     shows_another_model,
     smaller_samples,
 )
@@ -58,6 +59,7 @@ class Draft:
         ]
         sources = {source.ids: source for source in found if source}
         broken, newer = (list(find(study, stored)) for find in (broken_chains, newer_versions))
+        broken += pilots(study, stored)
         newer += smaller_samples(study, stored)
         return Draft(manuscript, sources, stored, beside, broken, newer)
 

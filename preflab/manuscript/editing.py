@@ -6,6 +6,7 @@ from preflab.core.figure import Figure
 from preflab.core.result import Result, View
 from preflab.core.table import Table
 from preflab.simulator import scenario
+from preflab.study.document import Study
 from preflab.study.items import ManuscriptEntry, ManuscriptItem
 
 
@@ -52,18 +53,21 @@ def holds(manuscript: ManuscriptItem, entry: ManuscriptEntry) -> bool:
     return any(_same(own, entry) for own in manuscript.entries)
 
 
-def with_contents(
-    manuscript: ManuscriptItem, proposal: ManuscriptItem
-) -> tuple[ManuscriptItem, list[str]]:
-    """The proposal's entries under the user's captions; and the captions that have no place."""
+def with_contents(study: Study, proposal: ManuscriptItem) -> tuple[ManuscriptItem, list[str]]:
+    """The proposal's entries and the user's own, under their captions; and those with no place."""
+    manuscript = study.manuscript
     written = [entry for entry in manuscript.entries if entry.caption]
 
     def captioned(entry: ManuscriptEntry) -> ManuscriptEntry:
         own = next((own for own in written if _same(own, entry)), None)
         return entry.replace(caption=own.caption, title=own.title) if own else entry
 
+    own_choice = (
+        e for e in manuscript.entries if e.chosen and set(e.sources) <= study.items.keys()
+    )
+    proposal = with_added(proposal, own_choice)
     lost = [own.caption for own in written if not holds(proposal, own)]
-    return manuscript.replace(entries=tuple(map(captioned, proposal.entries))), lost
+    return manuscript.replace(entries=tuple(map(captioned, proposal.entries)), unopened=False), lost
 
 
 def with_entries(manuscript: ManuscriptItem, entries: Iterable[ManuscriptEntry]) -> ManuscriptItem:
@@ -88,8 +92,12 @@ def with_moved(
 
 def with_added(manuscript: ManuscriptItem, added: Iterable[ManuscriptEntry]) -> ManuscriptItem:
     """A new source brings its methods along, and a simulation its treatments."""
-    for entry in (own for each in added for own in (*_treatments(each), each)):
+    for entry in (own.replace(chosen=True) for one in added for own in (*_treatments(one), one)):
         new = [] if holds(manuscript, entry) else [entry]
+        kept = [
+            entry.replace(caption=own.caption) if _same(own, entry) and not own.chosen else own
+            for own in manuscript.entries
+        ]
         known = any(sorted(own.sources) == sorted(entry.sources) for own in manuscript.entries)
         if entry.sources and entry.kind != "methods" and not known:
             new.append(
@@ -97,10 +105,10 @@ def with_added(manuscript: ManuscriptItem, added: Iterable[ManuscriptEntry]) -> 
                     kind="methods", sources=entry.sources, in_supplement=entry.in_supplement
                 )
             )
-        manuscript = with_entries(manuscript, [*manuscript.entries, *new])
+        manuscript = with_entries(manuscript, [*kept, *new])
     return manuscript
 
 
 def _treatments(entry: ManuscriptEntry) -> list[ManuscriptEntry]:
-    table = entry.replace(kind="table", key="scenarios", title="Treatments simulated")
+    table = entry.replace(kind="table", key="scenarios", title="Treatments simulated", caption="")
     return [table] if scenario.VIEW_KEY in entry.shown else []

@@ -1,14 +1,15 @@
 """A paper must report the value set or mapping that its later results rest on."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from preflab import catalog
+from preflab.choice.population import ChoiceFit
 from preflab.core.problem import InputError
 from preflab.data.steps.registry import ExcludeValues, StartFrom
 from preflab.export.paper import Passage
 from preflab.mapping.apply.predict import AppliedFit
 from preflab.study import graph
-from preflab.study.chains import are_versions, rests_on
+from preflab.study.chains import are_versions, made_from, rests_on
 from preflab.study.document import Study
 from preflab.study.items import DataItem, ManuscriptEntry, ManuscriptItem
 from preflab.study.run import Run
@@ -96,6 +97,38 @@ def smaller_sample(study: Study, data_id: str) -> tuple[Run, Run] | None:
                 if _describes(run) == "preferences" and run.sources.get("data") == own:
                     return table, run
     return None
+
+
+def main_study(study: Study, run: Run, among: Sequence[Run]) -> Run | None:
+    """The model that shows this one to be of a pilot: a later one of at least twice the people."""
+    if not isinstance(fit := run.fit, ChoiceFit):
+        return None
+    order, own = list(study.items), made_from(study, run.sources.get("data", ""))
+    for later in among:
+        if (
+            isinstance(later.fit, ChoiceFit)
+            and len(later.fit.sample.ids) >= 2 * len(fit.sample.ids)
+            and later.sources.get("data") not in own
+            and order.index(later.id) > order.index(run.id)
+            and catalog.entry(later.analysis).paper.checklist
+            == catalog.entry(run.analysis).paper.checklist
+        ):
+            return later
+    return None
+
+
+def pilots(study: Study, manuscript: ManuscriptItem) -> Iterator[Passage]:
+    """Where the contents were proposed before the main study's answers came."""
+    proposed = (e for e in manuscript.entries if e.kind != "methods" and not e.chosen)
+    runs = (_run_of(study, entry) for entry in proposed if not entry.in_supplement)
+    for run in {run.id: run for run in runs if run}.values():
+        if later := main_study(study, run, study.all(Run)):
+            first, second = (study.items[own.sources["data"]].name for own in (run, later))
+            yield Passage(
+                run.name,
+                f"It and the design describe '{first}', but '{second}' has since been analysed. "
+                "To report that, propose the contents afresh; what you added stays.",
+            )
 
 
 def smaller_samples(study: Study, manuscript: ManuscriptItem) -> Iterator[Passage]:

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 
 from preflab.manuscript import flow_diagram
 from preflab.manuscript.checklists import checklist_entry
-from preflab.manuscript.editing import with_entries
-from preflab.manuscript.models_in_use import smaller_sample
+from preflab.manuscript.editing import with_contents, with_entries
+from preflab.manuscript.models_in_use import main_study, smaller_sample
 from preflab.manuscript.sources import Source
 from preflab.study import graph
 from preflab.study.chains import are_versions, rests_on
@@ -145,7 +145,8 @@ def _chain_entries(study: Study, told: Sequence[Source], end: Source) -> list[Ma
 
 
 def own_or_proposed(study: Study) -> ManuscriptItem:
-    return study.manuscript if study.manuscript.entries else proposed(study)
+    own = study.manuscript
+    return with_contents(study, proposed(study))[0] if own.awaits_proposal else own
 
 
 def _declared(source: Source, most_in_main: int = 99) -> list[ManuscriptEntry]:
@@ -227,9 +228,11 @@ def _bic(source: Source) -> float:
 def _reported_models(study: Study, models: list[Source]) -> list[Source]:
     """The best fit to the sample that most models share, and the best of the other kind.
 
-    A smaller sample that the user went on to describe takes its place.
-    A class model that later results rest on is the one that the user chose.
+    A pilot is passed over. A smaller sample that the user went on to describe takes its
+    place. A class model that later results rest on is the one that the user chose.
     """
+    sound = [_run(source) for source in models]
+    models = [source for source in models if main_study(study, _run(source), sound) is None]
     data = [_survey(source) for source in models]
     usual = max(data, key=data.count)
     if (smaller := smaller_sample(study, usual)) and smaller[1].sources["data"] in data:

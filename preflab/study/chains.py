@@ -31,8 +31,10 @@ def are_versions(first: Run, second: Run) -> bool:
 
 def sample_name(study: Study, run: Run) -> str:
     """Empty unless a fit to one sample was used on another, and the run describes one of them."""
-    own = _tables(study, run.sources.get("data", ""))
-    return next((study.items[key].name for key in _samples(study) if own & _tables(study, key)), "")
+    own = made_from(study, run.sources.get("data", ""))
+    return next(
+        (study.items[key].name for key in _samples(study) if own & made_from(study, key)), ""
+    )
 
 
 def _samples(study: Study) -> Iterator[str]:
@@ -40,12 +42,12 @@ def _samples(study: Study) -> Iterator[str]:
         later = run.sources.get("data", "")
         for fitted in filter(None, (study.get(key, Run) for key in run.sources.values())):
             earlier = fitted.sources.get("data", "")
-            first, second = _tables(study, earlier), _tables(study, later)
+            first, second = made_from(study, earlier), made_from(study, later)
             if first and second and first.isdisjoint(second):
                 yield from (earlier, later)
 
 
-def _tables(study: Study, data_id: str) -> set[str]:
+def made_from(study: Study, data_id: str) -> set[str]:
     """The data set, and those that it was made from."""
     found, waiting = set[str](), [data_id]
     while waiting:

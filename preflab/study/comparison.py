@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from preflab.core.figure import Axis, Figure, Series
-from preflab.core.problem import Note, info, quoted, warning
+from preflab.core.problem import Note, info, listing, quoted, warning
 from preflab.core.result import Result, Verdict
 from preflab.core.table import Field, Table
 from preflab.study.differences import differences
@@ -75,6 +75,11 @@ def compare(runs: Sequence[Run], results: Sequence[Result], stale: Sequence[bool
     ranking = (
         " They were fitted to the same observations and ranked by BIC." if len(ranked) > 1 else ""
     )
+    if ranking and (unranked := [m.name for m in models if all(m is not r for r in ranked)]):
+        ranking = (
+            f" They were fitted to the same observations, and all but {listing(unranked, 9)} were "
+            "ranked by BIC."
+        )
     methods = " ".join(
         f"{run.name}: {result.methods}" for run, result in zip(runs, results, strict=True)
     )

@@ -67,6 +67,7 @@ class ManuscriptEntry(Record):
     in_supplement: bool = False
     title: str = ""  # the item's own, when it was added or last given a caption
     caption: str = ""  # the user's, in its place
+    chosen: bool = False  # by the user, so that a new proposal keeps it
 
 
 class ManuscriptItem(Record):
@@ -75,6 +76,13 @@ class ManuscriptItem(Record):
     name: str = "Manuscript"
     title: str = ""
     entries: tuple[ManuscriptEntry, ...] = ()  # the main part's come first
+    # Begun from a result's button. The proposal joins it when it is opened, and not before, since
+    # the study may then hold only a pilot.
+    unopened: bool = False
+
+    @property
+    def awaits_proposal(self) -> bool:
+        return self.unopened or not self.entries
 
 
 Item = DataItem | DesignItem | QuestionnaireItem | Run | ManuscriptItem

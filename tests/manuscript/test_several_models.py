@@ -7,7 +7,8 @@ import numpy as np
 from preflab.core.dataset import Column
 from preflab.data.steps.registry import FilterRows, StartFrom
 from preflab.manuscript.draft import Draft
-from preflab.manuscript.proposal import proposed
+from preflab.manuscript.editing import with_added
+from preflab.manuscript.proposal import own_or_proposed, proposed
 from preflab.study.comparison import compare
 from preflab.study.document import Study
 from preflab.study.items import DataItem, ManuscriptEntry
@@ -97,3 +98,57 @@ def test_a_table_says_which_distribution_sets_two_mixed_logits_apart():
     note = Draft.of(study, study.manuscript.replace(entries=entries)).paper().exhibits[0].item.note
     assert "A: Mixed logit; 'Random coefficients' was cost: Log-normal" in note
     assert "B: Mixed logit; 'Random coefficients' was cost: Normal." in note and "risk" not in note
+
+
+@cache
+def pilot_then_main():
+    study, steps = Study(), []
+    for key, people, models in (("pilot", 30, 2), ("main", 120, 1)):
+        data = answers(normal_weights(0, 2, people), 2)
+        study = study.put(DataItem(id=key, name=key.title(), source=data))
+        for n in range(models):
+            name = f"{key}{n}"
+            study = with_run(study, name, name, "conditional-logit", {"data": key}, **ROLES)
+        steps.append(study)
+    return steps
+
+
+def reported(manuscript):
+    return {key for e in manuscript.entries for key in e.sources if not e.in_supplement}
+
+
+def test_a_pilot_never_leads_the_paper_however_often_it_was_fitted():
+    assert reported(proposed(pilot_then_main()[1])) == {"main0"}
+
+
+def test_a_table_added_during_the_pilot_does_not_fix_the_contents():
+    study = pilot_then_main()[1]
+    own = ManuscriptEntry(kind="table", sources=("pilot0",), key="weights", in_supplement=True)
+    manuscript = own_or_proposed(
+        study.put(with_added(study.manuscript.replace(unopened=True), [own]))
+    )
+    assert {e.sources for e in manuscript.entries if not e.in_supplement} == {("main0",)}
+    assert own.replace(chosen=True) in manuscript.entries
+    assert not Draft.of(study, manuscript).paper().alerts
+
+
+def test_contents_proposed_from_the_pilot_say_that_the_study_has_moved_on():
+    early, late = pilot_then_main()
+    assert not Draft.of(early, proposed(early)).paper().alerts
+    (alert,) = Draft.of(late, proposed(early)).paper().alerts
+    assert "describe 'Pilot', but 'Main' has since been analysed" in alert.text
+
+
+def test_a_model_without_a_bic_is_not_said_to_be_ranked_by_it():
+    study = with_run(
+        with_bent_risk(),
+        "hb",
+        "Bayes",
+        "hierarchical-bayes",
+        {"data": "d"},
+        **ROLES,
+        iterations=200,
+    )
+    runs = [study.get(key, Run) for key in ("straight", "freed", "hb")]
+    result = compare(runs, [run.result() for run in runs], [False] * 3)
+    assert "all but Bayes were ranked by BIC" in result.methods

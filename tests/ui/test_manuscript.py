@@ -7,6 +7,7 @@ from PySide6.QtWidgets import QTabBar, QTreeWidget
 
 from preflab.data.steps import registry as steps
 from preflab.manuscript.draft import Draft
+from preflab.manuscript.editing import holds
 from preflab.manuscript.proposal import proposed
 from preflab.study.items import DataItem, ManuscriptEntry, ManuscriptItem
 from preflab_ui.data.applying import add_steps
@@ -125,9 +126,14 @@ def test_the_first_table_added_joins_the_proposal(driver):
     driver.session.comparison_wanted.emit(["logit", "classes"])
     driver.wait(lambda: len(driver.find_all(name="Add to the manuscript")) >= 1)
     driver.click("Add to the manuscript")
-    entries = driver.session.study.manuscript.entries
-    assert all(entry in entries for entry in proposed(small_study()).entries)
-    assert any(e.key == "fit" and set(e.sources) == {"logit", "classes"} for e in entries)
+    opened(driver, driver.session.study)
+    driver.wait_for_jobs()
+    for _ in range(2):
+        manuscript = driver.session.study.manuscript
+        assert all(holds(manuscript, entry) for entry in proposed(small_study()).entries)
+        (added,) = (entry for entry in manuscript.entries if entry.chosen)
+        assert added.key == "fit" and not added.in_supplement
+        propose_afresh(driver)
 
 
 def propose_afresh(driver):

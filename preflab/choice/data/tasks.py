@@ -179,7 +179,8 @@ def read_tasks(
     }
     checks = _check_tasks(data, spec, task_r, member_t)
     few_blank = empty_t[unanswered_t].all() and unanswered_t.mean() <= _USUAL_SHARE_BLANK
-    kept_t, flow, notes = _account(person_t, checks, reasons, (_UNANSWERED,) if few_blank else ())
+    done = {label: check_t & ~unanswered_t for label, check_t in checks.items()}
+    kept_t, flow, notes = _account(person_t, done, reasons, (_UNANSWERED,) if few_blank else ())
     held_t = checks.get(CHECK_TASKS["hold-out"]) if hold_out else None
     if held_t is not None:
         held_t = held_t & ~np.logical_or.reduce(list(reasons.values()))

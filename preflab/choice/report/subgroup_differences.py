@@ -56,16 +56,17 @@ def _across_tasks(fitted: SubgroupFit) -> tuple[list[Field], str]:
     rows = [(q, t.statistic, t.df) for q, t in zip(_QUESTIONS, fitted.tests, strict=True)]
     values: list[float | None] = [None] * len(rows)
     note = (
-        "The likelihood ratios have no p, since the groups saw different tasks, and that alone can "
-        "make them large."
+        "The likelihood ratios have no p, since the groups' mix of tasks differed, and that alone "
+        "can make them large."
     )
     if shared := fitted.shared:
         rows.insert(0, ("Any difference in the same tasks", shared.statistic, shared.df))
         values.insert(0, shared.p)
+        used = f" It uses the {shared.share:.0%} of choices whose task more than one group saw."
+        used = used if shared.share < 0.995 else ""
         note = (
             "The first row compares the groups task by task (Mantel–Haenszel test, allowing for "
-            f"respondents). It uses the {shared.share:.0%} of choices that were made in tasks "
-            f"which more than one group saw. {note}"
+            f"respondents).{used} {note}"
         )
     unused = [
         Field(key, key, [None] * len(rows), hidden=True) for key in ("p", "design_effect")
@@ -77,9 +78,9 @@ def task_warnings(fitted: SubgroupFit) -> list[Note]:
     if not fitted.tasks_differ:
         return []
     text = (
-        "The groups saw different tasks, as when they had different blocks. Where people vary, "
-        "weights depend on the tasks, so a gap between the groups' weights or scales may come from "
-        "their tasks alone. "
+        "The groups saw different tasks, or the same blocks in very different proportions. Where "
+        "people vary, weights depend on the tasks, so a gap between the groups' weights or scales "
+        "may come from their tasks alone. "
     )
     if fitted.shared:
         return [warning(f"{text}Only the test within the same tasks is free of that.")]
@@ -116,8 +117,8 @@ def conclusion(fitted: SubgroupFit) -> str:
 def methods(fitted: SubgroupFit) -> str:
     if fitted.shared:
         return (
-            "Since the groups saw different tasks, we compared their choices within the tasks that "
-            "they shared, by a generalised Mantel–Haenszel test (Landis et al. 1978) with its "
+            "Since the groups' mix of tasks differed, we compared their choices within the tasks "
+            "that they shared, by a generalised Mantel–Haenszel test (Landis et al. 1978) with its "
             "variance clustered by respondent."
         )
     if fitted.tasks_differ:

@@ -12,7 +12,7 @@ from preflab.core.problem import counted, quoted
 from preflab.manuscript.checklists import CHECKLISTS, checklist_entry
 from preflab.manuscript.draft import UNTITLED, Draft
 from preflab.manuscript.editing import with_added, with_contents, with_entries, with_moved
-from preflab.manuscript.models_in_use import smaller_samples
+from preflab.manuscript.models_in_use import pilots, smaller_samples
 from preflab.manuscript.sources import Source
 from preflab.study.items import DesignItem, ManuscriptEntry, ManuscriptItem
 from preflab.study.run import Run
@@ -127,6 +127,8 @@ class Workspace(QStackedWidget):
     def showEvent(self, event: QShowEvent) -> None:
         super().showEvent(event)
         self._refresh()
+        if self._manuscript.unopened:
+            self.propose()
 
     def _refresh(self) -> None:
         if not self.isVisible():
@@ -143,8 +145,8 @@ class Workspace(QStackedWidget):
                 f"{counted(len(stale), 'result here is', 'results here are')} out of date",
             )
             self.notice.buttons.addWidget(button(_UPDATE, self._session.start_update))
-        elif smaller := next(smaller_samples(study, manuscript), None):
-            self.notice.say("info", f"{smaller.heading}: {smaller.text}")
+        elif passed_over := [*pilots(study, manuscript), *smaller_samples(study, manuscript)]:
+            self.notice.say("info", f"{passed_over[0].heading}: {passed_over[0].text}")
             self.notice.buttons.addWidget(button(_AFRESH, self.propose))
         else:
             self.notice.hide()
@@ -237,7 +239,7 @@ class Workspace(QStackedWidget):
 
     def propose(self, then: Callable[[], object] = lambda: None) -> None:
         def take(proposal: ManuscriptItem) -> None:
-            manuscript, lost = with_contents(self._manuscript, proposal)
+            manuscript, lost = with_contents(self._session.study, proposal)
             question = f"The new contents have no place for what you captioned {quoted(lost)}."
             if lost and dialogs.ask(self, question, _REPLACE) != _REPLACE:
                 return
@@ -266,7 +268,7 @@ class Workspace(QStackedWidget):
 
     def export(self, suffix: str) -> None:
         session, kind = self._session, _KINDS[suffix]
-        if not self._manuscript.entries:
+        if self._manuscript.awaits_proposal:
             self.propose(partial(self.export, suffix))
             return
         question = "Some of the manuscript's results are out of date. The file would say so."
