@@ -168,7 +168,7 @@ class LogitSearch:
         driver = CoarseMultiStart(
             model.likelihood(mixture),
             starts.draw,
-            units=starts.units,
+            # No `units`: the bolder steps reach huge spreads, which only a coarse grid flatters.
             usual_starts=10 if model.cells == 1 else 30,
             coarse=mixture,
             integrator=integrator_of(model, self.settings.seed),

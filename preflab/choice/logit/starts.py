@@ -53,8 +53,9 @@ class ClassStarts:
             return units_sp
         by_share_sq = membership.class_units(theta_sp[:, gamma])
         own_sqp = theta_sp[:, own].reshape(*by_share_sq.shape, -1)
-        linear_p = model.distribution.multipliers_k[model.distribution.owners] == 0
-        by_size_sq = np.sqrt((1 + own_sqp**2 @ linear_p) / (1 + self.centre_k @ self.centre_k))
+        by_size_sq = np.sqrt(
+            (1 + np.vecdot(own_sqp, own_sqp)) / (1 + self.centre_k @ self.centre_k)
+        )
         units_sp[:, own] = np.repeat(by_share_sq * by_size_sq, own_sqp.shape[2], axis=1)
         units_sp[:, gamma] = np.repeat(by_share_sq[:, 1:], membership.scaled_nc.shape[1], axis=1)
         return units_sp
