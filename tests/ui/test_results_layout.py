@@ -32,26 +32,39 @@ def opened(driver, key, size, section=""):
     return page
 
 
-def test_the_verdict_is_one_line_with_its_gist_and_opens(driver):
+def test_the_verdict_is_short_with_its_gist_and_opens(driver):
     page = opened(driver, "rasch", LAPTOP)
     strip = page.verdict
-    driver.wait(lambda: strip.height() < 40)
+    driver.wait(lambda: strip.height() < 90)
     assert strip.gist.text().startswith("Misfit")
     driver.click(strip.gist)
     driver.wait(lambda: strip.height() > 100)
     shown = [label.text() for label in driver.find_all(QLabel)]
     assert {page.result.verdict.text, *(note.text for note in page.result.notes)} <= set(shown)
     driver.click("Open or close the verdict")
-    driver.wait(lambda: strip.height() < 40)
+    driver.wait(lambda: strip.height() < 90)
 
 
-def test_the_gist_is_the_fault_and_not_the_good_news():
+def test_the_gist_has_the_fault_before_the_good_news():
     result = cached_example("conditional-logit").all(Run)[0].result()
     notes = [info("Aside."), warning("Class 2 is small. Use fewer."), warning("Cost is 0.5. Look.")]
     careful = replace(result, notes=notes, verdict=Verdict.of(notes, "It converged."))
-    assert gist(careful) == "Class 2 is small  ·  Cost is 0.5"
-    assert gist(replace(careful, notes=notes[:2])) == "Class 2 is small. Use fewer."
-    assert gist(replace(careful, verdict=Verdict("unsound", "It failed."))).startswith("It failed")
+    assert gist(careful) == ("Class 2 is small  ·  Cost is 0.5", "It converged.")
+    assert gist(replace(careful, notes=notes[:2]))[0] == "Class 2 is small. Use fewer."
+    assert gist(replace(careful, notes=notes[:1])) == ("It converged.", "")
+    assert gist(replace(careful, verdict=Verdict("unsound", "It failed.")))[0] == "It failed."
+
+
+def test_a_warning_and_the_conclusion_are_both_read_without_a_click(driver):
+    page = opened(driver, "conditional-logit", LAPTOP)
+    strip, notes = page.verdict, [warning("The groups saw different tasks, so look twice. " * 4)]
+    driver.wait(lambda: strip.height() < 40)
+    verdict = Verdict.of(notes, "The groups do not differ.")
+    strip.show_result(replace(page.result, notes=notes, verdict=verdict))
+    driver.wait(lambda: in_view(strip.gist) and in_view(strip.sequel) and strip.height() > 60)
+    assert len(strip.gist.lines) == 2 and " ".join(strip.gist.lines) == notes[0].text
+    assert strip.gist.height() >= 2 * strip.fontMetrics().height()
+    assert strip.sequel.lines == ["The groups do not differ."]
 
 
 @pytest.mark.parametrize("size", [LAPTOP, MONITOR])

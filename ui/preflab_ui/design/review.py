@@ -3,7 +3,6 @@
 import math
 from functools import partial
 
-from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QApplication, QMenu, QStackedWidget, QWidget
 
 from preflab.core.design import TaskRole
@@ -53,7 +52,6 @@ class ReviewStep(Step):
     def __init__(self, editor: Editor) -> None:
         super().__init__(editor)
         self.verdict, self.sheet, self.preview = Notice(), TaskSheet(editor), TaskCard()
-        self.preview.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.sheet.task_changed.connect(self._show_task)
         self.measures = {name: label("", "strong", select=True) for name in _MEASURES}
         self._measure_boxes = {

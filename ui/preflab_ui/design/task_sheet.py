@@ -33,7 +33,7 @@ class TaskSheet(FittedGrid):
         self.flagged: dict[int, str] = {}
         self.cell_edited.connect(self._edit)
         self.cleared.connect(self._clear)
-        self.verticalHeader().setDefaultSectionSize(self.fontMetrics().height() + 9)
+        self._line = self.fontMetrics().height() + 9
         self.selectionModel().currentRowChanged.connect(self.task_changed)
 
     @property
@@ -63,14 +63,9 @@ class TaskSheet(FittedGrid):
             *self._names,
             *(["Share"] if found.predicts else []),
         ]
-        resized = (
-            headings != self.source.headings
-            or len(design.tasks) * self._rows_each != self.source.rows
-        )
         self.show_cells(headings, len(design.tasks) * self._rows_each)
-        if resized:
-            self.firm = dict.fromkeys(range(_LEADING), 0)
-            self.fit_columns(least=40, most=160)
+        self.firm = dict.fromkeys(range(_LEADING), 0)
+        self.fit_columns(least=40, most=220)
         if not self.currentIndex().isValid():
             self.go_to(0, 0)
 

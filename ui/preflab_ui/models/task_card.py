@@ -98,7 +98,7 @@ class TaskCard(QFrame):
             grid.addWidget(rule(), 2 * number - 1, 0, 1, last + 1)
             title_line, summary = (
                 _wrapped(attribute.title, 3 * letters, "strong"),
-                ElidedLabel("small"),
+                ElidedLabel("small", lines=3),
             )
             summary.setText(attribute.summary)
             grid.addLayout(stack(title_line, summary, gap=0, margins=(0, 2, 0, 2)), 2 * number, 0)

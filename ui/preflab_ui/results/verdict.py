@@ -1,4 +1,4 @@
-"""The verdict above every tab: one line with its gist, which opens on the warnings and notes."""
+"""The verdict above every tab: its gist and conclusion, which open on the warnings and notes."""
 
 import re
 from collections.abc import Sequence
@@ -6,7 +6,7 @@ from functools import partial
 
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QMouseEvent, QResizeEvent
-from PySide6.QtWidgets import QFrame, QHBoxLayout
+from PySide6.QtWidgets import QFrame, QHBoxLayout, QSizePolicy
 
 from preflab import catalog
 from preflab.core.problem import Note, by_mouse, counted
@@ -32,14 +32,18 @@ _MARGINS = (40, 0, 12, 10)  # of the details
 _MOST_OF_WINDOW = 0.33  # longer details scroll
 
 
-def gist(result: Result) -> str:
-    """What is wrong, if anything is. Of several faults, the first sentence of each."""
+def gist(result: Result) -> tuple[str, str]:
+    """What is wrong and what was concluded, with the reason for the heading first.
+
+    Of several faults, the first sentence of each.
+    """
     faults = [by_mouse(note.text) for note in result.notes if note.level == "warning"]
-    if result.verdict.level == "unsound" or not faults:
-        faults.insert(0, result.verdict.text)
-    if len(faults) == 1:
-        return faults[0]
-    return "  ·  ".join(_SENTENCE_END.split(text)[0].removesuffix(".") for text in faults)
+    if len(faults) > 1:
+        faults = [_SENTENCE_END.split(text)[0].removesuffix(".") for text in faults]
+    wrong, concluded = "  ·  ".join(faults), result.verdict.text
+    if wrong in concluded:
+        return concluded, ""
+    return (concluded, wrong) if result.verdict.level == "unsound" else (wrong, concluded)
 
 
 def _tally(notes: Sequence[Note]) -> str:
@@ -61,17 +65,17 @@ class VerdictStrip(QFrame):
 
     def __init__(self) -> None:
         super().__init__()
-        self._icon, self.heading, self.gist = (
-            Icon("info", size=18),
-            label("", "strong"),
-            ElidedLabel(),
-        )
+        self._icon, self.heading = Icon("info", size=18), label("", "strong")
+        self.gist, self.sequel = ElidedLabel(lines=2), ElidedLabel(lines=2)
         self._refit = button("Run again", self.refit_wanted.emit, "link", "run")
         self.opener = button("", self._toggle, "link", name="Open or close the verdict")
         self.opener.setLayoutDirection(Qt.LayoutDirection.RightToLeft)  # the arrow comes last
-        parts = (self._icon, self.heading, self.gist, self._refit, self.opener)
-        self._line = frame(row(*parts, gap=10, margins=(12, 0, 6, 0), grow=self.gist))
-        self._line.setFixedHeight(_LINE_HEIGHT)
+        words = stack(None, self.gist, self.sequel, None, gap=3, margins=(0, 6, 0, 6))
+        lead = frame(row(self._icon, self.heading, gap=10))
+        lead.setMinimumHeight(_LINE_HEIGHT)
+        parts = (lead, words, self._refit, self.opener)
+        self._line = frame(row(*parts, gap=10, margins=(12, 0, 6, 0), grow=words))
+        self._line.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Fixed)
         self._line.setCursor(Qt.CursorShape.PointingHandCursor)
         self._body = stack(gap=6, margins=_MARGINS)
         self.details = scrolling(frame(self._body))
@@ -86,7 +90,7 @@ class VerdictStrip(QFrame):
         self._icon.show_icon(level, level)
         self.heading.setText(result.verdict.heading)
         self.setAccessibleName(result.verdict.heading)
-        self.setAccessibleDescription(gist(result))
+        self.setAccessibleDescription(" ".join(gist(result)).strip())
         self.opener.setText(f"{_tally(result.notes)} ")
         self._refit.setVisible(stale)
         self._show_details()
@@ -97,7 +101,10 @@ class VerdictStrip(QFrame):
 
     def _show_details(self) -> None:
         result = self._result
-        self.gist.setText("" if self._is_open else gist(result))
+        first, second = ("", "") if self._is_open else gist(result)
+        self.gist.setText(first)
+        self.sequel.setText(second)
+        self.sequel.setVisible(bool(second))
         self.opener.setIcon(theme.icon("up" if self._is_open else "down", "link"))
         clear(self._body)
         self.details.hide()

@@ -4,8 +4,8 @@ import html
 from collections.abc import Callable, Mapping
 from typing import Any
 
-from PySide6.QtCore import QSize, Qt, QTimer, Signal
-from PySide6.QtGui import QPainter, QPaintEvent, QWheelEvent
+from PySide6.QtCore import QRect, QSize, Qt, QTimer, Signal
+from PySide6.QtGui import QPainter, QPaintEvent, QPalette, QResizeEvent, QWheelEvent
 from PySide6.QtWidgets import (
     QBoxLayout,
     QCheckBox,
@@ -29,10 +29,14 @@ from shiboken6 import isValid
 
 from preflab_ui import theme
 from preflab_ui.widgets.editing import finish_editing
+from preflab_ui.widgets.fitting import broken
 from preflab_ui.widgets.overrides import called_by_qt
 
 Part = QWidget | QLayout | int | None  # a number is a gap, and None takes up the spare room
 Margins = int | tuple[int, int, int, int]
+_WIDEST_CHOICE, _WIDEST_LIST = 320, 640
+_AROUND_CHOICE = 46  # its padding and its arrow
+_MEASURED_OPTIONS = 100
 
 
 def tip(text: str) -> str:
@@ -213,29 +217,56 @@ class Icon(QWidget):
 
 @called_by_qt
 class ElidedLabel(QLabel):
-    """One line that gives way, with an ellipsis, when there is no room for it."""
+    """Text that gives way, with an ellipsis, when there is no room for it in so many lines."""
 
-    def __init__(self, role: str = "") -> None:
+    def __init__(self, role: str = "", lines: int = 1) -> None:
         super().__init__()
         self.setTextFormat(Qt.TextFormat.PlainText)
         self.setProperty("role", role)
         self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
+        self._most = lines
+
+    @property
+    def lines(self) -> list[str]:
+        """As they are drawn."""
+        return broken(self.fontMetrics(), self.text(), self.width(), self._most)
+
+    def setText(self, text: str) -> None:
+        super().setText(text)
+        self._fit()
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        super().resizeEvent(event)
+        self._fit()
+
+    def _fit(self) -> None:
+        if self._most > 1:
+            self.setFixedHeight(len(self.lines) * self.fontMetrics().height())
 
     def paintEvent(self, _event: QPaintEvent) -> None:
-        text = self.fontMetrics().elidedText(self.text(), Qt.TextElideMode.ElideRight, self.width())
-        self.setToolTip(tip(self.text()) if text != self.text() else "")
+        lines = self.lines
+        self.setToolTip(tip(self.text()) if " ".join(lines) != self.text() else "")
         with QPainter(self) as painter:
-            painter.drawText(self.rect(), Qt.AlignmentFlag.AlignVCenter, text)
+            painter.drawText(self.rect(), Qt.AlignmentFlag.AlignVCenter, "\n".join(lines))
 
 
 @called_by_qt
 class Choice(QComboBox):
-    """A drop-down of values with labels. `activated` tells of the user's own changes."""
+    """A drop-down of values with labels. `activated` tells of the user's own changes.
+
+    It asks for the width of its labels. Given less, it wraps them over at most `lines`.
+    """
 
     def __init__(
-        self, name: str, options: Mapping[Any, str] | None = None, value: Any = None
+        self,
+        name: str,
+        options: Mapping[Any, str] | None = None,
+        value: Any = None,
+        *,
+        lines: int = 1,
     ) -> None:
         super().__init__()
+        self._most = lines
         self.setAccessibleName(name)
         self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
         self.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
@@ -248,21 +279,58 @@ class Choice(QComboBox):
         for key, text in options.items():
             self.addItem(text, key)
         self.setCurrentIndex(max(self.findData(value), 0))
+        self.updateGeometry()
+        self._fit()
 
-    def paintEvent(self, _event: QPaintEvent) -> None:
-        """As Qt's, except that a long label ends in an ellipsis."""
+    def _labels(self) -> list[str]:
+        return [self.itemText(n) for n in range(min(self.count(), _MEASURED_OPTIONS))]
+
+    def _whole_width(self) -> int:
+        widths = map(self.fontMetrics().horizontalAdvance, self._labels())
+        return max(widths, default=0) + _AROUND_CHOICE
+
+    def sizeHint(self) -> QSize:
+        return super().sizeHint().expandedTo(QSize(min(self._whole_width(), _WIDEST_CHOICE), 0))
+
+    def showPopup(self) -> None:
+        self.view().setMinimumWidth(min(self._whole_width(), _WIDEST_LIST))
+        super().showPopup()
+
+    def _field(self) -> QRect:
         option, box = QStyleOptionComboBox(), QStyle.ComplexControl.CC_ComboBox
         self.initStyleOption(option)
-        field = self.style().subControlRect(
+        return self.style().subControlRect(
             box, option, QStyle.SubControl.SC_ComboBoxEditField, self
         )
-        option.currentText = self.fontMetrics().elidedText(
-            self.currentText(), Qt.TextElideMode.ElideRight, field.width()
-        )
+
+    def lines_of(self, text: str) -> list[str]:
+        """As they are drawn."""
+        return broken(self.fontMetrics(), text, self._field().width(), self._most)
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        super().resizeEvent(event)
+        self._fit()
+
+    def _fit(self) -> None:
+        """As tall as any label needs, so that choosing another moves nothing."""
+        if self._most > 1:
+            lines = max((len(self.lines_of(text)) for text in self._labels()), default=1)
+            self.setMinimumHeight(lines * self.fontMetrics().height() + 8 if lines > 1 else 0)
+
+    def paintEvent(self, _event: QPaintEvent) -> None:
+        """As Qt's, except that a long label wraps, or ends in an ellipsis."""
+        option, lines = QStyleOptionComboBox(), self.lines_of(self.currentText())
+        self.initStyleOption(option)
+        option.currentText = lines[0]
         painter = QStylePainter(self)
         with painter:
-            painter.drawComplexControl(box, option)
-            painter.drawControl(QStyle.ControlElement.CE_ComboBoxLabel, option)
+            painter.drawComplexControl(QStyle.ComplexControl.CC_ComboBox, option)
+            if len(lines) == 1:
+                painter.drawControl(QStyle.ControlElement.CE_ComboBoxLabel, option)
+            else:
+                area = QRect(self._field().left() + 1, 0, self.width(), self.height())
+                painter.setPen(option.palette.color(QPalette.ColorRole.Text))
+                painter.drawText(area, Qt.AlignmentFlag.AlignVCenter, "\n".join(lines))
 
     def wheelEvent(self, event: QWheelEvent) -> None:
         event.ignore()  # scrolling a page must not change a setting

@@ -28,11 +28,13 @@ from PySide6.QtWidgets import (
 
 from preflab_ui import theme
 from preflab_ui.widgets.basics import Choice, tip
+from preflab_ui.widgets.fitting import broken
 from preflab_ui.widgets.overrides import called_by_qt
 
 Index = QModelIndex | QPersistentModelIndex
 _ROOT = QModelIndex()
 _ROLE = Qt.ItemDataRole
+BESIDE_ARROW = 26  # the arrow of a cell with options, and the left margin
 _ENTER = (Qt.Key.Key_Return, Qt.Key.Key_Enter)
 
 
@@ -160,9 +162,11 @@ class _Delegate(QStyledItemDelegate):
     def initStyleOption(self, option: QStyleOptionViewItem, index: Index) -> None:
         super().initStyleOption(option, index)
         if self._has_arrow(index):
-            room = self._grid.columnWidth(index.column()) - 26  # the arrow, and the left margin
-            elide = option.fontMetrics.elidedText
-            option.text = elide(option.text, Qt.TextElideMode.ElideMiddle, room)
+            grid, metrics = self._grid, option.fontMetrics
+            room = grid.columnWidth(index.column()) - BESIDE_ARROW
+            most = grid.rowHeight(index.row()) // metrics.height()
+            lines = broken(metrics, option.text, room, most, Qt.TextElideMode.ElideMiddle)
+            option.text = "\u2028".join(lines)
 
     def paint(self, painter: QPainter, option: QStyleOptionViewItem, index: Index) -> None:
         super().paint(painter, option, index)

@@ -4,6 +4,7 @@ import html
 from collections.abc import Sequence
 
 from PySide6.QtCore import QEvent
+from PySide6.QtGui import QResizeEvent, QTextOption
 from PySide6.QtWidgets import QTextBrowser
 
 from preflab.core.dataset import number_text
@@ -22,8 +23,10 @@ class TaskCard(QTextBrowser):
         super().__init__()
         self._shown: Sequence[Seen] = ()
         self._key, self._answered = "", False
+        self._even = True  # the options' columns are equally wide
         self.setAccessibleName("Tasks as respondents see them")
         self.setOpenLinks(False)
+        self.setWordWrapMode(QTextOption.WrapMode.WordWrap)  # a column widens for a long word
         self.document().setDocumentMargin(14)
 
     def show_task(self, design: Design, index: int) -> None:
@@ -42,8 +45,24 @@ class TaskCard(QTextBrowser):
         if event.type() == QEvent.Type.StyleChange and hasattr(self, "_key"):
             self._draw()
 
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        super().resizeEvent(event)
+        if event.size().width() != event.oldSize().width() and self._even and self._overflows:
+            place = self.verticalScrollBar().value()
+            self._draw()
+            self.verticalScrollBar().setValue(place)
+
+    @property
+    def _overflows(self) -> bool:
+        return self.document().size().width() > self.viewport().width()
+
     def _draw(self) -> None:
-        self.setHtml("".join(map(self._task, self._shown)))
+        """With even columns, unless a long word needs the room of its neighbours."""
+        for even in (True, False):
+            self._even = even
+            self.setHtml("".join(map(self._task, self._shown)))
+            if not self._overflows:
+                break
 
     def _task(self, seen: Seen) -> str:
         skipped = self._answered and not seen.marks and seen.rating is None
@@ -64,7 +83,7 @@ class TaskCard(QTextBrowser):
 
     def _columns(self, seen: Seen) -> list[str]:
         marks = [seen.marks.get(option.position, "") for option in seen.card.options]
-        width = f'width="{74 // len(marks)}%"'
+        width = f'width="{74 // len(marks)}%"' if self._even else ""
 
         def line(label: str, cells: Sequence[str], bold: bool = False) -> str:
             padded = [*cells, *[""] * (len(marks) - len(cells))]

@@ -168,9 +168,9 @@ class SimulatorScreen(QWidget):
 
     def _figures(self) -> QBoxLayout:
         self._by, self._vary, self._whose = (
-            Choice("Show uptake by"),
-            Choice("Attribute to vary"),
-            Choice("Treatment to vary"),
+            Choice("Show uptake by", lines=2),
+            Choice("Attribute to vary", lines=2),
+            Choice("Treatment to vary", lines=2),
         )
         self._by.activated.connect(lambda: self._split_by(self._by.currentData()))
         self._vary.activated.connect(lambda: self._set(vary=self._vary.currentData()))

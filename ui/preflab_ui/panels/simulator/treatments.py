@@ -12,11 +12,13 @@ from preflab.core.figure import PALETTE
 from preflab.simulator.scenario import Treatment, choices_of, setting
 from preflab_ui.widgets.basics import Choice, button, clear, label, line_edit, row, stack
 from preflab_ui.widgets.editing import on_finished, show_unless_typing
+from preflab_ui.widgets.fitting import longest_word
 from preflab_ui.widgets.numbers import typed_number
 from preflab_ui.widgets.slider import Slider
 
 _STEPS = 100
 _TITLE_WIDTH, _COLUMN_WIDTH, _GAP = 140, 146, 12
+_CLEAR = 8  # more between a name and its slider, whose handle reaches the edge
 
 
 class Amount(QWidget):
@@ -63,6 +65,9 @@ class TreatmentGrid(QWidget):
     def __init__(self, factors: Sequence[Factor], outcome: str = "Uptake (95% CI)") -> None:
         super().__init__()
         self._factors, self._outcome = factors, outcome
+        self._titles = [f"{f.title} ({f.unit})" if f.unit else f.title for f in factors]
+        longest = longest_word(self.fontMetrics(), self._titles)
+        self._title_width = max(_TITLE_WIDTH, longest + _CLEAR)
         self._treatments: list[Treatment] = []
         self._grid = QGridLayout(self)
         self._grid.setContentsMargins(0, 0, 0, 0)
@@ -73,7 +78,7 @@ class TreatmentGrid(QWidget):
 
     @property
     def least_width(self) -> int:
-        return _TITLE_WIDTH + len(self._treatments) * (_COLUMN_WIDTH + _GAP)
+        return self._title_width + len(self._treatments) * (_COLUMN_WIDTH + _GAP)
 
     @property
     def is_drawn(self) -> bool:
@@ -100,11 +105,10 @@ class TreatmentGrid(QWidget):
     def _build(self, count: int) -> None:
         clear(self._grid)
         self._names, self._shares, self._inputs = [], [], {}
-        for place, factor in enumerate(self._factors, start=2):
-            title = label(
-                f"{factor.title} ({factor.unit})" if factor.unit else factor.title, wrap=True
-            )
-            title.setFixedWidth(_TITLE_WIDTH)
+        for place, text in enumerate(self._titles, start=2):
+            title = label(text, wrap=True)
+            title.setContentsMargins(0, 0, _CLEAR, 0)
+            title.setFixedWidth(self._title_width)
             self._grid.addWidget(title, place, 0)
         self._grid.addWidget(label(self._outcome, "strong"), 1, 0)
         for j in range(self._grid.columnCount()):
@@ -144,7 +148,7 @@ class TreatmentGrid(QWidget):
             self._change(j, settings={**self._treatments[j].settings, factor.name: value})
 
         if choices := choices_of(factor):
-            choice = Choice(name, {level: level for level in choices})
+            choice = Choice(name, {level: level for level in choices}, lines=3)
             choice.activated.connect(lambda: set_to(choice.currentData()))
             return choice
         amount = Amount(factor, name)
