@@ -233,7 +233,8 @@ class ElidedLabel(QLabel):
 
     def setText(self, text: str) -> None:
         super().setText(text)
-        self._fit()
+        if self.testAttribute(Qt.WidgetAttribute.WA_Resized):  # until then its width is a guess
+            self._fit()
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         super().resizeEvent(event)
