@@ -13,7 +13,7 @@ from preflab.core.portable import Portable
 from preflab.core.problem import Note
 from preflab.core.progress import Progress
 from preflab.core.proposal import Question
-from preflab.core.record import Floats, Record
+from preflab.core.record import Bools, Floats, Record
 from preflab.core.result import Result, View
 from preflab.core.spec import Spec
 
@@ -87,6 +87,10 @@ class Fit(Record):
     def column_provenance(self, _spec: Spec, /) -> Provenance | None:
         return None
 
+    def drawn_rows(self) -> Bools | None:
+        """The rows of its data that it used, if it took one of each person's several."""
+        return None
+
     def column_suffix(self) -> str:
         """What ends the names of the columns that it adds, such as the visit that it scored."""
         return ""
@@ -100,6 +104,8 @@ class Inputs(dict[str, Record]):
 
     views: Mapping[str, View] = MappingProxyType({})
     tokens: Mapping[str, str] = MappingProxyType({})  # of the runs that the earlier fits are from
+    # What each data set is called; for an earlier fit, the one that it was fitted to.
+    data_names: Mapping[str, str] = MappingProxyType({})
     # The fit that this one replaces, if its data were the same and an analysis can save work by it.
     replaced: Fit | None = None
 

@@ -267,7 +267,9 @@ class Dataset(Record):
     def bad_cells(self, name: str, bad: Bools, cause: str, remedy: str) -> InputError:
         """An error that quotes the offending values after `cause`, and lists their rows."""
         column = self.column(name)
-        values = dict.fromkeys(column.text(int(i))[:40] for i in np.flatnonzero(bad)[:200])
+        rows = np.flatnonzero(bad)
+        firsts = rows[np.sort(np.unique(column.cells[rows], return_index=True)[1])]
+        values = [column.text(int(i))[:40] for i in firsts]
         return refuse(f"{cause} {quoted(values, 4)}.", f"Column '{name}'", remedy, self.rows[bad])
 
     def take(self, rows: Bools | Ints) -> "Dataset":

@@ -14,11 +14,12 @@ from scipy import special
 
 from preflab.core.dataset import Dataset
 from preflab.core.flow import FlowStep
-from preflab.core.problem import Note, info, warning
+from preflab.core.problem import Note, counted, info, quoted, refuse, warning
 from preflab.core.record import Bools, Ints, Record
 from preflab.core.spec import Flag
 from preflab.data.column_names import names_people
 from preflab.data.respondents import place_in_group
+from preflab.data.visits import guess_visit
 
 _FEWEST_PEOPLE = 10
 _HARMLESS = 0.95  # people per row
@@ -37,8 +38,10 @@ OneOccasion = Annotated[
 class Occasions(Record):
     """Which rows were drawn. Where none needed to be, all are used."""
 
-    column: str = ""  # that names the people
+    column: str = ""  # that names the people, if any has several rows
     kept_r: Bools | None = None
+    at_random: bool = True  # or else nobody answered on more than one of their rows
+    people: int = 0  # behind the rows, if each of these counts as another person
 
     def of(self, data: Dataset) -> Dataset:
         return data if self.kept_r is None else data.take(np.flatnonzero(self.kept_r))
@@ -46,44 +49,67 @@ class Occasions(Record):
     def before(self, flow: Sequence[FlowStep]) -> tuple[FlowStep, ...]:
         """The flow of the rows that were drawn, begun from all of them."""
         if self.kept_r is None:
-            return tuple(flow)
+            return tuple(step.replace(unit="row") if self.people else step for step in flow)
         rows, others = len(self.kept_r), int((~self.kept_r).sum())
         return (
-            FlowStep(label="Rows in the data", respondents=rows),
-            FlowStep(label="Other occasions of the same people", respondents=-others),
-            *flow[1:],
+            flow[0].replace(rows=rows),
+            FlowStep(label="Other occasions of the same people", respondents=0, rows=-others),
+            *(step.replace(rows=step.respondents) for step in flow[1:]),
         )
 
+    @property
+    def mixes_visits(self) -> bool:
+        return self.kept_r is not None and self.at_random
+
+    def counted(self, count: int, singular: str = "person", plural: str = "people") -> str:
+        """Of the cases that were analysed, which are rows if people count more than once."""
+        return counted(count, "row") if self.people else counted(count, singular, plural)
+
     def sentences(self) -> list[str]:
+        if self.people:
+            return [f"The rows came from {self.people:,} people, but were treated as independent."]
         text = "Where a person answered on several occasions, one of them was drawn at random."
-        return [] if self.kept_r is None else [text]
+        return [text] if self.mixes_visits else []
 
 
 def draw_occasions(
     data: Dataset, items: Sequence[str], respondent: str, *, wanted: bool
 ) -> tuple[Occasions, list[Note]]:
-    """A named `respondent` has been given a meaning already, so nothing is then drawn."""
+    """A named `respondent` is believed. Any other identifier must be borne out by the answers."""
     named = (column for column in data.columns if names_people(column))
-    if respondent or not items or (column := next(named, None)) is None:
+    column = data.column(respondent) if respondent else next(named, None)
+    if not items or column is None:
         return Occasions(), []
     code_r, ids = column.coded()
     answered_r = ~np.logical_and.reduce([data.column(name).missing for name in items])
     rows = np.flatnonzero(answered_r & (code_r >= 0))
     codes_n, person_r, count_n = np.unique(code_r[rows], return_inverse=True, return_counts=True)
-    if not _FEWEST_PEOPLE <= len(count_n) < len(rows):
+    if len(ids) == (code_r >= 0).sum() or len(count_n) < (1 if respondent else _FEWEST_PEOPLE):
         return Occasions(), []
     text = f"{len(rows):,} rows of answers come from {len(count_n):,} people ('{column.name}')"
-    if len(count_n) > _HARMLESS * len(rows):
-        return Occasions(), [info(f"{text}, but each row counts as another person.")]
-    if not _are_alike(data.select(items).take(rows), person_r):
-        text = (
-            f"'{column.name}' repeats, but rows that share a value are no more alike than others, "
-            "so each row counts as a person."
-        )
-        return Occasions(), [info(text)]
-    if not wanted:
-        doubt = "but each row counts as another person, as set. Errors and tests are then too sure."
-        return Occasions(), [warning(f"{text}, {doubt}")]
+    if repeats := len(count_n) < len(rows):
+        every_row = Occasions(column=column.name, people=len(count_n))
+        if respondent and not wanted:
+            raise refuse(
+                f"{counted(int((count_n > 1).sum()), 'person has', 'people have')} answers on "
+                f"several rows ({quoted((ids[code] for code in codes_n[count_n > 1]), 3)}).",
+                f"Column '{column.name}'",
+                "Tick 'One occasion for each person' (the key 'one_occasion'). To count every row "
+                "as another person, leave Respondent empty.",
+                data.rows[rows[count_n[person_r] > 1]],
+            )
+        if not respondent and len(count_n) > _HARMLESS * len(rows):
+            known = every_row if guess_visit(data, column.name) else Occasions()
+            return known, [info(f"{text}, but each row counts as another person.")]
+        if not (respondent or _are_alike(data.select(items).take(rows), person_r)):
+            text = (
+                f"'{column.name}' repeats, but rows that share a value are no more alike than "
+                "others, so each row counts as a person."
+            )
+            return Occasions(), [info(text)]
+        if not wanted:
+            text += ", but each row counts as another person, as set."
+            return every_row, [warning(f"{text} Errors and tests are then too sure.")]
     # By the identifier, so that sorting the file by person or by visit draws the same rows.
     drawn_n = np.array([zlib.crc32(ids[code].encode()) for code in codes_n]) % 65521 % count_n
     kept_r = code_r < 0
@@ -91,10 +117,12 @@ def draw_occasions(
     silent_r = ~np.isin(code_r, codes_n) & (place_in_group(code_r) == 0)  # still to be counted
     text += (
         ". One occasion was drawn at random for each, since a person's answers are not "
-        "independent. To use a certain visit, filter the data first. To use every row, untick "
-        "'One occasion for each person' (one_occasion)."
+        "independent. To use a certain visit, filter the data first."
     )
-    return Occasions(column=column.name, kept_r=kept_r | silent_r), [info(text)]
+    if not respondent:
+        text += " To use every row, untick 'One occasion for each person' (one_occasion)."
+    drawn = Occasions(column=column.name, kept_r=kept_r | silent_r, at_random=repeats)
+    return drawn, [info(text)] if repeats else []
 
 
 def _are_alike(answers: Dataset, person_r: Ints) -> bool:

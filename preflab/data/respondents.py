@@ -4,9 +4,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from preflab.core.dataset import Dataset
+from preflab.core.dataset import Column, Dataset
 from preflab.core.problem import counted, quoted, refuse
 from preflab.core.record import Floats, Ints
+from preflab.numerics.grouping import distinct_rows
 
 MOST_LEVELS = 100
 
@@ -40,6 +41,13 @@ def filled_by_person(data: Dataset, name: str, respondent: str) -> Dataset:
     if (column.cells[row_r] != column.cells)[known_r].any():
         return data
     return data.with_column(column.replace(cells=column.cells[row_r]))
+
+
+def changes_within(column: Column, person_r: Ints) -> bool:
+    """Whether someone has two different values in it."""
+    given_r = ~column.missing
+    owners, cells = person_r[given_r], column.cells[given_r]
+    return bool(given_r.any()) and len(distinct_rows([owners, cells])[1]) > len(np.unique(owners))
 
 
 def place_in_group(group_r: Ints) -> Ints:
@@ -78,7 +86,7 @@ class Respondents:
         values_n[self.person_r[filled_r][::-1]] = values_r[filled_r][::-1]
         differs_r = filled_r & (values_r != values_n[self.person_r])
         if differs_r.any():
-            people = [self.ids[n] for n in np.unique(self.person_r[differs_r])]
+            people = dict.fromkeys(self.ids[n] for n in np.unique(self.person_r[differs_r]))
             raise refuse(
                 f"'{name}' should describe a person, but it changes from row to row for "
                 f"{counted(len(people), 'respondent')} ({quoted(people, 3)}).",

@@ -25,6 +25,7 @@ from preflab.data.reading.screening.platform_records import (
 from preflab.data.reading.screening.proposed_codes import proposed_codes
 from preflab.data.reading.screening.suspect_values import far_values, odd_identifiers
 from preflab.data.reading.value_labels import computes_with_codes
+from preflab.data.visits import visitors
 from preflab.numerics.grouping import distinct_rows
 
 
@@ -46,6 +47,8 @@ class Account(Record):
         respondent, task = (name if name in data.names else "" for name in roles)
         # An analysis of patients' visits says whose they are, if need be without being told.
         patient = getattr(spec, "patient_column", lambda _: "")(data)
+        if not (respondent or hasattr(spec, "patient_column")):
+            patient = visitors(data)
         person = respondent or patient or _unique_identifier(data)
         kept, left_out = _unfinished(data, person)
         flow = _flow(data, person, task, by_visit=bool(patient)) if data.removed or kept else ()
@@ -92,6 +95,8 @@ class Account(Record):
                 unit = "rows" if own is not None and self._counted_rows_of(own) else unit
                 steps = [step.replace(unit=unit.removesuffix("s")) for step in self.flow]
                 table = flow_table(steps, note=self._unfinished)
+                if own is not None and self._takes_rows_for_people(own):
+                    items = [_counting_rows(own) if item is own else item for item in items]
                 items.append(replace(table, key="preparation", title="Left out in preparation"))
         unfinished = "" if self._unfinished_are_listed else self._unfinished
         said = (self._exclusions(unit), self._rows_left_out, unfinished, result.methods)
@@ -149,6 +154,10 @@ class Account(Record):
         last = self.flow[-1]
         return last.rows is None and table.records()[0].get("rows") == last.respondents
 
+    def _takes_rows_for_people(self, table: Table) -> bool:
+        first, rows = table.records()[0], self.flow[-1].rows
+        return rows is not None and "rows" not in first and first.get("respondents") == rows
+
     def _before(self, table: Table) -> Table:
         steps = self.flow[:-1]
         earlier: dict[str, list[object]] = {
@@ -166,6 +175,11 @@ class Account(Record):
         if len(self.flow) == 2:  # nobody was left out beforehand
             return replace(table, note=note)
         return replace(table, fields=[longer(field) for field in table.fields], note=note)
+
+
+def _counting_rows(table: Table) -> Table:
+    fields = [replace(f, title="Rows") if f.key == "respondents" else f for f in table.fields]
+    return replace(table, fields=fields)
 
 
 def _lost(steps: Collection[FlowStep]) -> int:

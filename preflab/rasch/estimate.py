@@ -10,7 +10,7 @@ from preflab.core.analysis import Fit, Inputs
 from preflab.core.dataset import fold
 from preflab.core.problem import InputError, Note, refuse, warning
 from preflab.core.progress import SILENT, Progress
-from preflab.core.record import Floats, Record
+from preflab.core.record import Bools, Floats, Record
 from preflab.data.occasions import Occasions
 from preflab.rasch.data.answers import Item, ItemAnswers, read_answers
 from preflab.rasch.fit_statistics.assessment import Assessment, assess
@@ -147,6 +147,9 @@ class RaschFit(Fit):
     short_form: ShortForm | None = None
     identified: bool = False  # whether `ids` name people, and not rows
     occasions: Occasions = Occasions()
+
+    def drawn_rows(self) -> Bools | None:
+        return self.occasions.kept_r
 
     def sample_digest(self) -> str:
         return self.digest

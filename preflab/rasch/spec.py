@@ -5,10 +5,11 @@ from typing import Annotated, Literal, Self
 
 from pydantic import BeforeValidator, ConfigDict
 
+from preflab.core.dataset import Dataset
 from preflab.core.problem import listing, quoted
 from preflab.core.record import Record
 from preflab.core.spec import Flag, Hidden, Number, Option, Role, Spec, Text
-from preflab.data.occasions import OneOccasion
+from preflab.data.occasions import OneOccasion, draw_occasions
 
 MODELS = {
     "partial-credit": "Partial credit",
@@ -109,6 +110,9 @@ class ItemSpec(Spec):
     steps: Annotated[
         tuple[Step, ...], Hidden("Steps", "The steps taken on the workbench, in order.")
     ] = ()
+
+    def patient_column(self, data: Dataset) -> str:
+        return draw_occasions(data, self.items, self.respondent, wanted=True)[0].column
 
     def with_renamed_columns(self, names: Mapping[str, str]) -> Self:
         steps = tuple(step.with_renamed_columns(names) for step in self.steps)

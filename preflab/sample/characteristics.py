@@ -2,15 +2,15 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import Annotated, Any
 
 import numpy as np
 
 from preflab.core.analysis import Analysis, Example, Fit, Inputs
-from preflab.core.dataset import Column
-from preflab.core.flow import FlowStep, flow_table
+from preflab.core.dataset import Column, Dataset
+from preflab.core.flow import FlowStep, flow_of_rows, flow_table
 from preflab.core.problem import counted, info, listing, refuse, warning
 from preflab.core.progress import Progress
 from preflab.core.record import Floats, Ints, Record
@@ -21,10 +21,12 @@ from preflab.data.column_names import guess_respondent, words
 from preflab.data.ordered_scales import with_scales_in_order
 from preflab.data.respondents import Respondents
 from preflab.data.study_columns import is_bookkeeping
+from preflab.data.visits import guess_visit
 from preflab.numerics import group_tests
 from preflab.numerics.group_tests import GroupTest
+from preflab.sample.each_visit import person_visits, shared_people
 from preflab.sample.example import simulated_patients
-from preflab.sample.first_visit import at_first_visit, guess_visit
+from preflab.sample.first_visit import at_first_visit
 from preflab.surveys.questionnaire.answers import wave
 
 NAME = "Sample characteristics"
@@ -34,6 +36,7 @@ _CATEGORIES = re.compile(
     r"|cent(re|er)|country|diagnosis|language|group|cat(egory)?|band)\b"
 )
 _MOST_GUESSED = 15
+_NOT_TESTED = "The visits share people, so no test compares them."
 _STATISTICS = ("n", "mean", "sd", "least", "q1", "median", "q3", "most")
 
 
@@ -49,11 +52,25 @@ class CharacteristicsSpec(Spec):
         tuple[str, ...], Role("Categories", "Summarised by the count and percentage of each level.")
     ] = ()
     group: Annotated[
-        str, Role("Group", "Gives each of its levels a column, and tests whether they differ.")
+        str,
+        Role(
+            "Group",
+            "Gives each of its levels a column, and tests whether they differ. Visits "
+            "share people, and are not tested.",
+        ),
     ] = ""
     visit: Annotated[
         str, Role("Visit", "What changes from visit to visit is described at the first. Optional.")
     ] = ""
+
+    def patient_column(self, data: Dataset) -> str:
+        return shared_people(data, self.respondent, self.group)
+
+    def found_columns(self, inputs: Mapping[str, Record], input_name: str) -> tuple[str, ...]:
+        data = inputs[input_name]
+        if self.respondent or not isinstance(data, Dataset) or self.group not in data.names:
+            return ()
+        return tuple(filter(None, [self.patient_column(data)]))
 
 
 class Summary(Record):
@@ -71,6 +88,16 @@ class CharacteristicsFit(Fit):
     groups: tuple[str, ...]
     sizes_g: Ints
     summaries: tuple[Summary, ...]
+    visit_flow: tuple[FlowStep, ...] = ()  # only if the groups are visits, which share people
+
+    @property
+    def compared(self) -> int:
+        """How many groups were tested against each other."""
+        return 0 if self.visit_flow else len(self.groups)
+
+    def shown(self, names: list[str]) -> list[tuple[int, str]]:
+        """The places along g, and their names. All visits together would count people twice."""
+        return list(enumerate(names))[bool(self.visit_flow) :]
 
 
 @dataclass(frozen=True)
@@ -78,12 +105,13 @@ class _Sample:
     group_n: Floats
     groups: tuple[str, ...]
     variables: list[tuple[Column, Floats, tuple[str, ...] | None]]
+    visit_flow: tuple[FlowStep, ...]
 
 
-def check(inputs: Inputs, spec: CharacteristicsSpec) -> _Sample:
-    data = with_scales_in_order(inputs.data, (*spec.categorical, spec.group))
-    if not spec.numeric and not spec.categorical:
-        raise refuse("Nothing is chosen to describe.", "The roles", "Add amounts or categories.")
+def _people(
+    data: Dataset, spec: CharacteristicsSpec
+) -> tuple[Respondents, Floats, tuple[str, ...]]:
+    """With each one's group, and the groups' names."""
     if not spec.respondent and (usual := guess_respondent(data)):
         people = len(data.column(usual).coded()[1])
         if 0 < people < data.size / 1.5:
@@ -97,20 +125,34 @@ def check(inputs: Inputs, spec: CharacteristicsSpec) -> _Sample:
     if spec.visit:
         data = at_first_visit(everyone, spec.visit, (*spec.numeric, *spec.categorical))
         everyone = Respondents.of(data, spec.respondent)
-    group_n, groups = np.full(len(everyone.ids), np.nan), tuple[str, ...]()
-    if spec.group:
-        group_n, groups = everyone.variable(spec.group, categorical=True)
-        if len(groups) > _MOST_GROUPS:
-            cause = f"There may be {_MOST_GROUPS} groups, and there are {len(groups):,}."
-            raise refuse(cause, f"Column '{spec.group}'", "Put its values into fewer groups first.")
+    if not spec.group:
+        return everyone, np.full(len(everyone.ids), np.nan), ()
+    return everyone, *everyone.variable(spec.group, categorical=True)
+
+
+def check(inputs: Inputs, spec: CharacteristicsSpec) -> _Sample:
+    data = with_scales_in_order(inputs.data, (*spec.categorical, spec.group))
+    if not spec.numeric and not spec.categorical:
+        raise refuse("Nothing is chosen to describe.", "The roles", "Add amounts or categories.")
+    flow: tuple[FlowStep, ...] = ()
+    if person := spec.patient_column(data):
+        names = (*spec.numeric, *spec.categorical)
+        everyone, group_n, groups = person_visits(data, person, spec.group, names)
+        lacking = {f"No value of '{spec.group}'": data.column(spec.group).missing}
+        flow = flow_of_rows(data.column(person).coded()[0], lacking, "Described")
+    else:
+        everyone, group_n, groups = _people(data, spec)
+    if len(groups) > _MOST_GROUPS:
+        cause = f"There may be {_MOST_GROUPS} groups, and there are {len(groups):,}."
+        raise refuse(cause, f"Column '{spec.group}'", "Put its values into fewer groups first.")
     variables = []
-    for column in data.columns:  # in the data's order, which mixes amounts and categories
+    for column in everyone.data.columns:  # in the data's order, which mixes amounts and categories
         if (numeric := column.name in spec.numeric) or column.name in spec.categorical:
             values_n, levels = everyone.variable(
                 column.name, numeric=numeric, categorical=not numeric
             )
             variables.append((column, values_n, None if numeric else levels))
-    return _Sample(group_n, groups, variables)
+    return _Sample(group_n, groups, variables, flow)
 
 
 def fit(sample: _Sample, spec: CharacteristicsSpec, progress: Progress) -> CharacteristicsFit:
@@ -120,12 +162,16 @@ def fit(sample: _Sample, spec: CharacteristicsSpec, progress: Progress) -> Chara
     for done, (column, values_n, levels) in enumerate(sample.variables):
         progress.update(done / len(sample.variables), f"Describing {column.title}")
         parts = [np.sort(values_n[member_n & ~np.isnan(values_n)]) for member_n in members]
-        filled = [part for part in parts[1:] if len(part)]
+        tested = slice(1, 1 if sample.visit_flow else None)
+        filled = [part for part in parts[tested] if len(part)]
         pair = len(filled) == len(sample.groups) == 2
         tests: tuple[GroupTest, ...]
         if levels:
             counts = np.array([np.bincount(p.astype(int), minlength=len(levels)) for p in parts]).T
-            values_xg, tests = counts * 1.0, (group_tests.association(counts[:, 1:], spec.seed),)
+            values_xg, tests = (
+                counts * 1.0,
+                (group_tests.association(counts[:, tested], spec.seed),),
+            )
             difference = group_tests.standardised_shares(counts[:, 1:]) if pair else np.nan
         else:
             values_xg = np.array([_statistics(part) for part in parts]).T
@@ -154,7 +200,11 @@ def fit(sample: _Sample, spec: CharacteristicsSpec, progress: Progress) -> Chara
     if all(np.isnan(values_n).mean() > 0.5 for _, values_n, _ in sample.variables):
         notes.append(warning("Every characteristic is missing for most of the respondents."))
     return CharacteristicsFit(
-        groups=sample.groups, sizes_g=sizes_g, summaries=tuple(summaries), notes=tuple(notes)
+        groups=sample.groups,
+        sizes_g=sizes_g,
+        summaries=tuple(summaries),
+        notes=tuple(notes),
+        visit_flow=sample.visit_flow,
     )
 
 
@@ -210,18 +260,21 @@ def _main_table(fitted: CharacteristicsFit, names: list[str], span: str, shown: 
         Field("characteristic", "Characteristic", titles, "text", grouping=True),
         Field("level", "Summary", [line[0] for line in lines], "text"),
     ]
-    for index, (name, size) in enumerate(zip(names, fitted.sizes_g, strict=True)):
+    for index, name in fitted.shown(names):
+        size = fitted.sizes_g[index]
         key, cells = f"group_{index}" if index else "overall", [line[1][index] for line in lines]
         fields.append(
             Field(key, f"{name} (n = {size:,})", cells, "text", span=span if index else "")
         )
     note = "Categories are n (%), of those with a value."
-    if len(fitted.groups) > 1:
+    if fitted.visit_flow:
+        note += f" {_NOT_TESTED}"
+    if fitted.compared > 1:
         p = Field("p", "p", [line[2].p if line[2] else None for line in lines], "p")
         texts = [p.text(row) if line[2] else "" for row, line in enumerate(lines)]
         fields.append(Field("p", "p", texts, "text"))
         note += f" {_tests_phrase(fitted, shown)}"
-    if len(fitted.groups) == 2:
+    if fitted.compared == 2:
         fields.append(Field("smd", "SMD", differences, "text"))
         note += " SMD: standardised mean difference."
     return Table("characteristics", NAME, fields, note=note, use="main")
@@ -250,7 +303,7 @@ def _number_tables(fitted: CharacteristicsFit, names: list[str]) -> Iterator[Tab
 
     start = [("variable", "Variable", "text"), ("group", "Group", "text")]
     amounts = [s for s in fitted.summaries if not s.levels]
-    if rows := [(s.name, n, *s.values_xg[:, g]) for s in amounts for g, n in enumerate(names)]:
+    if rows := [(s.name, n, *s.values_xg[:, g]) for s in amounts for g, n in fitted.shown(names)]:
         titles = ("n", "Mean", "SD", "Lowest", "Q1", "Median", "Q3", "Highest")
         styles = ("integer", *["number"] * 7)
         yield table(
@@ -259,7 +312,7 @@ def _number_tables(fitted: CharacteristicsFit, names: list[str]) -> Iterator[Tab
     if rows := [
         (s.name, name, level, count, count / (s.values_xg[:, g].sum() or np.nan))
         for s in fitted.summaries
-        for g, name in enumerate(names)
+        for g, name in fitted.shown(names)
         for level, count in zip(s.levels, s.values_xg[:, g], strict=False)
     ]:
         heads = [("level", "Level", "text"), ("n", "n", "integer"), ("share", "Share", "percent")]
@@ -281,6 +334,11 @@ def report(fitted: CharacteristicsFit, spec: CharacteristicsSpec, view: View) ->
     flow = [FlowStep(label=label, respondents=everyone) for label in ("In the data", "Described")]
     people = counted(everyone, "respondent")
     groups = f", overall and by {spec.group}" if fitted.groups else ""
+    tests = _tests_phrase(fitted, shown.value)
+    if fitted.visit_flow:
+        flow, tests = list(fitted.visit_flow), _NOT_TESTED
+        people = counted(flow[-1].respondents, "respondent")
+        groups = ", at each visit at which they were seen"
     summary = {
         "mean": "mean and standard deviation",
         "median": "median and quartiles",
@@ -297,7 +355,7 @@ def report(fitted: CharacteristicsFit, spec: CharacteristicsSpec, view: View) ->
         ],
         f"We described the {people}{groups}. Amounts are given as {summary}, and categories as "
         "counts and percentages of those with a value. Missing values were counted and not "
-        f"imputed. {_tests_phrase(fitted, shown.value)}".strip(),
+        f"imputed. {tests}".strip(),
         switches=[shown, *renamed],
     )
 

@@ -40,7 +40,7 @@ def _class_names(run: Run) -> dict[str, str]:
 
 
 def added_values(study: Study, run: Run, table: Table) -> AddValues:
-    if not table.identifier and study.is_stale(run):
+    if (not table.identifier or run.fit.drawn_rows() is not None) and study.is_stale(run):
         cause = "The data have changed, and the result knows people only by their rows."
         raise refuse(cause, run.name, "Run the analysis again first.")
     return _step(study, run, table, study.data(run.sources.get("data", "")))
@@ -52,11 +52,14 @@ def _step(study: Study, run: Run, table: Table, data: Dataset) -> AddValues:
     if suffix := run.fit.column_suffix():
         others = [f if f.key in used else replace(f, key=f"{f.key}_{suffix}") for f in others]
         table = replace(table, fields=[first, *others])
-    if not table.identifier and np.array_equal(first.values, data.rows):
+    if (drawn_r := run.fit.drawn_rows()) is not None:
+        read = as_read_by(study, run).data(run.sources["data"])
+        data = read.select(name for name in read.names if name in data.names)
+    elif not table.identifier and np.array_equal(first.values, data.rows):
         # After a reshape several rows have one number, but these stand in the same order.
         data = data.replace(rows=np.arange(data.size))
         table = replace(table, fields=[replace(first, values=data.rows), *others])
-    step = values_step(table, data, used, run.name).replace(**link_of(run, table))
+    step = values_step(table, data, used, run.name, drawn_r).replace(**link_of(run, table))
     if isinstance(run.spec, FindsPeople) and run.spec.numbers_tasks and table.identifier:
         read = as_read_by(study, run).data(run.sources["data"])
         return _for_every_task(step, run.spec.first_tasks(read))

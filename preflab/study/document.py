@@ -145,6 +145,9 @@ class Study:
         runs = {slot: run for slot, key in sources.items() if (run := self.get(key, Run))}
         inputs.views = {slot: run.view for slot, run in runs.items()}
         inputs.tokens = {slot: run.token for slot, run in runs.items()}
+        data_ids = {**sources, **{slot: run.sources.get("data", "") for slot, run in runs.items()}}
+        items = {slot: self.get(key, DataItem) for slot, key in data_ids.items()}
+        inputs.data_names = {slot: item.name for slot, item in items.items() if item}
         return inputs
 
     @cached_property

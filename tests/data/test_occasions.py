@@ -5,6 +5,9 @@ import pytest
 from scipy import special
 
 from preflab.core.dataset import Column, Dataset
+from preflab.core.problem import InputError
+from preflab.study.added_columns import added_values
+from preflab.study.run import Run
 from tests.pack.test_pack import assert_r_agrees, needs_r, study_with
 from tests.support import column, run_analysis, warnings_of
 
@@ -40,12 +43,51 @@ def test_each_person_counts_once_unless_every_row_is_asked_for(key):
     assert "drawn at random" in result.methods and "150 " in result.methods
     assert "too sure" not in warnings_of(result)
     every = fitted(key, visits(), one_occasion=False).result()
-    assert "450 " in every.methods and "too sure" in warnings_of(every)
+    assert "450 rows" in every.methods and "too sure" in warnings_of(every)
 
 
+@pytest.mark.parametrize("respondent", ["", "patient"])
+@pytest.mark.parametrize("key", ANALYSES)
+def test_people_are_counted_as_people_and_rows_as_rows(key, respondent):
+    data = visits()
+    data = data.without(data.numbers("patient") < 120, "Pilot")
+    result = fitted(key, data, respondent=respondent).result()
+    assert column(result, "sample", "respondents")[:4] == [150, -20, 130, 0]
+    assert column(result, "sample", "rows")[:4] == [450, -60, 390, -260]
+    assert "Of 150 respondents, 20 were left out beforehand (Pilot, 20)" in result.methods
+
+
+def test_rows_without_answers_are_not_people_either():
+    data = visits()
+    for name in ITEMS:
+        values_r = np.where(data.numbers("visit") > 0, np.nan, data.numbers(name))
+        data = data.with_column(Column.of(name, values_r))
+    result = fitted("rasch", data).result()
+    assert column(result, "sample", "respondents")[:2] == [150, 0]
+    assert "drawn at random" not in result.methods
+
+
+def test_a_refusal_counts_everyone_who_has_several_rows():
+    with pytest.raises(InputError, match="150 people have answers on several rows"):
+        fitted("rasch", visits(), respondent="patient", one_occasion=False)
+    assert "and 146 more" in str(visits().bad_cells("patient", np.ones(450, bool), "Twice:", ""))
+
+
+@pytest.mark.parametrize("respondent", ["", "patient"])
 @pytest.mark.parametrize("key", ["rasch", "latent-class-analysis"])
-def test_the_flow_starts_from_every_row(key):
-    assert column(fitted(key, visits()).result(), "sample", "respondents")[:2] == [450, -300]
+def test_added_columns_reach_only_the_rows_that_were_drawn(key, respondent):
+    data = visits()
+    study = study_with(data, (key, {"items": ITEMS, "respondent": respondent} | ANALYSES[key]))
+    (run,) = study.all(Run)
+    table = next(table for table in run.result().tables if table.identifier is not None)
+    step = added_values(study, run, table)
+    added = step.apply(data, None)
+    assert np.array_equal(~added.column(step.made[0]).missing, run.fit.drawn_rows())
+    if key == "rasch":
+        sums_r = sum(data.numbers(name) for name in ITEMS)
+        assert np.array_equal(
+            *(own[run.fit.drawn_rows()] for own in (added.numbers("score"), sums_r))
+        )
 
 
 def test_every_visit_is_drawn_from_however_the_file_is_sorted():

@@ -181,7 +181,7 @@ def test_data_without_finite_estimates_are_refused():
         ({}, {"items": ["q1"]}, "from 2 to 150 items"),
         ({}, {"model": "dichotomous"}, "two levels"),
         ({"g": ["a"] * 400}, {"groups": ["g"]}, "from 2 to 12 groups"),
-        ({"id": np.arange(400) // 2}, {"respondent": "id"}, "one row"),
+        ({"id": np.arange(400) // 2}, {"respondent": "id", "one_occasion": False}, "200 people"),
         ({}, {"levels": "0; 1; 2"}, "lacks the answer '3'"),
     ],
 )

@@ -5,29 +5,12 @@ from dataclasses import replace
 
 import numpy as np
 
-from preflab.core.dataset import Column, Dataset, fold, plain_number
+from preflab.core.dataset import Column, Dataset, fold
 from preflab.core.flow import flow_of_rows, flow_table
 from preflab.core.record import Bools, Floats, Ints, Record
 from preflab.core.table import Field, Table
 from preflab.data.column_names import guess_respondent
-from preflab.data.respondents import read_variable
-from preflab.data.visit_names import in_time_order
-
-
-def read_groups(data: Dataset, name: str) -> tuple[Ints, tuple[str, ...]]:
-    """Each row's group (-1 if it has none), and their names. Visits come in order of time."""
-    code_r, levels = read_variable(data, name, True)
-    order = in_time_order(levels)
-    place = np.append(np.argsort(order), -1)
-    return place[np.nan_to_num(code_r, nan=-1).astype(int)], tuple(levels[k] for k in order)
-
-
-def level_labels(column: Column | None) -> dict[str, str]:
-    """Bare numbers with their column's name, as in 'arm 1'."""
-    levels = column.levels()[1] if column else ()
-    if column is None or any(plain_number(level) is None for level in levels):
-        return {}
-    return {level: f"{column.name} {level}" for level in levels}
+from preflab.data.visits import level_labels, read_groups
 
 
 def _crossed(data: Dataset, group: str, visit: str) -> tuple[Floats, tuple[str, ...]]:

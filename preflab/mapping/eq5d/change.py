@@ -7,16 +7,16 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import Self
 
 import numpy as np
-from scipy import special
 
 from preflab.core.dataset import Column, Dataset
-from preflab.core.problem import Note, counted, quoted, warning
-from preflab.core.record import Bools, Floats, Ints, Record
+from preflab.core.problem import Note
+from preflab.core.record import Bools, Floats, Ints
 from preflab.core.table import Field, Table
 from preflab.data.column_names import guess_respondent
-from preflab.mapping.apply.groups import level_labels, read_groups
+from preflab.data.visits import VisitRows, level_labels, read_groups, repeated_visit_notes
 from preflab.mapping.eq5d.spec import ScoringSpec
 from preflab.numerics.estimate_columns import interval_fields
+from preflab.numerics.paired import paired_means
 
 SECTION = "Change"
 PARETIAN = (
@@ -25,9 +25,7 @@ PARETIAN = (
 )
 
 
-class Visits(Record):
-    names: tuple[str, ...]  # in order of time
-    row_nv: Ints  # -1 where a patient has no such visit
+class Visits(VisitRows):
     arms: tuple[str, ...]
     arm_r: Ints
 
@@ -39,38 +37,24 @@ class Visits(Record):
         name, patient = spec.visit or spec.group, spec.respondent or guess_respondent(data)
         if not (name and patient):
             return None, []
-        (visit_r, names), (patient_r, ids) = read_groups(data, name), data.column(patient).coded()
-        rows = np.flatnonzero(
-            (visit_r >= 0) & (patient_r >= 0) & (True if counted_r is None else counted_r)
-        )
-        row_nv = np.full((len(ids), len(names)), -1)
-        row_nv[patient_r[rows], visit_r[rows]] = rows
-        if not ((row_nv[:, :1] >= 0) & (row_nv[:, 1:] >= 0)).any():
-            return None, []
-        if (twice := rows[row_nv[patient_r[rows], visit_r[rows]] != rows]).size:
-            row_nv[patient_r[twice], visit_r[twice]] = -1
-            text = (
-                f"A visit appears twice for {counted(len(np.unique(patient_r[twice])), 'patient')} "
-                f"('{patient}': {quoted((ids[n] for n in np.unique(patient_r[twice])), 3)}), and "
-                "was left out of the change. Keep one row for each visit."
-            )
-            if not spec.visit and len(twice) > len(rows) / 4:
-                return None, []  # the groups are something else, such as health states
+        found, twice = VisitRows.arranged(data, name, patient, counted_r)
+        rows = data.size if counted_r is None else counted_r.sum()
+        if not found.has_pairs:
+            return None, repeated_visit_notes(data, patient, twice) if spec.visit else []
+        if not spec.visit and len(twice) > rows / 4:
+            return None, []  # the groups are something else, such as health states
         arm_r, arms = (
             read_groups(data, spec.group)
             if spec.visit and spec.group
-            else (0 * visit_r, ("Everyone",))
+            else (np.zeros(data.size, dtype=int), ("Everyone",))
         )
-        return cls(names=names, row_nv=row_nv, arms=arms, arm_r=arm_r), [
-            warning(text)
-        ] if twice.size else []
+        visits = cls(names=found.names, row_nv=found.row_nv, arms=arms, arm_r=arm_r)
+        return visits, repeated_visit_notes(data, patient, twice)
 
     def pairs(self) -> Iterator[tuple[str, str, Ints, Ints]]:
         """For each later visit and arm: their names, and the pairs' first and later rows."""
         for visit, name in enumerate(self.names[1:], start=1):
-            first_p, later_p = self.row_nv[:, [0, visit]][
-                (self.row_nv[:, [0, visit]] >= 0).all(axis=1)
-            ].T
+            first_p, later_p = self.paired(visit)
             for arm, title in enumerate(self.arms):
                 own_p = self.arm_r[first_p] == arm
                 yield name, title, first_p[own_p], later_p[own_p]
@@ -151,20 +135,15 @@ class Visits(Record):
 
 def _index_fields(samples: Sequence[Floats]) -> list[Field]:
     """Each sample is (2, p): the index at the first visit, and at the later."""
-    samples = [own[:, ~np.isnan(own).any(axis=0)] for own in samples]
-    size = np.array([own.shape[1] for own in samples])
-    first, later = np.array([own.mean(axis=1) if own.size else [np.nan] * 2 for own in samples]).T
-    sd = np.array([np.diff(own, axis=0).std(ddof=1) if own.size > 2 else np.nan for own in samples])
-    se = sd / np.sqrt(size.clip(min=1))
-    half = special.stdtrit((size - 1).clip(min=1), 0.975) * se
+    first, later, change = paired_means(samples)
     return [
-        Field("patients", "Patients", size, "integer"),
-        Field("first", "First", first, span="Mean index"),
-        Field("later", "Later", later, span="Mean index"),
-        Field("change", "Change", later - first, digits=3),
-        Field("se", "SE", se, digits=3),
-        *interval_fields(later - first - half, later - first + half),
-        Field("sd", "SD", sd),
+        Field("patients", "Patients", change.size, "integer"),
+        Field("first", "First", first.mean, span="Mean index"),
+        Field("later", "Later", later.mean, span="Mean index"),
+        Field("change", "Change", change.mean, digits=3),
+        Field("se", "SE", change.se, digits=3),
+        *interval_fields(*change.interval()),
+        Field("sd", "SD", change.sd),
     ]
 
 

@@ -11,8 +11,9 @@ from preflab.core.problem import counted
 from preflab.core.record import Bools, Floats, Ints
 from preflab.core.result import Result, Verdict, View
 from preflab.core.table import Field, Table
+from preflab.data.visits import level_labels, read_groups
 from preflab.mapping.apply.arms import arm_colours
-from preflab.mapping.apply.groups import People, level_labels, read_groups
+from preflab.mapping.apply.groups import People
 from preflab.mapping.eq5d.change import PARETIAN
 from preflab.mapping.eq5d.scoring import ScoringFit
 from preflab.mapping.eq5d.spec import ScoringSpec

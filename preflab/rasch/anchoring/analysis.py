@@ -2,6 +2,8 @@
 
 from preflab.core.analysis import Analysis, Example, Inputs, Slot
 from preflab.core.dataset import fold
+from preflab.data.column_names import guess_identifier
+from preflab.data.visits import guess_visit
 from preflab.rasch import analysis as rasch
 from preflab.rasch.anchoring.answers import item_of
 from preflab.rasch.anchoring.estimate import CALIBRATION, AnchoredFit, AnchoringSpec, fit, prepare
@@ -20,7 +22,10 @@ def guess(inputs: Inputs) -> AnchoringSpec:
     names = sorted(inputs.data.names, key=lambda name: fold(name) not in map(fold, items))
     named = {item_of(name, items): name for name in names}
     columns = [named[item] for item in items if item in named] or usual.get("items", ())
-    return AnchoringSpec.parse({"items": columns, "respondent": usual.get("respondent", "")})
+    person = guess_identifier(inputs.data)
+    visit = guess_visit(inputs.data, person)
+    respondent = person if visit else usual.get("respondent", "")
+    return AnchoringSpec.parse({"items": columns, "respondent": respondent, "visit": visit})
 
 
 def example() -> Example:

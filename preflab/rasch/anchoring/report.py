@@ -1,18 +1,20 @@
 """The report of anchored scoring: measures, change, and whether the anchors still hold."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 import numpy as np
 from scipy import special
 
-from preflab.core.flow import FlowStep, flow_table
+from preflab.core.flow import flow_of_rows, flow_table
 from preflab.core.problem import Note, counted, info, quoted, warning
-from preflab.core.record import Bools, Floats
+from preflab.core.record import Bools, Floats, Ints
 from preflab.core.result import Result, Verdict, View
 from preflab.core.table import Field, Table
+from preflab.numerics.estimate_columns import interval_fields
 from preflab.numerics.inference import Z95
+from preflab.numerics.paired import Means, paired_means
 from preflab.rasch.anchoring.estimate import AnchoredFit, AnchoringSpec
-from preflab.rasch.fit_statistics.classical import ratio
 from preflab.rasch.report.methods import WARM
 
 LEAST_DISPLACEMENT = 0.5
@@ -29,25 +31,49 @@ def _drifted(fit: AnchoredFit) -> Bools:
     return significant_i & (np.abs(fit.displacement_i) >= LEAST_DISPLACEMENT)
 
 
+def _before(fit: AnchoredFit) -> tuple[Floats, Floats]:
+    """For each row, the measure that it is compared with and its error, or NaN."""
+    if not (fit.visits and fit.repeats):
+        return fit.before_n, fit.before_se_n
+    first_n = np.full(len(fit.ids), -1)
+    for visit in range(1, len(fit.visits.names)):
+        first_p, later_p = fit.visits.paired(visit)
+        first_n[later_p] = first_p
+    return np.append(fit.persons.wle, np.nan)[first_n], np.append(fit.persons.wle_se, np.nan)[
+        first_n
+    ]
+
+
 def _changes(fit: AnchoredFit) -> tuple[Floats, Floats]:
     """Each person's change, and the same over its standard error."""
-    change_n = fit.persons.wle - fit.before_n
-    return change_n, change_n / np.hypot(fit.persons.wle_se, fit.before_se_n)
+    before_n, before_se_n = _before(fit)
+    change_n = fit.persons.wle - before_n
+    return change_n, change_n / np.hypot(fit.persons.wle_se, before_se_n)
+
+
+def _rows_by_visit(fit: AnchoredFit) -> list[Ints]:
+    """Those that were measured; all as one, if no visit is named."""
+    if not fit.visits:
+        return [np.flatnonzero(fit.persons.top > 0)]
+    return [row_n[row_n >= 0] for row_n in fit.visits.row_nv.T]
 
 
 def _summary_table(fit: AnchoredFit) -> Table:
-    persons = fit.persons
-    wle_n = persons.wle[persons.top > 0]
+    parts = [fit.persons.take(rows) for rows in _rows_by_visit(fit)]
+    means = Means.of([own.wle for own in parts])
+    first = Field("model", "Scored with", ["Final set" if fit.short else "Whole model"], "text")
+    by_row = bool(fit.repeats and not fit.visits)
     return Table(
         "fit",
-        "Measures on the anchored scale",
+        "Measures on the anchored scale" + ", by visit" * bool(fit.visits),
         [
-            Field("model", "Scored with", ["Final set" if fit.short else "Whole model"], "text"),
-            Field("persons", "People", [len(wle_n)], "integer"),
-            Field("extreme_persons", "Extreme", [len(wle_n) - persons.inner.sum()], "integer"),
-            Field("mean", "Mean", [wle_n.mean()], digits=2),
-            Field("sd", "SD", [wle_n.std(ddof=1) if len(wle_n) > 1 else None], digits=2),
-            Field("psi", "PSI", [persons.separation()[0]], digits=2),
+            Field("visit", "Visit", fit.visits.names, "text") if fit.visits else first,
+            Field("persons", "Rows" if by_row else "People", means.size, "integer"),
+            Field("extreme_persons", "Extreme", [(~own.inner).sum() for own in parts], "integer"),
+            Field("mean", "Mean", means.mean, digits=2),
+            *(_interval_fields(means) if fit.visits else ()),
+            Field("sd", "SD", means.sd, digits=2),
+            Field("psi", "PSI", [own.separation()[0] for own in parts], digits=2),
         ],
         note="Weighted likelihood estimates, in logits. PSI is the person separation index.",
         section="Summary",
@@ -55,30 +81,43 @@ def _summary_table(fit: AnchoredFit) -> Table:
     )
 
 
+def _interval_fields(means: Means) -> list[Field]:
+    return [replace(field, digits=2) for field in interval_fields(*means.interval())]
+
+
 def _change_tables(fit: AnchoredFit) -> Iterator[Table]:
-    change_n, z_n = _changes(fit)
-    both_n = np.isfinite(change_n)
-    if (size := int(both_n.sum())) < 2:
+    before_n, (change_n, z_n) = _before(fit)[0], _changes(fit)
+    if np.isfinite(change_n).sum() < 2:
         return
-    mean, se = change_n[both_n].mean(), change_n[both_n].std(ddof=1) / np.sqrt(size)
-    half = special.stdtrit(size - 1, 0.975) * se
+    groups, names = _rows_by_visit(fit), fit.visits.names if fit.visits else ()
+    title, lost, note = "Change since the earlier answers", 0, ""
+    if fit.repeats:
+        title, lost = f"Change since '{names[0]}'", len(groups[0])
+        groups, names = groups[1:], names[1:]
+        note = " Lost are those who were measured at the first visit, but not at this one."
+    elif fit.compared:
+        title = "Change from '{}' to '{}'".format(*fit.compared)
+    before, after, change = paired_means(
+        [np.array([before_n, fit.persons.wle])[:, g] for g in groups]
+    )
     single = "People whose measure"
     yield Table(
         "change",
-        "Change since the earlier answers",
+        title,
         [
-            Field("persons", "People", [size], "integer"),
-            Field("before", "Before", [fit.before_n[both_n].mean()], digits=2),
-            Field("after", "After", [fit.persons.wle[both_n].mean()], digits=2),
-            Field("estimate", "Change", [mean], digits=2),
-            Field("low", "Lower", [mean - half], digits=2, span=_INTERVAL),
-            Field("high", "Upper", [mean + half], digits=2, span=_INTERVAL),
-            Field("p", "p", [2 * special.stdtr(size - 1, -ratio(abs(mean), se))], "p"),
-            Field("rose", "Rose", [(z_n > Z95).sum()], "integer", span=single),
-            Field("fell", "Fell", [(z_n < -Z95).sum()], "integer", span=single),
+            *([Field("visit", "Visit", names, "text")] if names else ()),
+            Field("persons", "People", change.size, "integer"),
+            *([Field("lost", "Lost", lost - change.size, "integer")] if lost else ()),
+            Field("before", "Before", before.mean, digits=2),
+            Field("after", "After", after.mean, digits=2),
+            Field("estimate", "Change", change.mean, digits=2),
+            *_interval_fields(change),
+            Field("p", "p", change.p, "p"),
+            Field("rose", "Rose", [(z_n[g] > Z95).sum() for g in groups], "integer", span=single),
+            Field("fell", "Fell", [(z_n[g] < -Z95).sum() for g in groups], "integer", span=single),
         ],
-        note="Mean measures in logits, of those measured both times, with a paired t-test. One "
-        "person's measure rose or fell if it changed by more than 1.96 standard errors. Change "
+        note=f"Mean measures in logits, of those measured both times, with a paired t-test.{note} "
+        "One person's measure rose or fell if it changed by more than 1.96 standard errors. Change "
         "beyond the lowest or highest score is not seen.",
         section="Summary",
         use="main",
@@ -109,22 +148,35 @@ def _anchor_table(fit: AnchoredFit) -> Table:
 def _person_table(fit: AnchoredFit, spec: AnchoringSpec) -> Table:
     persons, (change_n, z_n) = fit.persons, _changes(fit)
     unpaired = bool(np.isnan(change_n).all())
+    who = [Field("respondent", "Respondent" if spec.respondent else "Row", fit.ids, "text")]
+    values = [
+        Field("score", "Raw score", np.where(persons.top, persons.score, np.nan), "integer"),
+        Field("possible", "Out of", persons.top, "integer"),
+        Field("wle", "Measure", persons.wle),
+        Field("wle_se", "SE", persons.wle_se),
+        Field("before", "Before", _before(fit)[0], hidden=unpaired),
+        Field("change", "Change", change_n, hidden=unpaired),
+        Field("change_z", "z", z_n, digits=2, hidden=unpaired),
+    ]
+    # These go under their columns' names, by which they are not added to the data again.
+    if fit.repeats and spec.respondent:
+        who = [
+            Field("row", "Row", fit.repeats.rows_r, "integer"),
+            replace(who[0], key=spec.respondent),
+        ]
+    if fit.visits:
+        when_n = np.full(len(fit.ids), "", dtype=object)
+        for name, rows in zip(fit.visits.names, _rows_by_visit(fit), strict=True):
+            when_n[rows] = name
+        who.append(Field(spec.visit, "Visit", when_n, "text"))
+    taken = {field.key for field in (who[0], *values)}
     return Table(
         "persons",
-        "Each person's measure",
-        [
-            Field("respondent", "Respondent" if spec.respondent else "Row", fit.ids, "text"),
-            Field("score", "Raw score", np.where(persons.top, persons.score, np.nan), "integer"),
-            Field("possible", "Out of", persons.top, "integer"),
-            Field("wle", "Measure", persons.wle),
-            Field("wle_se", "SE", persons.wle_se),
-            Field("before", "Before", fit.before_n, hidden=unpaired),
-            Field("change", "Change", change_n, hidden=unpaired),
-            Field("change_z", "z", z_n, digits=2, hidden=unpaired),
-        ],
+        "Each person's measure" + " at each visit" * bool(fit.repeats),
+        [who[0], *(field for field in who[1:] if field.key not in taken), *values],
         note="In logits, from the items that each answered.",
         section="People",
-        identifier=spec.respondent,
+        identifier="" if fit.repeats else spec.respondent,
     )
 
 
@@ -137,7 +189,11 @@ def _notes(fit: AnchoredFit) -> Iterator[Note]:
         )
     change_n = _changes(fit)[0]
     if not len(change_n := change_n[np.isfinite(change_n)]):
-        yield info("Change is shown if both analyses have a Respondent with the same identifiers.")
+        if not fit.repeats:
+            yield info(
+                "To see change, score data with a row for each person and visit, or name the same "
+                "Respondent here and in a Rasch analysis of the first visit."
+            )
     elif len(change_n) > 20 and np.abs(change_n).max() < 1e-6:
         yield warning("Nobody's measure changed. These may be the answers that set the anchors.")
 
@@ -145,15 +201,24 @@ def _notes(fit: AnchoredFit) -> Iterator[Note]:
 def report(fit: AnchoredFit, spec: AnchoringSpec, _view: View) -> Result:
     notes = sorted(_notes(fit), key=lambda note: note.level != "warning")
     measured = int((fit.persons.top > 0).sum())
-    people = counted(measured, "person", "people")
+    lacking = {"No answers to the model's items": fit.persons.top == 0}
+    person_r = fit.repeats.person_r if fit.repeats else np.arange(len(fit.ids))
+    flow = flow_of_rows(person_r, lacking, "Measured")
+    people = counted(flow[-1].respondents, "person", "people")
+    if fit.repeats:
+        people += f" ({counted(measured, 'questionnaire')})"
+    else:
+        flow = tuple(step.replace(rows=None) for step in flow)
     items = counted(len({part.item for part in fit.model.parts}), "item")
     scale = f"the {items} of the {'final set' if fit.short else 'Rasch model'}"
     change = list(_change_tables(fit))
-    flow = [
-        ("In the data", len(fit.ids)),
-        ("No answers to the model's items", measured - len(fit.ids)),
-        ("Measured", measured),
-    ]
+    checked = ", in each person's latest answers." if fit.repeats else "."
+    tested = " Mean change was tested by a paired t-test."
+    if fit.visits and fit.repeats:
+        tested = (
+            f" Mean change from '{fit.visits.names[0]}' to each later visit was tested by a paired "
+            "t-test, among those measured at both."
+        )
     return Result(
         "Anchored Rasch measures",
         Verdict.of(notes, f"Measured {people} on {scale}, with the thresholds held fixed."),
@@ -163,10 +228,10 @@ def report(fit: AnchoredFit, spec: AnchoringSpec, _view: View) -> Result:
             *change,
             _anchor_table(fit),
             _person_table(fit, spec),
-            flow_table([FlowStep(label=text, respondents=n) for text, n in flow], "People"),
+            flow_table(flow, "People"),
         ],
         f"We measured {people} by weighted likelihood (Warm 1989) on {scale}, with the thresholds "
         "anchored at their earlier estimates, and checked each anchor by its displacement under "
-        "the conditional likelihood." + " Mean change was tested by a paired t-test." * len(change),
+        f"the conditional likelihood{checked}" + tested * len(change),
         references=[WARM],
     )

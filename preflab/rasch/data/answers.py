@@ -171,15 +171,8 @@ def _shorten(data: Dataset, items: list[Item], level_ni: Ints, stated: str) -> l
 
 
 def person_ids(data: Dataset, column: str) -> tuple[str, ...]:
+    """One for each row."""
     people = Respondents.of(data, column)
-    if len(people.ids) < data.size:
-        repeated = np.bincount(people.person_r)[people.person_r] > 1
-        raise data.bad_cells(
-            column,
-            repeated,
-            "Each person needs one row, but there are several for",
-            "Keep one occasion for each person, or leave Respondent empty to have one drawn.",
-        )
     return tuple(people.ids[person] for person in people.person_r.tolist())
 
 

@@ -123,8 +123,9 @@ def methods(fit: RaschFit, spec: RaschSpec) -> tuple[str, list[str]]:
     model, source = _MODELS[spec.model]
     references = [source, WARM, _MUELLER, ANDRICH_MARAIS]
     persons = fit.current.persons
+    answering = fit.occasions.counted(int((persons.top > 0).sum()))
     sentences = [
-        f"We fitted the {model} to the answers of {int((persons.top > 0).sum()):,} people to "
+        f"We fitted the {model} to the answers of {answering} to "
         f"{counted(len(fit.items), 'item')}, by conditional maximum likelihood on the items that "
         "each answered, with the mean item location set to zero. Person measures are weighted "
         "likelihood estimates (Warm 1989). Item fit was judged by conditional infit (Müller 2020) "

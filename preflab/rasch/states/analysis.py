@@ -115,7 +115,8 @@ def _methods(deck: Deck, spec: StatesSpec) -> tuple[str, list[str]]:
     sentences = [
         *deck.fit.occasions.sentences(),
         f"Following McTaggart-Cowan et al. (2010), we grouped {int(deck.fit.used_n.sum()):,} of "
-        f"{len(deck.fit.ids):,} people by k-means on {basis} {clustered}, keeping "
+        f"{deck.fit.occasions.counted(len(deck.fit.ids))} by k-means "
+        f"on {basis} {clustered}, keeping "
         f"the best of {counted(solution.partition.starts, 'start')} for "
         f"{listing([s.clusters for s in deck.fit.solutions], 20)} clusters. We chose "
         f"{counted(solution.clusters, 'cluster')}, and described {len(deck.states)} of them as "

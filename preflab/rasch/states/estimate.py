@@ -80,6 +80,9 @@ class StatesFit(Fit):
     solutions: tuple[Solution, ...]
     occasions: Occasions = Occasions()
 
+    def drawn_rows(self) -> Bools | None:
+        return self.occasions.kept_r
+
     def handed_on(self, view: View, /) -> object:
         """The solution that is open, and its cards."""
         return sorted([key, text] for key, text in view.choices.items() if text and _is_used(key))

@@ -368,7 +368,8 @@ def people_tables(deck: Deck, spec: StatesSpec) -> Iterator[Table]:
         *((f"In '{c.name}', which is not used", -c.people) for c in deck.cards if not c.included),
         ("In the health states", sum(card.people for card in deck.states)),
     ]
-    yield flow_table([FlowStep(label=text, respondents=n) for text, n in steps], "People")
+    flow = [FlowStep(label=text, respondents=n) for text, n in steps]
+    yield flow_table(fit.occasions.before(flow), "People")
     cluster_n = np.full(len(fit.ids), -1)
     cluster_n[fit.used_n] = deck.solution.partition.cluster_n
     names = np.array([*(card.name for card in deck.cards), ""], dtype=object)

@@ -9,7 +9,7 @@ import numpy as np
 from preflab.core.analysis import Analysis, Example, Inputs
 from preflab.core.dataset import Column, Dataset
 from preflab.core.figure import Axis, Figure
-from preflab.core.problem import counted, listing, quoted, refuse, warning
+from preflab.core.problem import Note, counted, listing, quoted, refuse, warning
 from preflab.core.proposal import Question
 from preflab.core.record import Record
 from preflab.core.result import Result, View
@@ -28,7 +28,7 @@ from preflab.data.item_sets import (
     with_neighbours,
     without_copies,
 )
-from preflab.data.occasions import OneOccasion, draw_occasions
+from preflab.data.occasions import Occasions, OneOccasion, draw_occasions
 from preflab.data.ordered_scales import with_scales_in_order
 from preflab.data.person_variables import (
     account,
@@ -37,7 +37,7 @@ from preflab.data.person_variables import (
     person_columns,
 )
 from preflab.data.reading.screening.codes_beside_a_scale import doubtful_ends
-from preflab.data.respondents import Respondents
+from preflab.data.respondents import Respondents, changes_within
 from preflab.data.study_columns import is_background
 from preflab.mixture.spec import (
     BootstrapSamples,
@@ -116,6 +116,19 @@ class LatentClassAnalysisSpec(Spec):
     def found_columns(self, inputs: Mapping[str, Record], input_name: str) -> tuple[str, ...]:
         return found_counts(self, inputs[input_name])
 
+    def patient_column(self, data: Dataset) -> str:
+        return _occasions(data, self)[0].column
+
+
+def _occasions(data: Dataset, spec: LatentClassAnalysisSpec) -> tuple[Occasions, list[Note]]:
+    """A respondent's rows are read as one, unless the answers on them differ."""
+    indicators = (*spec.items, *spec.ordinal, *spec.continuous)
+    if spec.respondent:
+        person_r = data.column(spec.respondent).coded()[0]
+        if not any(changes_within(data.column(name), person_r) for name in indicators):
+            return Occasions(), []
+    return draw_occasions(data, indicators, spec.respondent, wanted=spec.one_occasion)
+
 
 def check(inputs: Inputs, spec: LatentClassAnalysisSpec) -> AnswerData:
     if not (indicators := (*spec.items, *spec.ordinal, *spec.continuous)):
@@ -124,9 +137,7 @@ def check(inputs: Inputs, spec: LatentClassAnalysisSpec) -> AnswerData:
             "The setting 'items'",
             "Choose the questions whose answers define the classes.",
         )
-    occasions, of_occasions = draw_occasions(
-        inputs.data, indicators, spec.respondent, wanted=spec.one_occasion
-    )
+    occasions, of_occasions = _occasions(inputs.data, spec)
     drawn = with_scales_in_order(occasions.of(inputs.data), spec.covariates)
     people = Respondents.of(drawn, spec.respondent)
     # Counts that were given as sampling weights are found too, and are then no longer those.

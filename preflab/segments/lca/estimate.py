@@ -47,6 +47,9 @@ class AnswerClassesFit(Segmented):
     measured: tuple[Estimates, ...] = ()  # by solution: the v means and v SDs of each class
     tests: tuple[ClassTest, ...] = ()
 
+    def drawn_rows(self) -> Bools | None:
+        return self.sample.occasions.kept_r
+
     def comparison(self, view: View) -> Comparison:
         people, weights_n = len(self.sample.ids), self.sample.weights_n
         effect = 1.0 if weights_n is None else design_effect(weights_n)

@@ -9,7 +9,7 @@ from scipy import special
 
 from preflab.core.figure import Axis, Figure, Series
 from preflab.core.flow import flow_table
-from preflab.core.problem import Note, counted, info, listing, warning
+from preflab.core.problem import Note, info, listing, warning
 from preflab.core.record import Floats
 from preflab.core.references import GOODMAN
 from preflab.core.result import Result, Switch, Verdict, View
@@ -294,7 +294,9 @@ class AnswerClassesReport:
         counts = listing([solution.classes for solution in solutions], 99)
         ordinal = any(item.ordinal for item in self.items)
         sentences = [
-            f"We analysed {subject} from {counted(len(sample.ids), 'respondent')} with standard "
+            f"We analysed {subject} from "
+            f"{sample.occasions.counted(len(sample.ids), 'respondent', 'respondents')} "
+            "with standard "
             f"latent class models (Goodman 1974) of {counts} classes, in which the indicators are "
             f"{'' if ordinal or self.measurements else 'nominal and '}independent within a class."
         ]

@@ -46,7 +46,7 @@ def identifier(data: Dataset, respondent: str, *within: str) -> Column:
     keys = [data.identifiers(name)[0] for name in (respondent, *within) if name]
     key_n, _ = distinct_rows(keys)
     if (again_n := np.bincount(key_n)[key_n] > 1).any():
-        people = dict.fromkeys(column.text(int(n)) for n in np.flatnonzero(again_n)[:200])
+        people = dict.fromkeys(column.text(int(n)) for n in np.flatnonzero(again_n))
         raise refuse(
             f"More than one row holds the answers of {quoted(people, 3)}"
             f"{' to the same task' if any(within) else ''}.",
