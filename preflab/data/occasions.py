@@ -5,14 +5,13 @@ occasion drawn at random keeps the range of every visit (Mallinson 2011, Rasch M
 1317). Axes: r rows, n people.
 """
 
-import zlib
 from collections.abc import Sequence
 from typing import Annotated
 
 import numpy as np
 from scipy import special
 
-from preflab.core.dataset import Dataset
+from preflab.core.dataset import Dataset, natural_key
 from preflab.core.flow import FlowStep
 from preflab.core.problem import Note, counted, info, quoted, refuse, warning
 from preflab.core.record import Bools, Ints, Record
@@ -72,14 +71,21 @@ class Occasions(Record):
         return [text] if self.mixes_visits else []
 
 
+def repeating_identifier(data: Record) -> tuple[str, ...]:
+    """The column that a draw reads unasked, if there is one."""
+    assert isinstance(data, Dataset)
+    column = next((column for column in data.columns if names_people(column)), None)
+    repeats = column is not None and len(column.coded()[1]) < (~column.missing).sum()
+    return (column.name,) if column is not None and repeats else ()
+
+
 def draw_occasions(
     data: Dataset, items: Sequence[str], respondent: str, *, wanted: bool
 ) -> tuple[Occasions, list[Note]]:
     """A named `respondent` is believed. Any other identifier must be borne out by the answers."""
-    named = (column for column in data.columns if names_people(column))
-    column = data.column(respondent) if respondent else next(named, None)
-    if not items or column is None:
+    if not items or not (name := respondent or "".join(repeating_identifier(data))):
         return Occasions(), []
+    column = data.column(name)
     code_r, ids = column.coded()
     answered_r = ~np.logical_and.reduce([data.column(name).missing for name in items])
     rows = np.flatnonzero(answered_r & (code_r >= 0))
@@ -110,8 +116,10 @@ def draw_occasions(
         if not wanted:
             text += ", but each row counts as another person, as set."
             return every_row, [warning(f"{text} Errors and tests are then too sure.")]
-    # By the identifier, so that sorting the file by person or by visit draws the same rows.
-    drawn_n = np.array([zlib.crc32(ids[code].encode()) for code in codes_n]) % 65521 % count_n
+    # In the identifiers' order, so that a sorted file and an anonymous copy draw the same rows.
+    order_n = sorted(range(len(codes_n)), key=lambda n: natural_key(ids[codes_n[n]]))
+    chances_n = np.random.default_rng(0).random(len(codes_n))[np.argsort(order_n)]
+    drawn_n = (chances_n * count_n).astype(int)
     kept_r = code_r < 0
     kept_r[rows] = place_in_group(person_r) == drawn_n[person_r]
     silent_r = ~np.isin(code_r, codes_n) & (place_in_group(code_r) == 0)  # still to be counted

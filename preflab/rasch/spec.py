@@ -9,7 +9,7 @@ from preflab.core.dataset import Dataset
 from preflab.core.problem import listing, quoted
 from preflab.core.record import Record
 from preflab.core.spec import Flag, Hidden, Number, Option, Role, Spec, Text
-from preflab.data.occasions import OneOccasion, draw_occasions
+from preflab.data.occasions import OneOccasion, draw_occasions, repeating_identifier
 
 MODELS = {
     "partial-credit": "Partial credit",
@@ -113,6 +113,9 @@ class ItemSpec(Spec):
 
     def patient_column(self, data: Dataset) -> str:
         return draw_occasions(data, self.items, self.respondent, wanted=True)[0].column
+
+    def found_columns(self, inputs: Mapping[str, Record], input_name: str) -> tuple[str, ...]:
+        return () if self.respondent else repeating_identifier(inputs[input_name])
 
     def with_renamed_columns(self, names: Mapping[str, str]) -> Self:
         steps = tuple(step.with_renamed_columns(names) for step in self.steps)

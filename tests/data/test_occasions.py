@@ -7,7 +7,9 @@ from scipy import special
 from preflab.core.dataset import Column, Dataset
 from preflab.core.problem import InputError
 from preflab.study.added_columns import added_values
+from preflab.study.items import DataItem
 from preflab.study.run import Run
+from preflab.study.sharing import copy_for_sharing
 from tests.pack.test_pack import assert_r_agrees, needs_r, study_with
 from tests.support import column, run_analysis, warnings_of
 
@@ -117,3 +119,14 @@ def test_the_packs_script_uses_the_same_rows(tmp_path):
     keys = ("rasch", "latent-class-analysis")
     study = study_with(visits(), *((key, {"items": ITEMS} | ANALYSES[key]) for key in keys))
     assert_r_agrees(study, tmp_path / "pack", 2)
+
+
+@pytest.mark.parametrize("named", [{}, {"respondent": "patient"}])
+@pytest.mark.parametrize("key", ["rasch", "latent-class-analysis"])
+def test_an_anonymous_copy_refits_the_same_rows(key, named):
+    settings = ANALYSES[key] | named
+    copy = copy_for_sharing(study_with(visits(), (key, {"items": ITEMS} | settings))).study
+    data = copy.data(copy.all(DataItem)[0].id)
+    assert data.numbers("patient").min() == 1
+    first, again = (fitted(key, own, **named).fit.sample_digest() for own in (visits(), data))
+    assert first == again

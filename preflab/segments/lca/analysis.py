@@ -28,7 +28,7 @@ from preflab.data.item_sets import (
     with_neighbours,
     without_copies,
 )
-from preflab.data.occasions import Occasions, OneOccasion, draw_occasions
+from preflab.data.occasions import Occasions, OneOccasion, draw_occasions, repeating_identifier
 from preflab.data.ordered_scales import with_scales_in_order
 from preflab.data.person_variables import (
     account,
@@ -114,7 +114,8 @@ class LatentClassAnalysisSpec(Spec):
     one_occasion: OneOccasion = True
 
     def found_columns(self, inputs: Mapping[str, Record], input_name: str) -> tuple[str, ...]:
-        return found_counts(self, inputs[input_name])
+        people = () if self.respondent else repeating_identifier(inputs[input_name])
+        return (*found_counts(self, inputs[input_name]), *people)
 
     def patient_column(self, data: Dataset) -> str:
         return _occasions(data, self)[0].column
