@@ -17,7 +17,7 @@ from preflab.core.problem import Note, counted, info, quoted, refuse, warning
 from preflab.core.record import Bools, Ints, Record
 from preflab.core.spec import Flag
 from preflab.data.column_names import names_people
-from preflab.data.respondents import place_in_group
+from preflab.data.respondents import changes_within, place_in_group
 from preflab.data.visits import guess_visit
 
 _FEWEST_PEOPLE = 10
@@ -131,6 +131,17 @@ def draw_occasions(
         text += " To use every row, untick 'One occasion for each person' (one_occasion)."
     drawn = Occasions(column=column.name, kept_r=kept_r | silent_r, at_random=repeats)
     return drawn, [info(text)] if repeats else []
+
+
+def draw_if_they_differ(
+    data: Dataset, items: Sequence[str], respondent: str, *, wanted: bool
+) -> tuple[Occasions, list[Note]]:
+    """For an analysis that reads a respondent's rows as one, where the answers on them agree."""
+    if respondent:
+        person_r = data.column(respondent).coded()[0]
+        if not any(changes_within(data.column(name), person_r) for name in items):
+            return Occasions(), []
+    return draw_occasions(data, items, respondent, wanted=wanted)
 
 
 def _are_alike(answers: Dataset, person_r: Ints) -> bool:

@@ -130,3 +130,8 @@ def test_an_anonymous_copy_refits_the_same_rows(key, named):
     assert data.numbers("patient").min() == 1
     first, again = (fitted(key, own, **named).fit.sample_digest() for own in (visits(), data))
     assert first == again
+
+
+def test_k_means_groups_people_and_not_visits():
+    result = run_analysis("k-means", visits(), variables=ITEMS, clusters=[2]).result()
+    assert "drawn at random. We grouped 150 respondents" in result.methods

@@ -1,18 +1,21 @@
 """k-means on respondents' ratings, scores or coefficients. Axes: n people, v variables."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Annotated, Literal
 
 import numpy as np
 
 from preflab.core.analysis import Analysis, Example, Inputs, Slot
+from preflab.core.dataset import Dataset
 from preflab.core.flow import FlowStep
 from preflab.core.problem import Note, counted, info, refuse
 from preflab.core.progress import Progress
-from preflab.core.record import Floats
+from preflab.core.record import Floats, Record
 from preflab.core.spec import Number, Option, Role, Spec
 from preflab.data.column_names import guess_identifier
 from preflab.data.item_sets import other_questionnaires
+from preflab.data.occasions import Occasions, OneOccasion, draw_if_they_differ, repeating_identifier
 from preflab.data.person_variables import account, alike_columns, idle_variables
 from preflab.data.respondents import Respondents
 from preflab.mixture.segmentation import Individual, PersonValues
@@ -73,6 +76,14 @@ class KMeansSpec(Spec):
             section="Estimation",
         ),
     ] = None
+    one_occasion: OneOccasion = True
+
+    def found_columns(self, inputs: Mapping[str, Record], input_name: str) -> tuple[str, ...]:
+        return () if self.respondent else repeating_identifier(inputs[input_name])
+
+    def patient_column(self, data: Dataset) -> str:
+        drawn = draw_if_they_differ(data, self.variables, self.respondent, wanted=self.one_occasion)
+        return drawn[0].column
 
 
 @dataclass(frozen=True)
@@ -82,9 +93,10 @@ class ClusterData:
     points_nv: Floats  # as scaled
     flow: tuple[FlowStep, ...]
     notes: tuple[Note, ...]
+    occasions: Occasions
 
 
-def _read(inputs: Inputs, spec: KMeansSpec) -> PersonValues:
+def _read(inputs: Inputs, spec: KMeansSpec, occasions: Occasions) -> PersonValues:
     earlier = inputs.get(_EARLIER.name)
     if isinstance(earlier, Individual):
         if not spec.respondent:
@@ -101,7 +113,7 @@ def _read(inputs: Inputs, spec: KMeansSpec) -> PersonValues:
             "Choose some ratings or scores, or a mixed logit, hierarchical Bayes or best-worst "
             f"result under '{_EARLIER.label}'.",
         )
-    people = Respondents.of(inputs.data, spec.respondent)
+    people = Respondents.of(occasions.of(inputs.data), spec.respondent)
     return PersonValues(
         description=counted(len(spec.variables), "variable"),
         ids=people.ids,
@@ -113,7 +125,11 @@ def _read(inputs: Inputs, spec: KMeansSpec) -> PersonValues:
 def check(inputs: Inputs, spec: KMeansSpec) -> ClusterData:
     if not spec.clusters:
         raise refuse("No number of clusters is given.", "The setting 'clusters'", "Ask for 1-6.")
-    people, columns = _read(inputs, spec), () if _EARLIER.name in inputs else spec.variables
+    columns = () if _EARLIER.name in inputs else spec.variables
+    occasions, of_occasions = draw_if_they_differ(
+        inputs.data, columns, spec.respondent, wanted=spec.one_occasion
+    )
+    people = _read(inputs, spec, occasions)
     if people.values_nv.size > _MOST_CELLS:
         cause = f"k-means takes at most {_MOST_CELLS:,} values."
         raise refuse(cause, "The variables", "Use fewer variables or respondents.")
@@ -122,6 +138,7 @@ def check(inputs: Inputs, spec: KMeansSpec) -> ClusterData:
         label = f"No value of '{name}'"
         reasons[label] = reasons.get(label, False) | ~np.isfinite(values_n)
     kept_n, flow, notes = account(reasons)
+    flow, notes = occasions.before(flow), (*notes, *of_occasions)
     notes += tuple(other_questionnaires(inputs.data, columns) if columns else ())
     if columns != spec.variables:
         notes += (info(f"People were grouped by their {people.description}, not by 'Variables'."),)
@@ -147,7 +164,7 @@ def check(inputs: Inputs, spec: KMeansSpec) -> ClusterData:
         points_nv /= np.where(varies_v, points_nv.std(axis=0, ddof=1), 1)
     ids = tuple(people.ids[n] for n in np.flatnonzero(kept_n))
     return ClusterData(
-        people.replace(ids=ids, values_nv=values_nv), columns, points_nv, flow, notes
+        people.replace(ids=ids, values_nv=values_nv), columns, points_nv, flow, notes, occasions
     )
 
 
@@ -178,6 +195,7 @@ def fit(data: ClusterData, spec: KMeansSpec, progress: Progress) -> ClustersFit:
             )
         ),
         flow=data.flow,
+        occasions=data.occasions,
     )
 
 

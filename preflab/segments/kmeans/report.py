@@ -9,6 +9,7 @@ from preflab.core.record import Floats, Record
 from preflab.core.references import ROUSSEEUW
 from preflab.core.result import Result, Switch, Verdict, View
 from preflab.core.table import Field, Table
+from preflab.data.occasions import Occasions
 from preflab.mixture.class_tables import distinct_names, name_switches
 from preflab.mixture.fit_statistics import SECTION as COMPARE
 from preflab.mixture.segmentation import PersonValues, Segmentation, Segmented
@@ -49,6 +50,7 @@ class ClustersFit(Segmented):
     scaling: str
     solutions: tuple[Clustering, ...]
     flow: tuple[FlowStep, ...]
+    occasions: Occasions = Occasions()
 
     @property
     def suggested(self) -> Clustering:
@@ -230,6 +232,7 @@ def report(fit: ClustersFit, identifier: str, seed: int, view: View) -> Result:
             "clusters' stability and meaning."
         )
     counts = listing([one.clusters for one in fit.solutions], 99)
+    grouped = fit.occasions.counted(len(fit.people.ids), "respondent", "respondents")
     return Result(
         "k-means clusters",
         Verdict.of(notes, summary),
@@ -240,7 +243,8 @@ def report(fit: ClustersFit, identifier: str, seed: int, view: View) -> Result:
             *_membership(fit, opened, names, identifier),
             flow_table(fit.flow),
         ],
-        f"We grouped {counted(len(fit.people.ids), 'respondent')} into {counts} clusters by "
+        "".join(f"{sentence} " for sentence in fit.occasions.sentences())
+        + f"We grouped {grouped} into {counts} clusters by "
         f"k-means on {fit.people.description}, with Euclidean distance {_SCALING[fit.scaling]}. "
         "We compared the mean silhouette width (Rousseeuw 1987), the Calinski–Harabasz index "
         f"and the stability in {RESAMPLES} bootstrap samples. We report {opened.name}, the best "

@@ -28,7 +28,7 @@ from preflab.data.item_sets import (
     with_neighbours,
     without_copies,
 )
-from preflab.data.occasions import Occasions, OneOccasion, draw_occasions, repeating_identifier
+from preflab.data.occasions import Occasions, OneOccasion, draw_if_they_differ, repeating_identifier
 from preflab.data.ordered_scales import with_scales_in_order
 from preflab.data.person_variables import (
     account,
@@ -37,7 +37,7 @@ from preflab.data.person_variables import (
     person_columns,
 )
 from preflab.data.reading.screening.codes_beside_a_scale import doubtful_ends
-from preflab.data.respondents import Respondents, changes_within
+from preflab.data.respondents import Respondents
 from preflab.data.study_columns import is_background
 from preflab.mixture.spec import (
     BootstrapSamples,
@@ -122,13 +122,8 @@ class LatentClassAnalysisSpec(Spec):
 
 
 def _occasions(data: Dataset, spec: LatentClassAnalysisSpec) -> tuple[Occasions, list[Note]]:
-    """A respondent's rows are read as one, unless the answers on them differ."""
     indicators = (*spec.items, *spec.ordinal, *spec.continuous)
-    if spec.respondent:
-        person_r = data.column(spec.respondent).coded()[0]
-        if not any(changes_within(data.column(name), person_r) for name in indicators):
-            return Occasions(), []
-    return draw_occasions(data, indicators, spec.respondent, wanted=spec.one_occasion)
+    return draw_if_they_differ(data, indicators, spec.respondent, wanted=spec.one_occasion)
 
 
 def check(inputs: Inputs, spec: LatentClassAnalysisSpec) -> AnswerData:
