@@ -1,5 +1,7 @@
 """Where a set of items ends, which is a judgement: the columns just inside it and just outside."""
 
+import re
+from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from itertools import chain, takewhile
@@ -10,6 +12,7 @@ import numpy as np
 from preflab.core.dataset import Dataset
 from preflab.core.problem import Note, info, quoted, warning
 from preflab.core.proposal import Answer, Question
+from preflab.data.column_names import squeezed
 from preflab.data.item_sets import (
     Items,
     could_be_an_item,
@@ -23,10 +26,12 @@ from preflab.data.item_sets import (
 from preflab.data.ordered_scales import order_is_unknown
 from preflab.data.questionnaires import is_numbered, is_summary, questionnaires
 from preflab.data.study_columns import first_visit
+from preflab.data.worded_headings import short_name
 
 _LONG_SCALE = 5
 _SLIGHT = 0.15  # a correlation
 _MOST_NAMED = 8
+_FEWEST_ALIKE, _MOSTLY = 5, 0.7
 
 
 def strangers(data: Dataset, items: Sequence[str]) -> Items:
@@ -46,8 +51,21 @@ def strangers(data: Dataset, items: Sequence[str]) -> Items:
     return tuple(name for name, is_pair in zip(items, pair_i, strict=True) if is_pair)
 
 
+def unlike_names(names: Sequence[str]) -> Items:
+    """The few with a plain word for a name, among many that are numbered in one way."""
+    forms = Counter(re.sub(r"\d+", "#", short_name(name)) for name in names)
+    form, uses = next(iter(forms.most_common(1)), ("", 0))
+    if "#" not in form or uses < max(_FEWEST_ALIKE, _MOSTLY * len(names)):
+        return ()
+    stem = squeezed(form.split("#")[0])
+    plain = (name for name in names if not re.search(r"\d", name))
+    return tuple(name for name in plain if len(stem) < 2 or stem not in squeezed(name))
+
+
 def without_strangers(data: Dataset, items: Items) -> Items:
-    """Only those at either end go. One in the midst of the items gets a warning."""
+    """Of those named like the items, only those at either end go. The others get a warning."""
+    unlike = unlike_names(items)
+    items = tuple(name for name in items if name not in unlike)
     odd = strangers(data, items)
     places = [place for place, name in enumerate(items) if name not in odd]
     return items[places[0] : places[-1] + 1] if odd else items
@@ -80,6 +98,15 @@ def neighbours(data: Dataset, items: Sequence[str], *, adjoining: bool) -> Items
     return tuple(name for name in data.names if name in found)
 
 
+def _named_otherwise(data: Dataset, items: Sequence[str]) -> list[str]:
+    """Columns among or next to the items that have their answers, but not their kind of name."""
+    places = [data.names.index(name) for name in items] or [0]
+    span = data.names[max(min(places) - 1, 0) : max(places) + 2]
+    scales = {data.column(name).coded()[1] for name in items}
+    unlike = (data.column(name) for name in unlike_names(span) if not is_summary(name))
+    return [c.name for c in unlike if could_be_an_item(c) and c.coded()[1] in scales]
+
+
 def edge_notes(
     data: Dataset, items: Sequence[str], used: Sequence[str], *, adjoining: bool
 ) -> list[Note]:
@@ -92,7 +119,8 @@ def edge_notes(
             "describes the person and is no item."
         )
         notes.append(warning(text))
-    if spare := [n for n in neighbours(data, items, adjoining=adjoining) if n not in used]:
+    beside = (*neighbours(data, items, adjoining=adjoining), *_named_otherwise(data, items))
+    if spare := [name for name in dict.fromkeys(beside) if name not in used]:
         text = f"Not among the items, though they stand beside them: {quoted(spare, _MOST_NAMED)}."
         notes.append(info(f"{text} Add any that belongs with them."))
     return notes
