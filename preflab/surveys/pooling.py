@@ -6,6 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from preflab.core.dataset import Column, Dataset, level_key
+from preflab.core.problem import listing, quoted, refuse
 from preflab.data.column_names import shared_start
 
 # Words that go with the number of a task or option, and not with the attribute.
@@ -69,6 +70,12 @@ def stacked(data: Dataset, name: str, sources: Sequence[str]) -> Column:
         for part in parts:
             if part.texts is not None:
                 data.numbers(part.name)  # refuses a stray word, in the column where it stands
+    if "%" in (units := {part.unit: part.name for part in parts if part.unit}) and len(units) > 1:
+        raise refuse(
+            f"One attribute cannot be measured in {listing(list(units))}.",
+            f"Columns {quoted(units.values())}",
+            "Check that these columns hold the same attribute.",
+        )
     # The reader takes a column with many different texts for identifiers.
     parts = [
         p.replace(kind="categorical") if p.kind == "identifier" and p.texts else p for p in parts

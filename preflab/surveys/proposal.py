@@ -79,7 +79,7 @@ def propose_step(data: Dataset, designs: Mapping[str, Design] | None = None) -> 
 def _reshaping(data: Dataset) -> Proposal | None:
     is_long = names_its_options(data)
     by_person = None if is_long else _row_per_person(data)
-    if by_person and not by_person.question:
+    if by_person and (not by_person.question or _has_one_profile(by_person)):
         return by_person
     # Many numbered attributes can pass for tasks, but then the answers do not fit.
     by_task = _row_per_task(data)
@@ -91,6 +91,12 @@ def _reshaping(data: Dataset) -> Proposal | None:
     if find_named(data.names, ("verscbconjoint",)) or seems_answers(data):
         return _join(data, {})
     return by_task
+
+
+def _has_one_profile(found: Proposal) -> bool:
+    """The attributes' letters, as in 'Q1_varA', would then pass for options."""
+    grids = found.step.attributes.values() if isinstance(found.step, StackTasks) else ()
+    return bool(grids) and not any(all(grid[0]) for grid in grids)
 
 
 def lacks_its_design(data: Dataset) -> bool:

@@ -12,8 +12,10 @@ from preflab.study.run import Run
 from preflab_ui.data import joining
 from preflab_ui.widgets.notices import Notice
 from preflab_ui.widgets.task_card import TaskCard
+from tests.choice.longhand import dataset
 from tests.surveys.fielding import cells, fielded, make_design
 from tests.surveys.simulated import Choices
+from tests.surveys.test_own_designs import one_profile
 from tests.surveys.test_row_per_person import health_states, opt_out_first
 from tests.surveys.test_wide_layouts import OFFERED, by_person, with_offers
 
@@ -338,3 +340,16 @@ def test_one_of_several_best_worst_pairs_is_chosen_with_its_own_worst(driver):
     assert dialog.step().worst == "taste_worst" and dialog.doubt.isHidden()
     times = sum((columns[f"taste_{end}"] == "A").sum() for end in ("best", "worst"))
     assert dialog.codes.times["A"].text() == f"{times} times"
+
+
+def test_an_export_with_one_profile_a_task_is_reshaped_once_its_side_is_given(driver):
+    frame = one_profile()
+    dialog = opened(driver, dataset(frame), screen=joining.join_to_design)
+    assert not dialog.confirm.isEnabled()
+    driver.choose(dialog.described, "The second option (B or 2)")
+    driver.wait(dialog.confirm.isEnabled)
+    driver.click(dialog.confirm)
+    long, tasks = result(driver), ["Q09", "Q10", "Q11"]
+    assert long.column("varB").missing[::2].all()
+    assert (long.numbers("varB")[1::2] == frame[[f"{t}varB" for t in tasks]].stack()).all()
+    assert (long.numbers("chosen")[1::2] == (frame[tasks].stack() == "Option B")).all()

@@ -52,7 +52,7 @@ def seems_answers(data: Dataset) -> bool:
         if len(names) >= _FEWEST_TASKS and _hold_picks([data.column(name) for name in names]):
             return True
     for answers, names in alike.items():
-        if len(names) >= _FEWEST_TASKS and (_name_options(answers) or _are_blocked(data, names)):
+        if len(names) >= _FEWEST_TASKS and (name_options(answers) or _are_blocked(data, names)):
             return True
     # The order in which a grid's questions were shown looks like a ranking too.
     shown = [n for n in data.names if re.search(r"(?i)^(?!.*rank).*(^|_)(order|do)_", n)]
@@ -99,7 +99,7 @@ def _ends_in(name: str, endings: Sequence[str]) -> bool:
     return squeezed(name.rsplit(".")[-1]) in endings
 
 
-def _name_options(answers: frozenset[str]) -> bool:
+def name_options(answers: frozenset[str]) -> bool:
     """One of them may be an opt-out."""
     marks = {found[1] for text in answers if (found := _OPTION.fullmatch(words(text)))}
     return len(marks) >= len(answers) - 1 and (marks >= {"a", "b"} or marks >= {"1", "2"})

@@ -46,6 +46,7 @@ class ShownLevels:
     headings: dict[str, tuple[str, ...]]
     certain: bool = True  # whether the names say which number is the task
     alternatives: tuple[str, ...] = ()  # if they are named in words
+    has_one_profile: bool = False  # against a fixed option; the file does not say which is which
 
     @property
     def shape(self) -> tuple[int, int]:
@@ -65,6 +66,10 @@ class ShownLevels:
         """Without any attribute that these columns make up, since they hold answers."""
         kept = {n: grid for n, grid in self.attributes.items() if grid[0][0] not in columns}
         return replace(self, attributes=kept or self.attributes)
+
+    def mirrored(self) -> "ShownLevels":
+        grids = {name: tuple(row[::-1] for row in grid) for name, grid in self.attributes.items()}
+        return replace(self, attributes=grids)
 
     def others(self, data: Dataset) -> Dataset:
         """The data without the levels shown."""

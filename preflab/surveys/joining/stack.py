@@ -16,6 +16,7 @@ from preflab.surveys.joining import respondent_rows as people
 from preflab.surveys.joining.answer_codes import NO_ANSWER, Cells
 from preflab.surveys.joining.follow_ups import with_follow_ups
 from preflab.surveys.joining.level_wording import without_markup
+from preflab.surveys.joining.packed_design import unpacked
 from preflab.surveys.joining.rank_columns import (
     hold_marks,
     ranks_note,
@@ -61,7 +62,9 @@ class StackTasks(BaseStep):
 
     def shown(self, data: Dataset) -> ShownLevels:
         found = (
-            [ShownLevels(self.attributes, self.headings)] if self.attributes else find_shown(data)
+            [ShownLevels(self.attributes, self.headings)]
+            if self.attributes
+            else find_shown(unpacked(data))
         )
         count = len(self.answers)
         fitting = [
@@ -121,6 +124,7 @@ class StackTasks(BaseStep):
         return Cells.of(picked, (*self.answers, *self.worst), meaning, blank)
 
     def apply(self, data: Dataset, lookup: Lookup, /) -> Dataset:
+        data = unpacked(data)
         shown = self.shown(data)
         if shown.alternatives and not self.alternatives:
             return self.replace(alternatives=shown.alternatives).apply(data, lookup)

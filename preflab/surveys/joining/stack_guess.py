@@ -15,6 +15,8 @@ from preflab.numerics.grouping import distinct_rows
 from preflab.surveys.further_answers import follow_up_names, rank_names
 from preflab.surveys.joining.answer_columns import in_numbered_order
 from preflab.surveys.joining.explained import CLEAR, each_task_agrees, explained, opt_out_doubt
+from preflab.surveys.joining.one_profile import find_one_profile
+from preflab.surveys.joining.packed_design import unpacked
 from preflab.surveys.joining.rank_columns import find_rank_grid, own_answers
 from preflab.surveys.joining.reshape import has_numbered_opt_out, likely_opt_out, option_numbers
 from preflab.surveys.joining.shown_levels import Grid, ShownLevels, find_shown
@@ -43,6 +45,55 @@ def guess_stack(data: Dataset) -> StackGuess | None:
     """None unless there are columns of levels. Under names that a questionnaire's grids could have
     too, the guess is likely only if the levels explain some answers or are worded as levels, or
     if the answers are named as picks."""
+    if (whole := _unpacked_head(data)) is not None:
+        found = _with_every_option(whole)
+        return found and replace(_without_unpicked(whole, found), likely=True)
+    found = _with_every_option(data)
+    if found and found.likely:
+        return found
+    return _with_one_profile(data.take(np.arange(min(data.size, _MOST_ROWS)))) or found
+
+
+def _unpacked_head(data: Dataset) -> Dataset | None:
+    """Damaged rows are named when the step is applied."""
+    head = data.take(np.arange(min(data.size, _MOST_ROWS)))
+    whole = unpacked(head, strictly=False)
+    return None if whole is head else whole
+
+
+def _without_unpicked(data: Dataset, guess: StackGuess) -> StackGuess:
+    """A survey may show fewer options than its design holds."""
+    count = guess.shown.shape[1]
+    cells = guess.step.cells(data, count)
+    meant = option_numbers(cells.texts, guess.step.options(count), False, {})
+    last = max(filter(None, meant), default=0)
+    if None in meant or not 1 < last < count or (cells.text_nc >= 0).sum() < _ENOUGH_ANSWERS:
+        return guess
+    grids = {n: tuple(row[:last] for row in grid) for n, grid in guess.shown.attributes.items()}
+    doubt = Problem(
+        f"The design has {count} options in a task, but nobody chose any after the first {last}, "
+        "so only those are proposed.",
+        f"Columns {quoted(guess.step.answers, 3)}",
+        "Check in the survey how many were shown, and give those (attributes).",
+    )
+    shown, step = replace(guess.shown, attributes=grids), guess.step.replace(attributes=grids)
+    return replace(guess, shown=shown, step=step, doubt=doubt)
+
+
+def _with_one_profile(data: Dataset) -> StackGuess | None:
+    if not (found := find_one_profile(data)):
+        return None
+    shown, answers = found
+    doubt = Problem(
+        "The file holds the levels of only one of each task's two options, and does not say which.",
+        f"Columns {quoted((grid[0][0] for grid in shown.attributes.values()), 4)}",
+        "Look up in the survey which option these levels describe, and say so (attributes). The "
+        "other is read as a fixed option, such as the status quo.",
+    )
+    return StackGuess(shown, step_for(shown, answers), doubt)
+
+
+def _with_every_option(data: Dataset) -> StackGuess | None:
     if not (readings := find_shown(data)):
         return None
     if ranks := _named_as_ranks(data):

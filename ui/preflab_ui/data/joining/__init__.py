@@ -59,8 +59,12 @@ def join_to_design(parent: QWidget, session: Session, item_id: str) -> None:
         SetsDialog(target, sets).start()
         return
     tables = {} if designs(study) else designs_in_data(study, item_id)
+    has_design = bool(tables or designs(study))
+    stack = None if has_design else patiently(study, partial(guess_stack, target.data))
     if len(tables) == 1 and (source := study.get(next(iter(tables)), DataItem)):
         join_to_table(target, source)
+    elif stack and stack.likely:  # the export holds its own design
+        StackDialog(target, stack).start()
     else:
         JoinDialog(target).start()
 

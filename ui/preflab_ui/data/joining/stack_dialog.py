@@ -4,6 +4,7 @@ from preflab.core.dataset import Dataset
 from preflab.core.option_names import option_heading
 from preflab.data.reading.screening.platform_records import trial_rows
 from preflab.surveys.joining.follow_ups import find_follow_ups
+from preflab.surveys.joining.packed_design import unpacked
 from preflab.surveys.joining.reshape import likely_opt_out, option_numbers
 from preflab.surveys.joining.shown_levels import find_shown
 from preflab.surveys.joining.stack import StackTasks
@@ -40,7 +41,8 @@ class StackDialog(StepDialog):
         super().__init__(target, "Give each task's options their own rows", "Reshape", self.view)
         self._guess = guess
         ranked = {name for names in guess.step.ranks for name in names}
-        others = (shown.without(ranked) for shown in find_shown(self.data))
+        found = find_shown(unpacked(self.data, strictly=False))
+        others = (shown.without(ranked) for shown in found)
         self._readings = [guess.shown, *(shown for shown in others if shown != guess.shown)]
         self.put(doubt_notice(guess.doubt))
         self.respondent = self.column_choice(
@@ -52,6 +54,9 @@ class StackDialog(StepDialog):
         }
         self.levels = self.choice("The levels shown", readings, then=self._fill)
         show_line(self.levels, len(readings) > 1)
+        places = {0: "Choose…", 1: "The first option (A or 1)", 2: "The second option (B or 2)"}
+        self.described = self.choice("These levels describe", places)
+        show_line(self.described, guess.shown.has_one_profile)
         kind = "ranks" if ranked else "best-worst" if guess.step.worst else "choice"
         self.kind = self.choice("Each task has", _KINDS, kind, self._fill)
         self.opt_out = self.tick(
@@ -93,6 +98,10 @@ class StackDialog(StepDialog):
             raise Incomplete(
                 "Choose the column that answers each task", "A task with none is left out."
             )
+        if shown.has_one_profile and not self.described.currentData():
+            raise Incomplete("Say which option the levels describe", "The other has none.")
+        if shown.has_one_profile and self.described.currentData() == 2:
+            shown = shown.mirrored()
         step = step_for(shown, self.grid.texts(0)).replace(
             respondent=self.respondent.currentData(), keep_previews=self.previews.isChecked()
         )
