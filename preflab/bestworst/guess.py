@@ -25,7 +25,7 @@ _ITEM = ("item", "object", "statement", "issue", "factor", "level", "label", "it
 _AS_FOR_CHOICES = ("respondent", "task", "available", "task_role")
 # The model has no place for alternatives' constants, and always leaves out unanswered tasks.
 _NOT_ASKED: dict[str, Any] = {"constants": False, "skip_unanswered": True, "skip_incomplete": False}
-_NOT_ASKED |= {"rank": "", "would_take": "", "respondent_is": "person"}
+_NOT_ASKED |= {"rank": "", "would_take": "", "respondent_is": "person", "belongs_to": {}}
 _OF_PROFILES = ("numeric", "categorical", "opt_out", "attribute_of")
 
 

@@ -20,6 +20,7 @@ _HARMLESS = {
     "coding",
     "draws",
     "split_by",
+    "set_aside",
     "compare_mixed",
 }
 

@@ -238,11 +238,15 @@ def test_r_reads_people_found_from_tasks_and_empty_cells(tmp_path):
     data = data.with_column(Column.of("gaps", gaps))
     data = data.with_column(Column.of("set", [f"{r // 24} + {r // 3 % 8}" for r in row]))
     numbered = {"respondent": "set", "task": "", "respondent_is": "task", "classes": [2]}
+    data = data.with_column(Column.of("side", row % 3 + 1))
+    data = data.with_column(Column.of("wait", row // 3 * 7 % 5))
+    own = {"alternative": "side", "belongs_to": {"wait": "2"}, "constants": True}
     gappy = ROLES | {"categorical": ["gaps"]}
     study = study_with(
         data,
         ("latent-class-logit", ROLES | numbered | {"compare_mixed": False}),
         ("conditional-logit", gappy | {"empty_is_level": True}),
         ("conditional-logit", gappy | {"skip_incomplete": True}),
+        ("conditional-logit", ROLES | own | {"numeric": [*ROLES["numeric"], "wait"]}),
     )
-    assert_r_agrees(study, tmp_path / "pack", 3)
+    assert_r_agrees(study, tmp_path / "pack", 4)

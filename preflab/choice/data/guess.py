@@ -19,6 +19,12 @@ from preflab.choice.data.guess_options import (
 )
 from preflab.choice.data.guess_records import drop_records
 from preflab.choice.data.guess_second_answers import drop_answers
+from preflab.choice.data.guess_task_columns import (
+    SAME_IN_A_TASK,
+    ask_about_design,
+    by_task,
+    give_to_alternatives,
+)
 from preflab.choice.data.guess_uses import sort_out_uses
 from preflab.choice.data.layout import is_in_runs
 from preflab.choice.data.rankings import are_rankings
@@ -32,6 +38,7 @@ from preflab.core.record import Bools, Ints
 from preflab.core.spec import Role
 from preflab.data.column_names import (
     ALTERNATIVE,
+    ANY_TASK,
     all_worded,
     find_named,
     guess_respondent,
@@ -87,7 +94,10 @@ def propose_roles(
         return Proposal(settings | ranked)
     settings["chosen"] = rank or settings["chosen"]
     taken |= {settings.get(role, "") for role in roles if isinstance(settings.get(role), str)}
-    follow_ups = find_follow_ups(table, layout, [n for n in table.data.names if n not in taken])
+    free = [name for name in table.data.names if name not in taken]
+    table = give_to_alternatives(table, layout, free, settings, given)
+    taken.add(settings.get("alternative", ""))
+    follow_ups = find_follow_ups(table, layout, [n for n in free if n not in taken])
     found = _candidates(table, layout, settings, {*taken, *follow_ups})
     found.left_out |= dict.fromkeys(follow_ups, _FOLLOW_UP)
     if found.task_r.max() + 1 < len(found.task_r):
@@ -103,6 +113,11 @@ def propose_roles(
     for use in ("numeric", "categorical"):
         settings.setdefault(use, tuple(name for name in found.names if uses[name] == use))
     questions += _doubts_about_attributes(found, settings, given)
+    used = ChoiceSpec.parse(settings).used_columns()
+    repeated = by_task(table, layout, [n for n in free if n not in (*used, *found.left_out)])
+    found.left_out |= {name: SAME_IN_A_TASK for name in repeated if squeezed(name) not in ANY_TASK}
+    if "numeric" not in given:
+        questions += ask_about_design(table, layout, repeated, settings)
     people = len(table.levels[settings["respondent"]])
     if "respondent_is" not in given and layout.task_r.max() + 1 == people:
         questions += people_behind_tasks(data, ChoiceSpec.parse(settings), settings)

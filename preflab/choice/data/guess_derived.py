@@ -35,6 +35,8 @@ def drop_derived(found: Candidates) -> None:
         if name in found.names:
             found.drop(name, f"it is {factors}, which is an interaction")
     fixing = [name for name in found.names if _fixes_the_profile(found, name)]
+    if fixing and fixing == found.names:
+        fixing = _keep_one_list(found)
     for name in fixing:
         shown, is_amount = (
             found.shown(name),
@@ -61,6 +63,17 @@ def drop_derived(found: Candidates) -> None:
             ]
             for other in codes if len(codes) >= count - 1 else ():
                 found.drop(other, f"it codes a level of '{name}'")
+
+
+def _keep_one_list(found: Candidates) -> list[str]:
+    """With nothing else to describe them, the profiles are items, and the fullest wording stays.
+    If all are numbers, the first does. Returns the columns that are still in doubt."""
+    if not (worded := [name for name in found.names if found.column(name).kind != "numeric"]):
+        return found.names[1:]
+    kept = max(worded, key=lambda name: sum(map(len, found.table.levels[name])))
+    for name in [name for name in found.names if name != kept]:
+        found.drop(name, f"it repeats '{kept}'")
+    return []
 
 
 def _determines(found: Candidates, name: str, other: str) -> bool:

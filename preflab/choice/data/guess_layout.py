@@ -4,7 +4,7 @@ A name is taken as a hint, and the values decide. Axes: r rows, t tasks.
 """
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
@@ -28,6 +28,7 @@ from preflab.data.column_names import (
     all_worded,
     find_named,
     guess_respondent,
+    names_people,
     squeezed,
 )
 from preflab.data.questionnaires import is_numbered, questionnaires
@@ -278,10 +279,32 @@ class LayoutFinder:
             settings["chosen_level"] = picks.level
         layout = Layout(settings, [], task_r, picks.picked_r)
         self._regroup(layout)
+        if layout.questions and (finer := self._finer_people(person, task, picks.picked_r)):
+            if names_people(self._table.columns[finer[0]]) and "respondent" not in self._given:
+                codes = self._table.codes
+                layout.task_r = distinct_rows([codes[finer[0]], codes[task]])[0]
+                layout.settings["respondent"], layout.questions = finer[0], []
+            else:
+                layout.questions = [_or_other_people(layout.questions[0], finer)]
         distinct = {other.picked_r.tobytes(): other for other in reversed(found)}
         if len(distinct) > 1:
             layout.questions.append(_which_picks(list(distinct.values())[::-1]))
         return layout
+
+    def _finer_people(self, person: str, task: str, picked_r: Bools) -> list[str]:
+        """Columns that split just those identifiers that have their tasks twice. The number of a
+        survey's version may be called 'respondentID', and be drawn for two people."""
+        table = self._table
+
+        def parts_them(name: str) -> bool:
+            own_r, count = table.codes[name], len(table.levels[name])
+            if own_r.min() < 0 or not 1 < count / len(table.levels[person]) <= 2:
+                return False
+            picks_t = np.bincount(distinct_rows([own_r, table.codes[task]])[0], picked_r)
+            return bool(picks_t.max() == 1) and not table.varies_within(person, own_r)
+
+        found = [name for name in self._free if name != task and parts_them(name)]
+        return sorted(found, key=lambda name: not names_people(table.columns[name]))
 
     def _best_alternative(self, names: Sequence[str]) -> str:
         """Names say more than the numbers that stand for them. Words that move between the
@@ -452,6 +475,14 @@ def which_level(column: str, levels: Sequence[str], meaning: str) -> Question:
         f'Give it, as in chosen_level = "{levels[0]}".',
         is_basic=True,
     )
+
+
+def _or_other_people(question: Question, columns: Sequence[str]) -> Question:
+    others = (
+        Answer(f"No, '{name}' tells them apart", {"respondent": name}) for name in columns[:3]
+    )
+    how = f'{question.in_a_recipe} If not, write respondent = "{columns[0]}".'
+    return replace(question, answers=(*question.answers, *others), in_a_recipe=how, otherwise="")
 
 
 def _who_restarts(respondent: str, task: str, in_a_row: bool = False) -> Question:

@@ -189,6 +189,8 @@ def _unchanging_option(found: Candidates, alternative: str) -> tuple[str, Bools]
         everywhere = np.zeros_like(task_r)
         if own_r.sum() < max(10, 0.2 * (task_r.max() + 1)) or not attributes:
             continue
+        if any(_is_its_own(found, name, own_r) for name in found.names):
+            continue
         described = (name for name in attributes if not _is_nothing(found, name)[own_r].all())
         if any(table.varies_within(name, everywhere, own_r) for name in described):
             continue
@@ -202,6 +204,12 @@ def _unchanging_option(found: Candidates, alternative: str) -> tuple[str, Bools]
     if signed and np.bincount(task_r).max() == 2:
         return None
     return min(unchanging, key=lambda option: option[0], default=None)
+
+
+def _is_its_own(found: Candidates, name: str, own_r: Bools) -> bool:
+    """An attribute that no other option has, and that changes from task to task."""
+    alone = found.column(name).missing[~own_r].all()
+    return bool(alone) and found.table.varies_within(name, found.person_r, own_r)
 
 
 def _is_nothing(found: Candidates, name: str) -> Bools:

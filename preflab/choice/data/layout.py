@@ -14,6 +14,7 @@ from preflab.choice.data.dual_response import follow_up_columns, with_follow_up
 from preflab.choice.data.empty_levels import with_empty_levels
 from preflab.choice.data.rankings import are_rankings, with_checked_ranks, with_first_ranks
 from preflab.choice.data.spec import AVAILABLE, ChoiceSpec
+from preflab.choice.data.task_columns import unused_design, with_own_attributes
 from preflab.choice.data.terms import with_terms_spelled_out
 from preflab.choice.data.yes_no_tasks import (
     are_named_differences,
@@ -41,8 +42,10 @@ def in_standard_form(data: Dataset, spec: S) -> tuple[Dataset, S, list[Note]]:
         data, spec = with_first_ranks(data, spec)
     data, spec, notes = with_people(data, spec)
     given = data, spec
-    data, spec, told = _with_marked_options(data, spec)
+    data, told = with_own_attributes(data, spec)
     notes += told
+    data, spec, told = _with_marked_options(data, spec)
+    notes += [*told, *unused_design(data, spec, _task_numbers(data, spec))]
     if spec.respondent_is == "unstated" and _has_one_task_each(data, spec):
         notes += doubt_of_people(*given)
     if spec.empty_is_level:

@@ -277,6 +277,27 @@ class ChoiceSpec(FindsPeople):
             section=_CODING,
         ),
     ] = ()
+    belongs_to: Annotated[
+        dict[str, str],
+        NamePerColumn(
+            "Shown for one alternative",
+            "For an attribute that is repeated on all of a task's rows: the alternative that has "
+            "it, or several with semicolons between. Its values on the other rows are ignored.",
+            roles=("numeric", "categorical"),
+            default="All",
+            section=_LAYOUT,
+        ),
+    ] = {}  # noqa: RUF012
+    set_aside: Annotated[
+        tuple[str, ...],
+        Role(
+            "Left out on purpose",
+            "Columns that change from task to task as a design's levels do, but that the model "
+            "is not meant to use.",
+            shared=True,
+            section=_LAYOUT,
+        ),
+    ] = ()
     attribute_of: Annotated[
         dict[str, str],
         NamePerColumn(

@@ -68,6 +68,14 @@ def read_utility(tasks: Tasks, spec: ChoiceSpec) -> Utility:
             "The settings 'numeric' and 'categorical'",
             "Give at least one column the role of a numeric or categorical attribute.",
         )
+    if not attributes and not persons:
+        constants.notes.append(
+            warning(
+                "The model has constants but no attribute, so it says nothing about what the "
+                "options offered. List the attributes under 'Numeric attributes' or 'Categorical "
+                "attributes'."
+            )
+        )
     built = _with_what_constants_lack(built, shown)
     fitted_r = (
         np.ones(data.size, dtype=bool) if tasks.held_t is None else ~tasks.held_t[tasks.task_r]
@@ -222,7 +230,7 @@ def _shown(
             "or are formulas that were never calculated, the estimates are wrong: fill them in."
         )
         constants.notes.append(warning(text))
-    else:
+    elif not spec.belongs_to.get(name):  # which has a note of its own
         constants.notes.append(info(text))
     has_constant = spec.constants or constants.marks.keys() - {constants.unasked}
     if attributes[name][1] and not (has_constant or by_task_r[empty_r].all()):

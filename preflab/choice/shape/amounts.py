@@ -103,4 +103,6 @@ def with_hats(data: Dataset, spec: S, amounts: Sequence[Amount]) -> tuple[Datase
         for name, hat_r in zip(amount.hats, hats_rh.T, strict=True):
             data = data.with_column(Column.of(name, hat_r))
     apart = spec.attribute_of | {name: name for name in names}
-    return data, spec.replace(numeric=(*spec.numeric, *names), attribute_of=apart)
+    own = {hat: spec.belongs_to.get(a.name, "") for a in amounts for hat in a.hats}
+    own = spec.belongs_to | {hat: text for hat, text in own.items() if text}
+    return data, spec.replace(numeric=(*spec.numeric, *names), attribute_of=apart, belongs_to=own)

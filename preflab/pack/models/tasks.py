@@ -10,6 +10,7 @@ from preflab.choice.data.constants import level_number
 from preflab.choice.data.layout import in_standard_form, require_tasks, runs
 from preflab.choice.data.rankings import first_ranks
 from preflab.choice.data.spec import AVAILABLE, CHECK_TASKS, ChoiceSpec
+from preflab.choice.data.task_columns import own_attributes, owners
 from preflab.core.dataset import Dataset, fold
 from preflab.core.record import Ints
 from preflab.data.column_names import squeezed
@@ -48,6 +49,7 @@ def choice_tasks(data: Dataset, spec: ChoiceSpec, persons: Iterable[str], counts
         "one_row_per_task": one_row or None,
         "differences": spec.numeric if read_as.differences else None,
         "alternative": spec.alternative or None,
+        "shown_only_for": _own_attributes(data, spec) or None,
         "chosen": None if spec.rank else spec.chosen,
         **_further_answers(data, spec),
         "empty_cells": _empty_cells(data, standard, spec),
@@ -56,6 +58,13 @@ def choice_tasks(data: Dataset, spec: ChoiceSpec, persons: Iterable[str], counts
         "available": spec.available or next(found, None),
         "places_among_offered": (dropped and not read_as.alternative) or None,
     }
+
+
+def _own_attributes(data: Dataset, spec: ChoiceSpec) -> list[Fields]:
+    return [
+        {"column": name, "alternatives": tuple(owners(data, spec.alternative, text))}
+        for name, text in own_attributes(spec).items()
+    ]
 
 
 def _empty_cells(data: Dataset, standard: Dataset, spec: ChoiceSpec) -> Fields | None:

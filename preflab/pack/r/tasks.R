@@ -110,6 +110,11 @@ read_tasks <- function(data, model) {
   data <- with_alternative(
     data, if (is.null(model$alternative)) place_in(task) else level(data, model$alternative)
   )
+  for (own in model$shown_only_for) {  # attributes that the file repeats on a task's other rows
+    elsewhere <- !level(data, ALTERNATIVE) %in% own$alternatives
+    data$level[elsewhere, position(data, own$column)] <- NA
+    data$number[elsewhere, position(data, own$column)] <- NA
+  }
   if (is.null(model$ranks)) {
     pick <- picks(data, task, model)
   } else {
