@@ -13,6 +13,7 @@ from preflab.surveys.proposal import propose_step
 from preflab_ui.models.analysis_page import AnalysisPage
 from preflab_ui.models.suitability import suited_analyses
 from tests.choice.longhand import dataset
+from tests.choice.test_task_columns import STAFF, WAIT
 from tests.choice.test_understanding import DUMMIES, LEVEL, PICK, PLAIN, ROW, coded, differences
 from tests.files.test_doubtful_columns import without_people
 from tests.files.test_what_the_picks_show import study as fixed_study
@@ -188,3 +189,14 @@ def test_changing_one_column_of_a_result_leaves_its_model_as_it_was(driver, capt
     driver.click("A mixed logit in each group")
     driver.choose(driver.find(QComboBox, "People"), "person")
     assert not form.spec.mixed
+
+
+def test_a_column_that_changes_only_by_task_is_given_to_an_option_or_set_aside(driver):
+    page = opened(driver, PLAIN.assign(wait=WAIT, staff=STAFF))
+    assert not page.run_button.isEnabled()
+    driver.click("It belongs to 2")
+    driver.click("Leave it out")
+    driver.wait(lambda: "pass the checks" in page.notice.text)
+    spec = page.form.spec
+    assert (spec.belongs_to, spec.set_aside) == ({"wait": "2"}, ("staff",))
+    assert "wait" in spec.numeric
