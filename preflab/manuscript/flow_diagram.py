@@ -13,6 +13,7 @@ from preflab.core.result import Result
 from preflab.core.table import Table
 from preflab.data.reading.screening.platform_records import NOT_PEOPLE
 
+_TASKS_SET = "Tasks are counted as they were set, whether or not they were answered."
 KEY = "flow"
 _LINE_PIXELS = 19
 _LEFT, _RIGHT = (0.0, 0.42), (0.5, 1.0)  # the boxes' edges
@@ -139,5 +140,6 @@ def flow_figure(steps: Sequence[FlowStep]) -> Figure:
             Series("", "line", x_p, -depth_p, colour=_INK),
             Series("", "text", np.array(across), -np.array(down), labels=labels),
         ],
+        note=_TASKS_SET if any(step.tasks for step in steps) else "",
         height=round(1.09 * drawing.depth * _LINE_PIXELS) + 8,
     )

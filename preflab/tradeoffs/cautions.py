@@ -11,7 +11,13 @@ from preflab.core.units import UNSTATED_UNIT, amount_text
 from preflab.tradeoffs.attribute_scales import AttributeScale
 from preflab.tradeoffs.linear_utility import LinearUtility
 from preflab.tradeoffs.marginal_rates import Numeraire, TradeOffs
-from preflab.tradeoffs.measures import MEASURES, Measure, is_unwelcome, is_welcome_payment
+from preflab.tradeoffs.measures import (
+    MEASURES,
+    Measure,
+    is_unwelcome,
+    is_welcome_payment,
+    usual_measure,
+)
 
 
 def wrong_signs(utility: LinearUtility, quantities: Sequence[AttributeScale]) -> Iterator[Note]:
@@ -100,7 +106,15 @@ class Cautions:
 
         if left_out := self.utility.non_traders:
             yield info(f"There are no trade-offs for {listing(left_out)}, who did not trade.")
-        if any(wrong := [sign == -self.measure.slope for sign, _ in self.effects]):
+        wrong = [sign == -self.measure.slope for sign, _ in self.effects]
+        usual = MEASURES[usual_measure(scale, self.utility)]
+        if all(wrong) and usual.slope != self.measure.slope:
+            yield warning(
+                f"{self.measure.title} does not suit {scale.title}, since people "
+                f"{'dislike' if usual.slope < 0 else 'prefer'} more of it. Choose "
+                f"{usual.title.lower()}."
+            )
+        elif any(wrong):
             liking = "prefer" if self.measure.slope < 0 else "dislike"
             yield warning(
                 f"{scale.title} has the wrong sign{among(wrong)}: people seem to {liking} more of "

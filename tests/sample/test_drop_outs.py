@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 from preflab.core.dataset import Dataset
+from tests.choice import varying_studies
 from tests.support import run_analysis, warnings_of
 
 ROLES = {"respondent": "id", "task": "task", "chosen": "chosen", "seconds": "seconds"}
@@ -38,3 +39,16 @@ def test_only_the_fast_are_speeders(leaving, whole_survey, blank_rows):
 def test_losing_most_respondents_is_not_green():
     run = checked(np.where(np.arange(200) < 80, 12, 0), blank_rows=True)
     assert "Only 80 of 200" in warnings_of(run.result())
+
+
+def test_levels_that_are_liked_about_equally_are_both_the_best():
+    beta_nk = varying_studies.normal_weights(0, 1, 400)
+    beta_nk[:, 2:] = [1.5, 1.5]  # routes B and C against A
+    roles = {
+        "respondent": "id",
+        "task": "task",
+        "chosen": "chosen",
+        "attributes": ["cost", "route"],
+    }
+    result = run_analysis("response-quality", varying_studies.answers(beta_nk, 1), **roles).result()
+    assert any("(B or C)" in str(row) for table in result.tables for row in table.records())

@@ -11,6 +11,7 @@ from preflab.dirichlet.example import weights_example
 from preflab.tradeoffs.attribute_scales import level_amounts, typed_numbers
 from preflab.tradeoffs.marginal_rates import solve
 from tests.choice.class_studies import fitted, study
+from tests.choice.varying_studies import ROLES, answers, normal_weights
 from tests.dirichlet import paper
 from tests.dirichlet.paper import in_order
 from tests.support import answer_key, column, run_analysis, shared_table, viewed
@@ -100,6 +101,12 @@ def test_acceptable_benefit_is_the_inverse_of_acceptable_risk():
     fall = rows_of(viewed(paper.dirichlet(), yardstick="sev", measure="fall"))["pfs"]
     assert (fall["change"], fall["estimate"]) == ("1 point less", approx(risk["pfs"]["estimate"]))
     assert fall["simulated_low"] < fall["estimate"] < fall["simulated_high"]
+
+
+def test_a_measure_that_does_not_suit_a_cost_is_not_blamed_on_the_people():
+    run = run_analysis("conditional-logit", answers(normal_weights(0, 1, 60), 1), **ROLES)
+    said = cautions(viewed(run, yardstick="cost", measure="accept"))
+    assert "does not suit cost" in said and "wrong sign" not in said
 
 
 def test_kenyas_cost_is_flagged():

@@ -17,6 +17,10 @@ from tests.study.test_updating import longhand_utilities, mapped_trial, segmente
 from tests.ui.test_typing import start_typing
 
 
+def do_nothing(_progress):
+    """A job that leaves the study as it is."""
+
+
 def test_one_filter_and_one_click_refit_everything_as_one_step(driver):
     driver.show_study(segmented())
     session = driver.session
@@ -26,6 +30,8 @@ def test_one_filter_and_one_click_refit_everything_as_one_step(driver):
     assert not session.study.freshness.stale and len(session.study.all(Run)) == 2
     assert "Updated 2 results" in driver.window.notice.text
     assert not driver.find_all(name="What moved")
+    session.submit(session.quick, "Exporting", do_nothing, "")
+    driver.wait_for_jobs()
     driver.click("Show what moved")
     assert driver.find_all(name="What moved") and not driver.find_all(name="Update everything")
     driver.click("Undo")

@@ -69,7 +69,8 @@ class MixedLogitSpec(ChoiceSpec):
         Flag(
             "Correlated coefficients",
             "Lets people who mind one thing more also mind another more, or less. It needs many "
-            "more parameters.",
+            "more parameters. Without it, only an attribute's own levels and a random opt-out are "
+            "correlated (see Estimation).",
         ),
     ] = False
     correlated_levels: Annotated[bool, levels_control("Estimation")] = True

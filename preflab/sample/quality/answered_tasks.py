@@ -5,6 +5,7 @@ Axes: r rows, in order of respondent, task and position; t answered tasks; n res
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -22,6 +23,7 @@ from preflab.sample.quality.spec import QualitySpec
 _MOST_OPTIONS = 100
 _MOST_LEVELS = 300
 _CHUNK_TASKS = 2000
+_TIED = 0.15  # of an attribute's range: least squares cannot say which of two such levels is better
 
 
 @dataclass(frozen=True)
@@ -142,8 +144,11 @@ def favoured(a: Answered, stated: Mapping[str, str]) -> dict[str, tuple[Floats, 
         if end := stated.get(name):
             weights = np.arange(1, len(weights) + 1) * (1.0 if end == "high" else -1.0)
         if levels[name]:
+            top_l = weights >= weights.max() - (0 if end else _TIED) * np.ptp(weights)
+            weights = np.where(top_l, weights.max(), weights)
             codes_r = np.nan_to_num(a.values[name], nan=-1).astype(np.intp)
-            found[name] = np.append(weights, np.nan)[codes_r], levels[name][int(weights.argmax())]
+            best = " or ".join(compress(levels[name], top_l))
+            found[name] = np.append(weights, np.nan)[codes_r], best
         else:
             rising = weights[0] > 0
             found[name] = (a.values[name], "highest") if rising else (-a.values[name], "lowest")

@@ -301,7 +301,7 @@ class PerColumnEditor(_RowsEditor):
                 }
                 choice = self._choices[name] = Choice(f"{self.control.label}: {name}", options)
                 choice.activated.connect(self._emit)
-                title = label(name)
+                title = label(name, wrap=True)
                 title.setFixedWidth(150)
                 self._rows.addLayout(row(title, choice, grow=choice))
             if not columns:
@@ -327,7 +327,7 @@ class NamePerColumnEditor(_RowsEditor):
             for name in columns:
                 line = line_edit(f"{self.control.label}: {name}", self.control.default)
                 line.textEdited.connect(lambda: self.edited.emit(self._typed()))
-                title = label(name)
+                title = label(name, wrap=True)
                 title.setFixedWidth(150)
                 self._rows.addLayout(row(title, line, grow=line))
                 self._lines[name] = line

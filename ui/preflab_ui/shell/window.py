@@ -90,7 +90,7 @@ class MainWindow(QMainWindow):
         session.example_wanted.connect(self.files.open_example)
         session.problems_found.connect(self._show_problems)
         session.announced.connect(self._announce)
-        session.job_added.connect(self.notice.hide)
+        session.job_added.connect(self.notice.make_way_for_a_job)
         session.started_afresh.connect(self.notice.hide)
         for signal in (session.started_afresh, self.files.saved):
             signal.connect(self._show_title)
@@ -216,6 +216,7 @@ class MainWindow(QMainWindow):
             from preflab_ui.results.update_notice import show_update
 
         show_update(self.notice, done)
+        self.notice.outlasts_jobs = True  # such as the export that usually follows
         # An undo, or the next edit, makes it untrue.
         self.session.history.indexChanged.connect(self.notice.hide, _ONCE)
 

@@ -15,6 +15,8 @@ _MOST_PROBLEMS = 3
 class Notice(QFrame):
     """`level` is "info", "good", "caution" or "unsound"."""
 
+    outlasts_jobs = False  # until it says something else
+
     def __init__(self, *, closable: bool = False) -> None:
         super().__init__()
         self._icon = Icon("info")
@@ -31,7 +33,7 @@ class Notice(QFrame):
         self.hide()
 
     def say(self, level: str, heading: str, *lines: str | QWidget) -> None:
-        self.level = level
+        self.level, self.outlasts_jobs = level, False
         set_role(self, level)
         self._icon.show_icon(level, "link" if level == "info" else level)
         self.heading.setText(by_mouse(heading))
@@ -43,6 +45,10 @@ class Notice(QFrame):
                 label(by_mouse(line), wrap=True, select=True) if isinstance(line, str) else line
             )
         self.show()
+
+    def make_way_for_a_job(self) -> None:
+        if not self.outlasts_jobs:
+            self.hide()
 
     def show_problems(
         self,
