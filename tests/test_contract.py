@@ -6,6 +6,7 @@ import pickle
 import re
 from collections import Counter
 from functools import cache
+from itertools import takewhile
 
 import docx
 import numpy as np
@@ -75,20 +76,28 @@ def test_every_switch_can_be_turned(key):
         assert {s.key: s.value for s in turned.switches}[switch.key] == value
 
 
+def written_numbers(sheet, table):
+    """Each column of numbers. A wide table may go on underneath, with its row labels again."""
+    top, place = 5 if table.spans() else 4, 1
+    labels = sum(1 for _ in takewhile(lambda field: field.style == "text", table.shown[:2]))
+    for field in table.shown:
+        if field.title and sheet.cell(top - 1, place).value is None:
+            top, place = top + table.size + 3, labels + 1
+        if field.style != "text":
+            yield [sheet.cell(top + row, place).value for row in range(table.size)]
+        place += 1
+
+
 def test_workbook_holds_the_numbers_of_the_result(key, qapp):
     result = example(key)[1].result()
     workbook = openpyxl.load_workbook(io.BytesIO(workbook_bytes([result], render)))
     sheets = [(sheet["A1"].value, sheet) for sheet in workbook if not sheet._charts + sheet._images]
     for table in result.tables:
         sheet = sheets.pop([title for title, _ in sheets].index(table.title))[1]
-        top = 5 if table.spans() else 4
-        for place, field in enumerate(table.shown, start=1):
-            if field.style != "text":
-                written = [sheet.cell(top + row, place).value for row in range(table.size)]
-                expected = [field.cell(row) for row in range(table.size)]
-                np.testing.assert_allclose(
-                    np.array(written, float), np.array(expected, float), 1e-14
-                )
+        fields = [field for field in table.shown if field.style != "text"]
+        for field, written in zip(fields, written_numbers(sheet, table), strict=True):
+            expected = [field.cell(row) for row in range(table.size)]
+            np.testing.assert_allclose(np.array(written, float), np.array(expected, float), 1e-14)
     assert sum(len(s._charts) + len(s._images) for s in workbook) >= len(result.figures)
 
 

@@ -5,22 +5,24 @@ occasion drawn at random keeps the range of every visit (Mallinson 2011, Rasch M
 1317). Axes: r rows, n people.
 """
 
+import zlib
 from collections.abc import Sequence
 from typing import Annotated
 
 import numpy as np
 from scipy import special
 
-from preflab.core.dataset import Dataset, natural_key
+from preflab.core.dataset import Column, Dataset, natural_key
 from preflab.core.flow import FlowStep
 from preflab.core.problem import Note, counted, info, quoted, refuse, warning
-from preflab.core.record import Bools, Ints, Record
+from preflab.core.record import Bools, Floats, Ints, Record
 from preflab.core.spec import Flag
 from preflab.data.column_names import names_people
 from preflab.data.respondents import changes_within, place_in_group
 from preflab.data.visits import guess_visit
 
 _FEWEST_PEOPLE = 10
+_PRIME, _GOLDEN = 65521, (5**0.5 - 1) / 2
 _HARMLESS = 0.95  # people per row
 
 OneOccasion = Annotated[
@@ -116,9 +118,7 @@ def draw_occasions(
         if not wanted:
             text += ", but each row counts as another person, as set."
             return every_row, [warning(f"{text} Errors and tests are then too sure.")]
-    # In the identifiers' order, so that a sorted file and an anonymous copy draw the same rows.
-    order_n = sorted(range(len(codes_n)), key=lambda n: natural_key(ids[codes_n[n]]))
-    chances_n = np.random.default_rng(0).random(len(codes_n))[np.argsort(order_n)]
+    chances_n = _chances(data.take(rows), items, person_r, [ids[code] for code in codes_n])
     drawn_n = (chances_n * count_n).astype(int)
     kept_r = code_r < 0
     kept_r[rows] = place_in_group(person_r) == drawn_n[person_r]
@@ -142,6 +142,25 @@ def draw_if_they_differ(
         if not any(changes_within(data.column(name), person_r) for name in items):
             return Occasions(), []
     return draw_occasions(data, items, respondent, wanted=wanted)
+
+
+def _chances(data: Dataset, items: Sequence[str], person_r: Ints, ids: Sequence[str]) -> Floats:
+    """A number in [0, 1) for each person, scrambled from their own answers.
+
+    Their draw then survives sorting the file, leaving others out and an anonymous copy's new
+    numbers. People whose answers are the same throughout take turns.
+    """
+    texts_r = zip(*(_texts(data.column(name)) for name in sorted(items)), strict=True)
+    hashes_r = [zlib.crc32("\t".join(texts).encode()) for texts in texts_r]
+    hashes_n = np.bincount(person_r, hashes_r).astype(np.int64)
+    order_n = np.array(sorted(range(len(ids)), key=lambda n: natural_key(ids[n])))
+    turn_n = place_in_group(np.unique(hashes_n, return_inverse=True)[1][order_n])
+    return np.asarray((hashes_n % _PRIME / _PRIME + _GOLDEN * turn_n[np.argsort(order_n)]) % 1)
+
+
+def _texts(column: Column) -> list[str]:
+    code_r, texts = column.coded()
+    return np.array([*texts, ""], dtype=object)[code_r].tolist()
 
 
 def _are_alike(answers: Dataset, person_r: Ints) -> bool:

@@ -42,6 +42,7 @@ class Update:
     failures: Mapping[str, Sequence[Problem]]  # by the name of the result
     remarks: Sequence[str]
     changes: Table | None
+    worsened: Sequence[str] = ()  # the names of the results that had no problems, and now have
 
     def applied_to(self, study: Study) -> Study:
         """The user may have edited the study while the fits were made."""
@@ -123,7 +124,15 @@ def update(study: Study, run_id: str = "", progress: Progress = SILENT) -> Updat
         study, remarks[run.name] = with_refit(study, refits[-1])
     updated = list(dict.fromkeys(refit.run_id for refit in refits))
     lines = [f"{name}: {text}" for name, texts in remarks.items() for text in texts]
-    return Update(refits, failures, lines, changes_table(first, study, updated))
+    worsened = [
+        study.items[key].name for key in updated if _is_sound(first, key) > _is_sound(study, key)
+    ]
+    return Update(refits, failures, lines, changes_table(first, study, updated), worsened)
+
+
+def _is_sound(study: Study, run_id: str) -> bool:
+    run = study.get(run_id, Run)
+    return run is not None and run.result().verdict.level == "good"
 
 
 def _under_name(progress: Progress, name: str) -> Progress:

@@ -104,7 +104,7 @@ def test_best_worst_bayes_of_levels():
 
 def test_best_worst_bayes_of_profiles():
     tally = Tally()
-    for seed in range(25):
+    for seed in range(100):
         cost = np.random.default_rng([seed, 5]).normal(PROFILE[0], 0.02, (100, 1, 1))
         frame = case_three(100, "sequential", seed, cost_weight=cost)
         result = best_worst(frame, numeric=["cost"], categorical=["route"], **BAYES).result()

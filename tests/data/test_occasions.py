@@ -135,3 +135,17 @@ def test_an_anonymous_copy_refits_the_same_rows(key, named):
 def test_k_means_groups_people_and_not_visits():
     result = run_analysis("k-means", visits(), variables=ITEMS, clusters=[2]).result()
     assert "drawn at random. We grouped 150 respondents" in result.methods
+
+
+def test_leaving_people_out_keeps_the_others_draws():
+    data = visits()
+    rest = data.take(np.flatnonzero(data.numbers("patient") % 5 != 0))
+    assert len(set(drawn(rest)) - set(drawn(data))) <= 3  # of 120; those with the same answers
+
+
+def test_the_order_of_the_items_does_not_change_the_draw():
+    kept = [
+        run_analysis("rasch", visits(), items=items, simulations=0).fit.occasions.kept_r
+        for items in (ITEMS, ITEMS[::-1])
+    ]
+    assert np.array_equal(*kept)

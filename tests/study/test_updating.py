@@ -27,6 +27,7 @@ from preflab.study.sharing import copy_for_sharing
 from preflab.study.subject import Subject
 from preflab.study.updating import update, with_instant_updates
 from preflab_ui.pictures import render
+from tests.choice import varying_studies
 from tests.choice.class_studies import MODEL, fitted, study
 from tests.choice.longhand import dataset
 from tests.support import cached_example, column, warnings_of
@@ -384,3 +385,14 @@ def test_a_result_keeps_the_new_class_names_when_another_solution_is_opened():
     after = with_view(segmented(), "classes", {"name:2:2": "Frugal", "solution": "3"})
     assert "profiles" in after.freshness.stale
     assert Subject.of(after, after.items["profiles"]).runs[0].fit.names == ("Thrifty", "Frugal")
+
+
+def test_an_update_names_the_results_that_are_no_longer_free_of_problems():
+    data = varying_studies.answers(varying_studies.normal_weights(0, 1, 80), 1)
+    study = Study().put(DataItem(id="d", name="Answers", source=data))
+    study = with_run(study, "r", "conditional-logit", {"data": "d"}, **varying_studies.ROLES)
+    for people, worsened in ((70, []), (4, [study.items["r"].name])):
+        fewer = study.items["d"].replace(
+            source=data.take(np.flatnonzero(data.numbers("id") < people))
+        )
+        assert update(study.put(fewer)).worsened == worsened

@@ -23,7 +23,9 @@ def show_update(notice: Notice, done: Update) -> None:
         notice.show_problems(f"{updated}. {quoted(done.failures)} could not be run again", problems)
     else:
         doubtful = any("Doubtful" in remark for remark in done.remarks)
-        notice.say("caution" if doubtful else "good", updated)
+        if done.worsened:
+            updated += f". Read the new warnings of {quoted(done.worsened)}"
+        notice.say("caution" if doubtful or done.worsened else "good", updated)
     for remark in done.remarks:
         notice.body.addWidget(label(remark, wrap=True, select=True))
     if done.changes is not None:

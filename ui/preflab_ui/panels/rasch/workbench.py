@@ -4,7 +4,7 @@ import numpy as np
 from PySide6.QtCore import QSignalBlocker, Qt
 from PySide6.QtWidgets import QHeaderView, QTreeWidget, QTreeWidgetItem, QWidget
 
-from preflab.core.problem import counted
+from preflab.core.problem import counted, listing
 from preflab.rasch.report.dimensions import second_dimension
 from preflab.rasch.report.fit_warnings import final_psi, status
 from preflab.rasch.selection.item_faults import number
@@ -156,6 +156,11 @@ class Workbench(QWidget):
             fit = self.bench.fit
             if fit.shortened and np.isfinite(psi := final_psi(fit)):
                 text += f" Its own person separation is {number(psi)}."
+            if faulty := [f.remedy.item for f in fit.faults if f.remedy.item in advice.candidates]:
+                level = "info"
+                text += (
+                    f" Look at the status of {listing(list(dict.fromkeys(faulty)))} in the list."
+                )
             if admitted := sum(treatment.overridden for treatment in fit.plan.values()):
                 level, heading = "caution", f"Finished, with {counted(admitted, 'compromise')}"
                 text += " The Summary tab names the rules that were overridden."
