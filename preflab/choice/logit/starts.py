@@ -48,16 +48,15 @@ class ClassStarts:
     def units(self, theta_sp: Floats) -> Floats:
         """Less is known of a class that is small, or whose choices are nearly certain."""
         model, units_sp = self.model, np.ones_like(theta_sp)
-        (own, gamma, *_), membership = model.parts, model.data.membership
+        own, gamma, *_ = model.parts
         if model.classes == 1:
             return units_sp
-        by_share_sq = membership.class_units(theta_sp[:, gamma])
-        own_sqp = theta_sp[:, own].reshape(*by_share_sq.shape, -1)
+        units_sp[:, : gamma.stop] = model.class_mixture.units(theta_sp[:, : gamma.stop])
+        own_sqp = theta_sp[:, own].reshape(len(theta_sp), model.classes, -1)
         by_size_sq = np.sqrt(
             (1 + np.vecdot(own_sqp, own_sqp)) / (1 + self.centre_k @ self.centre_k)
         )
-        units_sp[:, own] = np.repeat(by_share_sq * by_size_sq, own_sqp.shape[2], axis=1)
-        units_sp[:, gamma] = np.repeat(by_share_sq[:, 1:], membership.scaled_nc.shape[1], axis=1)
+        units_sp[:, own] *= np.repeat(by_size_sq, own_sqp.shape[2], axis=1)
         return units_sp
 
     def _one(self, random: np.random.Generator) -> Floats:
